@@ -1,0 +1,1 @@
+"""Study SPIR-V from Jupyter."""

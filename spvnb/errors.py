@@ -1,0 +1,52 @@
+"""The one error root, the one warning class, and the limits that input is held to."""
+
+import difflib
+from collections.abc import Iterable
+
+MAX_MODULE_BYTES = 256 << 20
+MAX_ARCHIVE_DEPTH = 3
+MAX_TYPE_DEPTH = 255
+MAX_BLOCK_MEMBERS = 1_000_000
+
+
+class SpirvError(Exception):
+    """Something is wrong with the input, or with what was asked of it.
+
+    `cause` says what, `source` names the file or module, and the place is a word `offset` in a
+    binary or a `line` and `column` (from 1) in text. What is not known is None.
+    """
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        source: str | None = None,
+        offset: int | None = None,
+        line: int | None = None,
+        column: int | None = None,
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.source = source
+        self.offset = offset
+        self.line = line
+        self.column = column
+
+    def __str__(self) -> str:
+        places = {"word": self.offset, "line": self.line, "column": self.column}
+        place = ", ".join(f"{unit} {at}" for unit, at in places.items() if at is not None)
+        return ": ".join(part for part in (self.source, place, self.cause) if part)
+
+
+class NotFoundError(SpirvError, KeyError):
+    """A module, function, id or column was asked for by a name that nothing has."""
+
+
+class SpirvWarning(UserWarning):
+    """The input was read, but part of it was odd, damaged or left out."""
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """The end of a message about a misspelt name: "; did you mean 'X'?", or nothing."""
+    close = difflib.get_close_matches(name, list(choices), n=1)
+    return f"; did you mean {close[0]!r}?" if close else ""

@@ -1,0 +1,72 @@
+"""Fixtures that every test shares: reference tools, the assembler of Khronos, the examples."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import spvnb
+
+settings.register_profile(
+    "quick",
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+os.environ.setdefault("MPLBACKEND", "agg")
+
+CONDA = "micromamba create -p .tools -c conda-forge {}, then put .tools/bin on PATH"
+INSTALL = {
+    "spirv-cross": "apt-get install spirv-cross",
+    "spirv-remap": "apt-get install glslang-tools",
+    "chromium": "apt-get install chromium",
+    "dot": "apt-get install graphviz",
+    "vulkaninfo": "apt-get install vulkan-tools mesa-vulkan-drivers",
+    "glslang": CONDA.format("glslang"),
+    "glslc": CONDA.format("shaderc"),
+}
+
+
+@pytest.fixture(scope="session")
+def need():
+    """`need(program)` is its path. Where it is absent the test fails in CI, and skips elsewhere."""
+
+    def find(program):
+        if path := shutil.which(program):
+            return path
+        advice = INSTALL.get(program, CONDA.format("spirv-tools=2026.2"))
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        return stop(f"{program} is not installed: {advice}")
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def tool(need):
+    """`tool(program, *arguments, data=b"")` runs a reference tool and gives its standard output."""
+
+    def run(program, *arguments, data=b""):
+        command = [need(program), *map(str, arguments)]
+        done = subprocess.run(command, input=data, capture_output=True, check=False)
+        assert done.returncode == 0, (done.stderr or done.stdout).decode(errors="replace")
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def spirv_as(tool):
+    """`spirv_as(text, *flags)` is the binary that Khronos' assembler makes, numeric ids kept."""
+    return lambda text, *flags: tool(
+        "spirv-as", "--preserve-numeric-ids", *flags, "-", "-o", "-", data=text.encode()
+    )
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return spvnb.examples()
