@@ -1,0 +1,10 @@
+#version 450
+// Inputs, outputs and one built-in.
+layout(location = 0) in vec2 position;
+layout(location = 1) in vec3 color;
+layout(location = 0) out vec3 vertexColor;
+
+void main() {
+    gl_Position = vec4(position, 0.0, 1.0);
+    vertexColor = color;
+}
