@@ -1,0 +1,106 @@
+"""What a graph shows, as frozen values that know nothing of SPIR-V, layout or drawing.
+
+All text is plain: the engine escapes it and cuts what is too long. A `tone` is the name of a theme
+colour; see `Tone`.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal, NamedTuple
+
+Tone = Literal["muted", "accent", "good", "warn", "bad", "violet", "teal"]
+Style = Literal["solid", "dashed", "dotted"]
+
+
+class Token(NamedTuple):
+    """A run of code, spaces included. `kind` is a key of `palette.TOKENS`, or "" for plain."""
+
+    text: str
+    kind: str = ""
+
+
+# Tokens, or plain (text, kind) pairs, which are set side by side with nothing between them.
+Line = Sequence[tuple[str, str]]
+
+
+class Badge(NamedTuple):
+    """A small label beside a node's title, such as "entry"."""
+
+    text: str
+    tone: Tone = "muted"
+
+
+@dataclass(frozen=True)
+class Node:
+    """A box with a title, and lines of code below it."""
+
+    key: Hashable  # names the node in edges and in networkx
+    title: str
+    _: KW_ONLY
+    badges: Sequence[Badge] = ()
+    lines: Sequence[Line] = ()
+    tooltip: str = ""
+    tone: Tone | None = None  # colours the border and the title bar, to make the node stand out
+    highlight: bool = False
+    shade: float | None = None  # 0 to 1: how strongly the node is filled
+    folded: bool = False  # stands for many nodes, and looks like a stack
+    dim: bool = False  # unreachable or unused
+    cluster: Hashable | None = None  # the key of the innermost cluster around it
+    data: Mapping[str, object] = field(default_factory=dict)  # attributes in networkx
+
+
+@dataclass(frozen=True)
+class Edge:
+    """An arrow between the keys of two nodes. There may be several between one pair."""
+
+    source: Hashable
+    target: Hashable
+    _: KW_ONLY
+    label: str = ""
+    style: Style = "solid"
+    tone: Tone = "muted"
+    back: bool = False  # runs against the graph's direction, and has a double arrowhead
+    weight: float | None = None  # 0 to 1: how wide the line is
+    constraint: bool = True  # whether the layout must put the target after the source
+    tooltip: str = ""
+    data: Mapping[str, object] = field(default_factory=dict)  # attributes in networkx
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A labelled box around the nodes and clusters that name it. An empty one is not drawn."""
+
+    key: Hashable
+    label: str
+    _: KW_ONLY
+    parent: Hashable | None = None
+    tone: Tone = "muted"
+
+
+@dataclass(frozen=True)
+class LegendEntry:
+    """A sample of an edge, a node, a cluster, a highlight or the shades, and what it means."""
+
+    label: str
+    _: KW_ONLY
+    sample: Literal["edge", "node", "cluster", "highlight", "shade"] = "edge"
+    style: Style = "solid"
+    tone: Tone = "muted"
+    back: bool = False
+
+
+@dataclass(frozen=True)
+class GraphModel:
+    """A whole drawing. Earlier nodes and edges tend to be placed further up and left."""
+
+    title: str
+    nodes: Sequence[Node]
+    edges: Sequence[Edge] = ()
+    _: KW_ONLY
+    subtitle: str = ""
+    clusters: Sequence[Cluster] = ()
+    legend: Sequence[LegendEntry] = ()
+    note: str = ""  # says what was folded or left out
+    direction: Literal["down", "right"] = "down"
+    max_columns: int = 72  # longer titles and lines end in an ellipsis
+    data: Mapping[str, object] = field(default_factory=dict)  # graph attributes in networkx
