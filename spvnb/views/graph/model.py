@@ -103,4 +103,6 @@ class GraphModel:
     note: str = ""  # says what was folded or left out
     direction: Literal["down", "right"] = "down"
     max_columns: int = 72  # longer titles and lines end in an ellipsis
+    max_lines: int = 80  # a longer node keeps its first lines and its last, and says so
+    multigraph: bool = True  # in networkx; False gives a DiGraph, with one edge for each pair
     data: Mapping[str, object] = field(default_factory=dict)  # graph attributes in networkx

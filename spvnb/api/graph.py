@@ -1,0 +1,100 @@
+"""The public face of every graph. Layout happens when a picture is first needed, and only once."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spvnb import toolchain
+from spvnb.errors import SpirvError
+from spvnb.files import StrPath, write_atomically
+from spvnb.views import html
+from spvnb.views.graph import GraphModel, dot, layout, svg
+
+if TYPE_CHECKING:
+    import graphviz
+    import networkx
+
+# Beyond these, layout would hold up a notebook for minutes.
+_MAX_SHOWN_NODES = 2000
+_MAX_SHOWN_EDGES = 4000
+
+
+class Graph:
+    """A graph that draws itself in a notebook, whether or not Graphviz is installed."""
+
+    def __init__(self, model: GraphModel) -> None:
+        self._model = model
+
+    @property
+    def dot(self) -> graphviz.Digraph:
+        """The graph as a new `graphviz.Digraph`; its `source` is the DOT text."""
+        import graphviz
+
+        return graphviz.Digraph(
+            body=[f"\t{line}\n" for line in dot.labelled_statements(self._model)]
+        )
+
+    def to_networkx(self) -> networkx.DiGraph[Any]:
+        """The graph for networkx: a `MultiDiGraph` if two nodes can have several edges.
+
+        Nodes and edges have a `label`, and whatever else is known of them, as attributes.
+        """
+        import networkx
+
+        model = self._model
+        graph: networkx.DiGraph[Any]
+        graph = networkx.MultiDiGraph() if model.multigraph else networkx.DiGraph()
+        graph.graph.update({"name": model.title, **model.data})
+        graph.add_nodes_from((node.key, {"label": node.title, **node.data}) for node in model.nodes)
+        graph.add_edges_from(
+            (edge.source, edge.target, {"label": edge.label, **edge.data}) for edge in model.edges
+        )
+        return graph
+
+    def save(self, path: StrPath) -> None:
+        """Write the graph in the format that the file's suffix names.
+
+        `.svg` and `.html` are self-contained pictures, and `.dot` and `.gv` are DOT text.
+        `.png` and `.pdf` are drawn by Graphviz's `dot`, which must then be installed.
+        """
+        content: str | bytes
+        match suffix := Path(path).suffix.lower():
+            case ".svg":
+                content = svg.document(self._model, self._layout) + "\n"
+            case ".html":
+                card = svg.fragment(self._model, self._layout)
+                content = html.page(self._model.title, [card], wide=True)
+            case ".dot" | ".gv":
+                content = self.dot.source
+            case ".png" | ".pdf":
+                flags = ["-Tpng", "-Gdpi=144"] if suffix == ".png" else ["-Tpdf"]
+                source = self.dot.source.encode()
+                content = toolchain.run("dot", flags, source, timeout=layout.TIMEOUT).stdout
+            case _:
+                cause = "a graph is saved as .svg, .html, .dot, .gv, .png or .pdf"
+                raise SpirvError(cause, source=str(path))
+        write_atomically(path, content)
+
+    @cached_property
+    def _layout(self) -> layout.Layout:
+        return layout.lay_out(self._model)
+
+    def __repr__(self) -> str:
+        model = self._model
+        nodes, edges = html.plural(len(model.nodes), "node"), html.plural(len(model.edges), "edge")
+        note = f". {html.printable(model.note)}" if model.note else ""
+        return f"<Graph {html.cut(model.title)!r}: {nodes}, {edges}{note}>"
+
+    def _repr_html_(self) -> str:
+        model = self._model
+        if not model.nodes:
+            return svg.placeholder(model, "The graph is empty.")
+        if len(model.nodes) > _MAX_SHOWN_NODES or len(model.edges) > _MAX_SHOWN_EDGES:
+            return svg.placeholder(
+                model,
+                f"With {len(model.nodes):,} nodes and {len(model.edges):,} edges, the graph is too "
+                "large to draw here. Use .save(), .dot or .to_networkx().",
+            )
+        return svg.fragment(model, self._layout)
