@@ -4,7 +4,7 @@ import re
 
 from spvnb.sources.model import BIG_MAGIC, LITTLE_MAGIC, MAGICS
 
-_SNIFF_BYTES = 1 << 16
+SAMPLE_BYTES = 1 << 16
 _SIGNATURES: list[tuple[bytes | tuple[bytes, ...], str]] = [
     (b"DXBC", "a DirectX shader container (DXBC or DXIL); compile it with `dxc -spirv`"),
     (b"version https://git-lfs", "a Git LFS pointer; fetch the file with `git lfs pull`"),
@@ -44,8 +44,14 @@ _UTF8_CAUSE = "the file was probably converted to UTF-8 as if it were text; copy
 
 def is_assembly(data: bytes) -> bool:
     """Whether the data starts like the text that spirv-as reads."""
-    head = data[:_SNIFF_BYTES]
+    head = data[:SAMPLE_BYTES]
     return b"\0" not in head and _ASSEMBLY.search(head) is not None
+
+
+def opens_as_assembly(data: bytes) -> bool:
+    """Whether nothing but comments precedes the first line of assembly, unlike in prose or C."""
+    head = data[:SAMPLE_BYTES].removeprefix(b"\xef\xbb\xbf")
+    return re.match(rb"(\s++|;[^\r\n]*+)*+OpCapability\s", head) is not None
 
 
 def diagnose(data: bytes) -> str:
@@ -56,7 +62,7 @@ def diagnose(data: bytes) -> str:
         return mangling(data) or "it starts like SPIR-V, but is cut off or damaged"
     if kind := identify(data):
         return f"not SPIR-V: this is {kind}"
-    head = data[:_SNIFF_BYTES]
+    head = data[:SAMPLE_BYTES]
     if len(data) < 4:
         return f"not SPIR-V: only {len(data)} of a header's 20 bytes are there"
     if head.startswith(tuple(b"\xef\xbb\xbf" + magic for magic in MAGICS)):
@@ -76,7 +82,7 @@ def diagnose(data: bytes) -> str:
 
 def identify(data: bytes) -> str | None:
     """The other format or language that `data` is in, if it is a known one."""
-    head = data[:_SNIFF_BYTES]
+    head = data[:SAMPLE_BYTES]
     for signature, kind in _SIGNATURES:
         if head.startswith(signature):
             return kind

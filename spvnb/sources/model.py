@@ -26,7 +26,7 @@ class Found(NamedTuple):
     name: str
     data: bytes
     is_assembly: bool = False
-    columns: Mapping[str, str] | None = None
+    columns: Mapping[str, str | None] | None = None
 
 
 class Failure(NamedTuple):
