@@ -96,7 +96,8 @@ def frame_table(
     shown = frame.head(max_rows)
     columns, right = [], set()
     for place, (name, column) in enumerate(shown.items()):
-        show = (formats or {}).get(str(name), _cell)
+        is_identifier = name in ("id", "position") or str(name).endswith("_id")
+        show: Callable[[Any], str] = (formats or {}).get(str(name), str if is_identifier else _cell)
         cells = zip(column.astype(object), column.isna(), strict=True)
         columns.append(["" if missing else show(value) for value, missing in cells])
         if column.dtype.kind in "iuf":
@@ -134,7 +135,9 @@ def render(template: str, /, **context: object) -> str:
 def wrap(body: str, *sheets: str) -> str:
     """`body` (escaped unless it is `Markup`) in the themed div, with `templates/SHEET.css`."""
     styles = Markup().join(_style(sheet) for sheet in ("base", *sheets))
-    return Markup('<div class="spvnb">{}{}</div>').format(styles, body)
+    # Jupyter would typeset whatever lies between two dollar signs, as in HLSL's $Globals.
+    literal = Markup('<div class="mathjax_ignore tex2jax_ignore">{}</div>').format(body)
+    return Markup('<div class="spvnb">{}{}</div>').format(styles, literal)
 
 
 def page(title: str, fragments: Iterable[str], *, wide: bool = False) -> str:

@@ -5,7 +5,7 @@ Users' text is never DOT syntax. The source for layout holds none of it at all.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from html import escape
 
 from spvnb.views import palette
@@ -111,7 +111,11 @@ def layout_source(model: GraphModel, sizes: Sequence[tuple[float, float]]) -> st
         if edge.label:
             attributes += f" label={_placeholder(edge.label)}"
         lines.append(f"{ends[0]} -> {ends[1]} [{attributes}{_pull(edge)}]")
-    return "\n".join([*lines, "}"])
+    return "\n".join([*lines, *_unseen_edges(model, names), "}"])
+
+
+def _unseen_edges(model: GraphModel, names: Mapping[Hashable, str]) -> list[str]:
+    return [f"{names[first]} -> {names[then]} [style=invis]" for first, then in model.order]
 
 
 def _pull(edge: Edge) -> str:
@@ -160,9 +164,10 @@ def _node_attributes(node: Node, model: GraphModel) -> str:
 
 def _cluster_attributes(cluster: Cluster) -> str:
     colour = _LIGHT[cluster.tone]
+    fill = palette.mix(_LIGHT["paper"], colour, 0.05)
     return (
         f'label={_quote(text.fit(cluster.label))} labeljust=l fontsize=10 style="rounded,filled" '
-        f'margin=12 fontcolor="{colour}" color="{colour}55" fillcolor="{colour}0d"'
+        f'margin=12 fontcolor="{colour}" color="{colour}55" fillcolor="{fill}"'
     )
 
 
@@ -181,7 +186,10 @@ def _edge_attributes(edge: Edge) -> str:
 
 
 def labelled_statements(model: GraphModel) -> list[str]:
-    """The body of a digraph. Nodes are named by their keys if those are all plain words."""
+    """The body of a digraph, with exactly the model's edges.
+
+    Nodes are named by their keys if those are all plain words, and else by their number.
+    """
     keys = [str(node.key) for node in model.nodes]
     if len(set(keys)) < len(keys) or not all(re.fullmatch(r"\w+", key, re.ASCII) for key in keys):
         keys = [str(number) for number in range(len(keys))]

@@ -90,7 +90,7 @@ def lay_out(model: GraphModel) -> Layout:
             clusters[int(name.removeprefix("cluster_"))] = Box(*corner, *size)
 
     boxes = {node.key: box for node, box in zip(model.nodes, nodes, strict=True)}
-    splines = {item["id"]: item for item in placed.get("edges", ())}
+    splines = {item.get("id"): item for item in placed.get("edges", ())}
     routes = []
     for number, edge in enumerate(model.edges):
         item = splines.get(f"e{number}", {})
@@ -99,6 +99,8 @@ def lay_out(model: GraphModel) -> Layout:
             if edge.back:
                 curve.reverse()
             label = point(item["lp"]) if "lp" in item else curve[len(curve) // 2]
+            if model.direction == "right":  # Graphviz sets a label right on a level line
+                label = label[0], label[1] - 1 - dot.line_width(edge) / 2
             routes.append(Route(curve, tip, label))
         else:
             routes.append(_straight(boxes[edge.source], boxes[edge.target]))

@@ -99,6 +99,8 @@ class GraphModel:
     _: KW_ONLY
     subtitle: str = ""
     clusters: Sequence[Cluster] = ()
+    # Pairs of nodes (a, b) with b placed after a, as by an unseen edge: a loop's end and its exit.
+    order: Sequence[tuple[Hashable, Hashable]] = ()
     legend: Sequence[LegendEntry] = ()
     note: str = ""  # says what was folded or left out
     direction: Literal["down", "right"] = "down"

@@ -93,6 +93,7 @@ def _face(node: Node, box: Box, has_body: bool) -> list[str]:
         behind = box._replace(x=box.x + text.STACK_OFFSET, y=box.y + text.STACK_OFFSET)
         parts.append(rectangle(behind, RADIUS, fill="panel", **border))
     parts.append(rectangle(box, fill="mark" if node.highlight else "paper"))
+    tint: dict[str, object]
     if node.shade is None:
         tint = {"fill": tone or "muted", "fill_opacity": 0.12 if tone else 0.08}
     else:
@@ -172,7 +173,9 @@ def draw_edge_label(edge: Edge, route: Route) -> str:
 
 
 def draw_cluster(tone: str, box: Box, radius: float = 10) -> str:
-    return rectangle(box, radius, fill=tone, fill_opacity=0.04, stroke=tone, stroke_opacity=0.35)
+    ground = rectangle(box, radius, fill="paper")  # or nested tints would add up
+    tint = rectangle(box, radius, fill=tone, fill_opacity=0.05, stroke=tone, stroke_opacity=0.4)
+    return element("g", ground + tint)
 
 
 def draw_cluster_label(cluster: Cluster, box: Box) -> str:

@@ -23,6 +23,7 @@ _MAX_IMAGE_BYTES = 300_000  # a larger drawing is not repeated as an image
 
 def _body(model: GraphModel, layout: Layout) -> str:
     clusters = [(model.clusters[number], box) for number, box in layout.clusters.items()]
+    clusters.sort(key=lambda cluster: -cluster[1].width * cluster[1].height)  # outermost first
     edges = list(zip(model.edges, layout.edges, strict=True))
     parts = [
         *(shapes.draw_cluster(cluster.tone, box) for cluster, box in clusters),

@@ -43,7 +43,8 @@ def fit_line(line: Line, limit: int) -> list[Token]:
     tokens = [Token(printable(cut(text, 4 * limit)), kind) for text, kind in line if text]
     if columns(plain(tokens)) <= limit:
         return tokens
-    kept, room = [], limit - 1
+    kept: list[Token] = []
+    room = limit - 1
     for text, kind in tokens:
         for end, character in enumerate(text):
             room -= _cells(character)
