@@ -1,0 +1,7 @@
+"""Statistics."""
+
+from spvnb.api.base import Modules
+
+
+class Counted(Modules):
+    pass

@@ -1,0 +1,7 @@
+"""A module's graphs."""
+
+from spvnb.api.base import ModuleBase
+
+
+class ModuleDrawing(ModuleBase):
+    pass

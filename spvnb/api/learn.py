@@ -1,0 +1,7 @@
+"""Explanations for people who are learning SPIR-V."""
+
+from spvnb.api.base import ModuleBase
+
+
+class ModuleLearn(ModuleBase):
+    pass

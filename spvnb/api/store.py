@@ -1,0 +1,7 @@
+"""Saving and exporting a corpus."""
+
+from spvnb.api.base import CorpusBase
+
+
+class CorpusStore(CorpusBase):
+    pass

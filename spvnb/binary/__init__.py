@@ -1,0 +1,1 @@
+"""Words to columns and back. Nothing here knows what an instruction means."""

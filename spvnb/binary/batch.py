@@ -1,0 +1,199 @@
+"""Decoded modules as NumPy columns. Every layer above takes a `Batch`; a module is a batch of one.
+
+A *row* numbers an instruction in its batch, and a *position* in its module. Offsets here count
+words from the start of the batch. Nobody writes to a batch's arrays; they are left writable only
+because numba would compile every kernel a second time for read-only ones.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spvnb.binary import columns
+from spvnb.binary.decoder import HEADER_WORDS, Indices, Words
+from spvnb.binary.id_table import new_id_table
+from spvnb.grammar import Grammar, Machine, grammar_at, machine_at
+
+Result = TypeVar("Result")
+Rows = NDArray[np.integer[Any]]
+
+
+def per_batch(build: Callable[["Batch"], Result]) -> Callable[["Batch"], Result]:
+    """Build on first use, and keep the result for as long as the batch lives."""
+
+    @wraps(build)
+    def cached(batch: "Batch") -> Result:
+        if cached not in batch.cache:
+            batch.cache[cached] = build(batch)
+        result: Result = batch.cache[cached]
+        return result
+
+    return cached
+
+
+@dataclass(eq=False, repr=False)
+class Batch:
+    """Modules that decoded. Each `*_starts` array has one more entry than there are things."""
+
+    headers: str | None
+    """The SPIRV-Headers that it was decoded with; None for the bundled grammar."""
+    words: Words
+
+    # One entry per module
+    names: list[str]
+    word_starts: Indices
+    instruction_starts: Indices
+    swapped: NDArray[np.bool_]
+    padding: NDArray[np.int64]
+    """How many zero bytes followed the last instruction."""
+
+    # One entry per instruction
+    offsets: Indices
+    opcodes: NDArray[np.uint16]
+    contexts: Indices
+    """The format of a constant's or switch's numbers; an OpExtInst's index in `grammar.sets`."""
+    operand_starts: Indices
+
+    # One entry per operand
+    operand_offsets: Indices
+    roles: NDArray[np.uint16]
+    """Indexes `machine.role_kinds`, `machine.is_id` and the like."""
+
+    cache: dict[object, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"cache": {}}
+
+    @property
+    def grammar(self) -> Grammar:
+        return grammar_at(self.headers)
+
+    @property
+    def machine(self) -> Machine:
+        return machine_at(self.headers)
+
+    def module(self, index: int) -> "Batch":
+        """One module as a batch of its own."""
+        if len(self) == 1:
+            return self
+        base, end = self.word_starts[index : index + 2]
+        rows = slice(*self.instruction_starts[index : index + 2])
+        operands = slice(self.operand_starts[rows.start], self.operand_starts[rows.stop])
+        return Batch(
+            self.headers,
+            self.words[base:end],
+            [self.names[index]],
+            self.word_starts[index : index + 2] - base,
+            self.instruction_starts[index : index + 2] - rows.start,
+            self.swapped[index : index + 1],
+            self.padding[index : index + 1],
+            self.offsets[rows] - base,
+            self.opcodes[rows],
+            self.contexts[rows],
+            self.operand_starts[rows.start : rows.stop + 1] - operands.start,
+            self.operand_offsets[operands] - base,
+            self.roles[operands],
+        )
+
+    def module_words(self, index: int) -> Words:
+        return self.words[self.word_starts[index] : self.word_starts[index + 1]]
+
+    def to_bytes(self, index: int) -> bytes:
+        """A module as it was read: in its byte order, with its padding."""
+        words = self.module_words(index)
+        stored = words.byteswap() if self.swapped[index] else words
+        return stored.tobytes() + bytes(int(self.padding[index]))
+
+    @property
+    def header_words(self) -> Words:
+        """One row per module: magic, version, generator, bound, schema."""
+        return self.words[self.word_starts[:-1, None] + np.arange(HEADER_WORDS)]
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """Each module's bytes, padding included."""
+        return np.diff(self.word_starts).astype(np.int64) * 4 + self.padding
+
+    def rows_of(self, *opcodes: int) -> NDArray[np.intp]:
+        """The rows that have one of these opcodes, in order."""
+        wanted = np.zeros(1 << 16, np.bool_)
+        wanted[list(opcodes)] = True
+        return columns.chosen(self.opcodes, wanted)
+
+    def operands_of(self, roles: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """The operands whose role is marked, such as by `machine.is_use`, in order."""
+        return columns.chosen(self.roles, roles)
+
+    def modules_at(self, rows: Rows) -> NDArray[np.intp]:
+        return np.searchsorted(self.instruction_starts, rows, side="right") - 1
+
+    def positions_at(self, rows: Rows) -> Indices:
+        return (rows - self.instruction_starts[self.modules_at(rows)]).astype(np.int32)
+
+    def word_at(self, rows: Rows, index: int) -> Words:
+        """Word `index` of each of these instructions, which must have that many."""
+        return self.words.take(self.offsets.take(rows) + index)
+
+    def operand_words(self, operands: Rows) -> Words:
+        """The first word of each of these operands."""
+        return self.words.take(self.operand_offsets.take(operands))
+
+    def operand_sizes(self, operands: Rows) -> Indices:
+        """How many words each of these operands has."""
+        starts = self.offsets.take(self.operand_rows.take(operands))
+        ends = starts + (self.words.take(starts) >> 16).view(np.int32)
+        following = self.operand_offsets.take(operands + 1, mode="clip")
+        ends = np.where(operands + 1 < len(self.roles), np.minimum(following, ends), ends)
+        return ends - self.operand_offsets.take(operands)
+
+    @property
+    def word_counts(self) -> Indices:
+        return (self.words.take(self.offsets) >> 16).view(np.int32)
+
+    @property
+    @per_batch
+    def row_modules(self) -> Indices:
+        """For each instruction, the index of its module."""
+        return columns.owners(self.instruction_starts)
+
+    @property
+    @per_batch
+    def operand_rows(self) -> Indices:
+        """For each operand, the row of its instruction."""
+        return columns.owners(self.operand_starts)
+
+    @property
+    @per_batch
+    def scopes(self) -> columns.Scopes:
+        out = columns.Scopes(*np.empty((4, len(self.offsets)), np.uint32))
+        columns.fill_scopes(self.words, self.offsets, self.machine.flags, out)
+        return out
+
+    @property
+    @per_batch
+    def definitions(self) -> Indices:
+        """For each operand, the first row that defines it; -1 for a literal or an undefined id."""
+        out = np.empty(len(self.roles), np.int32)
+        columns.fill_definitions(
+            self.words,
+            self.instruction_starts,
+            self.scopes.result_id,
+            self.operand_starts,
+            self.operand_offsets,
+            self.roles,
+            self.machine.is_id,
+            new_id_table(int(np.diff(self.instruction_starts).max(initial=0))),
+            out,
+        )
+        return out
+
+    def definition_at(self, rows: Rows, slot: int) -> Indices:
+        """The row that defines operand `slot` of each of these instructions, or -1."""
+        return self.definitions.take(self.operand_starts.take(rows) + slot)

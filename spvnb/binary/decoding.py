@@ -1,0 +1,130 @@
+"""Bytes to a `Batch`, with a located error for each module that cannot be decoded."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spvnb.binary import decoder
+from spvnb.binary.batch import Batch
+from spvnb.binary.decoder import HEADER_WORDS, MAGIC, Words
+from spvnb.binary.id_table import new_id_table
+from spvnb.errors import MAX_MODULE_BYTES, SpirvError
+from spvnb.grammar import Grammar, grammar_at, machine_at
+
+PROVISIONAL_VERSION = 99
+_NATIVE_MAGIC = np.uint32(MAGIC).tobytes()
+_SWAPPED_MAGIC = _NATIVE_MAGIC[::-1]
+
+
+def decode_one(name: str, data: bytes | Words, headers: str | None) -> Batch:
+    """One module, from bytes or native words, or its error raised."""
+    batch, errors = decode([name], [data if isinstance(data, bytes) else data.tobytes()], headers)
+    if errors:
+        raise errors[0]
+    return batch
+
+
+def decode(
+    names: Sequence[str], binaries: Sequence[bytes], headers: str | None
+) -> tuple[Batch, dict[int, SpirvError]]:
+    """The modules that decode, in order, and the errors of the others by their index."""
+    errors: dict[int, SpirvError] = {}
+    sizes = np.fromiter(map(len, binaries), np.int64, len(binaries))
+    swapped = np.zeros(len(binaries), np.bool_)
+    native = list(binaries)
+    unusual = (sizes % 4 != 0) | (sizes < 4 * HEADER_WORDS) | (sizes > MAX_MODULE_BYTES)
+    unusual[[at for at, data in enumerate(binaries) if not data.startswith(_NATIVE_MAGIC)]] = True
+    for index in np.flatnonzero(unusual).tolist():
+        swapped[index] = binaries[index].startswith(_SWAPPED_MAGIC)
+        try:
+            native[index] = _native_words(names[index], binaries[index])
+        except SpirvError as error:
+            errors[index], native[index] = error, b""
+
+    tried = np.array([index for index in range(len(names)) if index not in errors], np.intp)
+    lengths = sizes[tried] // 4
+    words = np.frombuffer(bytearray().join(native), np.uint32)
+    out = _run_decoder(words, lengths, headers)
+    faults, places = out.outcomes[:, decoder.FAULT], out.outcomes[:, decoder.PLACE]
+    for index, fault, place in np.c_[tried, faults, places][faults != decoder.SOUND].tolist():
+        module = np.frombuffer(native[index], np.uint32)
+        cause = _explain(fault, place, module, grammar_at(headers))
+        errors[index] = SpirvError(cause, source=names[index], offset=place)
+
+    sound = faults == decoder.SOUND
+    kept = tried[sound]
+    ends = np.zeros((3, len(kept) + 1), np.int32)
+    ends[:, 1:] = out.outcomes[sound, decoder.WORD_END :].T
+    word_starts, instruction_starts, (*_, operand_count) = ends
+    row_count = instruction_starts[-1]
+    for column in (out.offsets, out.opcodes, out.contexts):
+        column.resize(row_count, refcheck=False)
+    out.operand_starts.resize(row_count + 1, refcheck=False)
+    for column in (out.operand_offsets, out.roles):
+        column.resize(operand_count, refcheck=False)
+    batch = Batch(
+        headers,
+        words[: word_starts[-1]],
+        [names[index] for index in kept.tolist()],
+        word_starts,
+        instruction_starts,
+        swapped[kept],
+        sizes[kept] - 4 * places[sound],
+        *out[:-1],
+    )
+    return batch, dict(sorted(errors.items()))
+
+
+def _native_words(name: str, data: bytes) -> bytes:
+    def refuse(cause: str, offset: int) -> SpirvError:
+        return SpirvError(cause, source=name, offset=offset)
+
+    whole = len(data) // 4
+    if not data.startswith((_NATIVE_MAGIC, _SWAPPED_MAGIC)):
+        raise refuse("not SPIR-V: it does not start with the magic number 0x07230203", 0)
+    if len(data) > MAX_MODULE_BYTES:
+        raise refuse(f"larger than the limit of {MAX_MODULE_BYTES >> 20} MiB for a module", 0)
+    if whole < HEADER_WORDS:
+        raise refuse(f"cut off in the header, after {len(data)} of 20 bytes", whole)
+    if any(data[4 * whole :]):
+        raise refuse(
+            f"cut off or damaged: {len(data)} bytes are not a whole number of words", whole
+        )
+    words = np.frombuffer(data, np.uint32, whole)
+    return (words if words[0] == MAGIC else words.byteswap()).tobytes()
+
+
+def _run_decoder(
+    words: Words, lengths: np.typing.NDArray[np.int64], headers: str | None
+) -> decoder.Columns:
+    machine = machine_at(headers)
+    tables = decoder.Tables(*(getattr(machine, name) for name in decoder.Tables._fields))
+    # Room for the worst case costs nothing until it is written to, and is given back afterwards.
+    types = (np.int32, np.uint16, np.int32, np.int32, np.int32, np.uint16)
+    room: list[np.typing.NDArray[np.generic]] = [np.empty(len(words) + 1, dtype) for dtype in types]
+    out = decoder.Columns._make([*room, np.empty((len(lengths), 5), np.int64)])
+    ids = new_id_table(int(lengths.max(initial=0)) // 2)
+    stack = np.empty(decoder.STACK_DEPTH, np.int32)
+    decoder.decode_modules(words, np.r_[0, np.cumsum(lengths)], tables, out, ids, stack)
+    return out
+
+
+def _explain(fault: int, place: int, words: Words, grammar: Grammar) -> str:
+    count, opcode = divmod(int(words[place]), 1 << 16)
+    name = grammar.opcode_name(opcode)
+    if fault == decoder.OPEN_FUNCTION:
+        cause = f"function %{words[place + 2]} is never closed by OpFunctionEnd"
+    elif fault == decoder.OPEN_BLOCK:
+        cause = f"block %{words[place + 1]} is never closed by a branch or other terminator"
+    else:
+        left = len(words) - place
+        cause = {
+            decoder.ZERO_WORD_COUNT: f"{name} has a word count of 0",
+            decoder.PAST_THE_END: f"{name} runs past the end: it has {count} words, {left} remain",
+            decoder.UNTERMINATED_STRING: f"{name} has an unterminated string",
+            decoder.MISSING_OPERAND: f"{name} lacks a required operand: its word count is {count}",
+            decoder.RESULT_ID_ZERO: f"{name} has result id 0",
+        }[fault]
+    if words[1] == PROVISIONAL_VERSION:
+        return f"this is provisional SPIR-V (version 99), whose opcodes differ from 1.0: {cause}"
+    return cause

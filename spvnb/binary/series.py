@@ -1,0 +1,74 @@
+"""The column types that every table shares: names, ids and modules."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike, NDArray
+from pandas.api.types import union_categoricals
+
+from spvnb.binary.batch import Batch, Rows
+
+
+def from_codes(codes: NDArray[Any], categories: Sequence[str] | pa.Array) -> pd.Categorical:
+    """A categorical over distinct strings. Code -1 is null."""
+    dtype = pd.CategoricalDtype(pd.Index(pd.array(categories, dtype="str")))
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)  # type: ignore[arg-type]
+
+
+def name_column(values: ArrayLike, name_of: Callable[[int], str | None]) -> pd.Categorical:
+    """Integers as the names that they stand for, with only the names present, in order."""
+    codes, numbers = pd.factorize(np.asarray(values))
+    names = [name_of(number) for number in numbers.tolist()]
+    categories = sorted({name for name in names if name is not None})
+    ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(categories)}
+    lookup = np.array([ranks.get(name, -1) for name in names], np.int32)
+    return from_codes(lookup[codes], categories)
+
+
+def text_column(texts: pa.Array | pa.ChunkedArray) -> pd.Categorical:
+    """Arrow strings as a categorical with only the values present, in order."""
+    categories = pc.drop_null(pc.unique(texts))
+    categories = categories.take(pc.sort_indices(categories))
+    codes = pc.index_in(texts, value_set=categories).fill_null(-1)
+    return from_codes(np.array(codes), categories)
+
+
+def id_column(ids: ArrayLike) -> pd.arrays.IntegerArray:
+    """Ids as UInt32, with 0 as null."""
+    values = np.asarray(ids, np.uint32)
+    return pd.arrays.IntegerArray(values, values == 0)
+
+
+def module_column(batch: Batch, modules: ArrayLike) -> pd.Categorical:
+    """The names of the modules at these indices."""
+    return name_column(modules, batch.names.__getitem__)
+
+
+def opcode_column(batch: Batch, opcodes: ArrayLike) -> pd.Categorical:
+    return name_column(opcodes, batch.grammar.opcode_name)
+
+
+def key_columns(batch: Batch, rows: Rows) -> dict[str, Any]:
+    """`module` and `position` of these instructions, on which tables join."""
+    modules = batch.modules_at(rows)
+    positions = (rows - batch.instruction_starts[modules]).astype(np.int32)
+    return {"module": module_column(batch, modules), "position": positions}
+
+
+def concat_frames(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """One table from those of several batches; categorical columns stay categorical."""
+    frames = [frame for frame in frames if len(frame)] or frames[:1]
+    if len(frames) == 1:
+        return frames[0]
+    columns: dict[str, Any] = {}
+    for name, dtype in frames[0].dtypes.items():
+        parts = [frame[name] for frame in frames]
+        if isinstance(dtype, pd.CategoricalDtype):
+            columns[str(name)] = union_categoricals(parts, sort_categories=not dtype.ordered)
+        else:
+            columns[str(name)] = pd.concat(parts, ignore_index=True)
+    return pd.DataFrame(columns, copy=False)

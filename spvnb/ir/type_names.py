@@ -1,0 +1,154 @@
+"""Readable types, such as `vec4<f16>` and `ptr<Uniform, array<Light, 8>>`, for whole batches.
+
+A kernel finds the declarations that are written alike, so that Python spells each only once.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from spvnb.binary import numbers
+from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.distinct import distinct
+from spvnb.binary.literals import TEXT, decode_text, string_bytes
+from spvnb.grammar import Grammar, Op
+from spvnb.ir.names import RowTexts, row_texts
+from spvnb.parallel import kernel
+
+LONGEST = 120
+"""A type's text is cut here: nesting could otherwise double it at every level."""
+
+
+@per_batch
+def type_names(batch: Batch) -> RowTexts:
+    """The text of each type declaration. A constant has the text that it has inside a type."""
+    return spell_types(batch, {})
+
+
+def result_types(batch: Batch, types: RowTexts) -> RowTexts:
+    """For each row, the type of its result."""
+    operands = batch.operands_of(batch.machine.roles_of_kind("IdResultType"))
+    declarations = batch.definitions.take(operands)
+    codes = np.where(declarations < 0, -1, types.codes.take(declarations))
+    return row_texts(batch, batch.operand_rows.take(operands), codes, types.texts)
+
+
+def type_opcodes(grammar: Grammar) -> list[int]:
+    """The opcodes whose result is a type."""
+    return [
+        opcode
+        for opcode, spec in grammar.core.by_value.items()
+        if spec.name.startswith("OpType") and spec.operands[0].kind == "IdResult"
+    ]
+
+
+def spell_types(batch: Batch, known: dict[int, str]) -> RowTexts:
+    """`type_names`, taking from and adding to the texts `known` from other batches."""
+    types = batch.rows_of(*type_opcodes(batch.grammar))
+    spelt = np.zeros(len(batch.opcodes) + 1, np.bool_)  # row -1 lands in the spare last entry
+    spelt[types] = True
+    uses = batch.operands_of(batch.machine.is_use)
+    spelt[batch.definitions.take(uses[spelt.take(batch.operand_rows.take(uses))])] = True
+    rows = np.flatnonzero(spelt[:-1])
+
+    naming = batch.rows_of(Op.Name)[::-1]
+    naming = naming[batch.word_at(naming, 2) & 0xFF != 0]
+    name_rows = np.full(len(spelt), -1, np.int32)
+    name_rows[batch.definition_at(naming, 0)] = naming
+    shapes = np.zeros(len(spelt), np.int64)
+    columns = batch.words, batch.offsets, batch.operand_starts, batch.operand_offsets
+    _hash_shapes(columns, batch.definitions, name_rows, rows, shapes)
+
+    codes, firsts = distinct(shapes[rows])
+    for row, shape in zip(rows[firsts].tolist(), shapes[rows[firsts]].tolist(), strict=True):
+        if shape not in known:
+            text = _spell(batch, row, int(name_rows[row]), lambda at: known[int(shapes[at])])
+            known[shape] = text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
+    texts = [known[shape] for shape in shapes[rows[firsts]].tolist()]
+    return row_texts(batch, rows, codes, pa.array(texts, TEXT))
+
+
+@kernel
+def _hash_shapes(
+    columns: tuple[Any, ...], definitions: Any, name_rows: Any, rows: Any, out: Any
+) -> None:
+    """Hash each row's name and words, with each id replaced by the hash of its definition."""
+    words, offsets, operand_starts, operand_offsets = columns
+    for row in rows:
+        shape, operand = np.int64(1), operand_starts[row]
+        for part in (row, np.int64(name_rows[row])):
+            if part < 0:
+                continue
+            start = offsets[part]
+            for at in range(start + 2 * (part != row), start + (words[start] >> 16)):
+                item = np.int64(words[at])
+                if operand < operand_starts[row + 1] and operand_offsets[operand] == at:
+                    if definitions[operand] >= 0:  # 0 for the result itself and what comes later
+                        item = out[definitions[operand]] | 1 << 40
+                    operand += 1
+                shape = (shape ^ item) * -0x61C8864680B583EB
+                shape ^= shape >> 32 & 0xFFFFFFFF
+        out[row] = shape & 0x7FFFFFFFFFFFFFFF
+
+
+def _spell(batch: Batch, row: int, name_row: int, text_of: Callable[[int], str]) -> str:
+    def words_of(at: int) -> list[int]:
+        start = int(batch.offsets[at])
+        words: list[int] = batch.words[start : start + (int(batch.words[start]) >> 16)].tolist()
+        return words
+
+    words = words_of(row)
+    opcode, first = words[0] & 0xFFFF, int(batch.operand_starts[row])
+    name = decode_text(string_bytes(words_of(name_row)[2:])) if name_row >= 0 else ""
+    kinds = batch.grammar.kinds
+
+    def part(slot: int) -> str:
+        definition = int(batch.definitions[first + slot])
+        if definition >= 0:
+            return text_of(definition) if definition < row else "…"
+        role, word = (
+            batch.roles[first + slot],
+            int(batch.words[batch.operand_offsets[first + slot]]),
+        )
+        kind = kinds[batch.machine.role_kinds[role]]
+        return "?" if kind.category == "Id" else kind.name_of(word) if kind.by_value else str(word)
+
+    def parts(start: int = 1) -> str:
+        count = min(int(batch.operand_starts[row + 1]) - first, LONGEST // 2)
+        return ", ".join(part(slot) for slot in range(start, count))
+
+    match opcode:
+        case Op.TypeInt:
+            return numbers.format_name(numbers.int_format(words[2], words[3]))
+        case Op.TypeFloat:
+            return numbers.format_name(numbers.float_format(*words[2:4]))
+        case Op.TypeVector | Op.TypeVectorIdEXT:
+            return f"vec{part(2)}<{part(1)}>"
+        case Op.TypeMatrix:
+            return f"mat{words[3]}x{part(1).removeprefix('vec')}"
+        case Op.TypeArray | Op.TypeRuntimeArray:
+            return f"array<{parts()}>"
+        case Op.TypePointer | Op.TypeUntypedPointerKHR:
+            return f"ptr<{parts()}>"
+        case Op.TypeStruct:
+            return name or f"struct{{{parts()}}}"
+        case Op.TypeFunction:
+            return f"fn({parts(2)}) -> {part(1)}"
+        case Op.TypeSampledImage:
+            return f"sampled<{part(1)}>"
+        case Op.TypeImage:
+            traits = "MS" * (words[6] == 1) + "Array" * (words[5] == 1) + "Depth" * (words[4] == 1)
+            texel = f"{part(1)}, {part(7)}" if words[8] else part(1)
+            return f"image{part(2)}{traits}<{texel}>"
+        case Op.TypeOpaque:
+            return decode_text(string_bytes(words[2:]))
+        case Op.Constant:
+            bits = sum(word << 32 * index for index, word in enumerate(words[3:5]))
+            return numbers.number_text(int(batch.contexts[row]), bits)
+    opname = batch.grammar.opcode_name(opcode)
+    if not opname.startswith("OpType"):
+        return name or "?"
+    word = opname[6].lower() + opname[7:]
+    return f"{word}<{parts()}>" if len(words) > 2 else word

@@ -1,0 +1,1 @@
+"""Sources to batches: reading, assembling and decoding on threads."""

@@ -1,0 +1,52 @@
+"""How work is made fast: compiled kernels, and threads to run them on."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Bounds checks stay on, as a stray read would kill the user's notebook. Without numba's runtime
+# there is no reference counting, which halves compile time and makes calls between kernels free.
+_OPTIONS = {"nogil": True, "boundscheck": True, "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call and cache on disk. A kernel allocates nothing: its caller does."""
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def subkernel(function: Function) -> Function:
+    """A part of a kernel, which only kernels can call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def thread_count() -> int:
+    """`SPVNB_THREADS`, or else the number of cores that this process may use."""
+    return max(1, int(os.environ.get("SPVNB_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS))
+
+
+def stream_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
+    """Results in order, taking only a few items ahead, so that Ctrl-C has little to wait for."""
+    threads = thread_count()
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="spvnb")
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def map_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return [work(items[0])] if len(items) == 1 else list(stream_threads(work, items))
