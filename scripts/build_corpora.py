@@ -2,19 +2,23 @@
 
     python scripts/build_corpora.py [--output FOLDER] [PATTERN...]
 
-A pattern such as 'glsl*/pbr.*' picks modules by name. The same compilers give the same bytes:
-each runs in its source's folder, so no path enters a binary. A module is written only once
-spirv-val accepts it.
+A pattern such as 'glsl*/pbr.*' picks modules by name. The same compilers give the same bytes, and
+no path of the machine stays in a binary. A module is written only once spirv-val accepts it.
 """
 
 import argparse
+import ctypes
 import re
+import shutil
+import struct
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import chdir
 from fnmatch import fnmatch
-from functools import partial
+from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 
 CORPORA = Path(__file__).resolve().parents[1] / "corpora"
@@ -27,6 +31,7 @@ VULKAN_FOR_SPIRV = {
     "1.5": "vulkan1.2",
     "1.6": "vulkan1.3",
 }
+SLANG_STAGES = {".vert": "vertex", ".geom": "geometry", ".frag": "fragment", ".comp": "compute"}
 
 Compiler = Callable[[Path], bytes]
 
@@ -52,13 +57,69 @@ def setting(source: Path, name: str, default: str = "") -> str:
     return found[1] if found else default
 
 
+def without_folder(binary: bytes, folder: Path) -> bytes:
+    """Turn the OpString in which -gVS records the working folder into "."; no flag does that."""
+    text = binary.find(bytes(folder) + b"\0")
+    if text < 0:
+        return binary
+    start = text - 8
+    opcode, words, result = struct.unpack_from("<HHI", binary, start)
+    return (
+        binary[:start]
+        + struct.pack("<HHI4s", opcode, 3, result, b".")
+        + binary[start + 4 * words :]
+    )
+
+
 def glslang(source: Path, *, flags: tuple[str, ...] = (), spirv: str = "1.0") -> bytes:
     version = setting(source, "spirv", spirv)
     target = ["--target-env", VULKAN_FOR_SPIRV[version], "--target-env", f"spirv{version}"]
     with tempfile.TemporaryDirectory() as scratch:
-        output = Path(scratch, "module.spv")
-        run("glslang", *target, *flags, source.name, "-o", output, folder=source.parent)
-        return output.read_bytes()
+        # -gVS records the command line, so even the output's path must be relative.
+        shutil.copy(source, scratch)
+        run("glslang", *target, *flags, source.name, "-o", "module.spv", folder=Path(scratch))
+        return without_folder(Path(scratch, "module.spv").read_bytes(), Path(scratch).resolve())
+
+
+def clang(source: Path, *, level: str) -> bytes:
+    target = ("-target", "spir64", "-cl-std=CL1.2", "-Xclang", "-no-opaque-pointers")
+    output = ("-c", "-emit-llvm", "-fno-discard-value-names", "-o", "-")
+    bitcode = run("clang-15", *target, level, *output, source.name, folder=source.parent)
+    # For later versions the translator repeats NoSignedWrap decorations, which is invalid.
+    return run("llvm-spirv-15", "--spirv-max-version=1.2", "-", "-o", "-", data=bitcode)
+
+
+@cache
+def slang_session() -> tuple[ctypes.CDLL, ctypes.c_void_p]:
+    """The compiler library of the slangpy wheel. Its C API, unlike the package, needs no GPU."""
+    package = find_spec("slangpy")
+    if package is None or package.origin is None:
+        raise BuildError("slangpy is not installed: see corpora/README.md")
+    library = ctypes.CDLL(str(min(Path(package.origin).parent.glob("libslang-compiler.*"))))
+    library.spCreateSession.restype = ctypes.c_void_p
+    library.spCreateCompileRequest.restype = ctypes.c_void_p
+    library.spGetCompileRequestCode.restype = ctypes.c_void_p
+    library.spGetDiagnosticOutput.restype = ctypes.c_char_p
+    return library, ctypes.c_void_p(library.spCreateSession(None))
+
+
+def slang(source: Path) -> bytes:
+    library, session = slang_session()
+    stage = SLANG_STAGES[Path(source.stem).suffix]
+    options = f"-target spirv -matrix-layout-column-major {source.name} -entry main -stage {stage}"
+    words = options.encode().split()
+    request = ctypes.c_void_p(library.spCreateCompileRequest(session))
+    try:
+        with chdir(source.parent):
+            argv = (ctypes.c_char_p * len(words))(*words)
+            status = library.spProcessCommandLineArguments(request, argv, len(words))
+            if status < 0 or library.spCompile(request) < 0:
+                raise BuildError(f"slang: {library.spGetDiagnosticOutput(request).decode()}")
+        size = ctypes.c_size_t()
+        code = library.spGetCompileRequestCode(request, ctypes.byref(size))
+        return ctypes.string_at(code, size.value)
+    finally:
+        library.spDestroyCompileRequest(request)
 
 
 def optimised(compiler: Compiler) -> Compiler:
@@ -81,6 +142,11 @@ def recipes(source: Path) -> Iterator[tuple[str, Compiler]]:
         yield f"{language}-opt", optimised(compiler)
         if debug := setting(source, "debug"):
             yield f"{language}-debug", partial(glslang, flags=(*flags, debug))
+    elif language == "opencl":
+        yield "opencl", partial(clang, level="-O0")
+        yield "opencl-opt", partial(clang, level="-O2")
+    if language in ("hlsl", "slang"):
+        yield "slang", slang
 
 
 def main() -> int:
@@ -91,7 +157,7 @@ def main() -> int:
     built = failed = 0
     for source in sorted(CORPORA.glob("sources/*/*")):
         for folder, compiler in recipes(source):
-            name = f"{folder}/{source.name}.spv"
+            name = f"{folder}/{source.name.removesuffix('.hlsl').removesuffix('.slang')}.spv"
             if not any(fnmatch(name, pattern) for pattern in arguments.patterns):
                 continue
             try:
