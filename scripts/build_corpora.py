@@ -123,7 +123,7 @@ def slang(source: Path) -> bytes:
 
 
 def optimised(compiler: Compiler) -> Compiler:
-    command = ("spirv-opt", "-O", "--scalar-block-layout", "-", "-o", "-")
+    command = ("spirv-opt", "-O", "-", "-o", "-")
     return lambda source: run(*command, data=compiler(source))
 
 
@@ -162,7 +162,7 @@ def main() -> int:
                 continue
             try:
                 binary = compiler(source)
-                run("spirv-val", "--scalar-block-layout", "-", data=binary)
+                run("spirv-val", "-", data=binary)
             except BuildError as error:
                 print(f"{name}: {error}", file=sys.stderr)
                 failed += 1

@@ -61,7 +61,7 @@ def test_every_stage_is_there(tool):
 @pytest.mark.parametrize("folder", sorted({name.partition("/")[0] for name in BINARIES}))
 def test_every_module_is_valid(tool, folder):
     for path in (MODULES / folder).iterdir():
-        assert tool("spirv-val", "--scalar-block-layout", path) == b"", path.name
+        assert tool("spirv-val", path) == b"", path.name
 
 
 def test_no_binary_holds_an_absolute_path():

@@ -3,7 +3,6 @@
 // spirv: 1.4
 #extension GL_EXT_ray_tracing : require
 #extension GL_EXT_buffer_reference : require
-#extension GL_EXT_scalar_block_layout : require
 struct Hit {
     vec3 color;
     float t;
@@ -14,8 +13,8 @@ struct Surface {
     vec3 color;
 };
 
-layout(buffer_reference, scalar) readonly buffer Normals { vec3 at[]; };
-layout(buffer_reference, scalar) readonly buffer Indices { uvec3 at[]; };
+layout(buffer_reference, std430) readonly buffer Normals { vec3 at[]; };
+layout(buffer_reference, std430) readonly buffer Indices { uvec3 at[]; };
 layout(shaderRecordEXT) buffer Geometry { Normals normals; Indices indices; uint material; } geometry;
 layout(location = 0) rayPayloadInEXT Hit hit;
 layout(location = 0) callableDataEXT Surface surface;

@@ -2,14 +2,15 @@
 // Fetches packed vertices through buffer addresses, for indirect draws.
 // spirv: 1.5
 #extension GL_EXT_buffer_reference : require
-#extension GL_EXT_scalar_block_layout : require
 struct Vertex {
     vec3 position;
     uint normal;
     uint uv;
+    uint tangent;
+    uint color;
 };
 
-layout(buffer_reference, scalar, buffer_reference_align = 4) readonly buffer Vertices { Vertex at[]; };
+layout(buffer_reference, std430, buffer_reference_align = 16) readonly buffer Vertices { Vertex at[]; };
 struct Object {
     mat4x3 model;
     Vertices vertices;

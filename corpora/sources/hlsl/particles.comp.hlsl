@@ -7,7 +7,8 @@ struct Particle {
     uint seed;
 };
 
-[[vk::binding(0, 0)]] RWStructuredBuffer<Particle> particles;
+// Binding 0 of set 0 stays free: glslang puts the counter of the append buffer there.
+[[vk::binding(1, 0)]] RWStructuredBuffer<Particle> particles;
 [[vk::binding(0, 1)]] AppendStructuredBuffer<uint> alive;
 [[vk::binding(2, 0)]] cbuffer Simulation {
     float3 gravity;
