@@ -27,7 +27,6 @@ OFFLINE_FLAGS = [
 REMOVE_STYLES_AND_SCRIPTS = """() => {
     document.querySelectorAll('style, script').forEach(element => element.remove());
     document.querySelectorAll('[style]').forEach(element => element.removeAttribute('style'));
-    document.querySelectorAll('span[hidden]').forEach(element => element.hidden = false);
     document.body.style.font = '14px/1.5 sans-serif';
 }"""
 

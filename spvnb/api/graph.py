@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import networkx
 
 # Beyond these, layout would hold up a notebook for minutes.
-_MAX_SHOWN_NODES = 2000
-_MAX_SHOWN_EDGES = 4000
+_MAX_SHOWN_NODES = 1000
+_MAX_SHOWN_EDGES = 2500
 
 
 class Graph:
