@@ -92,6 +92,7 @@ class Machine:
         self.is_result = self.roles_of_kind("IdResult")
         self.is_use = self.is_id & ~self.is_result
         self.is_enum = self.roles_in_category("ValueEnum", "BitEnum")
+        self.is_mask = self.roles_in_category("BitEnum")
         self.is_string = self.roles_of_kind("LiteralString")
         self.kind_names = list(grammar.kinds)
         numbers = {name: number for number, name in enumerate(self.kind_names)}

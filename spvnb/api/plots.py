@@ -1,0 +1,134 @@
+"""`corpus.plot`: the statistics as pictures."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from spvnb.api.statistics import By, Reducible, Statistics, by_columns
+from spvnb.binary.series import concat_frames
+from spvnb.errors import SpirvError
+from spvnb.loading.summary import module_labels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Measure = Literal["count", "bytes", "modules"]
+
+
+class Plots:
+    """Each method draws on `ax`, or on a new figure, and returns the axes.
+
+    `by` names columns of `modules`. Groups differ in size, so they are compared by shares.
+    Further keyword arguments go to the statistic, such as `debug=False` or `gap=1`.
+    """
+
+    def __init__(self, modules: Reducible) -> None:
+        self._modules = modules
+        self._stats = Statistics(modules)
+
+    def opcodes(
+        self,
+        *,
+        by: By = None,
+        measure: Measure = "count",
+        top: int | None = None,
+        ax: "Axes | None" = None,
+        **options: Any,
+    ) -> "Axes":
+        """The commonest opcodes, by count, by bytes or by the share of modules that hold them."""
+        return self.bars("opcodes", by=by, measure=measure, top=top, ax=ax, **options)
+
+    def bars(
+        self,
+        statistic: str,
+        *,
+        by: By = None,
+        measure: Measure = "count",
+        top: int | None = None,
+        ax: "Axes | None" = None,
+        **options: Any,
+    ) -> "Axes":
+        """The commonest rows of any statistic, such as "capabilities"."""
+        from spvnb.views.bars import bar_plot
+
+        table = self._stats._named(statistic)(by=by, **options)
+        choices = ("count", "modules", "bytes")[: 2 + (statistic == "opcodes")]
+        if measure not in choices:
+            raise SpirvError(f"measure must be one of {', '.join(choices)}, not {measure!r}")
+        return bar_plot(table, statistic, by_columns(by), measure, top, ax)
+
+    def heatmap(
+        self, *, by: By = "generator", top: int = 24, ax: "Axes | None" = None, **options: Any
+    ) -> "Axes":
+        """Each group's share of the commonest opcodes."""
+        from spvnb.views.heatmaps import group_heatmap
+
+        return group_heatmap(self._stats.opcodes(by=by, **options), by_columns(by), top, ax)
+
+    def rank_frequency(
+        self, statistic: str = "opcodes", *, by: By = None, ax: "Axes | None" = None, **options: Any
+    ) -> "Axes":
+        """Share against rank on logarithmic axes, where Zipf's law is a straight line."""
+        from spvnb.views.distributions import rank_frequency_plot
+
+        table = self._stats._named(statistic)(by=by, **options)
+        return rank_frequency_plot(table, statistic, by_columns(by), ax)
+
+    def coverage(
+        self, statistic: str = "opcodes", *, by: By = None, ax: "Axes | None" = None, **options: Any
+    ) -> "Axes":
+        """How much of the whole the commonest rows cover."""
+        from spvnb.views.distributions import coverage_plot
+
+        table = self._stats._named(statistic)(by=by, **options)
+        return coverage_plot(table, statistic, by_columns(by), ax)
+
+    def sizes(
+        self,
+        *,
+        by: By = None,
+        measure: Literal["bytes", "instructions"] = "bytes",
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """A histogram of module sizes, or a box for each group."""
+        from spvnb.views.distributions import size_plot
+
+        column = {"bytes": "size_bytes", "instructions": "num_instructions"}.get(measure)
+        if column is None:
+            raise SpirvError(f"measure must be bytes or instructions, not {measure!r}")
+        work = partial(module_labels, columns=by_columns([*by_columns(by), column]))
+        table: pd.DataFrame = self._modules._reduce(work, concat_frames)
+        return size_plot(table, column, by_columns(by), ax)
+
+    def constants(
+        self,
+        type: str | None = None,
+        *,
+        by: By = None,
+        top: int | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """The commonest constants, of every type or of one such as "f32"."""
+        from spvnb.views.bars import bar_plot
+
+        table = self._stats.constants(by=by)
+        if type is not None:
+            if type not in (types := list(table["type"].cat.categories)):
+                raise SpirvError(f"no constant is of type {type!r}; there are {', '.join(types)}")
+            table = table[table["type"] == type]
+        return bar_plot(table, "constants", by_columns(by), "count", top, ax)
+
+    def transitions(self, gap: int = 0, *, top: int = 24, ax: "Axes | None" = None) -> "Axes":
+        """A heatmap of how likely each common opcode is to follow another."""
+        from spvnb.views.heatmaps import transition_heatmap
+
+        return transition_heatmap(self._stats.transitions(gap), ["opcode"], gap, top, ax)
+
+    def __repr__(self) -> str:
+        return f"<spvnb plots: {', '.join(name for name in vars(Plots) if name[0] != '_')}>"
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.cards import menu_card
+
+        return menu_card("plot", "Each method takes ax= and returns the axes.", self)

@@ -1,0 +1,135 @@
+"""`corpus.stats`: the statistics, each a plain DataFrame."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Protocol, TypeVar
+
+import pandas as pd
+
+from spvnb.binary.batch import Batch
+from spvnb.errors import NotFoundError, did_you_mean
+from spvnb.loading.summary import module_labels
+from spvnb.stats import counting, descriptors, headers, instructions, operands
+from spvnb.stats.counting import Counts, Statistic
+
+By = str | Sequence[str] | None
+Part = TypeVar("Part")
+
+
+class Reducible(Protocol):
+    """Modules that can be worked on a batch at a time, in memory or on a cluster."""
+
+    def _reduce(
+        self, work: Callable[[Batch, pd.DataFrame], Part], merge: Callable[[Sequence[Part]], Part]
+    ) -> Part:
+        """Merge, in order, what `work` gives for each batch and its `Contents.extras`."""
+
+
+def by_columns(by: By) -> list[str]:
+    return [by] if isinstance(by, str) else list(dict.fromkeys(by or ()))
+
+
+def tabulate(modules: Reducible, statistic: Statistic, by: By = None) -> pd.DataFrame:
+    work = partial(_count, statistic, by_columns(by))
+    return counting.finish(statistic, modules._reduce(work, partial(counting.merge, statistic)))
+
+
+def _count(statistic: Statistic, by: list[str], batch: Batch, extras: pd.DataFrame) -> Counts:
+    labels = module_labels(batch, extras, by) if by else pd.DataFrame(index=range(len(batch)))
+    return counting.count(statistic, batch, labels)
+
+
+class Statistics:
+    """Counts over modules. Nothing is counted across the boundary between two.
+
+    Each method gives its key columns, then `count`, `share` (of the counts in its group),
+    `modules` (how many hold it) and `module_share`, with the commonest row first. `by` names
+    columns of `modules` to group by, or `module` for each module alone.
+    """
+
+    def __init__(self, modules: Reducible) -> None:
+        self._modules = modules
+
+    def versions(self, *, by: By = None) -> pd.DataFrame:
+        """Modules by SPIR-V version."""
+        return tabulate(self._modules, headers.Versions(), by)
+
+    def generators(self, *, by: By = None) -> pd.DataFrame:
+        """Modules by the tool that made them, and its version."""
+        return tabulate(self._modules, headers.Generators(), by)
+
+    def capabilities(self, *, by: By = None) -> pd.DataFrame:
+        """Declared capabilities."""
+        return tabulate(self._modules, headers.Capabilities(), by)
+
+    def extensions(self, *, by: By = None) -> pd.DataFrame:
+        """Declared extensions."""
+        return tabulate(self._modules, headers.Extensions(), by)
+
+    def opcodes(self, *, by: By = None, debug: bool = True, extended: bool = False) -> pd.DataFrame:
+        """Instructions by opcode, with the words that they take.
+
+        `by` also takes `type`, the result's type. `debug=False` leaves out debug instructions, and
+        `extended=True` splits `OpExtInst` into rows such as `OpExtInst Sqrt`.
+        """
+        columns = by_columns(by)
+        statistic = instructions.Opcodes(by_type="type" in columns, debug=debug, extended=extended)
+        return tabulate(self._modules, statistic, [name for name in columns if name != "type"])
+
+    def arities(self, *, by: By = None) -> pd.DataFrame:
+        """Instructions by opcode and number of operands."""
+        return tabulate(self._modules, instructions.Arities(), by)
+
+    def transitions(self, gap: int = 0, *, by: By = None) -> pd.DataFrame:
+        """Pairs of opcodes with `gap` instructions between them; `share` is of the first's pairs."""
+        return tabulate(self._modules, instructions.Transitions(gap=gap), by)
+
+    def arity_transitions(self, *, by: By = None) -> pd.DataFrame:
+        """Neighbouring opcodes, with the second's number of operands."""
+        return tabulate(self._modules, instructions.ArityTransitions(), by)
+
+    def constants(self, *, by: By = None) -> pd.DataFrame:
+        """`OpConstant` by type and bits, with the value as a float and as exact text."""
+        return tabulate(self._modules, operands.Constants(), by)
+
+    def enums(self, *, by: By = None) -> pd.DataFrame:
+        """Operands of every enumerated kind, by name; masks bit by bit."""
+        return tabulate(self._modules, operands.Enums(), by)
+
+    def strings(self, *, by: By = None) -> pd.DataFrame:
+        """String operands, by the opcode that holds them."""
+        return tabulate(self._modules, operands.Strings(), by)
+
+    def slot_words(self, *, by: By = None) -> pd.DataFrame:
+        """One-word operands that are not ids, by opcode and slot."""
+        return tabulate(self._modules, operands.SlotWords(), by)
+
+    def id_descriptors(self, *, by: By = None) -> pd.DataFrame:
+        """Id operands by descriptor, the hash that `spirv-stats` gives a definition."""
+        return tabulate(self._modules, descriptors.IdDescriptors(), by)
+
+    def slot_descriptors(self, *, by: By = None) -> pd.DataFrame:
+        """Id operands by opcode, slot and descriptor."""
+        return tabulate(self._modules, descriptors.SlotDescriptors(), by)
+
+    def ext_instructions(self, *, by: By = None) -> pd.DataFrame:
+        """Extended instructions, by set and name."""
+        return tabulate(self._modules, instructions.ExtInstructions(), by)
+
+    def _named(self, name: str) -> Callable[..., pd.DataFrame]:
+        if name not in STATISTICS:
+            hint = did_you_mean(name, STATISTICS) or f"; there are {', '.join(STATISTICS)}"
+            raise NotFoundError(f"there is no statistic {name!r}{hint}")
+        method: Callable[..., pd.DataFrame] = getattr(self, name)
+        return method
+
+    def __repr__(self) -> str:
+        return f"<spvnb statistics: {', '.join(STATISTICS)}>"
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.cards import menu_card
+
+        return menu_card("stats", "Each method returns a DataFrame, and takes by=.", self)
+
+
+STATISTICS = tuple(name for name in vars(Statistics) if not name.startswith("_"))

@@ -1,0 +1,131 @@
+"""Statistics of instructions, alone and in sequence."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from spvnb.binary.batch import Batch
+from spvnb.binary.decoder import Indices
+from spvnb.binary.distinct import SKIP, Keys, distinct
+from spvnb.binary.literals import TEXT
+from spvnb.binary.series import text_column
+from spvnb.errors import SpirvError
+from spvnb.grammar import Grammar
+from spvnb.ir.names import RowTexts, ext_instructions, is_debug
+from spvnb.ir.type_names import result_types, type_names
+from spvnb.stats.counting import Occurrences, Statistic
+
+
+def _text_keys(texts: RowTexts) -> Keys:
+    """For each row a number that is equal where the text is; 0 where there is none."""
+    canonical = np.r_[texts.texts.dictionary_encode().indices.to_numpy() + 1, 0]
+    return canonical.astype(np.int64).take(texts.codes)
+
+
+class Opcodes(Statistic):
+    def __init__(
+        self, *, by_type: bool = False, debug: bool = True, extended: bool = False
+    ) -> None:
+        self.debug = debug
+        self.keys = ("type",) * by_type + ("opcode",) + ("extended",) * extended
+        self.shares_within = ("type",) * by_type
+
+    def occurrences(self, batch: Batch) -> Occurrences:
+        keys, texts = batch.opcodes.astype(np.int64), {}
+        if "type" in self.keys:
+            texts["type"] = result_types(batch, type_names(batch))
+            keys |= _text_keys(texts["type"]) << 16
+        if "extended" in self.keys:
+            texts["extended"] = ext_instructions(batch).instructions
+            keys = distinct(keys).codes | _text_keys(texts["extended"]) << 32
+        if not self.debug:
+            keys[is_debug(batch)] = SKIP
+
+        def describe(rows: Indices) -> dict[str, Any]:
+            return {"opcode": batch.opcodes[rows]} | {key: texts[key].at(rows) for key in texts}
+
+        return Occurrences(keys, batch.instruction_starts, describe, {"words": batch.word_counts})
+
+    def present(self, table: pa.Table, grammar: Grammar) -> dict[str, Any]:
+        columns = super().present(table, grammar)
+        if columns.pop("extended", None) is not None:
+            parts = pa.array(list(columns["opcode"]), TEXT), table["extended"], pa.scalar(" ", TEXT)
+            columns["opcode"] = text_column(
+                pc.binary_join_element_wise(*parts, null_handling="skip")
+            )
+        return columns
+
+
+class ExtInstructions(Statistic):
+    keys = ("set", "instruction")
+
+    def occurrences(self, batch: Batch) -> Occurrences:
+        sets, names = ext_instructions(batch)
+        keys = np.where(names.codes < 0, SKIP, _text_keys(sets) << 32 | _text_keys(names))
+
+        def describe(rows: Indices) -> dict[str, Any]:
+            return {"set": sets.at(rows), "instruction": names.at(rows)}
+
+        return Occurrences(keys, batch.instruction_starts, describe)
+
+
+def windows(batch: Batch, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurrences:
+    """Tuples that lie within one module. Each part is a 16-bit column and how far ahead to look."""
+    total, reach = len(batch.opcodes), max(ahead for _, ahead in parts.values())
+    keys = np.zeros(total, np.int64)
+    for number, (values, ahead) in enumerate(parts.values()):
+        if number >= 3 and number % 2:  # the key is full, so renumber it
+            keys = distinct(keys).codes.astype(np.int64)
+        keys <<= 16
+        keys[: max(total - ahead, 0)] |= values[ahead:]
+    lengths = np.minimum(np.diff(batch.instruction_starts), min(reach, total))
+    behind = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths), lengths)
+    keys[np.repeat(batch.instruction_starts[1:], lengths) + behind] = SKIP
+
+    def describe(rows: Indices) -> dict[str, Any]:
+        return {name: values[rows + min(ahead, total)] for name, (values, ahead) in parts.items()}
+
+    return Occurrences(keys, batch.instruction_starts, describe)
+
+
+class Arities(Statistic):
+    keys = ("opcode", "num_operands")
+
+    def occurrences(self, batch: Batch) -> Occurrences:
+        arities = np.diff(batch.operand_starts)
+        return windows(batch, {"opcode": (batch.opcodes, 0), "num_operands": (arities, 0)})
+
+
+class ArityTransitions(Statistic):
+    keys = ("opcode", "next_opcode", "next_num_operands")
+    shares_within = ("opcode",)
+
+    def occurrences(self, batch: Batch) -> Occurrences:
+        parts = (batch.opcodes, 0), (batch.opcodes, 1), (np.diff(batch.operand_starts), 1)
+        return windows(batch, dict(zip(self.keys, parts, strict=True)))
+
+
+@dataclass
+class Transitions(Statistic):
+    """`order` opcodes and the one that follows, with `gap` instructions between each two."""
+
+    order: int = 1
+    gap: int = 0
+
+    def __post_init__(self) -> None:
+        for name, value in (("order", self.order), ("gap", self.gap)):
+            if not isinstance(value, int | np.integer) or value < 0:
+                raise SpirvError(f"{name} must be a whole number from 0, not {value!r}")
+        earlier = [f"previous_opcode_{back}" for back in range(self.order - 1, 0, -1)]
+        self.shares_within = (*earlier, "opcode") if self.order else ()
+        self.keys = (*self.shares_within, "next_opcode")
+
+    def occurrences(self, batch: Batch) -> Occurrences:
+        stride = int(self.gap) + 1
+        return windows(
+            batch, {key: (batch.opcodes, at * stride) for at, key in enumerate(self.keys)}
+        )

@@ -1,0 +1,55 @@
+"""Several columns as one integer, to tell rows apart and to sort them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from spvnb.binary.distinct import Keys
+
+
+def combined_key(columns: Sequence[Any]) -> Keys:
+    """Equal where rows are equal. It sorts as the rows do, unless a column holds Arrow strings."""
+    key, room = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        codes = _codes(column)
+        size = int(codes.max(initial=0)) + 1
+        if size == 1:
+            continue
+        if room * size >= 1 << 63:
+            key, room = _ranks(key), len(key)
+        key *= size
+        key += codes
+        room *= size
+    return key
+
+
+def row_order(counts: NDArray[np.int64], keys: Sequence[Any]) -> NDArray[np.intp]:
+    """By count descending, then by the keys, which tell every two rows apart."""
+    by_key = np.argsort(combined_key(keys))
+    rarity = counts.max(initial=0) - counts[by_key]
+    places = np.sort(combined_key([rarity, np.arange(len(counts))]))
+    return by_key[places % max(len(counts), 1)]
+
+
+def _ranks(values: NDArray[Any]) -> Keys:
+    return np.unique(values, return_inverse=True)[1].astype(np.int64)
+
+
+def _codes(column: Any) -> NDArray[Any]:
+    """Integers from 0 to below 2^32."""
+    if isinstance(column, pa.ChunkedArray):
+        if pa.types.is_large_string(column.type):
+            encoded = pc.dictionary_encode(column.combine_chunks(), null_encoding="encode")
+            return np.asarray(encoded.indices)
+        column = column.to_numpy()
+    if not isinstance(column, np.ndarray):
+        column = column if isinstance(column, pd.Categorical) else pd.Categorical(column)
+        return column.codes.astype(np.int64) % (len(column.categories) + 1)  # nulls last
+    if column.dtype.kind in "iu" and column.min(initial=0) >= 0 and column.max(initial=0) < 1 << 32:
+        return column.astype(np.int64, copy=False)
+    return _ranks(column)
