@@ -4,6 +4,7 @@ It writes only below the output folder, follows no link there, and replaces no f
 """
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from itertools import count
@@ -42,7 +43,7 @@ def command(source: tuple[str, ...], output: Path, carve: bool) -> None:
     """
     from spvnb import sources
 
-    roots = [click.get_binary_stream("stdin") if root == "-" else root for root in source]
+    roots = [sys.stdin.buffer if root == "-" else root for root in source]
     folder = _Folder(output.expanduser())
     written = failed = 0
     for item in sources.read(sources.plan(roots, carve=carve)):
@@ -50,13 +51,13 @@ def command(source: tuple[str, ...], output: Path, carve: bool) -> None:
             if isinstance(item, sources.Failure):
                 raise item.error
             if isinstance(item, sources.Notice):
-                _complain(f"warning: {item.message}")
+                _complain(f"Warning: {item.message}")
             else:
                 folder.add(item.name, item.data, ".spvasm" if item.is_assembly else ".spv")
                 written += 1
         except SpirvError as error:
             failed += 1
-            _complain(f"error: {error}")
+            _complain(f"Error: {error}")
     if not written:
         raise SpirvError("no modules were extracted")
     summary = f"Extracted {written:,} module{'s' * (written != 1)} to {output}"

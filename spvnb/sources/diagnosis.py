@@ -1,6 +1,7 @@
 """Saying what a file is when it is not SPIR-V. It is advice only: nothing is repaired."""
 
 import re
+from typing import Literal
 
 from spvnb.sources.model import BIG_MAGIC, LITTLE_MAGIC, MAGICS
 
@@ -38,7 +39,10 @@ _ASSEMBLY = re.compile(
     rb"^(\xef\xbb\xbf)?[ \t]*(; SPIR-V\b|Op(Capability|MemoryModel)\s|%\w+[ \t]*=[ \t]*Op[A-Z])",
     re.MULTILINE,
 )
-_UTF16 = "UTF-16 text; save it as UTF-8"
+_CRLF_CAUSE = (
+    "line ends were probably converted to CRLF as if the file were text; "
+    "copy it in binary mode, and give Git `*.spv binary` in .gitattributes"
+)
 _UTF8_CAUSE = "the file was probably converted to UTF-8 as if it were text; copy it in binary mode"
 
 
@@ -90,7 +94,7 @@ def identify(data: bytes) -> str | None:
     if any(head[2 * marked :].startswith(_widened(magic)) for magic in MAGICS):
         return "a module that was converted to UTF-16, as `>` does in PowerShell; write it with -o"
     if marked or re.match(rb"(?:[\t-~]\0){8}|(?:\0[\t-~]){8}", head):
-        return _UTF16
+        return "UTF-16 text; save it as UTF-8"
     if b"\0" in head:
         return None
     if is_assembly(head):
@@ -112,10 +116,10 @@ def mangling(data: bytes) -> str | None:
     if not data.startswith(MAGICS) or _is_framed(data):
         return None
     if b"\r\n" in data and _is_framed(data.replace(b"\r\n", b"\n")):
-        return _line_ends("LF to CRLF")
+        return _CRLF_CAUSE
     # A converter that leaves CRLF alone cannot be undone, but leaves no bare LF either.
     if data.count(b"\n") == data.count(b"\r\n") > 1:
-        return _line_ends("LF to CRLF")
+        return _CRLF_CAUSE
     try:
         text = data.decode()
     except UnicodeDecodeError:
@@ -126,17 +130,10 @@ def mangling(data: bytes) -> str | None:
     return _UTF8_CAUSE if not text.isascii() and any(map(_is_framed, narrowed)) else None
 
 
-def _line_ends(change: str) -> str:
-    return (
-        f"line ends were probably converted ({change}) as if the file were text; "
-        "copy it in binary mode, and give Git `*.spv binary` in .gitattributes"
-    )
-
-
 def _is_framed(data: bytes) -> bool:
     """Whether the word counts lead exactly to the end, or to zero padding."""
-    order = "big" if data.startswith(BIG_MAGIC) else "little"
+    order: Literal["big", "little"] = "big" if data.startswith(BIG_MAGIC) else "little"
     at = 20
-    while at < len(data) and (count := int.from_bytes(data[at : at + 4], order) >> 16):  # type: ignore[arg-type]
+    while at < len(data) and (count := int.from_bytes(data[at : at + 4], order) >> 16):
         at += 4 * count
     return len(data) % 4 == 0 and at <= len(data) and not data[at:].strip(b"\0")

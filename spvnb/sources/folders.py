@@ -3,7 +3,7 @@
 Every folder is listed once, however links loop, and no file is opened or asked for its size. Paths
 are plain strings because pathlib would cost more than reading the files does.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH100, PTH110, PTH112, PTH116, PTH118, PTH120
 
 import fnmatch
 import os
@@ -24,7 +24,7 @@ def store_notice(name: str) -> Notice:
     return Notice(f"{name}: a saved corpus was passed over; name it directly to open it")
 
 
-def walk(folder: str, prefix: str, carve: bool) -> list[Origin]:
+def walk(folder: str, prefix: str, carve: bool, choice: Choice = Choice.WALKED) -> list[Origin]:
     """Every file below `folder`, named by `prefix` and its path from there."""
     origins = []
     for _, below, listing in _listings(folder, prefix):
@@ -35,7 +35,7 @@ def walk(folder: str, prefix: str, carve: bool) -> list[Origin]:
             name = below + printable(entry.name)
             # A pipe or a dangling link is worth a complaint only if its name promises a module.
             if _is_file(entry) or is_spirv_name(name):
-                origins.append(Origin(name, entry.path, Choice.WALKED, carve))
+                origins.append(Origin(name, entry.path, choice, carve))
     return origins
 
 
@@ -50,8 +50,13 @@ def split_glob(pattern: str) -> tuple[str, list[str]]:
 
 def match(base: str, parts: list[str], prefix: str, carve: bool) -> list[Origin]:
     """The files that the glob `parts` matches below `base`, and those in the folders it matches."""
-    folders, files = {base: prefix}, {}
-    for part in [*parts, "*"] if parts[-1] == "**" else parts:
+    folders = {base: prefix}
+    files: dict[str, str] = {}
+    choice = Choice.WALKED
+    for position, part in enumerate(parts):
+        if parts[position:] in (["**"], ["**", "*"]):  # all that is below: one walk finds it
+            choice = Choice.MATCHED
+            break
         parents, folders, files = folders, {}, {}
         for parent, below in parents.items():
             if part == "**":
@@ -64,13 +69,9 @@ def match(base: str, parts: list[str], prefix: str, carve: bool) -> list[Origin]
                 else:
                     files[path] = below + printable(name)
     origins = {name: Origin(name, path, Choice.MATCHED, carve) for path, name in files.items()}
-    walked: set[str] = set()
-    for path, below in sorted(folders.items()):
-        is_covered = os.path.dirname(path) in walked or ("**" in parts and os.path.islink(path))
-        walked.add(path)
-        if not is_covered:
-            for origin in walk(path, below, carve):
-                origins.setdefault(origin.name, origin)
+    for path, below in folders.items():
+        for origin in walk(path, below, carve, choice):
+            origins.setdefault(origin.name, origin)
     return list(origins.values())
 
 

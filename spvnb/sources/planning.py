@@ -1,12 +1,16 @@
-"""Turning a `source` argument into the list of files to read, ordered by name."""
-# ruff: noqa: PTH
+"""Turning a `source` argument into the list of files to read, ordered by name.
+
+A list may hold 100,000 paths, so each is a plain string and is looked up once.
+"""
+# ruff: noqa: PTH109, PTH111, PTH116, PTH118, PTH119, PTH206, PTH208
 
 import os
+import stat
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import repeat
 from operator import itemgetter
-from typing import IO, Any
+from typing import IO, Any, Literal, NamedTuple
 
 from spvnb.errors import SpirvError, did_you_mean
 from spvnb.files import StrPath
@@ -18,6 +22,14 @@ _Root = StrPath | bytes | bytearray | memoryview | IO[bytes] | Mapping[str, byte
 Source = _Root | Iterable[_Root]
 
 
+class _Path(NamedTuple):
+    """A root that was given as a path or URL. Its name is made from the last of its `parts`."""
+
+    kind: Literal["file", "folder", "glob", "url"]
+    path: str
+    parts: tuple[str, ...]
+
+
 def plan(source: Source, *, carve: bool = False) -> list[Origin]:
     """The files that `source` stands for. With `carve`, modules are sought inside any file.
 
@@ -25,17 +37,15 @@ def plan(source: Source, *, carve: bool = False) -> list[Origin]:
     """
     roots = _roots(source)
     alone = len(roots) == 1
-    labels = _labels([root for root in roots if isinstance(root, str)])
+    labels = _labels(root.parts for root in roots if isinstance(root, _Path))
     origins: list[Origin] = []
     for root in roots:
-        if isinstance(root, Mapping):
+        if isinstance(root, _Path):
+            origins += _from_path(root, labels[root.parts], alone, carve)
+        elif isinstance(root, Mapping):
             origins += _from_mapping(root, carve)
-        elif not isinstance(root, str):
-            origins.append(_in_hand(root, alone, carve))
-        elif remote.URL.match(root):
-            origins += remote.list_url(root, labels[root], alone, carve)
         else:
-            origins += _from_path(root, labels[root], alone, carve)
+            origins.append(_in_hand(root, alone, carve))
     origins.sort(key=itemgetter(0))
     return origins
 
@@ -61,58 +71,63 @@ def _roots(source: Any) -> list[Any]:
     is_words = getattr(source, "dtype", None) in ("uint32", "uint8")
     if is_one or is_words or hasattr(source, "read") or not isinstance(source, Iterable):
         source = [source]
-    return [_spelled(root) if isinstance(root, str | os.PathLike) else root for root in source]
+    return [
+        _locate(os.fsdecode(root)) if isinstance(root, str | os.PathLike) else root
+        for root in source
+    ]
 
 
-def _spelled(root: StrPath) -> str:
-    path = os.fsdecode(root)
-    if not path:
-        raise SpirvError("the path is empty")
-    if "\0" in path or ("\n" in path and not os.path.lexists(path)):
-        raise SpirvError("this is text, not a path; spvnb.assemble reads assembly from a string")
-    return path if os.path.lexists(path) else os.path.expanduser(path)
-
-
-def _labels(roots: list[str]) -> dict[str, str]:
-    """Each root's name: the end of its path, as much of it as sets it apart from the others."""
-    paths = {root: _parts(root) for root in roots}
-    lengths = dict.fromkeys(paths.values(), 1)
-    while True:
-        uses = Counter(parts[-length:] for parts, length in lengths.items())
-        clashing = [p for p, n in lengths.items() if uses[p[-n:]] > 1 and n < len(p)]
-        if not clashing:
-            return {root: printable("/".join(p[-lengths[p] :])) for root, p in paths.items()}
-        for parts in clashing:
-            lengths[parts] += 1
-
-
-def _parts(root: str) -> tuple[str, ...]:
-    if remote.URL.match(root):
-        return tuple(remote.url_parts(root))
-    path = folders.split_glob(root)[0] if _is_glob(root) else os.path.abspath(root)
-    return tuple(filter(None, path.split(os.sep))) or ("root",)
-
-
-def _is_glob(path: str) -> bool:
-    return bool(folders.WILDCARD.search(path)) and not os.path.lexists(path)
-
-
-def _from_path(path: str, label: str, alone: bool, carve: bool) -> list[Origin]:
-    prefix = "" if alone else f"{label}/"
-    if _is_glob(path):
-        if origins := folders.match(*folders.split_glob(path), prefix, carve):
-            return origins
-        raise SpirvError("no file matches this pattern", source=printable(path))
+def _locate(path: str) -> _Path:
+    if remote.URL.match(path):
+        return _Path("url", path, tuple(remote.url_parts(path)))
+    if path.startswith("~") and not os.path.lexists(path):
+        path = os.path.expanduser(path)
     try:
-        os.stat(path)
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise SpirvError(f"no such file or folder{_near(path)}", source=printable(path)) from error
-    except OSError as error:
-        raise SpirvError(f"cannot read: {reason(error)}", source=printable(path)) from error
-    absolute = os.path.join(os.getcwd(), path) if not os.path.isabs(path) else path
-    if os.path.isdir(path):
-        return folders.walk(absolute, prefix, carve)
-    return [Origin(label, absolute, Choice.NAMED, carve, alone)]
+        is_folder = stat.S_ISDIR(os.stat(path).st_mode)
+    except (OSError, ValueError) as error:
+        if not path:
+            raise SpirvError("the path is empty") from None
+        if "\n" in path or "\0" in path:
+            raise SpirvError("this is text, not a path; spvnb.assemble reads assembly") from None
+        if folders.WILDCARD.search(path):
+            return _Path("glob", path, _parts(folders.split_glob(path)[0]))
+        is_missing = isinstance(error, FileNotFoundError | NotADirectoryError)
+        cause = f"no such file or folder{_near(path)}" if is_missing else reason(error)
+        raise SpirvError(cause, source=printable(path)) from None
+    if not os.path.isabs(path):  # noqa: PTH117
+        path = os.path.join(os.getcwd(), path)
+    return _Path("folder" if is_folder else "file", path, _parts(path))
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(filter(None, os.path.normpath(path).split(os.sep))) or ("root",)
+
+
+def _labels(paths: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
+    """Each root's name: the end of its path, as much of it as sets it apart from the others."""
+    labels = {}
+    pending, length = set(paths), 0
+    while pending:
+        length += 1
+        uses = Counter(parts[-length:] for parts in pending)
+        for parts in pending:
+            if uses[parts[-length:]] == 1 or length >= len(parts):
+                labels[parts] = printable("/".join(parts[-length:]))
+        pending = {parts for parts in pending if parts not in labels}
+    return labels
+
+
+def _from_path(root: _Path, label: str, alone: bool, carve: bool) -> list[Origin]:
+    if root.kind == "file":
+        return [Origin(label, root.path, Choice.NAMED, carve, alone)]
+    if root.kind == "url":
+        return remote.list_url(root.path, label, alone, carve)
+    prefix = "" if alone else f"{label}/"
+    if root.kind == "folder":
+        return folders.walk(root.path, prefix, carve)
+    if origins := folders.match(*folders.split_glob(root.path), prefix, carve):
+        return origins
+    raise SpirvError("no file matches this pattern", source=printable(root.path))
 
 
 def _near(path: str) -> str:

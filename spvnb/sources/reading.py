@@ -51,7 +51,7 @@ def read(origins: Iterable[Origin]) -> Iterator[Item]:
 
 def _small_module(path: str) -> bytes | None:
     try:
-        status = os.stat(path)
+        status = os.stat(path)  # noqa: PTH116
         size = status.st_size
         if not stat.S_ISREG(status.st_mode) or size > _SMALL_FILE_BYTES:
             return None

@@ -98,7 +98,9 @@ def _variable(before: str) -> str | None:
     for _ in range(3):
         before = _BRACKETED.sub(" ", before)
     statement = re.split(r"[;}\]]|\{(?=\s*\w)", before)[-1]
-    declared = re.split(r"(?<!:):(?!:)(?=[^\n]*$)", statement.rpartition("=")[0] or statement)[0]
+    declared = statement.rpartition("=")[0] or statement
+    if typed := re.search(r"\b(?:const|static|let|var) +(\w+) *:(?!:)", declared):  # as in Rust
+        return typed[1]
     names = re.findall(r"\b(?!__attribute__|alignas\b)[^\W\d]\w*", declared)
     return str(names[-1]) if names else None
 

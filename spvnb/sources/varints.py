@@ -42,7 +42,7 @@ def _decode(
             value |= (byte & 0x7F) << (shift & 63)
             target[count] = value
             faults |= (value >> 32) | (shift > 28)
-            goes_on = np.int64(byte >> 7)
+            goes_on = byte // 128
             count += 1 - goes_on
             value &= -goes_on
             shift = (shift + 7) & -goes_on
