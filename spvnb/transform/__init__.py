@@ -1,0 +1,1 @@
+"""Changing modules: edits, stripping, dead code, forwarding and renumbering."""

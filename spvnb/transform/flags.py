@@ -1,0 +1,33 @@
+"""What a remap can be asked to do. Light to import."""
+
+from enum import IntFlag
+
+
+class Remap(IntFlag):
+    """The passes of `module.remap` and `corpus.remap`, with the values of `spirv-remap`."""
+
+    NONE = 0
+    STRIP = 1
+    """Remove names, source, lines and other debug information."""
+    MAP_TYPES = 2
+    """Number types, constants and global variables by what they are."""
+    MAP_NAMES = 4
+    """Number named variables and functions by their names."""
+    MAP_FUNCS = 8
+    """Number functions, and all that is in them, by what they are."""
+    DCE_FUNCS = 16
+    """Remove functions that nothing reaches."""
+    DCE_VARS = 32
+    """Remove variables that nothing uses."""
+    DCE_TYPES = 64
+    """Remove types and constants that nothing uses."""
+    OPT_LOADSTORE = 128
+    """Replace a function's variable that is stored once by the stored value."""
+    OPT_FWD_LS = 256
+    """Let repeated loads of an unchanged location reuse the first value."""
+
+    MAP_ALL = MAP_TYPES | MAP_NAMES | MAP_FUNCS
+    DCE_ALL = DCE_FUNCS | DCE_VARS | DCE_TYPES
+    OPT_ALL = OPT_LOADSTORE
+    ALL_BUT_STRIP = MAP_ALL | DCE_ALL | OPT_ALL
+    DO_EVERYTHING = STRIP | ALL_BUT_STRIP

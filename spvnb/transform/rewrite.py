@@ -1,0 +1,146 @@
+"""Changes to the instructions and ids of a batch, collected and then made at once.
+
+Rows and operands are always those of the unchanged batch, so changes can be asked for in any
+order. Nothing here keeps a module valid: that is the caller's part.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from spvnb.binary.batch import Batch, Rows
+from spvnb.binary.decoder import Words
+from spvnb.binary.decoding import decode
+from spvnb.errors import SpirvError
+
+BOUND = 3
+"""The word of the header that holds the bound."""
+MAX_BOUND = 0x3FFFFF
+"""Section 2.17 of the specification, which `spirv-val` holds modules to."""
+MAX_WORD_COUNT = 0xFFFF
+
+Marks = NDArray[np.bool_]
+"""A flag for each row, or for each operand."""
+
+
+def encode(opcode: int, *operands: int) -> list[int]:
+    """The words of one instruction."""
+    if len(operands) >= MAX_WORD_COUNT:
+        raise SpirvError(f"an instruction cannot have more than {MAX_WORD_COUNT:,} words")
+    return [(len(operands) + 1) << 16 | opcode, *operands]
+
+
+def marks_at(batch: Batch, rows: Rows) -> Marks:
+    """A flag for each row, set at these. Row -1, an undefined id's, is passed over."""
+    marks = np.zeros(len(batch.opcodes) + 1, np.bool_)
+    marks[rows] = True
+    return marks[:-1]
+
+
+def marks_of(batch: Batch, *opcodes: int) -> Marks:
+    return marks_at(batch, batch.rows_of(*opcodes))
+
+
+class Rewrite:
+    def __init__(self, batch: Batch) -> None:
+        self.source = batch
+        self.dropped: Marks = np.zeros(len(batch.opcodes), np.bool_)
+        self._words = batch.words.copy()
+        self._cut_words = np.empty(0, np.int32)
+        self._inserts: list[tuple[int, int, Sequence[int]]] = []
+
+    def drop(self, rows: Rows | Marks | Sequence[int] | int) -> None:
+        self.dropped[rows] = True
+
+    def drop_operands(self, operands: Rows) -> None:
+        """Take operands of one word out of their instructions."""
+        self._cut_words = np.union1d(self._cut_words, self.source.operand_offsets[operands])
+
+    def insert(self, row: int, instructions: Iterable[Sequence[int]]) -> None:
+        """Put instructions (see `encode`) before a row, behind those put there earlier."""
+        module = int(self.source.row_modules[row])
+        self._inserts += [(module, int(self.source.offsets[row]), each) for each in instructions]
+
+    def append(self, instructions: Iterable[Sequence[int]], module: int = 0) -> None:
+        end = int(self.source.word_starts[module + 1])
+        self._inserts += [(module, end, each) for each in instructions]
+
+    def replace(self, row: int, instructions: Iterable[Sequence[int]]) -> None:
+        self.insert(row, instructions)
+        self.drop(row)
+
+    def set_operands(self, operands: Rows | int, words: ArrayLike) -> None:
+        """Overwrite the first word of each of these operands."""
+        self._words[self.source.operand_offsets[operands]] = words
+
+    def substitute(self, rows: Rows, ids: ArrayLike) -> None:
+        """Make every use of the results of `rows` (names and decorations too) a use of `ids`."""
+        batch = self.source
+        wanted = np.zeros(len(batch.opcodes) + 1, np.uint32)
+        wanted[rows] = ids
+        uses = batch.operands_of(batch.machine.is_use)
+        new = wanted[batch.definitions[uses]]
+        self.set_operands(uses[new != 0], new[new != 0])
+
+    def renumber(self, ids: Words, bounds: ArrayLike) -> None:
+        """Give each row's result the id in `ids`, wherever it stands, and each module a bound."""
+        operands = np.flatnonzero(self.source.definitions >= 0)
+        self.set_operands(operands, ids[self.source.definitions[operands]])
+        self._words[self.source.word_starts[:-1] + BOUND] = bounds
+
+    def new_id(self, module: int = 0) -> int:
+        """An id that the module does not have yet. Its bound grows to hold it."""
+        batch = self.source
+        at = batch.word_starts[module] + BOUND
+        fresh = int(self._words[at])
+        if fresh == batch.words[at]:  # the header's claim is not trusted
+            results = batch.scopes.result_id[slice(*batch.instruction_starts[module : module + 2])]
+            fresh = max(fresh, int(results.max(initial=0)) + 1)
+        if fresh >= 0xFFFFFFFF:
+            raise SpirvError("no id is left below 2**32", source=batch.names[module], offset=BOUND)
+        self._words[at] = fresh + 1
+        return fresh
+
+    def words(self) -> list[Words]:
+        """Each module's words, with all changes made."""
+        batch, words = self.source, self._words
+        if len(self._cut_words):
+            words = words.copy()
+            owners = np.searchsorted(batch.offsets, self._cut_words) - 1
+            np.subtract.at(words, batch.offsets[owners], 1 << 16)
+        rows = np.flatnonzero(self.dropped)
+        starts = batch.offsets[rows]
+        gone = _spans(starts, batch.word_at(rows, 0) >> 16)
+        gone = np.union1d(gone, self._cut_words) if len(self._cut_words) else gone
+        words = np.delete(words, gone)
+        ends = batch.word_starts - np.searchsorted(gone, batch.word_starts)
+        if self._inserts:
+            modules, places, added = zip(
+                *sorted(self._inserts, key=lambda each: each[:2]), strict=True
+            )
+            sizes = [len(each) for each in added]
+            moved = np.array(places) - np.searchsorted(gone, places)
+            flat = np.array([word for each in added for word in each], np.uint32)
+            words = np.insert(words, np.repeat(moved, sizes), flat)
+            ends[1:] += np.bincount(np.repeat(modules, sizes), minlength=len(batch)).cumsum()
+        return [words[start:end] for start, end in pairwise(ends.tolist())]
+
+    def decode(self) -> tuple[Batch, dict[int, SpirvError]]:
+        """The changed modules that still decode, and the errors of the others by their index."""
+        binaries = [words.tobytes() for words in self.words()]
+        return decode(self.source.names, binaries, self.source.headers)
+
+    def batch(self) -> Batch:
+        """The changed modules, or the first error raised."""
+        batch, errors = self.decode()
+        for error in errors.values():
+            raise error
+        return batch
+
+
+def _spans(starts: Rows, sizes: Rows) -> NDArray[np.intp]:
+    """Every index of the ranges that have these starts and sizes."""
+    counts = sizes.astype(np.intp)
+    return np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
