@@ -1,0 +1,67 @@
+"""Assembly text to a binary: all that spirv-as reads, to the same words.
+
+It also takes what the disassembler prints for things that the grammar lacks. Like spirv-as, it
+does not judge whether the module makes sense. Every error has a line and a column.
+"""
+
+import numpy as np
+
+from spvnb.binary.decoder import MAGIC
+from spvnb.errors import SpirvError
+from spvnb.sources.diagnosis import identify, is_assembly
+from spvnb.text import lexing
+from spvnb.text.encoder import Encoder
+from spvnb.text.environments import version_word
+from spvnb.text.numbering import Numbering
+
+_GENERATOR = 7 << 16  # that of spirv-as, so that the two give the same file
+_DEFAULT_ENVIRONMENT = "spv1.6"
+
+
+def assemble_file(
+    name: str,
+    data: bytes,
+    headers: str | None,
+    *,
+    target_env: str | None = None,
+    keep_ids: bool = True,
+) -> bytes:
+    """The binary for UTF-8 assembly. Other bytes inside a string are kept as they are.
+
+    The version is that of `target_env`, or else that of a `; Version:` comment at the top.
+    """
+    text = lexing.clean(data.decode(errors="surrogateescape"))
+    version = _version(text, target_env)
+    tokens = lexing.split(text)
+    if tokens[0] == lexing.END and not text.strip():
+        raise SpirvError("there is no assembly: the text is empty", source=name, line=1, column=1)
+
+    # In a whole listing, a word of OpUnknown may be an id that nothing else mentions.
+    stated = lexing.header_field(text, "Bound", "([0-9]{1,10})") if "OpUnknown" in tokens else None
+    numbering = Numbering(tokens if keep_ids else [], avoid_raw_words=bool(stated))
+    encoder = Encoder(tokens, numbering, headers)
+    try:
+        words = encoder.encode()
+    except SpirvError as error:
+        line, column = lexing.place(text, encoder.at)
+        cause = _foreign(data, is_first=not encoder.words) or error.cause
+        raise SpirvError(cause, source=name, line=line, column=column) from None
+    bound = min(max(numbering.bound, int(stated[1]) if stated else 0), 0xFFFFFFFF)
+    return np.array([MAGIC, version, _GENERATOR, bound, 0, *words], np.uint32).tobytes()
+
+
+def _version(text: str, target_env: str | None) -> int:
+    stated = lexing.header_field(text, "Version", r"(1)\.([0-9]{1,2})")
+    if target_env is None and stated:
+        return int(stated[1]) << 16 | int(stated[2]) << 8
+    return version_word(_DEFAULT_ENVIRONMENT if target_env is None else target_env)
+
+
+def _foreign(data: bytes, *, is_first: bool) -> str | None:
+    """What the text is instead, if not even its first instruction could be read."""
+    if not is_first or is_assembly(data):
+        return None
+    if data[:4] in (MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big")):
+        return "not assembly: this is a SPIR-V binary already; open it with spvnb.read"
+    kind = identify(data)
+    return kind and f"not SPIR-V assembly: this is {kind}"

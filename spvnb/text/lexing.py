@@ -1,0 +1,55 @@
+"""Assembly text to words of text, and back from a word to its line and column.
+
+Line breaks mean nothing: an instruction ends where the next begins.
+"""
+
+import re
+from itertools import islice
+
+_GAP = r"(?:[ \t\r\n]++|;[^\n]*+)*+"
+_WORD = r"""(?:[^ \t\r\n;,()"\\]++|"(?:[^"\\]++|\\.)*+"?|\\.?)++|[,()]"""
+_NEXT = re.compile(rf"{_GAP}({_WORD}|\Z)", re.DOTALL)
+_OPENING_COMMENTS = re.compile(_GAP)
+_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+
+END = ""
+"""What follows the last word, several times over, so that looking ahead needs no care."""
+
+
+def clean(text: str) -> str:
+    """Without a byte order mark, and with LF for line ends if every one of them is CRLF, or CR.
+
+    Otherwise a CR is left, as it may be part of a string: embedded sources often have them.
+    """
+    text = text.removeprefix("\ufeff")
+    if text.count("\n") != text.count("\r\n"):
+        return text
+    return text.replace("\r\n" if "\n" in text else "\r", "\n")
+
+
+def split(text: str) -> list[str]:
+    return [*_NEXT.findall(text), END, END, END]
+
+
+def place(text: str, index: int) -> tuple[int, int]:
+    """The line and column, from 1, of a word of `split(text)`."""
+    match = next(islice(_NEXT.finditer(text), index, None), None)
+    at = match.start(1) if match and match[1] else len(text.rstrip())
+    return text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+
+
+def header_field(text: str, name: str, pattern: str) -> re.Match[str] | None:
+    """A comment such as `; Version: 1.3` before the first instruction."""
+    opening = _OPENING_COMMENTS.match(text)
+    return re.search(rf";[ \t]*{name}:[ \t]*{pattern}\b", opening[0] if opening else "")
+
+
+def unquote(word: str) -> str | None:
+    """What a quoted string holds. A backslash keeps the next character as it is, even `n`."""
+    match = _STRING.fullmatch(word)
+    return _ESCAPE.sub(r"\1", match[1]) if match else None
+
+
+def is_opcode(word: str) -> bool:
+    return word[:2] == "Op" and "A" <= word[2:3] <= "Z"
