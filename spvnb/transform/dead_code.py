@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
+from spvnb.flow.pointers import VARIABLES
 from spvnb.grammar import Op, enumerant
 from spvnb.transform.annotations import (
     decorated,
@@ -18,7 +19,7 @@ from spvnb.transform.annotations import (
     without,
 )
 from spvnb.transform.flags import Remap
-from spvnb.transform.liveness import VARIABLES, function_rows, is_type_or_constant, needed
+from spvnb.transform.liveness import function_rows, is_type_or_constant, needed
 from spvnb.transform.rewrite import Marks, Rewrite, marks_of
 
 

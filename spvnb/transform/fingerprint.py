@@ -10,10 +10,12 @@ from itertools import pairwise
 import numpy as np
 
 from spvnb.binary.batch import Batch, per_batch
+from spvnb.flow.digraph import spans
+from spvnb.flow.pointers import VARIABLES
 from spvnb.grammar import Op
 from spvnb.transform.flags import Remap
 from spvnb.transform.hashing import Hashes, hash_rows, mix, structural_hashes
-from spvnb.transform.liveness import VARIABLES, is_type_or_constant
+from spvnb.transform.liveness import is_type_or_constant
 from spvnb.transform.passes import run_passes
 from spvnb.transform.rewrite import Marks, marks_of
 
@@ -25,8 +27,10 @@ def fingerprints(batch: Batch) -> list[str]:
     unordered = _is_unordered(bare)
     hashes = _row_hashes(bare, unordered)
     digests = {}
-    spans = pairwise(bare.instruction_starts.tolist())
-    for name, version, (start, end) in zip(bare.names, bare.header_words[:, 1], spans, strict=True):
+    ranges = pairwise(bare.instruction_starts.tolist())
+    for name, version, (start, end) in zip(
+        bare.names, bare.header_words[:, 1], ranges, strict=True
+    ):
         own, loose = hashes[start:end], unordered[start:end]
         items = np.concatenate([[version], np.sort(own[loose]), own[~loose]], dtype="<u8")
         digests[name] = hashlib.sha256(items.data).hexdigest()
@@ -64,4 +68,10 @@ def _row_hashes(batch: Batch, unordered: Marks) -> Hashes:
     declared = is_type_or_constant(batch)
     identities = np.where(declared, 0, first_named[:-1])
     tokens = np.where(unordered, mix(structural_hashes(batch), identities), mix(identities))
-    return hash_rows(batch, tokens, unordered & (batch.scopes.result_id != 0), tokens)
+    hashes = hash_rows(batch, tokens, unordered & (batch.scopes.result_id != 0), tokens)
+
+    entries = batch.rows_of(Op.EntryPoint)  # glslang lists an interface in the order of its ids
+    hashes[entries] = hash_rows(batch, tokens * ~unordered, np.zeros_like(unordered))[entries]
+    owners, interface = spans(batch.operand_starts[entries] + 3, batch.operand_starts[entries + 1])
+    np.add.at(hashes, entries[owners], hashes[batch.definitions[interface]])
+    return hashes

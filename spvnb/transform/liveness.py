@@ -9,8 +9,6 @@ from spvnb.parallel import kernel
 from spvnb.transform.annotations import continuations, direct_links, group_links
 from spvnb.transform.rewrite import Marks, marks_of
 
-VARIABLES = (Op.Variable, Op.UntypedVariableKHR)
-
 
 @per_batch
 def function_rows(batch: Batch) -> Indices:

@@ -16,8 +16,16 @@ from spvnb.transform import dead_code
 from spvnb.transform.flags import Remap
 from spvnb.transform.numbering import renumber
 from spvnb.transform.refusals import Refusals, unknown_opcodes, untraceable_ids
+from spvnb.transform.repeated_loads import forward_repeated_loads
 from spvnb.transform.rewrite import Rewrite
+from spvnb.transform.single_stores import forward_single_stores
 from spvnb.transform.strip import strip
+
+MAX_ROUNDS = 16
+_FORWARDING = (
+    (Remap.OPT_LOADSTORE, forward_single_stores),
+    (Remap.OPT_FWD_LS, forward_repeated_loads),
+)
 
 
 class Run:
@@ -80,9 +88,25 @@ def run_passes(
     if flags & Remap.STRIP:
         run.shrink(strip(run.batch, keep_names), Remap.STRIP)
     run.refuse(untraceable_ids(run.batch))
-    if flags & Remap.DCE_ALL:
-        rewrite = dead_code.remove_dead(run.batch, flags)
-        run.shrink(rewrite, dead_code.causes(run.batch, rewrite.dropped))
+    _remove_dead(run, flags)
+    if _forward(run, flags):
+        _remove_dead(run, flags)
     if dense or flags & Remap.MAP_ALL:
         run.apply(renumber(run.batch, Remap.NONE if dense else flags))
     return run
+
+
+def _remove_dead(run: Run, flags: Remap) -> None:
+    if flags & Remap.DCE_ALL:
+        rewrite = dead_code.remove_dead(run.batch, flags)
+        run.shrink(rewrite, dead_code.causes(run.batch, rewrite.dropped))
+
+
+def _forward(run: Run, flags: Remap) -> bool:
+    """One round opens the way for the next: once two loads of `i` are one, so are two of `a[i]`."""
+    chosen = [(flag, forward) for flag, forward in _FORWARDING if flags & flag]
+    for done in range(MAX_ROUNDS):
+        changes = [run.shrink(forward(run.batch), flag) for flag, forward in chosen]
+        if not any(changes):
+            return done > 0
+    return True

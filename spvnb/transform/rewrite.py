@@ -14,6 +14,7 @@ from spvnb.binary.batch import Batch, Rows
 from spvnb.binary.decoder import Words
 from spvnb.binary.decoding import decode
 from spvnb.errors import SpirvError
+from spvnb.flow.digraph import spans
 
 BOUND = 3
 """The word of the header that holds the bound."""
@@ -112,7 +113,7 @@ class Rewrite:
             np.subtract.at(words, batch.offsets[owners], 1 << 16)
         rows = np.flatnonzero(self.dropped)
         starts = batch.offsets[rows]
-        gone = _spans(starts, batch.word_at(rows, 0) >> 16)
+        _, gone = spans(starts, starts + (batch.word_at(rows, 0) >> 16))
         gone = np.union1d(gone, self._cut_words) if len(self._cut_words) else gone
         words = np.delete(words, gone)
         ends = batch.word_starts - np.searchsorted(gone, batch.word_starts)
@@ -138,9 +139,3 @@ class Rewrite:
         for error in errors.values():
             raise error
         return batch
-
-
-def _spans(starts: Rows, sizes: Rows) -> NDArray[np.intp]:
-    """Every index of the ranges that have these starts and sizes."""
-    counts = sizes.astype(np.intp)
-    return np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())

@@ -1,0 +1,84 @@
+"""`Compression`: how large a corpus is raw, stripped and remapped, under several codecs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from spvnb.api.remapping import Remapping
+from spvnb.loading.contents import Contents
+from spvnb.parallel import map_threads
+from spvnb.transform.flags import Remap
+from spvnb.transform.packing import UNPACKED, packed_size, parse_codec
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Compression:
+    """The result of `corpus.compression()`."""
+
+    def __init__(self, table: pd.DataFrame, subtitle: str) -> None:
+        self._table, self._subtitle = table, subtitle
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row per `form` (raw, stripped, remapped) and `codec` ("none" for unpacked).
+
+        `size_bytes` is the packed size, and `share` is that over the raw, unpacked size.
+        """
+        return self._table.copy(deep=False)
+
+    @property
+    def sizes(self) -> pd.DataFrame:
+        """The bytes of `table` as a grid: a row per form, and a column per codec."""
+        return self._table.pivot(index="form", columns="codec", values="size_bytes")
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Bars of the three forms under each codec."""
+        from spvnb.views.compression import compression_plot
+
+        return compression_plot(self._table, self._subtitle, ax)
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.compression import compression_html
+
+        return compression_html(self._table, self._subtitle)
+
+    def __repr__(self) -> str:
+        return f"<Compression of {self._subtitle}, in bytes>\n{self.sizes}"
+
+
+def measure(
+    contents: Contents, codecs: Sequence[str], flags: Remap | int, together: bool
+) -> Compression:
+    codecs = [codecs] if isinstance(codecs, str) else codecs
+    codecs = list(dict.fromkeys([UNPACKED, *codecs]))
+    for codec in codecs[1:]:
+        parse_codec(codec)
+    passes = {"raw": Remap.NONE, "stripped": Remap.STRIP, "remapped": flags}
+    remaps = [Remapping(contents, each, (), False) for each in passes.values()]
+    sizes = []
+    for remap in remaps:
+        binaries = list((_binaries(contents) | _binaries(remap._result()[0])).values())
+        sizes += map_threads(partial(packed_size, binaries, together=together), codecs)
+    table = pd.DataFrame(
+        {
+            "form": pd.Categorical(np.repeat(list(passes), len(codecs)), list(passes), True),
+            "codec": pd.Categorical(codecs * len(passes), codecs, True),
+            "size_bytes": np.array(sizes, np.int64),
+            "share": np.array(sizes) / (sizes[0] or np.nan),
+        }
+    )
+    count = len(contents.names)
+    how = "packed together" if together else "packed one by one"
+    return Compression(table, f"{count:,} module{'s' * (count != 1)}, {how}")
+
+
+def _binaries(contents: Contents) -> dict[str, bytes]:
+    batches = contents.batches
+    return {name: batch.to_bytes(at) for batch in batches for at, name in enumerate(batch.names)}

@@ -1,0 +1,145 @@
+"""`spvnb remap`, which takes the command line of `spirv-remap`.
+
+Every output is made and written aside before the first takes its place, so a failure leaves the
+output folder's files as they were.
+"""
+
+import glob
+from collections.abc import Callable
+from contextlib import ExitStack
+from itertools import takewhile
+from pathlib import Path
+from typing import TextIO
+
+import click
+from click.decorators import FC
+
+from spvnb import __version__
+from spvnb.errors import SpirvError
+from spvnb.files import replacing
+from spvnb.transform.flags import Remap
+
+_PASSES = {
+    "map": {
+        "all": Remap.MAP_ALL,
+        "types": Remap.MAP_TYPES,
+        "names": Remap.MAP_NAMES,
+        "funcs": Remap.MAP_FUNCS,
+    },
+    "dce": {
+        "all": Remap.DCE_ALL,
+        "types": Remap.DCE_TYPES,
+        "funcs": Remap.DCE_FUNCS,
+        "vars": Remap.DCE_VARS,
+    },
+    "opt": {"all": Remap.OPT_ALL, "loadstore": Remap.OPT_LOADSTORE, "forward": Remap.OPT_FWD_LS},
+    "strip": {"all": Remap.STRIP},
+}
+
+
+class _RemapCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Spell out what click lacks: the list after `-i`, and the level after `--verbose`."""
+        spelt, at = [], 0
+        while at < len(args):
+            word, following = args[at], args[at + 1 :]
+            values = list(takewhile(lambda each: not each.startswith("-"), following))
+            if word in ("-i", "--input") and values:
+                spelt += [f"--input={path}" for path in values]
+                at += len(values)
+            elif word == "--verbose" and values and values[0].isdecimal():
+                spelt += ["-v"] * min(int(values[0]), 2)
+                at += 1
+            else:
+                spelt.append(word)
+            at += 1
+        return super().parse_args(ctx, spelt)
+
+
+def _flags_of(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Remap:
+    choices, flags = _PASSES[option.opts[0].removeprefix("--")], Remap.NONE
+    for word in ",".join(values).split(",") if values else ():
+        flags |= choices[click.Choice(list(choices)).convert(word, option, ctx)]
+    return flags
+
+
+def _passes_option(name: str, text: str) -> Callable[[FC], FC]:
+    choices = "|".join(_PASSES[name])
+    return click.option(
+        f"--{name}", f"{name}_flags", multiple=True, metavar=choices, callback=_flags_of, help=text
+    )
+
+
+@click.command(cls=_RemapCommand, context_settings={"help_option_names": ["-h", "-?", "--help"]})
+@_passes_option("map", "Give like things like ids.")
+@_passes_option("dce", "Remove what is not used.")
+@_passes_option("opt", "Remove needless loads and stores; `all` is `loadstore`.")
+@_passes_option("strip", "Remove debug information.")
+@click.option("-s", "--strip-all", is_flag=True, help="The same as --strip all.")
+@click.option(
+    "--strip-white-list",
+    "white_list",
+    type=click.File(encoding="utf-8", errors="backslashreplace"),
+    help="Keep the names that contain a line of this file.",
+)
+@click.option("--do-everything", is_flag=True, help="Strip, and `all` of map, dce and opt.")
+@click.option("--dense", is_flag=True, help="Number ids from 1 in order, in place of --map.")
+@click.option("-v", "--verbose", count=True, help="Tell each file's sizes; -vv each pass's too.")
+@click.option("-i", "--input", "inputs", multiple=True, required=True, metavar="FILE...")
+@click.option("-o", "--output", required=True, metavar="DESTDIR", help="Made if it is missing.")
+@click.version_option(__version__, "-V", "--version", prog_name="spvnb remap")
+def command(
+    strip_all: bool,
+    white_list: TextIO | None,
+    do_everything: bool,
+    dense: bool,
+    verbose: int,
+    inputs: tuple[str, ...],
+    output: str,
+    **passes: Remap,
+) -> None:
+    """Strip, shrink and renumber modules so that they compress well, as spirv-remap does.
+
+    Each FILE is written under its own name to DESTDIR. If one fails, none is written.
+    """
+    from spvnb.api.opening import read
+
+    flags = Remap(sum(passes.values()) | Remap.STRIP * strip_all)
+    flags |= Remap.DO_EVERYTHING * do_everything
+    lines = white_list.read().splitlines() if white_list else []
+    patterns = [f"*{glob.escape(line)}*" for line in lines if line and not line.startswith("#")]
+
+    binaries = {}
+    for target, path in _targets(inputs, Path(output)).items():
+        source = read(Path(path))
+        module = source.remap(flags, keep_names=patterns, dense=dense)
+        binaries[target] = module.to_bytes()
+        if verbose:
+            click.echo(f"{path}: {len(source.to_bytes()):,} to {len(binaries[target]):,} bytes")
+        if verbose > 1 and module.remapping:
+            for flag, count, size, _ in module.remapping.passes.itertuples(index=False):
+                click.echo(f"  {flag}: {count:,} instructions, {size:,} bytes")
+    _write_all(binaries, Path(output))
+    if verbose:
+        click.echo(f"Done: {len(binaries):,} file(s) processed")
+
+
+def _targets(inputs: tuple[str, ...], folder: Path) -> dict[Path, str]:
+    targets: dict[Path, str] = {}
+    for path in inputs:
+        target = folder / Path(path).name
+        if Path(targets.setdefault(target, path)).resolve() != Path(path).resolve():
+            raise SpirvError(f"{targets[target]} would be written to {target} too", source=path)
+        if target.is_dir():
+            raise SpirvError("cannot write: it is a folder", source=str(target))
+    return targets
+
+
+def _write_all(binaries: dict[Path, bytes], folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SpirvError(f"cannot make the folder: {error.strerror}", source=str(folder)) from error
+    with ExitStack() as pending:
+        for target, data in binaries.items():
+            pending.enter_context(replacing(target)).write_bytes(data)

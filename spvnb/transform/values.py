@@ -1,0 +1,54 @@
+"""What the two passes over loads share: which loads may go, and how they give way to values."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spvnb.binary.batch import Batch, Rows
+from spvnb.flow.digraph import chain_ends
+from spvnb.flow.pointers import CHAINS, ELEMENT_CHAINS, UNTYPED_CHAINS, UNTYPED_ELEMENT_CHAINS
+from spvnb.grammar import Op, enumerant
+from spvnb.transform.annotations import decorated, is_annotation, without
+from spvnb.transform.rewrite import Marks, Rewrite, marks_at, marks_of
+
+ALL_CHAINS = (*CHAINS, *ELEMENT_CHAINS, *UNTYPED_CHAINS, *UNTYPED_ELEMENT_CHAINS)
+_HINTS = enumerant("MemoryAccess", "Aligned") | enumerant("MemoryAccess", "Nontemporal")
+
+
+def plain_accesses(batch: Batch, opcode: int) -> NDArray[np.intp]:
+    """The loads or stores in blocks that are not volatile, synchronizing or decorated to matter."""
+    rows = batch.rows_of(opcode)
+    mask_word = 4 if opcode == Op.Load else 3
+    has_mask = batch.word_at(rows, 0) >> 16 > mask_word
+    masks = batch.words[batch.offsets[rows] + mask_word * has_mask] * has_mask
+    is_special = decorated(batch, ["RelaxedPrecision"], others=True)[rows] | (
+        masks | _HINTS != _HINTS
+    )
+    return rows[~is_special & (batch.scopes.block[rows] != 0)]
+
+
+def is_handle(batch: Batch, rows: Rows) -> Marks:
+    """Images and samplers must be used in the block that loads or combines them."""
+    handles = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
+    return np.isin(batch.opcodes[batch.definition_at(rows, 0)], handles)
+
+
+def final_values(batch: Batch, loads: Rows, values: Rows) -> Rows:
+    """For each load, its value; or that value's, if it is one of the loads too."""
+    steps = np.arange(len(batch.opcodes))
+    steps[loads] = values
+    return chain_ends(steps)[loads]
+
+
+def give_way(batch: Batch, loads: Rows, values: Rows, also: Rows) -> Rewrite:
+    """Replace loads by values from earlier rows, and drop `also` and the chains left unused."""
+    dropped = marks_at(batch, loads) | marks_at(batch, also)
+    uses = batch.operands_of(batch.machine.is_use)
+    users, used = batch.operand_rows[uses], batch.definitions[uses]
+    finals = final_values(batch, loads, values)
+    wanted = marks_at(batch, used[~(dropped | is_annotation(batch))[users]]) | marks_at(
+        batch, finals
+    )
+    dropped |= marks_of(batch, *CHAINS) & marks_at(batch, used[dropped[users]]) & ~wanted
+    rewrite = without(batch, dropped)
+    rewrite.substitute(loads, batch.scopes.result_id[finals])
+    return rewrite
