@@ -2,8 +2,8 @@
 
 A construct is named by its header block. Where merge instructions declare every loop of a
 function, its constructs are the specification's: what the header structurally dominates, less what
-its merge block does. In any other function, as in most kernels, they are the natural loops. A cycle
-with several entries is no loop, but the edge that closes it is a back edge.
+its merge block does. In any other function, and in a kernel's that declares no selection, they are
+the natural loops. A cycle with several entries is no loop, but a back edge closes it.
 """
 
 from typing import NamedTuple
@@ -13,6 +13,7 @@ import numpy as np
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.decoder import Indices
 from spvnb.flow import cfg
+from spvnb.flow.aliasing import in_kernel
 from spvnb.flow.digraph import Marks, indices
 from spvnb.flow.dominance import dominators, structural_dominators
 from spvnb.grammar import Op
@@ -63,6 +64,9 @@ def constructs(batch: Batch) -> Constructs:
     is_loop = merges.opcodes == Op.LoopMerge
     natural = edges.targets[back.is_back & ~back.is_irreducible & (tree.enter[edges.sources] >= 0)]
     unstructured = np.isin(blocks.functions, blocks.functions[natural[~is_loop[natural]]])
+    # LLVM writes OpLoopMerge only to carry an unroll hint, and keeps none of the nesting rules.
+    selecting = blocks.functions[merges.opcodes == Op.SelectionMerge]
+    unstructured |= in_kernel(batch, blocks.rows) & ~np.isin(blocks.functions, selecting)
     is_loop[natural] = True
     is_header = is_loop | ((merges.opcodes != 0) & ~unstructured)
 

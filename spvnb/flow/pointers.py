@@ -61,6 +61,7 @@ class Pointers(NamedTuple):
     """The row of its type."""
     storage: Indices
     """Its type's storage class; Image for an image."""
+    is_image: Marks
 
     def at(self, rows: Rows) -> Indices:
         """The entry of each of these rows, or -1."""
@@ -88,7 +89,7 @@ def pointers(batch: Batch) -> Pointers:
     rows, types = rows[wanted], types[wanted]
     is_image = np.isin(batch.opcodes[types], IMAGE_TYPES)
     storage = np.where(is_image, enumerant("StorageClass", "Image"), batch.word_at(types, 2))
-    return Pointers(indices(rows), types, indices(storage & 0x7FFFFFFF))
+    return Pointers(indices(rows), types, indices(storage & 0x7FFFFFFF), is_image)
 
 
 @per_batch
@@ -106,31 +107,30 @@ def pointer_uses(batch: Batch) -> tuple[Indices, Indices, Indices]:
     )
 
 
-def _holders(batch: Batch) -> Marks:
+@per_batch
+def holders(batch: Batch) -> Marks:
     """By entry: is it a local variable that is only ever loaded and stored whole?"""
     every, (rows, slots, used) = pointers(batch), pointer_uses(batch)
     opcodes = batch.opcodes[rows]
     plain = (opcodes == Op.Load) | ((opcodes == Op.Store) & (slots == 0))
-    holders: Marks = (batch.opcodes[every.rows] == Op.Variable) & (
-        every.storage == FUNCTION_STORAGE
-    )
-    holders &= np.diff(batch.operand_starts)[every.rows] == 3  # no initializer
-    holders[used[~plain & (batch.scopes.block[rows] != 0) & ~is_debug(batch)[rows]]] = False
-    return holders
+    marks: Marks = (batch.opcodes[every.rows] == Op.Variable) & (every.storage == FUNCTION_STORAGE)
+    marks &= np.diff(batch.operand_starts)[every.rows] == 3  # no initializer
+    marks[used[~plain & (batch.scopes.block[rows] != 0) & ~is_debug(batch)[rows]]] = False
+    return marks
 
 
 def _derivations(batch: Batch) -> tuple[Rows, Rows]:
     """Pairs of entries: a pointer, and one that it may be derived from."""
     every, (rows, slots, used) = pointers(batch), pointer_uses(batch)
-    opcodes, users, holders = batch.opcodes[rows], every.at(rows), _holders(batch)
-    is_image = lookup(np.isin(batch.opcodes[every.types], IMAGE_TYPES), users, False)
+    opcodes, users, is_held = batch.opcodes[rows], every.at(rows), holders(batch)[used]
+    is_image = lookup(every.is_image, users, False)
     loads = (opcodes == Op.Load) & (users >= 0)
-    direct = (np.isin(opcodes, _DERIVING) & (users >= 0)) | (loads & is_image & ~holders[used])
+    direct = (np.isin(opcodes, _DERIVING) & (users >= 0)) | (loads & is_image & ~is_held)
 
     stores = (opcodes == Op.Store) & (slots == 1)
     targets = every.at(batch.definition_at(rows[stores], 0))
     stored = adjacency(len(every.rows), targets[targets >= 0], used[stores][targets >= 0])
-    held = loads & holders[used] & (np.diff(stored.starts)[used] <= MAX_ORIGINS)
+    held = loads & is_held & (np.diff(stored.starts)[used] <= MAX_ORIGINS)
     owners, values = stored.of_each(used[held])
     return np.append(users[direct], users[held][owners]), np.append(used[direct], values)
 
@@ -181,7 +181,7 @@ def origins_of(batch: Batch, entries: Rows) -> tuple[Rows, Indices]:
 
 
 def variables_behind(batch: Batch, rows: Rows) -> Indices:
-    """For rows that define pointers: the row of the one variable or parameter behind each, or -1."""
+    """For rows that define pointers: the row of the one variable or parameter behind, or -1."""
     every = pointers(batch)
     owners, found = origins_of(batch, every.at(rows))
     out = np.full(len(rows), -1, np.int32)

@@ -1,0 +1,75 @@
+"""What each instruction does to memory and to the world outside its function.
+
+The grammar says neither, so both are told from its names. An instruction that these rules do not
+know is taken to read and write through every pointer that it is given.
+"""
+
+import re
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spvnb.grammar import grammar_at
+
+READ, WRITE, ATOMIC, ESCAPE = 1, 2, 4, 8
+"""The bits of a mode. A pointer *escapes* into data, where it cannot be followed."""
+
+EFFECTS = ("write", "image", "atomic", "barrier", "output", "ray", "discard", "print", "unknown")
+"""Why a function is not pure. The bit of each is in `EFFECT`."""
+EFFECT = {name: 1 << place for place, name in enumerate(EFFECTS)}
+
+# Each pattern is searched in "instruction:operand", and the first that matches decides.
+_POINTER_RULES = (
+    (r"^OpAtomicLoad:", READ | ATOMIC),
+    (r"^OpAtomic(Store|FlagClear):", WRITE | ATOMIC),
+    (r"^OpAtomic", READ | WRITE | ATOMIC),
+    (r"^OpStore:Object|^Op(ReturnValue|ConvertPtrToU|Bitcast|Composite\w+|Variable):", ESCAPE),
+    (r"AccessChain|TexelPointer|CastTo|ArrayLength|[Pp]refetch|Lifetime|^OpPtr", 0),
+    (r"^Op(Phi|Select|CopyObject|FunctionCall|SizeOf|BufferPointerEXT|GenericPtrMem\w+):", 0),
+    (r":(Target|Destination|Dst .*|Ret Event|Hit Object Attribute)$", WRITE),
+    (r":(Source|Src .*|Matrix|Bias|Wait Events|Events List|Param|HitObject Attributes)$", READ),
+    (r"^(Modf|Frexp|modf|frexp|fract|sincos|remquo|lgamma_r):|^vstore", WRITE),
+    (r"^(Interpolate|vload|printf|OpEmitMeshTasks|OpReorderThread)", READ),
+    (r"^Op\w*(Load|Gather|BlockRead|WritePipe)|^Op(RayQuery|HitObject)(Get|Is)", READ),
+    (r"^OpHitObject(Execute|Reorder).*:Hit Object$|^OpHitObjectRecord.*:Ray ?Query$", READ),
+    (r"^Op\w*(Store|Scatter|BlockWrite|ReadPipe|Initialize|Record|ProfilingInfo)", WRITE),
+    (r"^OpHitObjectTrace.*:Hit Object$", WRITE),
+    (r"", READ | WRITE),
+)
+_IMAGE_RULES = ((r"^Op\w*Write", WRITE), (r"^Op\w*Read", READ), (r"", 0))
+
+# Each pattern is searched in "class:instruction".
+_EFFECT_RULES = (
+    (r"^Atomic:", "atomic"),
+    (r"^Barrier:|InvocationInterlock|GroupWaitEvents", "barrier"),
+    (r"^Primitive:|MeshOutputs|EmitMeshTasks|WritePackedPrimitive", "output"),
+    (
+        r"(Allocate|Enqueue|FinishWriting)NodePayload|^Pipe:.*(Read|Write)Pipe|PipeBlocking",
+        "output",
+    ),
+    (r":Op(Enqueue|(Retain|Release|CreateUser|SetUser)Event|TaskSequence)", "output"),
+    (r":Op(Trace|ExecuteCallable|ReportIntersection|IgnoreIntersection|TerminateRay)", "ray"),
+    (r":Op(ReorderThread|(RayQuery|HitObject)(?!Get|Is))", "ray"),
+    (r":Op(Kill|TerminateInvocation|DemoteToHelper|Abort)", "discard"),
+    (r"Image\w*Write|TensorWrite", "image"),
+    (r":Op(AsmCall|FunctionPointerCall)", "unknown"),
+)
+
+
+@cache
+def operand_mode(instruction: str, operand: str, is_image: bool) -> int:
+    """What a core or extended instruction does to the pointer or image in the named operand."""
+    rules = _IMAGE_RULES if is_image else _POINTER_RULES
+    return next(mode for pattern, mode in rules if re.search(pattern, f"{instruction}:{operand}"))
+
+
+@cache
+def opcode_effects(headers: str | None) -> NDArray[np.int16]:
+    """By opcode: the effect that it has whatever its operands are."""
+    effects = np.full(1 << 16, EFFECT["unknown"], np.int16)
+    for opcode, spec in grammar_at(headers).core.by_value.items():
+        subject = f"{spec.opclass}:{spec.name}"
+        found = (EFFECT[name] for pattern, name in _EFFECT_RULES if re.search(pattern, subject))
+        effects[opcode] = next(found, 0)
+    return effects
