@@ -29,7 +29,9 @@ def assemble(
     except UnicodeEncodeError as error:
         line = error.object.count("\n", 0, error.start) + 1
         column = error.start - error.object.rfind("\n", 0, error.start)
-        raise SpirvError("half of a surrogate pair", source=name, line=line, column=column) from None
+        raise SpirvError(
+            "half of a surrogate pair", source=name, line=line, column=column
+        ) from None
     headers = current_headers()
     binary = assemble_file(name, data, headers, target_env=target_env)
     return Module(Contents.of(decode_one(name, binary, headers)))

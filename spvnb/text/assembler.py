@@ -1,12 +1,13 @@
 """Assembly text to a binary: all that spirv-as reads, to the same words.
 
-It also takes what the disassembler prints for things that the grammar lacks. Like spirv-as, it
-does not judge whether the module makes sense. Every error has a line and a column.
+It also takes what the disassembler prints for things that the grammar lacks. It does not judge
+whether the module makes sense. Every error has a line and a column.
 """
 
 import numpy as np
 
-from spvnb.binary.decoder import MAGIC
+from spvnb.binary.decoder import HEADER_WORDS, MAGIC
+from spvnb.binary.decoding import decode
 from spvnb.errors import SpirvError
 from spvnb.sources.diagnosis import identify, is_assembly
 from spvnb.text import lexing
@@ -25,10 +26,12 @@ def assemble_file(
     *,
     target_env: str | None = None,
     keep_ids: bool = True,
+    must_decode: bool = True,
 ) -> bytes:
     """The binary for UTF-8 assembly. Other bytes inside a string are kept as they are.
 
     The version is that of `target_env`, or else that of a `; Version:` comment at the top.
+    With `must_decode`, what spvnb could not load, such as a function left open, is an error.
     """
     text = lexing.clean(data.decode(errors="surrogateescape"))
     version = _version(text, target_env)
@@ -44,10 +47,16 @@ def assemble_file(
         words = encoder.encode()
     except SpirvError as error:
         line, column = lexing.place(text, encoder.at)
-        cause = _foreign(data, is_first=not encoder.words) or error.cause
+        is_hopeless = encoder.at == 0 and not lexing.is_opcode(tokens[0])
+        cause = (_foreign(data) if is_hopeless else None) or error.cause
         raise SpirvError(cause, source=name, line=line, column=column) from None
     bound = min(max(numbering.bound, int(stated[1]) if stated else 0), 0xFFFFFFFF)
-    return np.array([MAGIC, version, _GENERATOR, bound, 0, *words], np.uint32).tobytes()
+    binary = np.array([MAGIC, version, _GENERATOR, bound, 0, *words], np.uint32).tobytes()
+    if must_decode and (fault := decode([name], [binary], headers)[1].get(0)):
+        line, column = lexing.place(text, encoder.token_of((fault.offset or 0) - HEADER_WORDS))
+        cause = numbering.with_names(fault.cause)
+        raise SpirvError(cause, source=name, line=line, column=column)
+    return binary
 
 
 def _version(text: str, target_env: str | None) -> int:
@@ -57,9 +66,9 @@ def _version(text: str, target_env: str | None) -> int:
     return version_word(_DEFAULT_ENVIRONMENT if target_env is None else target_env)
 
 
-def _foreign(data: bytes, *, is_first: bool) -> str | None:
-    """What the text is instead, if not even its first instruction could be read."""
-    if not is_first or is_assembly(data):
+def _foreign(data: bytes) -> str | None:
+    """What the text is, if it can be told that it is not assembly."""
+    if is_assembly(data):
         return None
     if data[:4] in (MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big")):
         return "not assembly: this is a SPIR-V binary already; open it with spvnb.read"

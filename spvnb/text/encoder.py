@@ -3,6 +3,7 @@
 An error has only its cause; `Encoder.at` is then the token at fault.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
 
@@ -31,7 +32,8 @@ def _tables(headers: str | None) -> tuple[list[list[int]], list[int], list[bool]
 class Encoder:
     def __init__(self, tokens: list[str], ids: Numbering, headers: str | None) -> None:
         self.at = 0
-        self.words: list[int] = []
+        self._first_tokens: list[int] = []
+        self._first_words: list[int] = []
         self._tokens, self._ids = tokens, ids
         self._grammar, self._machine = grammar_at(headers), machine_at(headers)
         self._steps, self._jumps, self._is_use = _tables(headers)
@@ -43,14 +45,21 @@ class Encoder:
 
     def encode(self) -> list[int]:
         """Every instruction's words."""
+        words: list[int] = []
         while (first := self._tokens[self.at]) != END:
+            self._first_tokens.append(self.at)
+            self._first_words.append(len(words))
             if first[0] == "!":
-                self.words += self._raw_operands([])
+                words += self._raw_operands([])
             elif first == "OpUnknown":
-                self.words += self._unknown_instruction()
+                words += self._unknown_instruction()
             else:
-                self.words += self._instruction()
-        return self.words
+                words += self._instruction()
+        return words
+
+    def token_of(self, word: int) -> int:
+        """Where the instruction starts that holds this one of the encoded words."""
+        return self._first_tokens[max(bisect_right(self._first_words, word) - 1, 0)]
 
     def _instruction(self) -> list[int]:
         tokens, start = self._tokens, self.at
@@ -161,7 +170,9 @@ class Encoder:
         vocabulary = self._grammar.sets[index]
         spec = vocabulary.by_name.get(token)
         if spec is None and not (vocabulary.name.startswith(NON_SEMANTIC) and token.isdigit()):
-            hint = _near(token, vocabulary.by_name) or "; give its number" * (not vocabulary.by_name)
+            hint = _near(token, vocabulary.by_name) or "; give its number" * (
+                not vocabulary.by_name
+            )
             raise SpirvError(f"{vocabulary.name} has no instruction {quoted(token)}{hint}")
         number = spec.value if spec else number_words(token.lstrip("0") or "0", U32)[0]
         return number, self._jump(int(self._machine.set_jumps[index]), number)
@@ -218,7 +229,7 @@ class Encoder:
 
     def _define(self, words: list[int], name: str) -> None:
         opcode, result = words[0] & 0xFFFF, self._ids[name]
-        if opcode != Op.Label and result in self._defined:
+        if result in self._defined and self._is_type_or_value(opcode):
             raise SpirvError(f"{name} is defined a second time")
         self._defined.add(result)
         if opcode == Op.TypeFloat and len(words) > 3:
@@ -226,6 +237,12 @@ class Encoder:
             if width != words[2]:
                 raise SpirvError(f"this float encoding has {width} bits, not {words[2]}")
         self._note(words)
+
+    def _is_type_or_value(self, opcode: int) -> bool:
+        """Those whose ids decide how later text is read, and so must not be defined twice."""
+        name = self._grammar.opcode_name(opcode)
+        is_value = bool(self._machine.flags[opcode] & actions.HAS_TYPE)
+        return is_value or name.startswith("OpType") or opcode == Op.ExtInstImport
 
     def _note(self, words: list[int]) -> None:
         """Remember what later instructions need in order to be read."""
@@ -273,7 +290,9 @@ class Encoder:
         token = self._tokens[self.at]
         if token[0] == '"' or token[0].isdigit() or (token[0] == "%" and "=" not in token):
             if is_opcode(self._tokens[self.at + 1]) and token[0] == "%":
-                raise SpirvError(f"{quoted(token)} is one operand too many for {name}, or lacks '='")
+                raise SpirvError(
+                    f"{quoted(token)} is one operand too many for {name}, or lacks '='"
+                )
             raise SpirvError(f"{quoted(token)} is one operand too many for {name}")
 
 

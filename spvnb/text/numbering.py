@@ -40,6 +40,11 @@ class Numbering(dict[str, int]):
     def bound(self) -> int:
         return max(self.values(), default=0) + 1
 
+    def with_names(self, message: str) -> str:
+        """A message about the binary, with its ids as the text has them."""
+        names = {f"%{number}": word for word, number in self.items()}
+        return _ID.sub(lambda hit: names.get(hit[0], hit[0]), message)
+
 
 def _raw_words(tokens: list[str]) -> set[int]:
     found, inside = set(), False

@@ -1,0 +1,61 @@
+"""`Listing`: a module's instructions as text, and as a linked view."""
+
+from dataclasses import replace
+
+from spvnb.api.excerpt import Excerpt
+from spvnb.binary.batch import Batch
+from spvnb.files import StrPath, write_atomically
+from spvnb.text.disassembler import Options, disassemble, header_lines
+from spvnb.text.selection import Selection
+
+_REPR_INSTRUCTIONS, _REPR_COLUMNS = 60, 200
+
+
+class Listing(Excerpt):
+    """What `module.disassemble()` gives.
+
+    `str(listing)` is what spirv-dis prints, and is never cut. Where a string in the module is not
+    UTF-8 it has U+FFFD; `bytes(listing)` and `save` keep every byte.
+    """
+
+    def __init__(
+        self, batch: Batch, selection: Selection, options: Options, limit: int | None
+    ) -> None:
+        super().__init__(batch, selection, len(batch.opcodes), limit)
+        self._options = options
+
+    def __bytes__(self) -> bytes:
+        text = disassemble(self._batch, self._selection, self._options)
+        return text.encode(errors="surrogateescape")
+
+    def __str__(self) -> str:
+        return bytes(self).decode(errors="replace")
+
+    def save(self, path: StrPath) -> None:
+        """Write the text, atomically; or, to a name that ends in `.html`, the view as a page."""
+        if str(path).lower().endswith((".html", ".htm")):
+            from spvnb.views.html import page
+
+            write_atomically(path, page(self._batch.names[0], [self._repr_html_()], wide=True))
+        else:
+            write_atomically(path, bytes(self))
+
+    def __repr__(self) -> str:
+        from spvnb.text.tokens import displayable
+        from spvnb.views.html import cut, printable
+
+        whole = self._selection
+        shown = whole.nearest_to(whole.marked, min(self._limit or len(self), _REPR_INSTRUCTIONS))
+        text = disassemble(self._batch, shown, replace(self._options, header=False))
+        header = header_lines(self._batch) if self._options.header and whole.is_whole else []
+        lines = [*header, *text.split("\n")[:-1]]
+        most = 3 * _REPR_INSTRUCTIONS  # one string can have thousands of lines
+        kept = [cut(printable(displayable(line), "\t"), _REPR_COLUMNS) for line in lines[:most]]
+        if len(shown.positions) < len(self) or len(lines) > most:
+            kept.append(f"; ... cut: print() gives all {len(self):,} instructions")
+        return "\n".join(kept) or "; no instructions"
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.listing import listing_html
+
+        return listing_html(self._batch, self._selection, self._options, self._limit)
