@@ -1,11 +1,51 @@
 """Reflection of a module or a corpus."""
 
+import warnings
+from typing import TYPE_CHECKING
+
 from spvnb.api.base import CorpusBase, ModuleBase
+from spvnb.binary.series import concat_frames
+from spvnb.errors import SpirvWarning
+from spvnb.loading.contents import LoadError, errors_frame
+from spvnb.parallel import map_threads
+
+if TYPE_CHECKING:
+    from spvnb.api.reflection import CorpusReflection, Reflection
+    from spvnb.ir.folding import Specialization
 
 
 class ModuleReflect(ModuleBase):
-    pass
+    def reflect(
+        self,
+        entry_point: str | None = None,
+        specialize: "Specialization | None" = None,
+        *,
+        stage: str | None = None,
+    ) -> "Reflection":
+        """The module's resources, their layouts, and which parts of them are used.
+
+        It covers every entry point, or those with the name `entry_point` and the execution model
+        `stage`. `specialize` maps SpecIds or names to the values to use in place of the defaults.
+        """
+        from spvnb.api.reflection import Reflection
+
+        return Reflection(self._batch, entry_point, specialize, stage)
 
 
 class CorpusReflect(CorpusBase):
-    pass
+    def reflect(self) -> "CorpusReflection":
+        """The tables of `Module.reflect` for all modules.
+
+        A module that cannot be reflected is a row of the result's `errors`, with one warning.
+        """
+        from spvnb.api.reflection import CorpusReflection
+        from spvnb.reflect.tables import TABLES, batch_tables
+
+        parts = map_threads(batch_tables, self._batches)
+        tables = {name: concat_frames([frames[name] for frames, _ in parts]) for name in TABLES}
+        failed = [LoadError.of(*each) for _, errors in parts for each in errors.items()]
+        if failed:
+            summary = f"{len(failed):,} of {len(self):,} modules could not be reflected"
+            example = f"{failed[0].module}: {failed[0].message}"
+            warnings.warn(f"{summary} (see .errors): {example}", SpirvWarning, stacklevel=2)
+        return CorpusReflection(tables | {"errors": errors_frame(failed)}, len(self) - len(failed))
