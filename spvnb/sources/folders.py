@@ -3,7 +3,7 @@
 Every folder is listed once, however links loop, and no file is opened or asked for its size. Paths
 are plain strings because pathlib would cost more than reading the files does.
 """
-# ruff: noqa: PTH100, PTH110, PTH112, PTH116, PTH118, PTH120
+# ruff: noqa: PTH100, PTH112, PTH116, PTH118, PTH120
 
 import fnmatch
 import os
@@ -120,13 +120,13 @@ def _listings(root: str, prefix: str) -> Iterator[tuple[str, str, _Listing]]:
         except OSError as error:
             yield folder, below, failure(name, f"cannot list the folder: {reason(error)}")
             continue
-        if os.path.exists(os.path.join(folder, STORE_MARKER)):
-            yield folder, below, store_notice(name)
-            continue
         files: list[os.DirEntry[str]] = []
         inner: list[os.DirEntry[str]] = []
         for entry in entries:
             (inner if _is_folder(entry) else files).append(entry)
+        if STORE_MARKER in [entry.name for entry in files]:
+            yield folder, below, store_notice(name)
+            continue
         yield folder, below, files
         for entry in sorted(inner, key=lambda entry: entry.name):
             if entry.name != ".git":  # Git LFS keeps a second copy of every module there

@@ -1,7 +1,8 @@
 """The shader modules of a Fossilize archive.
 
 One pass reads the entries' headers and seeks past their payloads; a second unpacks the modules a
-batch at a time. A damaged entry fails alone, and a cut-off archive gives what came before the cut.
+batch at a time, in order of their hashes, which spares the caller from sorting them. A damaged
+entry fails alone, and a cut-off archive gives what came before the cut.
 """
 
 import base64
@@ -24,7 +25,9 @@ _FILE_HEADER_BYTES = 16
 _ENTRY = struct.Struct("<24s16sIIII")
 _APPLICATION, _MODULE, _LINK = (b"%024x" % tag for tag in (0, 4, 8))
 _STORED, _DEFLATED = 1, 2
-_HEX_DIGITS = b"0123456789abcdefABCDEF"
+_HEADER_BLOCK_BYTES = 1 << 16
+_MAX_DEFLATE_RATIO = 1032
+_is_hex = re.compile(rb"[0-9a-fA-F]+").fullmatch
 _MAX_PAYLOAD_BYTES = MAX_MODULE_BYTES * 3 // 2  # base64 is a third longer than what it holds
 _BATCH_BYTES = 1 << 19  # small enough to stay in the processor's cache
 # What Fossilize writes. Anything else goes to the JSON parser, which is several times slower.
@@ -74,7 +77,7 @@ class _Archive:
         batch: list[_Code] = []
         batch_bytes = 0
         strangers = []
-        for key, entry in self._entries[_MODULE].items():
+        for key, entry in sorted(self._entries[_MODULE].items()):
             try:
                 if (codes := _codes(self._payload(entry))) is None:
                     strangers.append(key)
@@ -93,21 +96,25 @@ class _Archive:
                 yield failure(self._prefix + key.decode(), "the entry holds no shader module")
 
     def _read_headers(self) -> str | None:
-        read, seek, entries = self._file.read, self._file.seek, self._entries
-        end = seek(0, os.SEEK_END)
-        at = seek(_FILE_HEADER_BYTES)
+        end = self._file.seek(0, os.SEEK_END)
+        at = _FILE_HEADER_BYTES
         while at < end:
-            if len(header := read(_ENTRY.size)) < _ENTRY.size:
+            base = self._file.seek(at)
+            block = self._file.read(_HEADER_BLOCK_BYTES)
+            last = base + len(block) - _ENTRY.size
+            if last < at:
                 return CUT_OFF
-            if header[:40].translate(None, _HEX_DIGITS):
-                return f"damaged at byte {at:,}"
-            tag, key, stored, form, crc, size = _ENTRY.unpack(header)
-            start = at + _ENTRY.size
-            if start + stored > end:
-                return CUT_OFF
-            if tag in entries:
-                entries[tag].setdefault(key.lower(), (start, stored, form, crc, size))
-            at = seek(start + stored)
+            while at <= last:
+                tag, key, stored, form, crc, size = _ENTRY.unpack_from(block, at - base)
+                entries = self._entries.get(tag)
+                if not _is_hex(key) or (entries is None and not _is_hex(tag)):
+                    return f"damaged at byte {at:,}"
+                start = at + _ENTRY.size
+                at = start + stored
+                if at > end:
+                    return CUT_OFF
+                if entries is not None:
+                    entries.setdefault(key, (start, stored, form, crc, size))
         return None
 
     def _read_owners(self) -> tuple[_Columns, dict[str, _Columns]]:
@@ -159,7 +166,7 @@ class _Archive:
         try:
             data = inflater.decompress(data, size + 1)
         except zlib.error as error:
-            self._budget.spend(min(size, 1032 * stored))  # the most that deflate can give
+            self._budget.spend(min(size, _MAX_DEFLATE_RATIO * stored))
             raise DamagedError(f"the entry is damaged: {str(error).rpartition(': ')[2]}") from error
         self._budget.spend(len(data))
         if len(data) != size or not inflater.eof:

@@ -32,7 +32,7 @@ _OPEN_FLAGS = os.O_RDONLY | _NO_WAIT | getattr(os, "O_BINARY", 0)
 
 
 def read(origins: Iterable[Origin]) -> Iterator[Item]:
-    """The modules, failures and notices of each origin in turn; an archive's in stored order."""
+    """The modules, failures and notices of each origin in turn; a tar's are not sorted."""
     new = tuple.__new__  # a third of the cost of calling Found
     for origin in origins:
         name, content, _, carve, _ = origin
@@ -99,7 +99,7 @@ def _open(content: str | bytes | Remote, choice: Choice) -> tuple[IO[bytes], int
     is_regular = stat.S_ISREG(status.st_mode)
     if not is_regular and choice is not Choice.NAMED:
         raise OSError("it is a pipe, socket or device, not a regular file")
-    file = open(content, "rb", opener=lambda path, _: os.open(path, _OPEN_FLAGS))  # noqa: SIM115
+    file = open(content, "rb", 0, opener=lambda path, _: os.open(path, _OPEN_FLAGS))  # noqa: SIM115
     if _NO_WAIT:
         os.set_blocking(file.fileno(), True)
     return file, status.st_size if is_regular else None

@@ -6,6 +6,7 @@ Recursion here is bounded by the limit on nested archives.
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from spvnb.errors import MAX_ARCHIVE_DEPTH, MAX_MODULE_BYTES
 from spvnb.sources import carving, compression, diagnosis, foz, tars, textforms, zips
@@ -72,8 +73,11 @@ def _whole(stream: Stream) -> bytes | None:
 def _binary(stream: Stream, place: Place) -> Iterator[Item]:
     data = _whole(stream)
     if place.carve and (data is None or not carving.is_one_module(data)):
-        yield from _carved(stream, place)
-    elif data is None:
+        carved = _carved(stream, place)
+        if first := next(carved, None):
+            yield from chain([first], carved)
+            return
+    if data is None:
         yield failure(place.name, TOO_LARGE)
     else:
         yield from _unless_damaged([Found(place.name, data)], stream, place)

@@ -6,6 +6,11 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+# Unsigned, so that numba neither tests an index for being negative nor turns a sum into a float.
+_ZERO, _ONE, _SEVEN, _LAST_SHIFT, _LOW_BITS, _MAX_WORD = map(
+    np.uint64, (0, 1, 7, 28, 127, 2**32 - 1)
+)
+
 
 def decode(streams: Sequence[bytes], sizes: Sequence[int]) -> list[bytes | None]:
     """Each stream as `size` bytes of little-endian words; None unless it holds exactly those."""
@@ -31,20 +36,28 @@ def _decode(
     packed_start = word_start = 0
     for stream in range(len(packed_ends)):
         source = packed[packed_start : packed_ends[stream]]
-        target = words[word_start : word_ends[stream]]
+        sound[stream] = _fill(words[word_start : word_ends[stream]], source)
         packed_start, word_start = packed_ends[stream], word_ends[stream]
-        count = value = shift = faults = 0
-        # No branch depends on a byte: lengths vary too much for the processor to predict.
-        for byte in source:
-            if count >= len(target):
-                faults = 1
-                break
-            value |= (byte & 0x7F) << (shift & 63)
-            target[count] = value
-            faults |= (value >> 32) | (shift > 28)
-            goes_on = byte // 128
-            count += 1 - goes_on
-            value &= -goes_on
-            shift = (shift + 7) & -goes_on
-        sound[stream] = faults == 0 and count == len(target)
     return sound
+
+
+@numba.njit(cache=True, nogil=True, boundscheck=True)  # type: ignore[untyped-decorator]
+def _fill(words: NDArray[np.uint32], packed: NDArray[np.uint8]) -> bool:
+    end = np.uint64(len(packed))
+    at = all_bits = _ZERO
+    for index in range(np.uint64(len(words))):
+        if at >= end:
+            return False
+        byte = packed[at]
+        at += _ONE
+        word, shift = byte & _LOW_BITS, _SEVEN
+        while byte > _LOW_BITS:
+            if at >= end or shift > _LAST_SHIFT:
+                return False
+            byte = packed[at]
+            at += _ONE
+            word |= (byte & _LOW_BITS) << shift
+            shift += _SEVEN
+        words[index] = word
+        all_bits |= word
+    return bool(at == end and all_bits <= _MAX_WORD)

@@ -65,12 +65,13 @@ def members(stream: Stream, budget: Budget) -> Iterator[Entry]:
 def _index(file: IO[bytes]) -> list[zipfile.ZipInfo] | None:
     try:
         with zipfile.ZipFile(file) as archive:
-            index = sorted(archive.infolist(), key=lambda info: info.header_offset)
+            index = sorted(archive.infolist(), key=lambda info: info.filename)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError):
         return None
     file.seek(0)
     # In a cut-off archive, zipfile may find the index of a member that is a zip itself.
-    is_ours = index[0].header_offset == 0 if index else file.read(4) != _SIGNATURE
+    offsets = [info.header_offset for info in index]
+    is_ours = min(offsets) == 0 if index else file.read(4) != _SIGNATURE
     return index if is_ours else None
 
 

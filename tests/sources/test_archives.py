@@ -89,7 +89,7 @@ def test_a_damaged_tar_header_is_not_taken_for_the_end():
 def test_member_names_are_relative_and_repeats_are_kept(pack):
     names = ["../../a", "/etc/b", "./c//d", "e\\f", "..", "g", "g"]
     found = Outcome(pack([(name, ONE) for name in names])).found
-    assert [item.name for item in found] == ["a", "etc/b", "c/d", "e/f", "unnamed", "g", "g"]
+    assert sorted(item.name for item in found) == ["a", "c/d", "e/f", "etc/b", "g", "g", "unnamed"]
 
 
 def test_links_are_followed_inside_the_archive_only(tmp_path):

@@ -36,6 +36,11 @@ def test_a_broken_module_is_reported_and_hides_no_other():
     assert "cut off or damaged" in outcome.failures["x@0x00000001"]
 
 
+def test_a_damaged_file_with_nothing_to_carve_is_left_to_the_decoder():
+    data = ONE[:20] + bytes(4) + ONE[:20]
+    assert cleanly(data, carve=True) == {"<bytes>": data}
+
+
 def test_a_library_of_declarations_and_trailing_debug_instructions(spirv_as):
     head = 'OpCapability Shader\nOpCapability Linkage\n%1 = OpExtInstImport "NonSemantic.X"\n'
     head += "OpMemoryModel Logical GLSL450\n%2 = OpTypeVoid\n%3 = OpTypeFunction %2\n"
