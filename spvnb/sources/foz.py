@@ -77,9 +77,10 @@ class _Archive:
         batch: list[_Code] = []
         batch_bytes = 0
         strangers = []
-        for key, entry in sorted(self._entries[_MODULE].items()):
+        entries = self._entries[_MODULE]
+        for key in sorted(entries):
             try:
-                if (codes := _codes(self._payload(entry))) is None:
+                if (codes := _codes(self._payload(entries[key]))) is None:
                     strangers.append(key)
                 for code in codes or ():
                     batch.append(code)
