@@ -1,5 +1,6 @@
-"""How work is made fast: compiled kernels, and threads to run them on."""
+"""How work is made fast: compiled kernels, memory for them to fill, and threads to run them on."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -7,6 +8,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -50,3 +54,17 @@ def stream_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Gen
 
 def map_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     return [work(items[0])] if len(items) == 1 else list(stream_threads(work, items))
+
+
+def room(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """`np.empty` from Arrow's pool, whose huge and recycled pages fault far less than malloc's."""
+    size = math.prod(shape) if isinstance(shape, tuple) else int(shape)
+    if size < 1 << 14:
+        return np.empty(shape, dtype)
+    buffer = pa.allocate_buffer(size * np.dtype(dtype).itemsize)
+    return np.frombuffer(buffer, dtype).reshape(shape)
+
+
+def unsigned(indices: NDArray[np.int32]) -> NDArray[np.uint32]:
+    """For a kernel, which then need not test each index for counting from the end."""
+    return indices.view(np.uint32)

@@ -35,7 +35,7 @@ def tabulate(modules: Reducible, statistic: Statistic, by: By = None) -> pd.Data
 
 
 def _count(statistic: Statistic, by: list[str], batch: Batch, extras: pd.DataFrame) -> Counts:
-    labels = module_labels(batch, extras, by) if by else pd.DataFrame(index=range(len(batch)))
+    labels = module_labels(batch, extras, by) if by else None
     return counting.count(statistic, batch, labels)
 
 

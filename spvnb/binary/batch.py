@@ -17,6 +17,7 @@ from spvnb.binary import columns
 from spvnb.binary.decoder import HEADER_WORDS, Indices, Words
 from spvnb.binary.id_table import new_id_table
 from spvnb.grammar import Grammar, Machine, grammar_at, machine_at
+from spvnb.parallel import room, unsigned
 
 Result = TypeVar("Result")
 Rows = NDArray[np.integer[Any]]
@@ -59,7 +60,6 @@ class Batch:
     operand_starts: Indices
 
     # One entry per operand
-    operand_offsets: Indices
     roles: NDArray[np.uint16]
     """Indexes `machine.role_kinds`, `machine.is_id` and the like."""
 
@@ -98,7 +98,6 @@ class Batch:
             self.opcodes[rows],
             self.contexts[rows],
             self.operand_starts[rows.start : rows.stop + 1] - operands.start,
-            self.operand_offsets[operands] - base,
             self.roles[operands],
         )
 
@@ -131,6 +130,12 @@ class Batch:
         """The operands whose role is marked, such as by `machine.is_use`, in order."""
         return columns.chosen(self.roles, roles)
 
+    def operands_in(self, rows: Rows) -> NDArray[np.intp]:
+        """All operands of these instructions."""
+        starts, ends = self.operand_starts.take(rows), self.operand_starts.take(rows + 1)
+        counts = ends - starts
+        return np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts)
+
     def modules_at(self, rows: Rows) -> NDArray[np.intp]:
         return np.searchsorted(self.instruction_starts, rows, side="right") - 1
 
@@ -147,11 +152,25 @@ class Batch:
 
     def operand_sizes(self, operands: Rows) -> Indices:
         """How many words each of these operands has."""
-        starts = self.offsets.take(self.operand_rows.take(operands))
-        ends = starts + (self.words.take(starts) >> 16).view(np.int32)
-        following = self.operand_offsets.take(operands + 1, mode="clip")
-        ends = np.where(operands + 1 < len(self.roles), np.minimum(following, ends), ends)
-        return ends - self.operand_offsets.take(operands)
+        return self.operand_layout[1].take(operands)
+
+    @property
+    def operand_offsets(self) -> Indices:
+        return self.operand_layout[0]
+
+    @property
+    @per_batch
+    def operand_layout(self) -> tuple[Indices, Indices]:
+        """Each operand's offset and size."""
+        layout = room(len(self.roles), np.int32), room(len(self.roles), np.int32)
+        self.fill_layout(*layout)
+        return layout
+
+    def fill_layout(self, offsets: Indices, sizes: Indices) -> None:
+        """Write each operand's offset and size, without keeping them."""
+        starts = unsigned(self.offsets), unsigned(self.operand_starts)
+        rows = self.words, *starts, self.contexts, self.roles
+        columns.fill_layout(rows, (self.machine.steps, self.machine.flags), offsets, sizes)
 
     @property
     def word_counts(self) -> Indices:
@@ -172,24 +191,20 @@ class Batch:
     @property
     @per_batch
     def scopes(self) -> columns.Scopes:
-        out = columns.Scopes(*np.empty((4, len(self.offsets)), np.uint32))
-        columns.fill_scopes(self.words, self.offsets, self.machine.flags, out)
+        out = columns.Scopes(*room((4, len(self.offsets)), np.uint32))
+        columns.fill_scopes(self.words, unsigned(self.offsets), self.machine.flags, out)
         return out
 
     @property
     @per_batch
     def definitions(self) -> Indices:
         """For each operand, the first row that defines it; -1 for a literal or an undefined id."""
-        out = np.empty(len(self.roles), np.int32)
+        out = room(len(self.roles), np.int32)
+        starts = unsigned(self.instruction_starts)
         columns.fill_definitions(
-            self.words,
-            self.instruction_starts,
-            self.scopes.result_id,
-            self.operand_starts,
-            self.operand_offsets,
-            self.roles,
-            self.machine.is_id,
-            new_id_table(int(np.diff(self.instruction_starts).max(initial=0))),
+            (self.words, starts, self.scopes.result_id, unsigned(self.operand_starts)),
+            (unsigned(self.operand_offsets), self.roles, self.machine.is_id),
+            new_id_table(int(np.diff(starts).max(initial=0))),
             out,
         )
         return out

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.decoder import Indices, Words
-from spvnb.binary.id_table import IdTable, clear_ids, id_row
+from spvnb.binary.decoder import Indices, Words, has_zero_byte, number_words
+from spvnb.binary.id_table import IdTable, enter_ids, id_slot
+from spvnb.binary.lanes import LANES, ramp_lanes
 from spvnb.grammar import Op
-from spvnb.grammar.machine import ENDS_BLOCK, HAS_RESULT, HAS_TYPE
-from spvnb.parallel import kernel
+from spvnb.grammar.machine import ACTION, DELIMITS, ENDS_BLOCK, HAS_RESULT, HAS_TYPE, NUMBER, STRING
+from spvnb.parallel import kernel, room, unsigned
 
 _FUNCTION, _FUNCTION_END, _LABEL = Op.Function, Op.FunctionEnd, Op.Label
 
@@ -24,93 +25,113 @@ class Scopes(NamedTuple):
 
 
 @kernel
-def fill_scopes(words: Words, offsets: Indices, flags: NDArray[np.uint8], out: Scopes) -> None:
+def fill_scopes(words: Words, offsets: Words, flags: NDArray[np.uint8], out: Scopes) -> None:
     result_ids, type_ids, functions, blocks = out
     function = block = 0
     for row in range(len(offsets)):
         at = offsets[row]
         opcode = words[at] & 0xFFFF
+        flag = flags[opcode]
         # Multiplying in place of branching: which instructions have results cannot be predicted.
-        typed, has_result = flags[opcode] & HAS_TYPE, (flags[opcode] & HAS_RESULT) >> 1
+        typed, has_result = flag & HAS_TYPE, (flag & HAS_RESULT) >> 1
         result = words[at + typed + has_result] * has_result
-        if opcode == _FUNCTION:
-            function = result
-        elif opcode == _LABEL and function:
-            block = result
-        elif opcode == _FUNCTION_END:
-            block = 0
         result_ids[row], type_ids[row] = result, words[at + typed] * typed
         functions[row], blocks[row] = function, block
-        if flags[opcode] & ENDS_BLOCK:
-            block = 0
-        elif opcode == _FUNCTION_END:
-            function = 0
+        if flag & DELIMITS:
+            if opcode == _FUNCTION:
+                function = functions[row] = result
+            elif opcode == _LABEL and function:
+                block = blocks[row] = result
+            elif opcode == _FUNCTION_END:
+                function = block = blocks[row] = 0
+            elif flag & ENDS_BLOCK:
+                block = 0
+
+
+@kernel
+def fill_layout(
+    rows: tuple[Any, ...], grammar: tuple[Any, ...], offsets: Indices, sizes: Indices
+) -> None:
+    """Where each operand starts, and how many words it has."""
+    words, row_offsets, operand_starts, contexts, roles = rows
+    steps, flags = grammar
+    for row in range(len(row_offsets)):
+        at, first = row_offsets[row] + 1, operand_starts[row]
+        count, size = np.int64(operand_starts[row + 1]) - first, words[at - 1] >> 16
+        ramp_lanes(offsets, first, at, 1)
+        ramp_lanes(sizes, first, 1, 0)
+        if count == size - 1 and count <= LANES:
+            continue
+        head, end = words[at - 1], at - 1 + size
+        for operand in range(first, first + count - 1):
+            size, action = 1, steps[roles[operand], ACTION]
+            if action == STRING:
+                while not has_zero_byte(words[at + size - 1]):
+                    size += 1
+            elif action == NUMBER:
+                size = number_words(contexts[row], flags[head & 0xFFFF], end - at)
+            offsets[operand], sizes[operand] = at, size
+            at += size
+        offsets[first + count - 1], sizes[first + count - 1] = at, end - at
 
 
 @kernel
 def fill_definitions(
-    words: Words,
-    instruction_starts: Indices,
-    result_ids: Words,
-    operand_starts: Indices,
-    operand_offsets: Indices,
-    roles: NDArray[np.uint16],
-    is_id: NDArray[np.bool_],
-    ids: IdTable,
-    out: Indices,
+    rows: tuple[Any, ...], operands: tuple[Any, ...], ids: IdTable, out: Indices
 ) -> None:
+    words, instruction_starts, result_ids, operand_starts = rows
+    offsets, roles, is_id = operands
+    mask = len(ids) - 1
     for module in range(len(instruction_starts) - 1):
         first, end = instruction_starts[module], instruction_starts[module + 1]
-        mask = clear_ids(ids, np.int64(end - first))
-        for row in range(end - 1, first - 1, -1):  # backwards, so that the first definition stays
-            place = id_row(ids, mask, np.int64(result_ids[row]))
-            ids[place, 0], ids[place, 1] = result_ids[row], row
+        enter_ids(ids, result_ids, first, first, end)
         for operand in range(operand_starts[first], operand_starts[end]):
-            wanted = np.int64(words[operand_offsets[operand]]) * is_id[roles[operand]]
-            place = id_row(ids, mask, wanted)
-            out[operand] = (np.int64(ids[place, 1]) + 1) * (ids[place, 0] != 0) - 1
+            wanted, an_id = words[offsets[operand]], is_id[roles[operand]]
+            entry = np.int64(ids[wanted & mask])
+            # One test that nearly never passes, in place of several that cannot be predicted.
+            if an_id & ((entry <= first) | (result_ids[max(entry - 1, 0)] != wanted)):
+                entry = np.int64(ids[id_slot(ids, result_ids, first, wanted)])
+                entry *= entry > first
+            out[operand] = entry * an_id - 1
 
 
 @kernel
-def _fill_owners(starts: Indices, out: Indices) -> None:
-    for index in range(len(out)):
-        out[index] = 0
+def _fill_owners(starts: Words, out: Indices) -> None:
     for owner in range(len(starts) - 1):
-        if starts[owner] < len(out):
-            out[starts[owner]] = owner
-    latest = 0
-    for index in range(len(out)):
-        latest = max(latest, out[index])
-        out[index] = latest
+        ramp_lanes(out, starts[owner], owner, 0)
+        for at in range(starts[owner] + LANES, np.int64(starts[owner + 1]), LANES):
+            ramp_lanes(out, at, owner, 0)
 
 
 def owners(starts: Indices) -> Indices:
     """For ranges that begin at `starts` (one more than there are), the range of each item."""
-    out = np.empty(starts[-1], np.int32)
-    _fill_owners(starts, out)
+    out = room(starts[-1], np.int32)
+    _fill_owners(unsigned(starts), out)
     return out
 
 
 @kernel
-def _fill_chosen(codes: NDArray[np.uint16], wanted: NDArray[np.bool_], out: NDArray[Any]) -> int:
-    found = 0
+def _fill_chosen(codes: NDArray[np.uint16], wanted: NDArray[np.bool_], out: Indices) -> int:
+    found = np.uint32(0)
     for index in range(len(codes)):
         out[found] = index
-        found += wanted[codes[index]]
-    return found
+        found = np.uint32(found + wanted[codes[index]])
+    return int(found)
 
 
-def chosen(codes: NDArray[np.uint16], wanted: NDArray[np.bool_]) -> NDArray[np.intp]:
+def chosen(codes: NDArray[np.uint16], wanted: NDArray[np.bool_], dtype: Any = np.intp) -> Any:
     """`flatnonzero(wanted[codes])`, several times as fast."""
-    out = np.empty(len(codes) + 1, np.intp)
-    out.resize(_fill_chosen(codes, wanted, out), refcheck=False)
+    scratch = room(len(codes) + 1, np.int32)
+    found = _fill_chosen(codes, wanted, scratch)
+    out = room(found, dtype)
+    out[:] = scratch[:found]
     return out
 
 
 @kernel
 def _mark(codes: NDArray[np.uint16], out: NDArray[np.bool_]) -> None:
-    for code in codes:
-        out[code] = True
+    for index in range(len(codes)):
+        out[codes[index]] = True
 
 
 def present(codes: NDArray[np.uint16]) -> NDArray[np.intp]:

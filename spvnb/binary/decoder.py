@@ -4,28 +4,30 @@ A module that decodes has sound framing, every operand that the grammar requires
 strings, no result id 0, and closed functions and blocks. Nothing else is promised.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.id_table import IdTable, clear_ids, id_row
+from spvnb.binary.id_table import IdTable, enter_ids, id_slot
+from spvnb.binary.lanes import copy_lanes
 from spvnb.binary.numbers import ENCODED_FLOAT, FLOAT, SIGNED, UNSIGNED
 from spvnb.grammar import Op
 from spvnb.grammar.machine import (
     ACTION,
+    DELIMITS,
     EMBEDDED_OPCODE,
     ENDS_BLOCK,
     ENUMERANT,
     EXT_INSTRUCTION,
     FOLLOWING,
+    HAS_RESULT,
     HAS_TYPE,
     JUMPS,
     MASK,
     MAY_END_BLOCK,
     NUMBER,
     OPTIONAL,
-    RESULT,
     STRING,
     WORD,
 )
@@ -51,7 +53,8 @@ STACK_DEPTH = 256
 FAULT, PLACE, WORD_END, INSTRUCTION_END, OPERAND_END = range(5)
 """The columns of `Columns.outcomes`. PLACE is a fault's offset, or else the module's length."""
 
-_FUNCTION, _FUNCTION_END, _LABEL = Op.Function, Op.FunctionEnd, Op.Label
+_NO_STEP = np.uint32(0)
+_FUNCTION, _FUNCTION_END = Op.Function, Op.FunctionEnd
 _LINE, _NO_LINE = Op.Line, Op.NoLine
 _TYPE_INT, _TYPE_FLOAT, _IMPORT = Op.TypeInt, Op.TypeFloat, Op.ExtInstImport
 
@@ -59,11 +62,12 @@ _TYPE_INT, _TYPE_FLOAT, _IMPORT = Op.TypeInt, Op.TypeFloat, Op.ExtInstImport
 class Tables(NamedTuple):
     """The arrays of `Machine` that the decoder reads."""
 
-    first_steps: Indices
+    opening_starts: Words
+    openings: NDArray[np.uint16]
     flags: NDArray[np.uint8]
-    steps: Indices
-    jumps: Indices
-    set_jumps: Indices
+    steps: Words
+    jumps: Words
+    set_jumps: Words
     set_names: NDArray[np.uint8]
 
 
@@ -74,114 +78,120 @@ class Columns(NamedTuple):
     opcodes: NDArray[np.uint16]
     contexts: Indices
     operand_starts: Indices
-    operand_offsets: Indices
     roles: NDArray[np.uint16]
     outcomes: NDArray[np.int64]
 
 
 @kernel
 def decode_modules(
-    words: Words,
-    starts: NDArray[np.int64],
-    tables: Tables,
-    out: Columns,
-    ids: IdTable,
-    stack: Indices,
+    words: Words, starts: Words, tables: Tables, out: Columns, scratch: tuple[Words, IdTable, Words]
 ) -> None:
     """Decode each module, and move the sound ones together at the front of `words`."""
-    first_steps, flags, steps, jumps, set_jumps, set_names = tables
-    offsets, opcodes, contexts, operand_starts, operand_offsets, roles, outcomes = out
+    opening_starts, openings, flags, steps, jumps, set_jumps, set_names = tables
+    offsets, opcodes, contexts, operand_starts, roles, outcomes = out
+    result_ids, ids, stack = scratch
     base = row = operand = 0
     for module in range(len(starts) - 1):
-        length = starts[module + 1] - starts[module]
+        length = np.int64(starts[module + 1]) - starts[module]
         if base != starts[module]:
             for index in range(length):
                 words[base + index] = words[starts[module] + index]
-        first_row, first_operand = row, operand
-        mask = clear_ids(ids, length >> 1)
+        first_row = entered = row
+        first_operand = operand
         at, end = base + HEADER_WORDS, base + length
-        fault, function, block, may_end = SOUND, 0, 0, False
+        fault, function, block, last_import, last_set = SOUND, 0, 0, 0, -1
 
         while at < end:
-            opcode, stop = words[at] & 0xFFFF, at + (words[at] >> 16)
-            if stop == at or stop > end:
+            opcode, size = words[at] & 0xFFFF, words[at] >> 16
+            stop = at + size
+            if size == 0 or stop > end:
                 if not _all_zero(words, at, end):
-                    fault = ZERO_WORD_COUNT if stop == at else PAST_THE_END
+                    fault = PAST_THE_END if size else ZERO_WORD_COUNT
                 break
-
             offsets[row], opcodes[row], operand_starts[row] = at, opcode, operand
-            step, depth, context, cursor = np.int64(first_steps[opcode]), 0, 0, at + 1
+
+            opening = opening_starts[opcode]
+            plain = min(size - 1, openings[opening])
+            copy_lanes(roles, operand, openings, opening + 1)
+            operand += plain
+            step, cursor = np.uint32(openings[opening + 1 + plain]), at + 1 + plain
+            depth = context = 0
             while cursor < stop:
                 while step == 0 and depth > 0:
                     depth -= 1
                     step = stack[depth]
-                operand_offsets[operand], roles[operand] = cursor, step
+                role = roles[operand] = step
+                action, step, word = steps[role, ACTION], steps[role, FOLLOWING], words[cursor]
                 operand += 1
-                role, action, word = step, steps[step, ACTION], np.int64(words[cursor])
-                step = steps[role, FOLLOWING]
                 cursor += 1
                 if action == WORD:
                     continue
-                if action == RESULT:
-                    place = id_row(ids, mask, word)
-                    if word == 0:
-                        fault = RESULT_ID_ZERO
-                    elif ids[place, 0] == 0:
-                        ids[place, 0], ids[place, 1] = word, at
-                elif action == STRING:
-                    while cursor <= stop and not _has_zero_byte(words[cursor - 1]):
+                if action == STRING:
+                    while cursor <= stop and not has_zero_byte(words[cursor - 1]):
                         cursor += 1
                     if cursor > stop:
                         fault = UNTERMINATED_STRING
-                elif action == NUMBER:
-                    context = _number_format(words, flags, ids, mask, at)
-                    if context:
-                        cursor += ((context & 0xFFFF) - 1) >> 5
-                    elif not flags[opcode] & ENDS_BLOCK:
-                        cursor = stop
-                elif action == EXT_INSTRUCTION:
-                    context = _imported_set(words, set_names, ids, mask, cursor - 2)
-                    step = _jump(jumps, set_jumps[context], word) if context >= 0 else 0
-                elif action == EMBEDDED_OPCODE:
-                    step = _jump(jumps, steps[role, JUMPS], word)
                 elif action == ENUMERANT:
                     stack[depth] = step
-                    depth += 1
+                    depth += step != 0
                     step = _jump(jumps, steps[role, JUMPS], word)
-                elif action == MASK and word != 0:
-                    for bit in range(31, -1, -1):  # the lowest bit's parameters come first
+                elif action == MASK:
+                    for bit in range(31 if word else -1, -1, -1):  # lowest bit's parameters first
                         if word >> bit & 1:
                             stack[depth] = step
                             depth += step != 0
-                            step = _jump(jumps, steps[role, JUMPS], np.int64(bit))
-            contexts[row] = context
-            row += 1
+                            step = _jump(jumps, steps[role, JUMPS], np.uint32(bit))
+                elif action == EMBEDDED_OPCODE:
+                    step = _jump(jumps, steps[role, JUMPS], word)
+                else:
+                    # Few instructions need a definition, so ids are entered only when one is missed.
+                    wanted = words[at + 1 if action == NUMBER else cursor - 2]
+                    if ids[id_slot(ids, result_ids, first_row, wanted)] <= first_row:
+                        enter_ids(ids, result_ids, first_row, entered, row)
+                        entered = row
+                    found = _definition(offsets, scratch, first_row, wanted)
+                    if action == EXT_INSTRUCTION:
+                        if found != last_import:
+                            last_import, last_set = found, _imported_set(words, set_names, found)
+                        context = last_set
+                        step = _jump(jumps, set_jumps[context], word) if context >= 0 else _NO_STEP
+                    else:
+                        if found and flags[words[found] & 0xFFFF] & HAS_TYPE:  # a switch's selector
+                            found = _definition(offsets, scratch, first_row, words[found + 1])
+                        context = _number_format(words, found)
+                        cursor += number_words(context, flags[opcode], stop - cursor + 1) - 1
 
             complete = cursor == stop and steps[step, OPTIONAL] != 0
-            for waiting in range(depth):
-                complete &= steps[stack[waiting], OPTIONAL] != 0
-            if fault == SOUND and not complete:
-                fault = MISSING_OPERAND
-            if fault != SOUND:
+            while depth > 0:
+                depth -= 1
+                complete &= steps[stack[depth], OPTIONAL] != 0
+            if not complete:
+                fault = fault or MISSING_OPERAND
                 break
+            has_result = (flags[opcode] & HAS_RESULT) >> 1
+            result = words[at + (flags[opcode] & HAS_TYPE) + has_result]
+            if result == 0:
+                fault = RESULT_ID_ZERO
+                break
+            contexts[row], result_ids[row] = context, result * has_result
 
-            if _FUNCTION <= opcode <= _FUNCTION_END or opcode == _LABEL:
-                if opcode == _FUNCTION and function:
-                    fault, at = OPEN_FUNCTION, function
-                    break
-                if opcode == _FUNCTION:
-                    function = at
-                elif opcode in (_LABEL, _FUNCTION_END) and function:
-                    if block and not may_end:
-                        fault, at = OPEN_BLOCK, block
+            if flags[opcode] & DELIMITS:
+                if flags[opcode] & ENDS_BLOCK:
+                    block = 0
+                elif opcode == _FUNCTION:
+                    if function:
+                        fault, at = OPEN_FUNCTION, function
                         break
-                    block = at if opcode == _LABEL else 0
-                    function = function if opcode == _LABEL else 0
-            elif flags[opcode] & ENDS_BLOCK:
-                block = 0
-            if opcode != _LINE and opcode != _NO_LINE:
-                may_end = flags[opcode] & MAY_END_BLOCK != 0
+                    function = at
+                elif block and not _may_end_block(opcodes, flags, row - 1):
+                    fault, at = OPEN_BLOCK, block
+                    break
+                elif opcode == _FUNCTION_END:
+                    function = block = 0
+                elif function:
+                    block = at
             at = stop
+            row += 1
 
         if fault == SOUND and function:
             fault, at = OPEN_FUNCTION, function
@@ -189,6 +199,7 @@ def decode_modules(
         if fault == SOUND:
             base = at
         else:
+            _forget_ids(ids, result_ids, first_row, entered)
             row, operand = first_row, first_operand
         outcomes[module, WORD_END] = base
         outcomes[module, INSTRUCTION_END], outcomes[module, OPERAND_END] = row, operand
@@ -196,52 +207,74 @@ def decode_modules(
 
 
 @subkernel
-def _all_zero(words: Words, start: int, end: int) -> bool:
+def has_zero_byte(word: Any) -> Any:
+    return (word - 0x01010101) & ~np.int64(word) & 0x80808080 != 0
+
+
+@subkernel
+def number_words(number_format: Any, flags: Any, left: Any) -> Any:
+    """With no known format, a constant takes all words that are left, and a case takes one."""
+    if number_format:
+        return ((number_format & 0xFFFF) + 31) >> 5
+    return 1 if flags & ENDS_BLOCK else left
+
+
+@subkernel
+def _all_zero(words: Words, start: Any, end: Any) -> Any:
     while start < end and words[start] == 0:
         start += 1
     return start == end
 
 
 @subkernel
-def _has_zero_byte(word: int) -> bool:
-    return (word - 0x01010101) & ~word & 0x80808080 != 0
+def _jump(jumps: Words, table: Any, value: Any) -> Any:
+    return jumps[table + 2 + value if value < jumps[table] else table + 1]
 
 
 @subkernel
-def _jump(jumps: Indices, table: int, value: int) -> np.int64:
-    return np.int64(jumps[table + 2 + value if value < jumps[table] else table + 1])
+def _may_end_block(opcodes: NDArray[np.uint16], flags: NDArray[np.uint8], row: Any) -> Any:
+    while opcodes[row] == _LINE or opcodes[row] == _NO_LINE:
+        row -= 1
+    return flags[opcodes[row]] & MAY_END_BLOCK != 0
 
 
 @subkernel
-def _definition(words: Words, ids: IdTable, mask: int, use: int) -> np.int64:
-    """Where the id at offset `use` was defined; 0, which is in a header, if it was not."""
-    place = id_row(ids, mask, np.int64(words[use]))
-    return np.int64(ids[place, 1]) if ids[place, 0] else np.int64(0)
+def _definition(offsets: Indices, scratch: Any, first_row: Any, wanted: Any) -> Any:
+    """The offset at which an id was defined; 0, which is in a header, if it was not."""
+    result_ids, ids, _ = scratch
+    entry = ids[id_slot(ids, result_ids, first_row, wanted)]
+    return offsets[entry - 1] if entry > first_row else 0
 
 
 @subkernel
-def _number_format(
-    words: Words, flags: NDArray[np.uint8], ids: IdTable, mask: int, instruction: int
-) -> int:
-    """The format of a constant's value or a switch's cases, by the first operand; 0 if unknown."""
-    at = _definition(words, ids, mask, instruction + 1)
-    if at and flags[words[at] & 0xFFFF] & HAS_TYPE:
-        at = _definition(words, ids, mask, at + 1)
+def _forget_ids(ids: IdTable, result_ids: Words, first_row: Any, entered: Any) -> None:
+    """Last in, first out, so that each id is still found where it was put."""
+    for row in range(entered - 1, first_row - 1, -1):
+        slot = id_slot(ids, result_ids, first_row, result_ids[row])
+        if ids[slot] == row + 1:
+            ids[slot] = 0
+
+
+@subkernel
+def _number_format(words: Words, at: Any) -> Any:
+    """The format of the type declared at this offset; 0 if it is not a number type."""
     opcode = words[at] & 0xFFFF
-    if at == 0 or opcode not in (_TYPE_INT, _TYPE_FLOAT) or not 0 < words[at + 2] <= 0xFFFF:
+    if (
+        at == 0
+        or (opcode != _TYPE_INT and opcode != _TYPE_FLOAT)
+        or not 0 < words[at + 2] <= 0xFFFF
+    ):
         return 0
     if opcode == _TYPE_INT:
         family = SIGNED if words[at + 3] else UNSIGNED
     else:
         family = ENCODED_FLOAT + (words[at + 3] & 0x3FFF) if words[at] >> 16 > 3 else FLOAT
-    number_format: int = family << 16 | words[at + 2]
-    return number_format
+    return family << 16 | words[at + 2]
 
 
 @subkernel
-def _imported_set(words: Words, names: NDArray[np.uint8], ids: IdTable, mask: int, use: int) -> int:
-    """The index in `Grammar.sets` of the set whose id is at `use`, as `find_set` picks; or -1."""
-    at = _definition(words, ids, mask, use)
+def _imported_set(words: Words, names: NDArray[np.uint8], at: Any) -> int:
+    """The index in `Grammar.sets` of the set imported at this offset, as `find_set` picks; or -1."""
     if at == 0 or words[at] & 0xFFFF != _IMPORT:
         return -1
     for index in range(len(names)):

@@ -1,8 +1,11 @@
 """Bytes to a `Batch`, with a located error for each module that cannot be decoded."""
 
 from collections.abc import Sequence
+from itertools import repeat
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spvnb.binary import decoder
 from spvnb.binary.batch import Batch
@@ -10,6 +13,7 @@ from spvnb.binary.decoder import HEADER_WORDS, MAGIC, Words
 from spvnb.binary.id_table import new_id_table
 from spvnb.errors import MAX_MODULE_BYTES, SpirvError
 from spvnb.grammar import Grammar, grammar_at, machine_at
+from spvnb.parallel import room
 
 PROVISIONAL_VERSION = 99
 _NATIVE_MAGIC = np.uint32(MAGIC).tobytes()
@@ -32,47 +36,51 @@ def decode(
     sizes = np.fromiter(map(len, binaries), np.int64, len(binaries))
     swapped = np.zeros(len(binaries), np.bool_)
     native = list(binaries)
-    unusual = (sizes % 4 != 0) | (sizes < 4 * HEADER_WORDS) | (sizes > MAX_MODULE_BYTES)
-    unusual[[at for at, data in enumerate(binaries) if not data.startswith(_NATIVE_MAGIC)]] = True
-    for index in np.flatnonzero(unusual).tolist():
+    usual = np.fromiter(map(bytes.startswith, binaries, repeat(_NATIVE_MAGIC)), np.bool_)
+    usual &= (sizes % 4 == 0) & (sizes >= 4 * HEADER_WORDS) & (sizes <= MAX_MODULE_BYTES)
+    for index in np.flatnonzero(~usual).tolist():
         swapped[index] = binaries[index].startswith(_SWAPPED_MAGIC)
         try:
             native[index] = _native_words(names[index], binaries[index])
         except SpirvError as error:
             errors[index], native[index] = error, b""
 
-    tried = np.array([index for index in range(len(names)) if index not in errors], np.intp)
-    lengths = sizes[tried] // 4
-    words = np.frombuffer(bytearray().join(native), np.uint32)
-    out = _run_decoder(words, lengths, headers)
+    tried = np.delete(np.arange(len(names)), list(errors))
+    words, out = _run_decoder(native, sizes[tried] // 4, headers)
     faults, places = out.outcomes[:, decoder.FAULT], out.outcomes[:, decoder.PLACE]
-    for index, fault, place in np.c_[tried, faults, places][faults != decoder.SOUND].tolist():
+    sound = faults == decoder.SOUND
+    for turn in np.flatnonzero(~sound).tolist():
+        index, place = int(tried[turn]), int(places[turn])
         module = np.frombuffer(native[index], np.uint32)
-        cause = _explain(fault, place, module, grammar_at(headers))
+        cause = _explain(int(faults[turn]), place, module, grammar_at(headers))
         errors[index] = SpirvError(cause, source=names[index], offset=place)
 
-    sound = faults == decoder.SOUND
     kept = tried[sound]
     ends = np.zeros((3, len(kept) + 1), np.int32)
     ends[:, 1:] = out.outcomes[sound, decoder.WORD_END :].T
-    word_starts, instruction_starts, (*_, operand_count) = ends
-    row_count = instruction_starts[-1]
-    for column in (out.offsets, out.opcodes, out.contexts):
-        column.resize(row_count, refcheck=False)
-    out.operand_starts.resize(row_count + 1, refcheck=False)
-    for column in (out.operand_offsets, out.roles):
-        column.resize(operand_count, refcheck=False)
+    word_count, row_count, operand_count = ends[:, -1]
     batch = Batch(
         headers,
-        words[: word_starts[-1]],
-        [names[index] for index in kept.tolist()],
-        word_starts,
-        instruction_starts,
+        words[:word_count],
+        [names[index] for index in kept.tolist()] if errors else list(names),
+        ends[0],
+        ends[1],
         swapped[kept],
         sizes[kept] - 4 * places[sound],
-        *out[:-1],
+        _fitted(out.offsets[:row_count]),
+        _fitted(out.opcodes[:row_count]),
+        _fitted(out.contexts[:row_count]),
+        _fitted(out.operand_starts[: row_count + 1]),
+        _fitted(out.roles[:operand_count]),
     )
     return batch, dict(sorted(errors.items()))
+
+
+def _fitted(column: NDArray[Any]) -> NDArray[Any]:
+    """A copy, so that the room made for the worst case can be used again."""
+    copy = room(len(column), column.dtype)
+    copy[:] = column
+    return copy
 
 
 def _native_words(name: str, data: bytes) -> bytes:
@@ -95,18 +103,26 @@ def _native_words(name: str, data: bytes) -> bytes:
 
 
 def _run_decoder(
-    words: Words, lengths: np.typing.NDArray[np.int64], headers: str | None
-) -> decoder.Columns:
+    binaries: list[bytes], lengths: NDArray[np.int64], headers: str | None
+) -> tuple[Words, decoder.Columns]:
+    starts = np.zeros(len(lengths) + 1, np.uint32)
+    starts[1:] = np.cumsum(lengths)
+    total = int(starts[-1])
+    words = room(total, np.uint32)
+    target, end = words.view(np.uint8).data, 0
+    for data in binaries:
+        start, end = end, end + len(data)
+        target[start:end] = data
+
     machine = machine_at(headers)
-    tables = decoder.Tables(*(getattr(machine, name) for name in decoder.Tables._fields))
-    # Room for the worst case costs nothing until it is written to, and is given back afterwards.
-    types = (np.int32, np.uint16, np.int32, np.int32, np.int32, np.uint16)
-    room: list[np.typing.NDArray[np.generic]] = [np.empty(len(words) + 1, dtype) for dtype in types]
-    out = decoder.Columns._make([*room, np.empty((len(lengths), 5), np.int64)])
+    tables = decoder.Tables._make(getattr(machine, name) for name in decoder.Tables._fields)
+    types = (np.int32, np.uint16, np.int32, np.int32, np.uint16)
+    columns = [room(total + 1, dtype) for dtype in types]
+    out = decoder.Columns._make([*columns, np.empty((len(lengths), 5), np.int64)])
     ids = new_id_table(int(lengths.max(initial=0)) // 2)
-    stack = np.empty(decoder.STACK_DEPTH, np.int32)
-    decoder.decode_modules(words, np.r_[0, np.cumsum(lengths)], tables, out, ids, stack)
-    return out
+    scratch = room(total, np.uint32), ids, np.empty(decoder.STACK_DEPTH, np.uint32)
+    decoder.decode_modules(words, starts, tables, out, scratch)
+    return words, out
 
 
 def _explain(fault: int, place: int, words: Words, grammar: Grammar) -> str:

@@ -1,4 +1,9 @@
-"""A hash table from one module's ids to numbers, sized by the module and never by its bound."""
+"""A hash table from one module's ids to the rows that define them, never sized by the bound.
+
+A slot holds a row plus one. Rows of earlier modules count as free, so nothing needs clearing.
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,29 +11,30 @@ from numpy.typing import NDArray
 from spvnb.parallel import subkernel
 
 IdTable = NDArray[np.uint32]
-"""Rows of (id, value). Id 0 marks a free row."""
 
 
 def new_id_table(most_ids: int) -> IdTable:
-    return np.empty((4 * most_ids + 4, 2), np.uint32)
+    return np.zeros(2 << most_ids.bit_length(), np.uint32)
 
 
 @subkernel
-def clear_ids(table: IdTable, most_ids: int) -> int:
-    """Empty as much of the table as a module needs, and return the mask for `id_row`."""
-    size = 2
-    while size <= most_ids + (most_ids >> 1):
-        size *= 2
-    for row in range(size):
-        table[row, 0] = 0
-    return size - 1
-
-
-@subkernel
-def id_row(table: IdTable, mask: int, wanted: int) -> int:
-    """The row that holds an id, or the free row where it belongs."""
-    row, unused_bits = wanted & mask, wanted  # small ids, the usual ones, never collide
-    while table[row, 0] != wanted and table[row, 0] != 0:
+def id_slot(table: IdTable, result_ids: NDArray[np.uint32], first_row: Any, wanted: Any) -> Any:
+    """The slot that holds an id, or else the free one where it belongs."""
+    mask = len(table) - 1
+    slot, unused_bits = wanted & mask, np.int64(wanted)  # small ids, the usual ones, never collide
+    while table[slot] > first_row and result_ids[table[slot] - 1] != wanted:
         unused_bits >>= 5
-        row = (5 * row + 1 + unused_bits) & mask
-    return row
+        slot = (5 * slot + 1 + unused_bits) & mask
+    return slot
+
+
+@subkernel
+def enter_ids(
+    table: IdTable, result_ids: NDArray[np.uint32], first_row: Any, start: Any, stop: Any
+) -> None:
+    """Enter the results of rows `start` to `stop`. Of two definitions the first stays."""
+    for row in range(start, stop):
+        if result_ids[row]:
+            slot = id_slot(table, result_ids, first_row, result_ids[row])
+            if table[slot] <= first_row:
+                table[slot] = row + 1

@@ -1,4 +1,4 @@
-"""The operands that are not ids, as text: strings, enumerants and numbers."""
+"""String and number operands as text, one at a time or by the column."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, Rows
-from spvnb.binary.decoder import Indices, Words
-from spvnb.binary.distinct import distinct
-from spvnb.grammar.machine import TYPED_NUMBER
-from spvnb.parallel import kernel
+from spvnb.binary.decoder import Indices, Words, has_zero_byte
+from spvnb.binary.lanes import LANES, copy_lanes
+from spvnb.parallel import kernel, room, unsigned
 
 TEXT = pa.large_string()
 
@@ -34,27 +33,35 @@ def string_words(text: str | bytes) -> list[int]:
 
 
 @kernel
-def _measure_strings(words: Words, starts: Indices, out: NDArray[np.int64]) -> None:
+def _join_strings(
+    words: Words, starts: Words, ends: NDArray[np.int64], out: NDArray[np.uint8]
+) -> None:
+    data, end = words.view(np.uint8), 0
     for index in range(len(starts)):
-        at = starts[index]
-        while (words[at] - 0x01010101) & ~np.int64(words[at]) & 0x80808080 == 0:
-            at += 1
-        first, second, third = (
-            words[at] & 0xFF != 0,
-            words[at] & 0xFF00 != 0,
-            words[at] & 0xFF0000 != 0,
-        )
-        out[2 * index] = 4 * starts[index]
-        out[2 * index + 1] = 4 * at + first + (first & second) + (first & second & third)
+        last = np.int64(starts[index])
+        while not has_zero_byte(words[last]):
+            last += 1
+        one, two, three = data[4 * last] != 0, data[4 * last + 1] != 0, data[4 * last + 2] != 0
+        start = 4 * np.int64(starts[index])
+        size = 4 * last + one + (one & two) + (one & two & three) - start
+        for done in range(0, size, LANES):
+            copy_lanes(out, end + done, data, start + done)
+        end += size
+        ends[index + 1] = end
+
+
+def strings_in(words: Words, offsets: Indices, sizes: Indices) -> pa.Array:
+    """The bytes of the strings that have these offsets and sizes in words."""
+    ends, joined = np.zeros(len(offsets) + 1, np.int64), room(4 * int(sizes.sum()), np.uint8)
+    _join_strings(words, unsigned(offsets), ends, joined)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(joined)]
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets), buffers)
 
 
 def raw_strings(batch: Batch, operands: Rows) -> pa.Array:
-    """The bytes of these string operands, which must be in order."""
-    bounds = np.full(2 * len(operands) + 1, 4 * len(batch.words), np.int64)
-    _measure_strings(batch.words, batch.operand_offsets.take(operands), bounds)
-    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(batch.words)]
-    strings_and_gaps = pa.Array.from_buffers(pa.large_binary(), 2 * len(operands), buffers)
-    return strings_and_gaps.take(np.arange(0, 2 * len(operands), 2))
+    """The bytes of these string operands."""
+    offsets = batch.operand_offsets.take(operands)
+    return strings_in(batch.words, offsets, batch.operand_sizes(operands))
 
 
 def decode_texts(strings: pa.Array) -> pa.Array:
@@ -68,7 +75,7 @@ def decode_texts(strings: pa.Array) -> pa.Array:
 
 
 def strings_at(batch: Batch, rows: Rows, slot: int) -> pa.Array:
-    """The string in operand `slot` of each of these instructions, which must be in order."""
+    """The string in operand `slot` of each of these instructions."""
     return decode_texts(raw_strings(batch, batch.operand_starts.take(rows) + slot))
 
 
@@ -81,10 +88,14 @@ class Numbers(NamedTuple):
 
 def typed_numbers(batch: Batch, operands: Rows) -> Numbers:
     """The values of these operands of `OpConstant`, `OpSpecConstant` or `OpSwitch`."""
-    formats = batch.contexts.take(batch.operand_rows.take(operands))
+    formats = batch.contexts.take(np.searchsorted(batch.operand_starts, operands, side="right") - 1)
     offsets, sizes = batch.operand_offsets.take(operands), batch.operand_sizes(operands)
-    high = np.where(sizes > 1, batch.words.take(offsets + 1, mode="clip"), 0).astype(np.uint64)
-    bits = high << np.uint64(32) | batch.words.take(offsets)
+    return numbers_in(batch.words, offsets, sizes, formats)
+
+
+def numbers_in(words: Words, offsets: Indices, sizes: Indices, formats: Indices) -> Numbers:
+    high = np.where(sizes > 1, words.take(offsets + 1, mode="clip"), 0).astype(np.uint64)
+    bits = high << np.uint64(32) | words.take(offsets)
     texts, places = [pa.array([], TEXT)], [np.empty(0, np.intp)]
     for number_format in np.unique(formats).tolist():
         chosen = np.flatnonzero(formats == number_format)
@@ -93,7 +104,7 @@ def typed_numbers(batch: Batch, operands: Rows) -> Numbers:
         values = numbers.typed_values(number_format, bits[chosen])
         if values is None:
             spans = zip(offsets[chosen].tolist(), sizes[chosen].tolist(), strict=True)
-            wide = (int.from_bytes(batch.words[at : at + n].tobytes(), "little") for at, n in spans)
+            wide = (int.from_bytes(words[at : at + n].tobytes(), "little") for at, n in spans)
             texts.append(pa.array([numbers.number_text(number_format, n) for n in wide], TEXT))
         elif values.dtype.kind in "iu":
             texts.append(pa.array(values).cast(TEXT))
@@ -102,44 +113,3 @@ def typed_numbers(batch: Batch, operands: Rows) -> Numbers:
             texts.append(pa.array(numbers.float_texts(number_format, patterns), TEXT).take(codes))
         places.append(chosen)
     return Numbers(formats, bits, pa.concat_arrays(texts).take(np.argsort(np.concatenate(places))))
-
-
-def literal_texts(batch: Batch, operands: Rows) -> tuple[Indices, pa.Array]:
-    """For these operands, which are in order and not ids: codes into texts, which may repeat."""
-    machine = batch.machine
-    roles = batch.roles.take(operands)
-    is_string = machine.is_string.take(roles)
-    is_number = machine.roles_of_kind(TYPED_NUMBER).take(roles)
-    is_word = ~(is_string | is_number)
-
-    words = operands[is_word]
-    kinds = machine.role_kind_numbers.take(roles[is_word])
-    extended = np.flatnonzero(kinds == machine.kind_names.index("LiteralExtInstInteger"))
-    sets = batch.contexts.take(batch.operand_rows.take(words[extended]))
-    kinds[extended] = len(machine.kind_names) + 1 + sets
-    keys = kinds << 32 | batch.operand_words(words)
-    word_codes, firsts = distinct(keys)
-    word_texts = [_word_text(batch, *divmod(key, 1 << 32)) for key in keys[firsts].tolist()]
-
-    strings = raw_strings(batch, operands[is_string]).dictionary_encode()
-    typed = typed_numbers(batch, operands[is_number]).texts.dictionary_encode()
-    codes = np.empty(len(operands), np.int32)
-    codes[is_word] = word_codes
-    codes[is_number] = typed.indices.to_numpy() + len(word_texts)
-    codes[is_string] = strings.indices.to_numpy() + len(word_texts) + len(typed.dictionary)
-    parts = [pa.array(word_texts, TEXT), typed.dictionary, decode_texts(strings.dictionary)]
-    return codes, pa.concat_arrays(parts)
-
-
-def _word_text(batch: Batch, kind_number: int, word: int) -> str:
-    """Kind numbers beyond the grammar's own stand for no extended set, then for each set."""
-    grammar, kind_names = batch.grammar, batch.machine.kind_names
-    if kind_number >= len(kind_names):
-        index = kind_number - len(kind_names) - 1
-        return grammar.sets[index].name_of(word) if index >= 0 else f"Unknown({word})"
-    kind = grammar.kinds[kind_names[kind_number]]
-    if kind.category != "Literal":
-        return "|".join(kind.names_in(word))
-    if kind.name == "LiteralSpecConstantOpInteger":
-        return grammar.opcode_name(word)
-    return numbers.number_text(numbers.F32, word) if kind.name == "LiteralFloat" else str(word)

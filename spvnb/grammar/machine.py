@@ -15,11 +15,14 @@ from spvnb.grammar.model import NON_SEMANTIC, UNKNOWN, Grammar, OperandSpec, Voc
 ACTION, FOLLOWING, OPTIONAL, JUMPS = range(4)
 """The columns of `Machine.steps`."""
 
-WORD, RESULT, STRING, NUMBER, ENUMERANT, MASK, EXT_INSTRUCTION, EMBEDDED_OPCODE = range(8)
+WORD, STRING, NUMBER, ENUMERANT, MASK, EXT_INSTRUCTION, EMBEDDED_OPCODE = range(7)
 """Actions. ENUMERANT and MASK are only for kinds whose values can bring parameters."""
 
-HAS_TYPE, HAS_RESULT, ENDS_BLOCK, MAY_END_BLOCK = 1, 2, 4, 8
-"""The bits of `Machine.flags`."""
+HAS_TYPE, HAS_RESULT, ENDS_BLOCK, MAY_END_BLOCK, DELIMITS = 1, 2, 4, 8, 16
+"""The bits of `Machine.flags`. DELIMITS marks whatever opens or closes a function or block."""
+
+OPENING = 8
+"""The most operands that `Machine.openings` lets a decoder take in one stride."""
 
 # Section 2.2.4 of the specification; the machine-readable grammar does not mark them.
 TERMINATORS = (
@@ -39,7 +42,6 @@ TERMINATORS = (
 TYPED_NUMBER = "LiteralContextDependentNumber"
 
 _ACTIONS = {
-    "IdResult": RESULT,
     "LiteralString": STRING,
     TYPED_NUMBER: NUMBER,
     "LiteralExtInstInteger": EXT_INSTRUCTION,
@@ -60,8 +62,9 @@ class Machine:
         self.role_kinds = [UNKNOWN]
         self.role_names = [UNKNOWN]
 
-        self.first_steps = np.zeros(1 << 16, np.int32)
-        """By opcode."""
+        self.opening_starts = np.zeros(1 << 16, np.uint32)
+        """By opcode: where its entry in `openings` starts."""
+        openings = self._opening(0)
         self.flags = np.full(1 << 16, MAY_END_BLOCK, np.uint8)
         """By opcode. One that is newer than `TERMINATORS` may belong in that list."""
         self.flags[list(familiar_opcodes)] = 0
@@ -71,39 +74,51 @@ class Machine:
             has_type, has_result = "IdResultType" in kinds, "IdResult" in kinds
             ends = spec.name in TERMINATORS
             self.flags[opcode] |= has_type * HAS_TYPE | has_result * HAS_RESULT | ends * ENDS_BLOCK
-            step = self.first_steps[opcode] = self._chain(spec.operands)
+            if ends or spec.name in ("OpFunction", "OpFunctionEnd", "OpLabel"):
+                self.flags[opcode] |= DELIMITS
+            step = self._chain(spec.operands)
+            self.opening_starts[opcode] = len(openings)
+            openings += self._opening(step)
             for _ in range(has_type + has_result):
                 step = self._steps[step][FOLLOWING]
             embedded[opcode] = step
+        self.openings = np.array(openings, np.uint16)
+        """How many leading operands are plain words, then the steps from the first on."""
         embedded_jumps = self._jump_table(embedded)
         for row in self._steps:
             if row[ACTION] == EMBEDDED_OPCODE:
                 row[JUMPS] = embedded_jumps
 
-        self.set_jumps = np.array([self._set_jumps(entry) for entry in grammar.sets], np.int32)
+        self.set_jumps = np.array([self._set_jumps(entry) for entry in grammar.sets], np.uint32)
         """By index into `Grammar.sets`: where its jump table starts."""
         names = np.array([entry.name.lower().encode() + b"\0" for entry in grammar.sets])
         self.set_names = names.view(np.uint8).reshape(len(names), -1)
-        self.steps = np.array(self._steps, np.int32)
-        self.jumps = np.array(self._jumps, np.int32)
+        self.steps = np.array(self._steps, np.uint32)
+        self.jumps = np.array(self._jumps, np.uint32)
         """Tables, each its length, the step for a value beyond it, then a step for each value."""
 
+        self.kind_names = list(grammar.kinds)
+        numbers = {name: number for number, name in enumerate(self.kind_names)}
+        self.role_kind_numbers = np.array([numbers[kind] for kind in self.role_kinds], np.int64)
         self.is_id = self.roles_in_category("Id")
         self.is_result = self.roles_of_kind("IdResult")
         self.is_use = self.is_id & ~self.is_result
         self.is_enum = self.roles_in_category("ValueEnum", "BitEnum")
         self.is_mask = self.roles_in_category("BitEnum")
         self.is_string = self.roles_of_kind("LiteralString")
-        self.kind_names = list(grammar.kinds)
-        numbers = {name: number for number, name in enumerate(self.kind_names)}
-        self.role_kind_numbers = np.array([numbers[kind] for kind in self.role_kinds], np.int64)
 
     def roles_of_kind(self, *kinds: str) -> NDArray[np.bool_]:
-        return np.array([kind in kinds for kind in self.role_kinds])
+        return np.array([name in kinds for name in self.kind_names]).take(self.role_kind_numbers)
 
     def roles_in_category(self, *categories: str) -> NDArray[np.bool_]:
-        kinds = self._grammar.kinds
-        return np.array([kinds[kind].category in categories for kind in self.role_kinds])
+        kinds = self._grammar.kinds.values()
+        return self.roles_of_kind(*(kind.name for kind in kinds if kind.category in categories))
+
+    def _opening(self, step: int) -> list[int]:
+        steps = [step]
+        while len(steps) <= OPENING and self._steps[steps[-1]][ACTION] == WORD:
+            steps.append(self._steps[steps[-1]][FOLLOWING])
+        return [len(steps) - 1, *steps]
 
     def _chain(self, operands: Sequence[OperandSpec]) -> int:
         following = 0

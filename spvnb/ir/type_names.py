@@ -15,7 +15,7 @@ from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, decode_text, string_bytes
 from spvnb.grammar import Grammar, Op
 from spvnb.ir.names import RowTexts, row_texts
-from spvnb.parallel import kernel
+from spvnb.parallel import kernel, room
 
 LONGEST = 120
 """A type's text is cut here: nesting could otherwise double it at every level."""
@@ -49,15 +49,15 @@ def spell_types(batch: Batch, known: dict[int, str]) -> RowTexts:
     types = batch.rows_of(*type_opcodes(batch.grammar))
     spelt = np.zeros(len(batch.opcodes) + 1, np.bool_)  # row -1 lands in the spare last entry
     spelt[types] = True
-    uses = batch.operands_of(batch.machine.is_use)
-    spelt[batch.definitions.take(uses[spelt.take(batch.operand_rows.take(uses))])] = True
+    spelt[batch.definitions.take(batch.operands_in(types))] = True
     rows = np.flatnonzero(spelt[:-1])
 
     naming = batch.rows_of(Op.Name)[::-1]
     naming = naming[batch.word_at(naming, 2) & 0xFF != 0]
-    name_rows = np.full(len(spelt), -1, np.int32)
+    name_rows, shapes = room(len(spelt), np.int32), room(len(spelt), np.int64)
+    name_rows.fill(-1)
+    shapes.fill(0)
     name_rows[batch.definition_at(naming, 0)] = naming
-    shapes = np.zeros(len(spelt), np.int64)
     columns = batch.words, batch.offsets, batch.operand_starts, batch.operand_offsets
     _hash_shapes(columns, batch.definitions, name_rows, rows, shapes)
 

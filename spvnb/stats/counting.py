@@ -5,7 +5,7 @@ into batches. That is what lets threads and Dask share this code.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +14,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, Rows
-from spvnb.binary.decoder import Indices
-from spvnb.binary.distinct import SKIP, Keys, distinct
+from spvnb.binary.decoder import Indices, Words
+from spvnb.binary.distinct import Keys, distinct
 from spvnb.binary.series import concat_frames, name_column, text_column
 from spvnb.errors import SpirvError
 from spvnb.grammar import Grammar, grammar_at
@@ -23,8 +23,7 @@ from spvnb.parallel import kernel
 from spvnb.stats.ordering import combined_key, row_order
 
 GROUP = "_group"
-_MODULES_IN_GROUP = "_modules"
-_MEASURES = ("count", "share", "modules", "module_share")
+_SAME_AS_IN_MODULES = {"version", "generator"}
 
 
 class Occurrences(NamedTuple):
@@ -36,8 +35,8 @@ class Occurrences(NamedTuple):
     """Where each module's keys begin, then their number."""
     describe: Callable[[Indices], dict[str, Any]]
     """The statistic's `keys` and `notes` columns, for the things at these indices."""
-    weights: Mapping[str, Indices] = {}
-    """Columns to add up. One named `count` takes the place of 1 for each thing."""
+    weights: Indices | None = None
+    """What each thing adds to the statistic's `weighed` column."""
 
 
 class Statistic(ABC):
@@ -47,6 +46,8 @@ class Statistic(ABC):
     """Columns that follow from the keys; they are taken from the first occurrence."""
     shares_within: tuple[str, ...] = ()
     """The keys that, beside the group, fix the total that `share` is a share of."""
+    weighed: str | None = None
+    """The column of summed weights: `count` itself, or one more."""
 
     @abstractmethod
     def occurrences(self, batch: Batch) -> Occurrences: ...
@@ -67,102 +68,114 @@ def named(name: str, column: pa.ChunkedArray, grammar: Grammar) -> Any:
 class Counts(NamedTuple):
     table: pa.Table
     """`GROUP`, the statistic's keys and notes, then sums: `count`, `modules` and any others."""
-    groups: pd.DataFrame
-    """A row for each value of `GROUP`: the columns of `by`, and its number of modules."""
+    labels: pd.DataFrame | None
+    """For each value of `GROUP`, the columns of `by`; None if there is no `by`."""
+    group_sizes: NDArray[np.int64]
+    """The number of modules in each group."""
     headers: str | None
 
 
-def count(statistic: Statistic, batch: Batch, labels: pd.DataFrame) -> Counts:
-    """`labels` has a row for each module, with the columns to group by, if any."""
+def count(statistic: Statistic, batch: Batch, labels: pd.DataFrame | None) -> Counts:
+    """`labels` has a row for each module, with the columns to group by."""
     keys, starts, describe, weights = statistic.occurrences(batch)
-    module_groups, groups = _group(labels.assign(**{_MODULES_IN_GROUP: 1}))
+    module_groups, labels = _group(labels, len(batch))
     codes, firsts = distinct(keys)
-    if len(groups) > 1:
+    if module_groups.any():
         grouped = np.repeat(module_groups << 32, np.diff(starts)) | codes
-        codes, firsts = distinct(np.where(codes == SKIP, SKIP, grouped))
-    tallies = np.zeros((len(firsts) + 1, 3), np.int32)  # SKIP lands in the spare last row
-    _tally(codes, starts.astype(np.int32), tallies)
+        codes, firsts = distinct(grouped)  # SKIP has every bit set, so it stays SKIP
+    tallies = np.zeros((len(firsts) + 1, 4), np.int32)
+    _tally(codes, starts.astype(np.uint32), codes[:0] if weights is None else weights, tallies)
+    counts, modules, weighed, _ = tallies[1:].T.astype(np.int64, order="C")
     columns = {
         GROUP: module_groups[np.searchsorted(starts, firsts, side="right") - 1],
         **describe(firsts),
-        "count": tallies[:-1, 0].astype(np.int64),
-        "modules": tallies[:-1, 1].astype(np.int64),
+        "count": counts,
+        "modules": modules,
     }
-    for name, values in weights.items():
-        columns[name] = np.bincount(codes + 1, values, len(firsts) + 1)[1:].astype(np.int64)
-    return Counts(pa.table(columns), groups, batch.headers)
+    if statistic.weighed:
+        columns[statistic.weighed] = weighed
+    return Counts(pa.table(columns), labels, np.bincount(module_groups), batch.headers)
 
 
 @kernel
-def _tally(codes: Indices, starts: Indices, out: Indices) -> None:
-    """Each row of `out`: occurrences, modules that hold it, the last of those counted from 1."""
+def _tally(codes: Indices, starts: Words, weights: Indices, out: Indices) -> None:
+    """Row `code + 1` of `out`: occurrences, modules, weights, and the last module to hold it."""
     for module in range(1, len(starts)):
-        for item in range(starts[module - 1], starts[module]):
-            code = codes[item]
-            out[code, 0] += 1
-            out[code, 1] += out[code, 2] != module
-            out[code, 2] = module
+        for item in range(np.int64(starts[module - 1]), np.int64(starts[module])):
+            row = np.uint32(codes[item] + 1)
+            out[row, 0] += 1
+            out[row, 1] += out[row, 3] != module
+            out[row, 3] = module
+            if len(weights):
+                out[row, 2] += weights[item]
 
 
-def _group(frame: pd.DataFrame) -> tuple[NDArray[np.int64], pd.DataFrame]:
-    """The group of each row, and each group's labels and number of modules."""
-    by = [name for name in frame.columns if name != _MODULES_IN_GROUP]
-    if not by:
-        total = pd.DataFrame({_MODULES_IN_GROUP: [frame[_MODULES_IN_GROUP].sum()]})
-        return np.zeros(len(frame), np.int64), total
-    grouped = frame.groupby(by, dropna=False, sort=False)
-    return grouped.ngroup().to_numpy(np.int64), grouped.sum().reset_index()
+def _group(labels: pd.DataFrame | None, rows: int) -> tuple[Keys, pd.DataFrame | None]:
+    """The group of each row, and each group's labels."""
+    if labels is None:
+        return np.zeros(rows, np.int64), None
+    codes, firsts = distinct(combined_key([labels[name].array for name in labels.columns]))
+    return codes.astype(np.int64), labels.iloc[firsts].reset_index(drop=True)
 
 
 def merge(statistic: Statistic, parts: Sequence[Counts]) -> Counts:
     """Counts of different modules as one. `parts` must be in the modules' order."""
     if len(parts) == 1:
         return parts[0]
-    numbers, groups = _group(concat_frames([part.groups for part in parts]))
-    bases = np.cumsum([0, *(len(part.groups) for part in parts)])
+    labelled = [part.labels for part in parts if part.labels is not None]
+    sizes = np.concatenate([part.group_sizes for part in parts])
+    numbers, labels = _group(concat_frames(labelled) if labelled else None, len(sizes))
+    bases = np.cumsum([0, *(len(part.group_sizes) for part in parts)])
     table = pa.concat_tables([part.table for part in parts]).combine_chunks()
-    group = numbers[table[GROUP].to_numpy() + np.repeat(bases[:-1], [len(p.table) for p in parts])]
+    group = table[GROUP].to_numpy()
+    if labelled:
+        group = numbers[group + np.repeat(bases[:-1], [len(part.table) for part in parts])]
     codes, firsts = distinct(combined_key([group, *(table[name] for name in statistic.keys)]))
     columns = {GROUP: group[firsts]}
     for name in table.column_names[1:]:
         if name in (*statistic.keys, *statistic.notes):
             columns[name] = table[name].take(firsts)
         else:
-            columns[name] = np.bincount(codes, table[name].to_numpy(), len(firsts)).astype(np.int64)
-    return Counts(pa.table(columns), groups, parts[0].headers)
+            columns[name] = _sums(codes, table[name].to_numpy())
+    return Counts(pa.table(columns), labels, _sums(numbers, sizes), parts[0].headers)
+
+
+def _sums(codes: Rows, values: NDArray[np.int64]) -> NDArray[np.int64]:
+    sums = np.zeros(codes.max(initial=-1) + 1, np.int64)
+    np.add.at(sums, codes, values)
+    return sums
 
 
 def finish(statistic: Statistic, counts: Counts) -> pd.DataFrame:
     """The table that users see."""
-    table, groups = counts.table, counts.groups
-    group, number = table[GROUP].to_numpy(), table["count"].to_numpy()
+    table = counts.table
+    group, number, modules = (table[name].to_numpy() for name in (GROUP, "count", "modules"))
+    labels = {} if counts.labels is None else _label_columns(counts.labels, group)
     shown = statistic.present(table, grammar_at(counts.headers))
-    labels = {str(name): _label(groups[name], group) for name in groups.columns[:-1]}
-    if clash := labels.keys() & {*shown, *_MEASURES, *table.column_names} - {
-        "version",
-        "generator",
-    }:
-        raise SpirvError(f"cannot group by {min(clash)!r}: the statistic has a column of that name")
-    columns = labels | shown
-
-    totals = distinct(
-        combined_key([group, *(table[name] for name in statistic.shares_within)])
-    ).codes
-    modules = table["modules"].to_numpy()
+    totals = group
+    if statistic.shares_within:
+        within = [table[name] for name in statistic.shares_within]
+        totals = distinct(combined_key([group, *within])).codes
     measures = {
         "count": number,
-        "share": number / np.bincount(totals, number)[totals],
+        "share": number / _sums(totals, number)[totals],
         "modules": modules,
-        "module_share": modules / groups[_MODULES_IN_GROUP].to_numpy()[group],
+        "module_share": modules / counts.group_sizes[group],
     }
-    sums = table.column_names[table.column_names.index("modules") + 1 :]
-    order = row_order(
-        number, [values for name, values in columns.items() if name not in statistic.notes]
-    )
-    columns |= measures | {name: table[name].to_numpy() for name in sums}
+    if statistic.weighed:
+        measures[statistic.weighed] = table[statistic.weighed].to_numpy()
+    if clash := labels.keys() & {*shown, *measures} - _SAME_AS_IN_MODULES:
+        raise SpirvError(f"cannot group by {min(clash)!r}: the statistic has a column of that name")
+
+    keys = [values for name, values in shown.items() if name not in statistic.notes]
+    order = row_order(number, [*labels.values(), *keys])
+    columns = labels | shown | measures
     return pd.DataFrame({name: values.take(order) for name, values in columns.items()}, copy=False)
 
 
-def _label(values: "pd.Series[Any]", group: NDArray[np.int64]) -> Any:
-    column = values.array.take(group)
-    return column.remove_unused_categories() if isinstance(column, pd.Categorical) else column
+def _label_columns(labels: pd.DataFrame, group: NDArray[np.int64]) -> dict[str, Any]:
+    columns = {str(name): values.array.take(group) for name, values in labels.items()}
+    return {
+        name: column.remove_unused_categories() if isinstance(column, pd.Categorical) else column
+        for name, column in columns.items()
+    }

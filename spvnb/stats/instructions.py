@@ -17,6 +17,7 @@ from spvnb.errors import SpirvError
 from spvnb.grammar import Grammar
 from spvnb.ir.names import RowTexts, ext_instructions, is_debug
 from spvnb.ir.type_names import result_types, type_names
+from spvnb.parallel import kernel, room
 from spvnb.stats.counting import Occurrences, Statistic
 
 
@@ -27,6 +28,8 @@ def _text_keys(texts: RowTexts) -> Keys:
 
 
 class Opcodes(Statistic):
+    weighed = "words"
+
     def __init__(
         self, *, by_type: bool = False, debug: bool = True, extended: bool = False
     ) -> None:
@@ -35,7 +38,8 @@ class Opcodes(Statistic):
         self.shares_within = ("type",) * by_type
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        keys, texts = batch.opcodes.astype(np.int64), {}
+        keys, texts = room(len(batch.opcodes), np.int64), {}
+        keys[:] = batch.opcodes
         if "type" in self.keys:
             texts["type"] = result_types(batch, type_names(batch))
             keys |= _text_keys(texts["type"]) << 16
@@ -48,7 +52,7 @@ class Opcodes(Statistic):
         def describe(rows: Indices) -> dict[str, Any]:
             return {"opcode": batch.opcodes[rows]} | {key: texts[key].at(rows) for key in texts}
 
-        return Occurrences(keys, batch.instruction_starts, describe, {"words": batch.word_counts})
+        return Occurrences(keys, batch.instruction_starts, describe, batch.word_counts)
 
     def present(self, table: pa.Table, grammar: Grammar) -> dict[str, Any]:
         columns = super().present(table, grammar)
@@ -76,12 +80,12 @@ class ExtInstructions(Statistic):
 def windows(batch: Batch, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurrences:
     """Tuples that lie within one module. Each part is a 16-bit column and how far ahead to look."""
     total, reach = len(batch.opcodes), max(ahead for _, ahead in parts.values())
-    keys = np.zeros(total, np.int64)
+    keys = room(total, np.int64)
+    keys.fill(0)
     for number, (values, ahead) in enumerate(parts.values()):
         if number >= 3 and number % 2:  # the key is full, so renumber it
-            keys = distinct(keys).codes.astype(np.int64)
-        keys <<= 16
-        keys[: max(total - ahead, 0)] |= values[ahead:]
+            keys[:] = distinct(keys).codes
+        _shift_in(keys, values[ahead:])
     lengths = np.minimum(np.diff(batch.instruction_starts), min(reach, total))
     behind = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths), lengths)
     keys[np.repeat(batch.instruction_starts[1:], lengths) + behind] = SKIP
@@ -92,11 +96,22 @@ def windows(batch: Batch, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurre
     return Occurrences(keys, batch.instruction_starts, describe)
 
 
+@kernel
+def _shift_in(keys: Keys, values: NDArray[np.uint16]) -> None:
+    for at in range(min(len(keys), len(values))):
+        keys[at] = keys[at] << 16 | values[at]
+
+
+def _arities(batch: Batch) -> NDArray[np.uint16]:
+    starts, out = batch.operand_starts, room(len(batch.opcodes), np.uint16)
+    return np.subtract(starts[1:], starts[:-1], out=out, casting="unsafe")
+
+
 class Arities(Statistic):
     keys = ("opcode", "num_operands")
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        arities = np.diff(batch.operand_starts)
+        arities = _arities(batch)
         return windows(batch, {"opcode": (batch.opcodes, 0), "num_operands": (arities, 0)})
 
 
@@ -105,7 +120,7 @@ class ArityTransitions(Statistic):
     shares_within = ("opcode",)
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        parts = (batch.opcodes, 0), (batch.opcodes, 1), (np.diff(batch.operand_starts), 1)
+        parts = (batch.opcodes, 0), (batch.opcodes, 1), (_arities(batch), 1)
         return windows(batch, dict(zip(self.keys, parts, strict=True)))
 
 

@@ -10,21 +10,23 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spvnb.binary.distinct import Keys
+from spvnb.parallel import room
 
 
 def combined_key(columns: Sequence[Any]) -> Keys:
     """Equal where rows are equal. It sorts as the rows do, unless a column holds Arrow strings."""
-    key, room = np.zeros(len(columns[0]), np.int64), 1
+    key, span = room(len(columns[0]), np.int64), 1
+    key.fill(0)
     for column in columns:
         codes = _codes(column)
         size = int(codes.max(initial=0)) + 1
         if size == 1:
             continue
-        if room * size >= 1 << 63:
-            key, room = _ranks(key), len(key)
+        if span * size >= 1 << 63:
+            key, span = _ranks(key), len(key)
         key *= size
         key += codes
-        room *= size
+        span *= size
     return key
 
 
@@ -51,5 +53,5 @@ def _codes(column: Any) -> NDArray[Any]:
         column = column if isinstance(column, pd.Categorical) else pd.Categorical(column)
         return column.codes.astype(np.int64) % (len(column.categories) + 1)  # nulls last
     if column.dtype.kind in "iu" and column.min(initial=0) >= 0 and column.max(initial=0) < 1 << 32:
-        return column.astype(np.int64, copy=False)
+        return column.view(np.int64) if column.dtype == np.uint64 else column
     return _ranks(column)

@@ -1,0 +1,95 @@
+"""Writing eight array elements at once from a kernel.
+
+A loop over an instruction's operands mispredicts its end nearly every time. Writing a fixed eight,
+and letting the next instruction overwrite the surplus, has no branch to mispredict. Elements that
+lie outside an array are left out, so these are as safe as checked indexing.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+LANES = 8
+
+
+def _emit(builder: Any, places: list[tuple[Any, Any]], write: Callable[[Any, int], None]) -> None:
+    """Call `write(lane, width)` once for all lanes if they fit every (array, index), else singly."""
+
+    def fit(lane: Any, width: int) -> Any:
+        inside = cgutils.true_bit
+        for array, index in places:
+            first = builder.add(index, lane)
+            last = builder.sub(array.nitems, index.type(width))
+            inside = builder.and_(inside, builder.icmp_signed(">=", first, index.type(0)))
+            inside = builder.and_(inside, builder.icmp_signed("<=", first, last))
+        return inside
+
+    zero = cgutils.intp_t(0)
+    with builder.if_else(fit(zero, LANES), likely=True) as (whole, in_part):
+        with whole:
+            write(zero, LANES)
+        with (
+            in_part,
+            cgutils.for_range(builder, cgutils.intp_t(LANES)) as loop,
+            builder.if_then(fit(loop.index, 1)),
+        ):
+            write(loop.index, 1)
+
+
+def _address(builder: Any, place: tuple[Any, Any], lane: Any, vector: Any) -> Any:
+    array, index = place
+    return builder.bitcast(builder.gep(array.data, [builder.add(index, lane)]), vector.as_pointer())
+
+
+def _ramp(_: Any, out: Any, at: Any, first: Any, step: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        place = context.make_array(out)(context, builder, arguments[0]), arguments[1]
+        element = context.get_data_type(out.dtype)
+        first, step = (builder.trunc(value, element) for value in arguments[2:])
+
+        def write(lane: Any, width: int) -> None:
+            vector = ir.VectorType(element, width)
+
+            def spread(value: Any) -> Any:
+                one = builder.insert_element(vector(None), value, cgutils.int32_t(0))
+                return builder.shuffle_vector(one, one, ir.VectorType(cgutils.int32_t, width)(None))
+
+            lanes = builder.add(vector(list(range(width))), spread(builder.trunc(lane, element)))
+            values = builder.add(spread(first), builder.mul(lanes, spread(step)))
+            builder.store(values, _address(builder, place, lane, vector), align=1)
+
+        _emit(builder, [place], write)
+
+    return (types.void(out, *[types.intp] * 3), generate) if out.layout == "C" else None
+
+
+def _copy(_: Any, out: Any, at: Any, source: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        target = context.make_array(out)(context, builder, arguments[0]), arguments[1]
+        origin = context.make_array(source)(context, builder, arguments[2]), arguments[3]
+
+        def write(lane: Any, width: int) -> None:
+            vector = ir.VectorType(context.get_data_type(out.dtype), width)
+            values = builder.load(_address(builder, origin, lane, vector), align=1)
+            builder.store(values, _address(builder, target, lane, vector), align=1)
+
+        _emit(builder, [target, origin], write)
+
+    alike = out.dtype == source.dtype and out.layout == source.layout == "C"
+    return (types.void(out, types.intp, source, types.intp), generate) if alike else None
+
+
+if TYPE_CHECKING:
+
+    def ramp_lanes(out: NDArray[Any], at: Any, first: Any, step: int) -> None:
+        """`out[at + k] = first + k * step` for each lane k."""
+
+    def copy_lanes(out: NDArray[Any], at: Any, source: NDArray[Any], start: Any) -> None:
+        """`out[at + k] = source[start + k]` for each lane k."""
+else:
+    ramp_lanes, copy_lanes = intrinsic(_ramp), intrinsic(_copy)
