@@ -13,7 +13,6 @@ from spvnb.grammar import current_headers
 from spvnb.text.salvage import Salvage, salvage
 from spvnb.text.selection import Selection
 
-DEFAULT_LIMIT = 100
 _REPR_INSTRUCTIONS = 40
 
 
@@ -21,7 +20,7 @@ class WordView(Excerpt):
     """What `module.word_view()` and `spvnb.word_view(source)` give. `str()` has every row."""
 
     def __init__(self, found: Salvage, raw_ids: bool, limit: int | None) -> None:
-        super().__init__(found.batch, Selection.of(np.arange(found.count)), found.count, limit)
+        super().__init__(found.batch, Selection.of(np.arange(found.rows)), found.rows, limit)
         self._found, self._raw_ids = found, raw_ids
 
     @property
@@ -46,12 +45,11 @@ class WordView(Excerpt):
         return words_html(self._found, self._selection, self._raw_ids, self._limit)
 
 
-def word_view(
-    source: sources.Source, *, raw_ids: bool = False, limit: int | None = DEFAULT_LIMIT
-) -> WordView:
+def word_view(source: sources.Source, *, raw_ids: bool = False, limit: int | None = 20) -> WordView:
     """The words of one module, from anything that `spvnb.read` takes, whether or not it loads.
 
-    Of a damaged file it shows the good part and marks the word at fault; `.error` says why.
+    Of a damaged file it shows the good part and marks the word at fault; `.error` says why. At
+    most `limit` instructions are shown: the first, or the last ones before a fault.
     """
     from spvnb.text.assembler import assemble_file
 

@@ -57,7 +57,7 @@ def header_lines(batch: Batch) -> list[str]:
 
 
 def _lines(batch: Batch, selection: Selection, options: Options) -> list[str]:
-    spelling = spell(batch, selection.positions, raw_ids=options.raw_ids)
+    spelling = spell(batch, selection.positions, raw_ids=options.raw_ids, for_spirv_as=True)
     opcodes, results, starts, texts, _ = spelling
     if options.inline_constants:
         for place, value in inlined_constants(batch, spelling).items():

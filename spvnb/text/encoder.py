@@ -91,13 +91,13 @@ class Encoder:
     def _operands(self, name: str, opcode: int, result: int | None) -> list[int]:
         tokens, steps, is_use, ids = self._tokens, self._steps, self._is_use, self._ids
         words, waiting = [opcode], list[int]()
-        step = int(self._machine.first_steps[opcode])
+        step = int(self._machine.openings[self._machine.opening_starts[opcode] + 1])
         while step or waiting:
             role = step or waiting.pop()
             action, step, is_optional, jumps = steps[role]
             if not role:
                 continue
-            if action == actions.RESULT and result is not None:
+            if result is not None and self._machine.role_kinds[role] == "IdResult":
                 words.append(self._result_id(result))
                 result = None
                 continue

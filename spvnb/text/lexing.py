@@ -6,8 +6,9 @@ Line breaks mean nothing: an instruction ends where the next begins.
 import re
 from itertools import islice
 
-_GAP = r"(?:[ \t\r\n]++|;[^\n]*+)*+"
-_WORD = r"""(?:[^ \t\r\n;,()"\\]++|"(?:[^"\\]++|\\.)*+"?|\\.?)++|[,()]"""
+_SPACE = r" \t\r\n\xa0"  # text that is copied from a web page has no-break spaces
+_GAP = rf"(?:[{_SPACE}]++|;[^\n]*+)*+"
+_WORD = rf"""(?:[^{_SPACE};,()"\\]++|"(?:[^"\\]++|\\.)*+"?|\\.?)++|[,()]"""
 _NEXT = re.compile(rf"{_GAP}({_WORD}|\Z)", re.DOTALL)
 _OPENING_COMMENTS = re.compile(_GAP)
 _STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)

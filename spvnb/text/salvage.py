@@ -17,11 +17,11 @@ _STAND_IN_HEADER = np.array([MAGIC, 1 << 16, 0, 0, 0], np.uint32)
 
 class Salvage(NamedTuple):
     words: Words
-    """All of the file, in native order; zero bytes fill up a last word that is cut off."""
+    """All of the file, in native order; zero bytes stand for those of a word that is cut off."""
     size: int
     """In bytes."""
     batch: Batch
-    count: int
+    rows: int
     """How many of the batch's instructions are the file's own."""
     error: SpirvError | None
     is_swapped: bool = False
@@ -33,8 +33,8 @@ class Salvage(NamedTuple):
     @property
     def good_words(self) -> int:
         """Where the last instruction that decoded ends."""
-        if self.count < len(self.batch.offsets):
-            return int(self.batch.offsets[self.count])
+        if self.rows < len(self.batch.offsets):
+            return int(self.batch.offsets[self.rows])
         return len(self.batch.words)
 
 
@@ -42,7 +42,9 @@ def salvage(name: str, data: bytes, headers: str | None) -> Salvage:
     batch, errors = decode([name], [data], headers)
     if not errors:
         return Salvage.of(batch)
-    error, words = errors[0], np.frombuffer(data + bytes(-len(data) % 4), np.uint32)
+    error = errors[0]
+    length = max(-(-len(data) // 4), (error.offset or 0) + 1)
+    words = np.frombuffer(data.ljust(4 * length, b"\0"), np.uint32)
     is_swapped = MAGIC in words[:1].byteswap()
     words = words.byteswap() if is_swapped else words
     end = error.offset or 0
@@ -54,5 +56,5 @@ def salvage(name: str, data: bytes, headers: str | None) -> Salvage:
             if not remaining and len(good) in batch.offsets:
                 break
             end = min(errors[0].offset or 0, end - 1)
-    count = int(np.searchsorted(batch.offsets, end))
-    return Salvage(words, len(data), batch, count, error, is_swapped)
+    rows = int(np.searchsorted(batch.offsets, end))
+    return Salvage(words, len(data), batch, rows, error, is_swapped)

@@ -20,6 +20,7 @@ from spvnb.ir.number_spelling import spell_number
 
 Positions = Sequence[int] | Rows
 UNKNOWN_OPCODE = "OpUnknown("
+_UNNAMED_SETS = ("NonSemantic.DebugPrintf", "NonSemantic.DebugBreak")
 
 
 class Spelling(NamedTuple):
@@ -34,8 +35,13 @@ class Spelling(NamedTuple):
     """Each operand's number in the batch."""
 
 
-def spell(batch: Batch, positions: Positions, *, raw_ids: bool = False) -> Spelling:
-    """These instructions of a batch of one module."""
+def spell(
+    batch: Batch, positions: Positions, *, raw_ids: bool = False, for_spirv_as: bool = False
+) -> Spelling:
+    """These instructions of a batch of one module.
+
+    `for_spirv_as` gives as numbers the extended instructions that the Khronos tools cannot name.
+    """
     rows = np.asarray(positions, np.intp)
     firsts = batch.operand_starts[rows]
     counts = batch.operand_starts[rows + 1] - firsts
@@ -60,7 +66,7 @@ def spell(batch: Batch, positions: Positions, *, raw_ids: bool = False) -> Spell
     known, opcodes = batch.grammar.core.by_value, batch.opcodes[rows].tolist()
     opnames = [known[opcode].name if opcode in known else "" for opcode in opcodes]
     literals = np.flatnonzero(~is_id)
-    spelt, wordy = _spell_literals(batch, operands[literals], rows[owners[literals]])
+    spelt, wordy = _spell_literals(batch, operands[literals], rows[owners[literals]], for_spirv_as)
     texts[literals] = spelt
     spelling = Spelling(opnames, results.tolist(), starts.tolist(), texts.tolist(), operands)
     if wordy or "" in opnames:
@@ -86,7 +92,9 @@ def listed_names(batch: Batch) -> dict[int, str]:
     return {number: name for number, name in names.items() if number not in pinned}
 
 
-def _spell_literals(batch: Batch, operands: Rows, rows: Rows) -> tuple[list[str], set[int]]:
+def _spell_literals(
+    batch: Batch, operands: Rows, rows: Rows, for_spirv_as: bool
+) -> tuple[list[str], set[int]]:
     """Their texts, and the rows that have words for which the grammar has no place."""
     kinds, headers, words = batch.machine.role_kinds, batch.headers, batch.words.data
     offsets = batch.operand_offsets[operands]
@@ -107,7 +115,7 @@ def _spell_literals(batch: Batch, operands: Rows, rows: Rows) -> tuple[list[str]
         elif kind == TYPED_NUMBER:
             text = spell_number(int(batch.contexts[row]), words[start:end].tolist())
         elif kind == "LiteralExtInstInteger":
-            text = _extended_name(batch, row, words[start])
+            text = _extended_name(batch, row, words[start], for_spirv_as)
         elif role:
             text = _spell_word(headers, role, words[start])
         else:
@@ -119,11 +127,11 @@ def _spell_literals(batch: Batch, operands: Rows, rows: Rows) -> tuple[list[str]
     return texts, wordy
 
 
-def _extended_name(batch: Batch, row: int, number: int) -> str | None:
+def _extended_name(batch: Batch, row: int, number: int, for_spirv_as: bool) -> str | None:
     if batch.contexts[row] < 0:
         return None
-    vocabulary = batch.grammar.sets[batch.contexts[row]]
-    if number in vocabulary.by_value:
+    vocabulary = batch.grammar.sets[int(batch.contexts[row])]
+    if number in vocabulary.by_value and not (for_spirv_as and vocabulary.name in _UNNAMED_SETS):
         return vocabulary.by_value[number].name
     return str(number) if vocabulary.name.startswith("NonSemantic.") else None
 
@@ -153,5 +161,5 @@ def _spell_as_words(batch: Batch, spelling: Spelling, index: int, row: int) -> N
     operands = spelling.operands[first : spelling.starts[index + 1]]
     spans = batch.operand_offsets[operands].tolist(), batch.operand_sizes(operands).tolist()
     for place, (start, size) in enumerate(zip(*spans, strict=True), first):
-        if spelling.texts[place][0] not in '%"':
+        if spelling.texts[place][0] != "%":
             spelling.texts[place] = " ".join(map(str, batch.words.data[start : start + size]))

@@ -28,7 +28,8 @@ def instruction_tokens(
     """The tokens of these instructions of a batch of one module.
 
     An instruction's texts, joined with nothing between them, are its line of the listing without
-    the indent. A string is whole, so it may be long and hold line breaks.
+    the indent. A string is whole, so it may be long and hold line breaks. Unlike in the text,
+    `DebugPrintf` and `DebugBreak` are given by name.
     """
     spelling = spell(batch, positions, raw_ids=raw_ids)
     opcodes, results, starts, texts, _ = spelling

@@ -29,7 +29,7 @@ def validation_table(
     verdicts = map_threads(lambda module: _judge(*module, arguments), modules)
     names = [batch.names[index] for batch, index in modules]
     table = pd.DataFrame(verdicts, columns=["valid", "position", "message"])
-    table.insert(0, "module", name_column(np.arange(len(names)), names.__getitem__))
+    table.insert(0, "module", pd.Series(name_column(np.arange(len(names)), names.__getitem__)))
     return table.astype({"valid": bool, "position": "Int32", "message": "str"})
 
 

@@ -25,10 +25,11 @@ from spvnb.views.html import cut, plural, printable, render
 from spvnb.views.operand_tips import operand_tips
 
 MOST_OPERANDS = 64
-LONGEST_TOKEN = 100
+LONGEST_TOKEN = 72
 LINES_PER_SECTION = 12
 """When a listing is cut, it has no more sections than can each get this many lines."""
-_FOLDED_FROM = 100
+LONG = 100
+"""With more lines than this a listing scrolls, and starts with names and decorations folded."""
 _WIDEST_RESULT, _DEEPEST_INDENT = 26, 60
 _TITLES = {
     parts.SETUP: "Capabilities and entry points",
@@ -52,7 +53,6 @@ class Line(NamedTuple):
     gutter: str
     result: Operand | None
     padding: str
-    indent: str
     opcode: str
     operands: list[Operand]
     more_operands: int
@@ -91,6 +91,7 @@ def listing_html(batch: Batch, selection: Selection, options: Options, limit: in
         sections=_sections(batch, selection, shown, _lines(batch, shown, options)),
         shown=len(shown.positions),
         total=total,
+        is_long=len(shown.positions) > LONG,
     )
 
 
@@ -143,8 +144,7 @@ def _lines(batch: Batch, shown: Selection, options: Options) -> list[Line]:
             position,
             f"{position:{digits}}{offset}",
             result,
-            " " * (width - (len(result.text) + 3 if result else 0)),
-            " " * indent,
+            " " * (indent + width - (len(result.text) + 3 if result else 0)),
             opcodes[index],
             [operand(place) for place in places[:MOST_OPERANDS]],
             max(len(places) - MOST_OPERANDS, 0),
@@ -160,10 +160,10 @@ def _sections(
     batch: Batch, selection: Selection, shown: Selection, lines: list[Line]
 ) -> list[Section]:
     starts, kinds = parts.sections(batch)
-    bounds = np.r_[starts, len(batch.opcodes)]
-    asked = np.searchsorted(selection.positions, bounds)
-    given = np.searchsorted(shown.positions, bounds)
-    skipped, is_long = shown.skipped(), selection.is_whole and len(lines) > _FOLDED_FROM
+    bounds = np.append(starts, len(batch.opcodes))
+    asked = selection.positions.searchsorted(bounds)
+    given = shown.positions.searchsorted(bounds)
+    skipped, is_long = shown.skipped(), selection.is_whole and len(lines) > LONG
     first_function = sum(kind < parts.FUNCTION for kind in kinds)
     sections = []
     for number in np.flatnonzero(np.diff(given)).tolist():

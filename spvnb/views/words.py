@@ -17,9 +17,9 @@ from spvnb.views.html import cut, plural, render
 from spvnb.views.listing import short
 from spvnb.views.operand_tips import operand_tips
 
-MOST_WORDS = 24
-"""Of one instruction, and of what follows a fault."""
-BEFORE_A_FAULT = 12
+MOST_WORDS = 18
+"""Of one instruction."""
+UNDECODED_WORDS = 12
 _CAPTION, _MEANING = 10, 60
 
 
@@ -79,14 +79,14 @@ def _rows(
     shown, focus = selection, selection.marked
     if limit is not None and len(selection.positions) > limit:
         if found.error and not len(focus) and selection.is_whole:
-            focus, limit = selection.positions[-1:], min(limit, BEFORE_A_FAULT)
+            focus = selection.positions[-1:]
         shown = selection.nearest_to(focus, limit)
     rows = _instruction_rows(found, shown, raw_ids)
     if selection.is_whole and rows:
         rows[0] = rows[0]._replace(skipped=int(shown.positions[0]))
     if selection.is_whole or (selection.positions[:1] == 0).any():
         rows.insert(0, _header_row(found))
-    reaches_end = selection.is_whole or (selection.positions[-1:] == found.count - 1).any()
+    reaches_end = selection.is_whole or (selection.positions[-1:] == found.rows - 1).any()
     if found.error and reaches_end:
         rows += _undecoded_rows(found)
     note = ""
@@ -162,8 +162,8 @@ def _undecoded_rows(found: Salvage) -> list[Row]:
     """What follows the good part, with a row of its own for a fault that lies far into it."""
     start, fault = found.good_words, (found.error and found.error.offset) or 0
     rows = []
-    for first in [start, fault] if fault >= start + MOST_WORDS // 2 else [start]:
-        end = min(first + MOST_WORDS // 2, len(found.words))
+    for first in [start, fault] if fault >= start + UNDECODED_WORDS else [start]:
+        end = min(first + UNDECODED_WORDS, len(found.words))
         words = [
             Word([Field(_digits(found, at), "padding", "")], f"word {at}", _is_fault(found, at))
             for at in range(first, end)

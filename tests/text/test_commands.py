@@ -1,0 +1,53 @@
+"""`spvnb dis` and `spvnb as`, against the tools whose flags they take."""
+
+import pytest
+from click.testing import CliRunner
+
+from spvnb.cli import main
+
+
+def run(*arguments, data=None):
+    return CliRunner().invoke(main, list(map(str, arguments)), input=data, catch_exceptions=False)
+
+
+@pytest.fixture
+def binary(examples):
+    return examples["teaching/call.frag.spv"].to_bytes()
+
+
+@pytest.mark.parametrize("flags", ["", "- --raw-id --no-header", "--no-indent --offsets -o -"])
+def test_dis_through_the_standard_streams(flags, binary, tool):
+    want = tool("spirv-dis", *flags.split(), data=binary)
+    assert run("dis", *flags.split(), data=binary).stdout_bytes == want
+
+
+def test_as_through_the_standard_streams(binary, tool):
+    text, flags = tool("spirv-dis", data=binary), ["-", "-o", "-", "--target-env", "vulkan1.2"]
+    kept = tool("spirv-as", "--preserve-numeric-ids", *flags, data=text)
+    assert run("as", *flags, data=text).stdout_bytes == kept
+    assert run("as", "--renumber", *flags, data=text).stdout_bytes == tool(
+        "spirv-as", *flags, data=text
+    )
+
+
+def test_there_and_back_through_files(binary, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.spv").write_bytes(binary)
+    assert run("dis", "a.spv", "--raw-id", "-o", "a.spvasm").exit_code == 0
+    assert run("as", "a.spvasm").exit_code == 0
+    assert (tmp_path / "out.spv").read_bytes()[20:] == binary[20:]
+
+
+def test_one_function(binary):
+    lines = run("dis", "--function", "main", "--no-indent", data=binary).stdout.splitlines()
+    assert lines[0].startswith("%main = OpFunction")
+    assert lines.index("OpFunctionEnd") == len(lines) - 1
+
+
+def test_a_mistake_is_located_and_leaves_the_output_alone(tmp_path):
+    (tmp_path / "a.spvasm").write_text("OpNop\nOpCapability Shadr")
+    (tmp_path / "a.spv").write_text("precious")
+    result = run("as", tmp_path / "a.spvasm", "-o", tmp_path / "a.spv")
+    assert result.exit_code == 1
+    assert "a.spvasm: line 2, column 14: there is no Capability 'Shadr'" in result.stderr
+    assert (tmp_path / "a.spv").read_text() == "precious"
