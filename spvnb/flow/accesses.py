@@ -54,5 +54,5 @@ def accesses(batch: Batch) -> Accesses:
 def _name(batch: Batch, row: int) -> str:
     if batch.opcodes[row] == Op.ExtInst and batch.contexts[row] >= 0:
         number = int(batch.words[batch.offsets[row] + 4])
-        return batch.grammar.sets[batch.contexts[row]].name_of(number)
+        return batch.grammar.sets[int(batch.contexts[row])].name_of(number)
     return batch.grammar.opcode_name(int(batch.opcodes[row]))

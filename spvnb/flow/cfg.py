@@ -181,4 +181,4 @@ def jumps(batch: Batch) -> Jumps:
 
 def exit_blocks(batch: Batch) -> Marks:
     """For each block: does it jump nowhere, as after a return, a discard or `OpUnreachable`?"""
-    return np.diff(jumps(batch).successors.starts) == 0
+    return np.equal(np.diff(jumps(batch).successors.starts), 0)

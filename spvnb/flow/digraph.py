@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from spvnb.binary.batch import Rows
 from spvnb.binary.decoder import Indices
+from spvnb.ir.spans import spans as spans_of_length
 from spvnb.parallel import kernel
 
 Marks = NDArray[np.bool_]
@@ -36,9 +37,8 @@ def place_in(ordered: Rows, values: Rows) -> Indices:
 
 def spans(starts: Rows, ends: Rows) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Every number in these ranges, as (index of its range, number)."""
-    sizes = ends - starts
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    return owners, np.arange(len(owners)) + (ends - np.cumsum(sizes))[owners]
+    numbers, owners, _ = spans_of_length(starts, ends - starts)
+    return owners, numbers
 
 
 def chain_ends(steps: Rows) -> Indices:

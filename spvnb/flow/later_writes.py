@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoder import Indices
@@ -66,18 +67,17 @@ def later_writes(batch: Batch, position: int) -> pd.DataFrame:
     places = [place for place in _places(batch, entries[owners], found) if place.space >= 0]
 
     reasons = np.full(len(batch.opcodes), -1, np.int8)
-    in_callee = np.zeros(len(batch.opcodes), np.bool_)
     _mark_effects(batch, places, reasons)
-    in_callee |= reasons >= 0
+    in_callee = reasons >= 0  # rows that count for every call that reaches their function
     _mark_writes(batch, places, load, reasons, in_callee)
 
     functions = cfg.functions(batch)
-    writers = functions.at(np.flatnonzero(in_callee))
+    writers = functions.at(np.flatnonzero(in_callee)).tolist()
     if any(place.space != _FUNCTION for place in places):
-        writers = np.append(writers, np.flatnonzero(~functions.has_body))
+        writers += np.flatnonzero(~functions.has_body).tolist()
     writing = reach(call_graph(batch).callers, writers)
-    for rows, _, callees in (calls(batch), callbacks(batch)):
-        reasons[rows[lookup(writing, callees, False)]] = _REASONS.index("call")
+    for sites, _, callees in (calls(batch), callbacks(batch)):
+        reasons[sites[lookup(writing, callees, False)]] = _REASONS.index("call")
 
     rows = np.flatnonzero((reasons >= 0) & _rows_after(batch, load))
     columns = {
@@ -109,7 +109,7 @@ def _places(batch: Batch, entries: Indices, found: Indices) -> list[_Place]:
     return list(map(_Place, entries.tolist(), named.tolist(), spaces.tolist()))
 
 
-def _mark_effects(batch: Batch, places: list[_Place], reasons: np.ndarray) -> None:
+def _mark_effects(batch: Batch, places: list[_Place], reasons: NDArray[np.int8]) -> None:
     """Barriers, unknown code, and instructions that write without being given a pointer."""
     spaces, (rows, effects) = {place.space for place in places}, instruction_effects(batch)
     if spaces - {_FUNCTION, _PRIVATE}:
@@ -126,7 +126,7 @@ def _mark_effects(batch: Batch, places: list[_Place], reasons: np.ndarray) -> No
 
 
 def _mark_writes(
-    batch: Batch, places: list[_Place], load: int, reasons: np.ndarray, in_callee: Marks
+    batch: Batch, places: list[_Place], load: int, reasons: NDArray[np.int8], in_callee: Marks
 ) -> None:
     every = touches(batch)
     rows, entries, found, modes = (column[every.modes & WRITE != 0] for column in every)

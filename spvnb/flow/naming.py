@@ -13,6 +13,7 @@ from spvnb.flow import cfg
 from spvnb.flow.calls import entry_points
 from spvnb.flow.digraph import place_in
 from spvnb.grammar import Op, enumerant
+from spvnb.ir.friendly import friendly_names
 from spvnb.ir.names import RowTexts, result_names
 
 _LISTED = 8
@@ -85,6 +86,9 @@ def _find(
 
     if not isinstance(wanted, str | Integral):
         raise TypeError(f"a {noun} is given by its id or its name, not by {wanted!r}")
+    if isinstance(wanted, str) and wanted.startswith("%") and not wanted[1:].isdecimal():
+        spellings = friendly_names(batch)
+        namings = [*namings, [(n, f"%{spellings.get(each, each)}") for n, each in enumerate(ids)]]
     for naming in namings:
         found = sorted({number for number, name in naming if name == wanted})
         if len(found) > 1:
@@ -93,8 +97,8 @@ def _find(
         if found:
             return found[0]
     digits = str(wanted).removeprefix("%")
-    if digits.isdecimal() and int(digits) in ids:
-        return ids.index(int(digits))
+    if digits in (spelt := [str(each) for each in ids]):
+        return spelt.index(digits)
     cause = f"has the id {digits}" if digits.isdecimal() else f"is named {wanted!r}"
     hint = did_you_mean(str(wanted), {name for naming in namings for _, name in naming if name})
     hint = hint or f"; the module has {listed(list(range(len(ids)))) or 'none'}"

@@ -91,7 +91,7 @@ def _spelling_parents(batch: Batch) -> Indices:
     """A pointer that was loaded from memory is spelt as the place that it was loaded from."""
     every, parents = pointers(batch), origins(batch).parents.copy()
     loads = np.flatnonzero(batch.opcodes[every.rows] == Op.Load)
-    loads = loads[variables_behind(batch, every.rows[loads]) < 0]
+    loads = loads[(parents[loads] == loads) | (variables_behind(batch, every.rows[loads]) < 0)]
     sources = every.at(batch.definition_at(every.rows[loads], 2))
     parents[loads[sources >= 0]] = sources[sources >= 0]
     return parents
