@@ -6,15 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
-from spvnb import sources
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.errors import SpirvError, SpirvWarning
 from spvnb.grammar import current_headers
 from spvnb.loading.contents import Contents, LoadError, join
-from spvnb.loading.loader import load_chunks
-from spvnb.loading.progress import with_progress
 from spvnb.sources import Source
+from spvnb.store.planning import load_steps, plan
 
 
 def read(source: Source) -> Module:
@@ -48,8 +46,7 @@ def load(
     `errors="raise"` stops at the first instead. `carve` looks for modules inside any binary file.
     A load that takes over two seconds shows a bar, unless `progress` says otherwise.
     """
-    if errors not in ("collect", "raise"):
-        raise SpirvError(f"errors must be 'collect' or 'raise', not {errors!r}")
+    check_errors_option(errors)
     contents, notices = _load(source, errors == "raise", carve, progress)
     if summary := summarise_load(len(contents.names), contents.errors, notices):
         warnings.warn(summary, SpirvWarning, stacklevel=2)
@@ -61,6 +58,11 @@ def examples() -> Corpus:
     package = Path(__file__).parents[1]
     installed = package / "example_modules"
     return load(installed if installed.is_dir() else package.parent / "corpora" / "modules")
+
+
+def check_errors_option(errors: str) -> None:
+    if errors not in ("collect", "raise"):
+        raise SpirvError(f"errors must be 'collect' or 'raise', not {errors!r}")
 
 
 def summarise_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str]) -> str:
@@ -81,9 +83,8 @@ def summarise_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[s
 def _load(
     source: Source, stop_at_errors: bool, carve: bool, progress: bool | None
 ) -> tuple[Contents, list[str]]:
-    origins = with_progress(sources.plan(source, carve=carve), "Loading", "files", progress)
     parts, notices = [], []
-    with closing(load_chunks(origins, current_headers())) as chunks:
+    with closing(load_steps(plan(source, carve=carve), current_headers(), progress)) as chunks:
         for chunk in chunks:
             if stop_at_errors and chunk.failures:
                 raise min(chunk.failures, key=lambda failure: failure.name).error

@@ -1,0 +1,241 @@
+"""`scan`: a corpus that stays on disk and is worked on a partition at a time, by Dask."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from spvnb.api.corpus import Corpus
+from spvnb.api.counting import Countable
+from spvnb.api.module import Module
+from spvnb.api.opening import check_errors_option, summarise_load
+from spvnb.api.statistics import Part
+from spvnb.binary.batch import Batch
+from spvnb.binary.series import concat_frames
+from spvnb.errors import SpirvError, SpirvWarning
+from spvnb.files import StrPath
+from spvnb.ir.tables import modules_frame
+from spvnb.loading.contents import BATCH_BYTES, Contents, errors_frame, join
+from spvnb.loading.summary import NAME_COLUMN
+from spvnb.sources import Source
+from spvnb.store import export, writing
+from spvnb.store.catalogue import Catalogue
+from spvnb.store.frames import lazy_table
+from spvnb.store.partitions import Partition, Sealed
+from spvnb.store.scanning import Scanner
+
+if TYPE_CHECKING:
+    import dask.dataframe as dd
+
+
+def scan(
+    source: Source,
+    *,
+    errors: Literal["collect", "raise"] = "collect",
+    carve: bool = False,
+    progress: bool | None = None,
+    partition_bytes: int = BATCH_BYTES,
+    scratch: StrPath | None = None,
+) -> "Scan":
+    """A corpus that need not fit in memory, from any source that `load` takes.
+
+    Files are listed now and read when a result is asked for: on the current `distributed.Client`
+    if there is one, and otherwise on this machine's threads. Results equal those of `load`.
+
+    A worker holds about `partition_bytes` of modules at a time. Archives are unpacked once, below
+    the folder `scratch` (by default the system's temporary one), which all workers must share.
+    """
+    check_errors_option(errors)
+    if not isinstance(partition_bytes, int | np.integer) or not 0 < partition_bytes <= 1 << 30:
+        cause = f"partition_bytes must be a whole number from 1 to 2**30, not {partition_bytes!r}"
+        raise SpirvError(cause)
+    return Scan(Scanner(source, carve, progress, partition_bytes, scratch), errors == "raise")
+
+
+class Scan(Countable):
+    """Modules with unique names, ordered by name, that stay on disk. See `spvnb.scan`."""
+
+    def __init__(self, scanner: Scanner, stop_at_errors: bool) -> None:
+        self._scanner, self._stop_at_errors = scanner, stop_at_errors
+        self._reported: Catalogue | None = None
+        self._modules: pd.DataFrame | None = None
+
+    @property
+    def _catalogue(self) -> Catalogue:
+        catalogue = self._scanner.catalogue()
+        if self._stop_at_errors and catalogue.failures:
+            raise min(catalogue.failures, key=lambda failure: failure.name).error
+        if catalogue is not self._reported:
+            self._reported, self._modules = catalogue, None
+            if summary := summarise_load(len(catalogue.names), catalogue.errors, catalogue.notices):
+                warnings.warn(summary, SpirvWarning, stacklevel=_callers_level())
+        return catalogue
+
+    def _reduce(
+        self, work: Callable[[Batch, pd.DataFrame], Part], merge: Callable[[Sequence[Part]], Part]
+    ) -> Part:
+        return self._scanner.runner.reduce(partial(_on, work), merge, self._catalogue.partitions)
+
+    def __len__(self) -> int:
+        return len(self._catalogue.names)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and name in self._catalogue.names
+
+    def __iter__(self) -> Iterator[Module]:
+        for partition in self._catalogue.partitions:
+            yield from _on(_corpus, partition)
+
+    def __getitem__(self, name: str) -> Module:
+        """The module of this name."""
+        if not isinstance(name, str):
+            raise TypeError(f"a scan is indexed by a name, not a {type(name).__name__}; see load()")
+        return self.load(name)[0]
+
+    @property
+    def modules(self) -> pd.DataFrame:
+        """One row per module, indexed by name, as a pandas DataFrame that is built once."""
+        catalogue = self._catalogue
+        if self._modules is None:
+            frame = self._reduce(partial(_of_batch, modules_frame), concat_frames)
+            frame = pd.concat([frame, catalogue.extras], axis=1)
+            self._modules = frame.set_axis(catalogue.names.rename(NAME_COLUMN))
+        return self._modules.copy(deep=False)
+
+    @property
+    def errors(self) -> pd.DataFrame:
+        """One row per module that could not be loaded: `module`, `offset` and `message`."""
+        return errors_frame(self._catalogue.errors)
+
+    @property
+    def instructions(self) -> "dd.DataFrame":
+        """One row per instruction, as a Dask DataFrame."""
+        return self._lazy("instructions")
+
+    @property
+    def operands(self) -> "dd.DataFrame":
+        """One row per operand, as a Dask DataFrame."""
+        return self._lazy("operands")
+
+    def _lazy(self, table: str) -> "dd.DataFrame":
+        frame: dd.DataFrame = lazy_table(self._catalogue, table)
+        self._scanner.keep_scratch()  # the frame, or work that it started, may outlive the scan
+        return frame
+
+    def map(self, function: Callable[[Module], Any]) -> "pd.Series[Any]":
+        """What `function` gives for each `Module`, as a Series indexed by name.
+
+        It runs on the workers. An exception that it raises gets a note of the module's name.
+        """
+        values = self._reduce(partial(_map_each, function), _chained)
+        index = self._catalogue.names.rename(NAME_COLUMN)
+        is_plain = all(map(pd.api.types.is_scalar, values))
+        return pd.Series(values if is_plain else np.fromiter(values, object, len(values)), index)
+
+    def map_partitions(self, function: Callable[[Corpus], pd.DataFrame]) -> pd.DataFrame:
+        """The DataFrames that `function` gives for each partition, one below the other.
+
+        It is given a `Corpus`, so every table can be had: `lambda part: part.functions`. An index
+        that has a name is kept, and any other is numbered afresh.
+        """
+        return self._reduce(partial(_map_corpus, function), _stacked)
+
+    def load(self, which: "str | Iterable[str] | pd.Series[bool]") -> Corpus:
+        """A corpus in memory of the modules with these names, or that a mask of `modules` marks."""
+        if isinstance(which, pd.Series) and pd.api.types.is_bool_dtype(which):
+            which = which.index[which.fillna(False).to_numpy(bool)]
+        names: list[Any] = [which] if isinstance(which, str) else list(which)
+        partitions = self._catalogue.holding(names)
+        parts = self._scanner.runner.map(partial(_on, _corpus), partitions)
+        return Corpus(join([part._contents for part in parts]))
+
+    def save(self, folder: StrPath) -> None:
+        """As `Corpus.save`. The folder is on this machine, and may be the one being scanned."""
+        catalogue = self._catalogue
+        parts = self._stream(writing.pack, held=32)
+        writing.save(folder, parts, catalogue.extras, catalogue.errors)
+
+    def export(self, folder: StrPath) -> None:
+        """As `Corpus.export`. The folder is on this machine."""
+        catalogue = self._catalogue
+        parts = self._stream(export.tables_of, held=4)
+        export.export(folder, parts, catalogue.extras, catalogue.errors)
+
+    def _stream(self, build: Callable[[Batch], Part], held: int) -> Iterator[Part]:
+        work = partial(_on, partial(_of_batch, build))
+        return self._scanner.runner.stream(work, self._catalogue.partitions, held)
+
+    def __repr__(self) -> str:
+        from spvnb.views.scan import scan_line
+
+        return scan_line(self._scanner.status())
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.scan import scan_card
+
+        return scan_card(self._scanner.status())
+
+
+def _callers_level() -> int:
+    """The `stacklevel` of the first frame outside this package, however deep the call came."""
+    package, level = str(Path(__file__).parents[1]) + os.sep, 1
+    while sys._getframe(level).f_code.co_filename.startswith(package):
+        level += 1
+    return level
+
+
+def _on(work: Callable[[Batch, pd.DataFrame], Part], sealed: Sealed[Partition]) -> Part:
+    partition = sealed.open()
+    return work(partition.load(), partition.extras)
+
+
+def _of_batch(build: Callable[[Batch], Part], batch: Batch, _: pd.DataFrame) -> Part:
+    return build(batch)
+
+
+def _corpus(batch: Batch, extras: pd.DataFrame) -> Corpus:
+    return Corpus(Contents([batch], extras))
+
+
+def _map_each(function: Callable[[Module], Any], batch: Batch, extras: pd.DataFrame) -> list[Any]:
+    values = []
+    for module in _corpus(batch, extras):
+        try:
+            values.append(function(module))
+        except Exception as error:
+            error.add_note(f"in the function given to map, on the module {module.name!r}")
+            raise
+    return values
+
+
+def _chained(parts: Sequence[list[Any]]) -> list[Any]:
+    return list(chain.from_iterable(parts))
+
+
+def _map_corpus(
+    function: Callable[[Corpus], object], batch: Batch, extras: pd.DataFrame
+) -> pd.DataFrame:
+    frame = function(_corpus(batch, extras))
+    if not isinstance(frame, pd.DataFrame):
+        kind = type(frame).__name__
+        raise SpirvError(f"the function given to map_partitions gave a {kind}, not a DataFrame")
+    return frame
+
+
+def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    frames = [frame for frame in frames if len(frame)] or frames[:1]
+    table = pd.concat(frames, ignore_index=not any(frames[0].index.names))
+    # pandas gives up a categorical whose categories differ between the frames.
+    lost = [
+        name
+        for name in frames[0].select_dtypes("category").columns
+        if table[name].dtype != "category"
+    ]
+    return table.astype(dict.fromkeys(lost, "category"))
