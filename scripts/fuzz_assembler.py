@@ -24,6 +24,8 @@ from spvnb.api.words import word_view
 from spvnb.text.assembler import assemble_file
 
 SLOW_SECONDS = 2
+STRICTER = re.compile("never closed|word count|has result id|past the end|OpPhi needs")
+"""What spirv-as lets through, though the result could not be loaded."""
 AWKWARD = [
     *b'! !0 !1 !-1 !4294967296 % = " \\ ; , ( ) | - + . 0x 0x1p 08 1e 1e999 -0 nan Op'.split(),
     *b"OpUnknown OpUnknown(1,2) OpUnknown(22,4) %4294967295 %99999999999 0x1p-99999999999".split(),
@@ -62,7 +64,7 @@ def try_text(text, against_spirv_as):
         assert error.line, "no line"
         assert error.column, "no column"
         ours, complaint = None, error.cause
-    if against_spirv_as and not re.search("never closed|word count|has result id|past", complaint):
+    if against_spirv_as and not STRICTER.search(complaint):
         command = ["spirv-as", "-", "-o", "-"]
         theirs = subprocess.run(command, input=text, capture_output=True, check=False)
         if theirs.returncode == 0:

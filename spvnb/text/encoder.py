@@ -4,29 +4,41 @@ An error has only its cause; `Encoder.at` is then the token at fault.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
-from spvnb.binary.literals import decode_text, string_bytes, string_words
-from spvnb.binary.numbers import F32, FLOAT, U32, float_format, int_format
-from spvnb.errors import SpirvError, did_you_mean
-from spvnb.grammar import Kind, Op, grammar_at, machine_at
+from spvnb.binary.literals import decode_text, string_bytes
+from spvnb.binary.numbers import FLOAT, U32, float_format, int_format
+from spvnb.errors import SpirvError
+from spvnb.grammar import Op, grammar_at, machine_at
 from spvnb.grammar import machine as actions
 from spvnb.grammar.model import NON_SEMANTIC
 from spvnb.ir.number_spelling import FLOAT_LAYOUTS
-from spvnb.text.lexing import END, is_opcode, unquote
+from spvnb.text.lexing import END, is_opcode
 from spvnb.text.number_parsing import integer_value, number_words, quoted, untyped_word
 from spvnb.text.numbering import Numbering
+from spvnb.text.operands import literal_operand, near_match, string_operand
 
 MAX_WORD_COUNT = 0xFFFF
 _ENCODED_WIDTHS = {each >> 16: each & 0xFFFF for each in FLOAT_LAYOUTS if each >> 16 != FLOAT}
 
 
-@cache
-def _tables(headers: str | None) -> tuple[list[list[int]], list[int], list[bool]]:
+class _Tables(NamedTuple):
     """The machine's arrays as lists, which Python reads faster."""
+
+    steps: list[list[int]]
+    jumps: list[int]
+    is_use: list[bool]
+    first_steps: list[int]
+    flags: list[int]
+
+
+@cache
+def _tables(headers: str | None) -> _Tables:
     machine = machine_at(headers)
-    return machine.steps.tolist(), machine.jumps.tolist(), machine.is_use.tolist()
+    first_steps = machine.openings[machine.opening_starts + 1]
+    arrays = machine.steps, machine.jumps, machine.is_use, first_steps, machine.flags
+    return _Tables(*(array.tolist() for array in arrays))
 
 
 class Encoder:
@@ -36,7 +48,7 @@ class Encoder:
         self._first_words: list[int] = []
         self._tokens, self._ids = tokens, ids
         self._grammar, self._machine = grammar_at(headers), machine_at(headers)
-        self._steps, self._jumps, self._is_use = _tables(headers)
+        self._steps, self._jumps, self._is_use, self._first_steps, self._flags = _tables(headers)
         self._defined: set[int] = set()
         self._formats: dict[int, int] = {}
         """The number format of each scalar type, and of each value of such a type."""
@@ -71,7 +83,7 @@ class Encoder:
         spec = self._grammar.core.by_name.get(name)
         if spec is None:
             raise self._no_opcode(name, result is not None)
-        has_result = bool(self._machine.flags[spec.value] & actions.HAS_RESULT)
+        has_result = bool(self._flags[spec.value] & actions.HAS_RESULT)
         if has_result != (result is not None):
             self.at = start
             advice = f"needs a result id: write %name = {name}"
@@ -91,17 +103,21 @@ class Encoder:
     def _operands(self, name: str, opcode: int, result: int | None) -> list[int]:
         tokens, steps, is_use, ids = self._tokens, self._steps, self._is_use, self._ids
         words, waiting = [opcode], list[int]()
-        step = int(self._machine.openings[self._machine.opening_starts[opcode] + 1])
+        step = self._first_steps[opcode]
         while step or waiting:
             role = step or waiting.pop()
             action, step, is_optional, jumps = steps[role]
+            token = tokens[self.at]
+            if is_use[role] and token in ids and tokens[self.at + 1] != "=":  # most operands
+                words.append(ids[token])
+                self.at += 1
+                continue
             if not role:
                 continue
             if result is not None and self._machine.role_kinds[role] == "IdResult":
                 words.append(self._result_id(result))
                 result = None
                 continue
-            token = tokens[self.at]
             if self._at_instruction():
                 if not is_optional:
                     raise self._missing(name, role)
@@ -116,7 +132,7 @@ class Encoder:
             if is_use[role]:
                 words.append(ids[token])
             elif action == actions.STRING:
-                words += _string(token)
+                words += string_operand(token)
             elif action == actions.NUMBER:
                 words += self._typed_number(token, words)
             elif action == actions.EXT_INSTRUCTION:
@@ -126,7 +142,7 @@ class Encoder:
                 words.append(self._embedded(token))
                 step = self._jump(jumps, words[-1])
             else:
-                word = _literal(token, self._grammar.kinds[self._machine.role_kinds[role]])
+                word = literal_operand(token, self._grammar.kinds[self._machine.role_kinds[role]])
                 words.append(word)
                 if jumps:  # parameters come next, those of a mask's lowest bit first
                     bits = (bit for bit in reversed(range(32)) if word >> bit & 1)
@@ -170,7 +186,7 @@ class Encoder:
         vocabulary = self._grammar.sets[index]
         spec = vocabulary.by_name.get(token)
         if spec is None and not (vocabulary.name.startswith(NON_SEMANTIC) and token.isdigit()):
-            hint = _near(token, vocabulary.by_name) or "; give its number" * (
+            hint = near_match(token, vocabulary.by_name) or "; give its number" * (
                 not vocabulary.by_name
             )
             raise SpirvError(f"{vocabulary.name} has no instruction {quoted(token)}{hint}")
@@ -180,7 +196,7 @@ class Encoder:
     def _embedded(self, token: str) -> int:
         known = self._grammar.core.by_name
         if f"Op{token}" not in known:
-            hint = _near(token, (name.removeprefix("Op") for name in known))
+            hint = near_match(token, (name.removeprefix("Op") for name in known))
             raise SpirvError(f"there is no operation {quoted(token)}{hint}")
         return known[f"Op{token}"].value
 
@@ -195,7 +211,7 @@ class Encoder:
         while not self._at_instruction() and (most is None or len(words) < most):
             token = self._tokens[self.at]
             if token[0] == '"':
-                words += _string(token)
+                words += string_operand(token)
             elif token[0] == "%":
                 words.append(self._ids[token])
             elif token[0] == "!":
@@ -241,7 +257,7 @@ class Encoder:
     def _is_type_or_value(self, opcode: int) -> bool:
         """Those whose ids decide how later text is read, and so must not be defined twice."""
         name = self._grammar.opcode_name(opcode)
-        is_value = bool(self._machine.flags[opcode] & actions.HAS_TYPE)
+        is_value = bool(self._flags[opcode] & actions.HAS_TYPE)
         return is_value or name.startswith("OpType") or opcode == Op.ExtInstImport
 
     def _note(self, words: list[int]) -> None:
@@ -249,7 +265,7 @@ class Encoder:
         opcode = words[0] & 0xFFFF
         if len(words) < 3:
             return
-        if self._machine.flags[opcode] & actions.HAS_TYPE:
+        if self._flags[opcode] & actions.HAS_TYPE:
             self._formats[words[2]] = self._formats.get(words[1], 0)
         elif opcode == Op.TypeInt and len(words) > 3:
             self._formats[words[1]] = int_format(words[2], words[3])
@@ -269,7 +285,7 @@ class Encoder:
     def _no_opcode(self, token: str, has_result: bool) -> SpirvError:
         if token == "OpUnknown":
             return SpirvError("OpUnknown cannot follow '='; give the result id as an operand")
-        hint = _near(token, self._grammar.core.by_name)
+        hint = near_match(token, self._grammar.core.by_name)
         if is_opcode(token):
             return SpirvError(f"there is no opcode {quoted(token)}{hint}")
         if token.startswith(("//", "#", "/*")):
@@ -294,33 +310,3 @@ class Encoder:
                     f"{quoted(token)} is one operand too many for {name}, or lacks '='"
                 )
             raise SpirvError(f"{quoted(token)} is one operand too many for {name}")
-
-
-def _string(token: str) -> list[int]:
-    text = unquote(token)
-    if text is None and token[0] == '"':
-        raise SpirvError("this string is not closed by a quote with a space or line end after it")
-    if text is None:
-        raise SpirvError(f"expected a string in double quotes, not {quoted(token)}")
-    if "\0" in text:
-        raise SpirvError("a string cannot hold a zero byte")
-    return string_words(text.encode(errors="surrogateescape"))
-
-
-def _literal(token: str, kind: Kind) -> int:
-    if kind.category == "Literal":
-        return number_words(token, F32 if kind.name == "LiteralFloat" else U32)[0]
-    word = 0
-    for name in token.split("|") if kind.category == "BitEnum" else [token]:
-        if name not in kind.by_name:
-            hint = f"; for a number write !{name}" if name.isdigit() else _near(name, kind.by_name)
-            raise SpirvError(f"there is no {kind.name} {quoted(name)}{hint}")
-        word |= kind.by_name[name].value
-    return word
-
-
-def _near(token: str, choices: Iterable[str]) -> str:
-    """`did_you_mean`, which first tries the same letters in another case."""
-    names = list(choices)
-    alike = [name for name in names if name.lower() in (token.lower(), f"op{token.lower()}")]
-    return f"; did you mean {alike[0]!r}?" if alike else did_you_mean(token[:100], names)

@@ -11,7 +11,7 @@ _GAP = rf"(?:[{_SPACE}]++|;[^\n]*+)*+"
 _WORD = rf"""(?:[^{_SPACE};,()"\\]++|"(?:[^"\\]++|\\.)*+"?|\\.?)++|[,()]"""
 _NEXT = re.compile(rf"{_GAP}({_WORD}|\Z)", re.DOTALL)
 _OPENING_COMMENTS = re.compile(_GAP)
-_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
+_STRING = re.compile(r'"((?:[^"\\]++|\\.|"(?!\Z))*+)"', re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
 END = ""

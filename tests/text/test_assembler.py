@@ -10,7 +10,7 @@ AWKWARD = {
     "masks": "%a = OpLoad %t %p MakePointerVisible|Aligned|Volatile 4 %s OpSelectionMerge %a None",
     "two masks": "OpCopyMemory %a %b Aligned 4 Aligned|Nontemporal 8",
     "image operands": "%a = OpImageFetch %t %i %c Offset|Grad|Bias %b %x %y %o",
-    "escapes": 'OpName %a "q\\"\\\\ \\n;é\t(,)\n" OpName %b "" OpName %c "four"',
+    "escapes": 'OpName %a "q\\"\\\\ \\n;é\t(,)\n" OpName %b "" OpName %c "fo"u"r"',
     "layout": "%a\n=\n;c\nOpTypeInt\t32;c\n0 %b = OpTypeBool",
     "ids": "%b = OpTypeStruct %later %2 %0x10 %007 %1a %4000000000 %later = OpTypeBool",
     "immediates": '%r = OpVariable %p !7 %x -1 1.5 "s" 0x10 %s = OpUndef !3 OpCapability !0x1',

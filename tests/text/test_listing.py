@@ -99,6 +99,8 @@ def test_the_view_says_what_the_text_says_and_links_only_to_what_it_shows(module
 def test_ids_light_up_and_link_inside_their_own_copy_of_the_listing(module, need):
     with chromium(need("chromium")) as browser:
         page = show(browser, module.disassemble()._repr_html_() * 2)
+        # JupyterLab gives each link a handler that goes to the first element with that id.
+        page.locator("a").evaluate_all("all => all.forEach(a => a.onclick = () => window.lab = 1)")
         first, second = page.locator(".sv-listing").all()
         second.get_by_text("Types, constants").click()
         definition, use = (second.locator("a", has_text="%x").nth(n) for n in (1, -1))
@@ -110,3 +112,4 @@ def test_ids_light_up_and_link_inside_their_own_copy_of_the_listing(module, need
         assert definition.is_visible()
         assert second.locator(".sv-pin").count() == 4
         assert first.locator(".sv-pin").count() == 0
+        assert page.evaluate("window.lab") is None
