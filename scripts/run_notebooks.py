@@ -59,6 +59,7 @@ def main():
         if ".ipynb_checkpoints" not in path.parts
     ]
     os.environ.pop("MPLBACKEND", None)  # with another back end, the kernel would show no plots
+    os.environ.update(SPVNB_LAYOUT="bundled", SPVNB_PROGRESS="0")  # as in notebooks/conftest.py
     failed = False
     for path in paths:
         try:

@@ -4,8 +4,10 @@ import os
 import shutil
 import subprocess
 
+import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
+from khronos_parser import Parser
 
 import spvnb
 
@@ -18,7 +20,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
-os.environ.setdefault("MPLBACKEND", "agg")
+matplotlib.use("agg")
 
 CONDA = "micromamba create -p .tools -c conda-forge {}, then put .tools/bin on PATH"
 INSTALL = {
@@ -70,3 +72,17 @@ def spirv_as(tool):
 @pytest.fixture(scope="session")
 def examples():
     return spvnb.examples()
+
+
+@pytest.fixture(scope="session")
+def parsed_examples(need, examples):
+    """Each example's instructions as `spvBinaryParse` gives them, by name."""
+    parser = Parser(need("spirv-dis"))
+    return {module.name: parser.parse(module.to_bytes()) for module in examples}
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    """Makes even a small corpus span many batches."""
+    for module in ("contents", "loader"):
+        monkeypatch.setattr(f"spvnb.loading.{module}.BATCH_BYTES", 40_000)

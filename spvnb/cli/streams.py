@@ -15,10 +15,14 @@ output_option = click.option(
 )
 
 
+def source_of(path: str) -> str | dict[str, bytes]:
+    return {"<stdin>": sys.stdin.buffer.read()} if path == "-" else path
+
+
 def read_module(path: str) -> "Module":
     from spvnb.api.opening import read
 
-    return read({"<stdin>": sys.stdin.buffer.read()} if path == "-" else path)
+    return read(source_of(path))
 
 
 def write_output(path: str, content: str | bytes) -> None:

@@ -1,0 +1,81 @@
+"""`spvnb stats`: an overview of a corpus, or any one statistic."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from spvnb.cli.streams import output_option, source_of, write_output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+OVERVIEW = "versions generators capabilities extensions opcodes transitions constants".split()
+_OVERVIEW_ROWS = {"transitions": 40, "constants": 40}
+
+
+@click.command("stats", short_help="Count opcodes, constants and more over many modules.")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "-t", "--table", metavar="NAME", help="Print this statistic, such as opcodes or enums."
+)
+@click.option(
+    "-f",
+    "--format",
+    "form",
+    type=click.Choice(["text", "csv", "json"]),
+    help="By default what the output's suffix says, or else text.",
+)
+@click.option("--by", multiple=True, metavar="COLUMN", help="Group by generator, stages, folder...")
+@click.option("--gap", type=click.IntRange(0), help="Instructions between the two of a transition.")
+@click.option("--top", type=click.IntRange(0), help="Rows of each table to print; 0 for all.")
+@output_option
+def command(
+    paths: tuple[str, ...],
+    table: str | None,
+    form: str | None,
+    by: tuple[str, ...],
+    gap: int | None,
+    top: int | None,
+    output: str,
+) -> None:
+    """Print the statistics of the modules in files, folders, globs and archives.
+
+    Without --table: versions, generators, capabilities, extensions, opcodes, transitions and
+    constants.
+    """
+    form = form or {".csv": "csv", ".json": "json"}.get(Path(output).suffix.lower(), "text")
+    if table is None and form != "text":
+        raise click.UsageError(f"{form} holds one table: name it with --table")
+    if gap is not None and table not in (None, "transitions"):
+        raise click.UsageError("--gap goes with the table transitions")
+
+    from spvnb.api.opening import load
+    from spvnb.views import text_tables
+    from spvnb.views.html import plural
+
+    corpus = load([source_of(path) for path in paths])
+    if not len(corpus):
+        raise click.ClickException("there are no modules to count")
+
+    def counted(name: str) -> "pd.DataFrame":
+        options = {"gap": gap} if gap and name == "transitions" else {}
+        return corpus.stats._named(name)(by=by, **options)
+
+    if table:
+        write = {
+            "text": text_tables.aligned,
+            "csv": text_tables.as_csv,
+            "json": text_tables.as_json,
+        }
+        write_output(output, write[form](counted(table.replace("-", "_")).iloc[: top or None]))
+        return
+    instructions = plural(int(corpus.stats.opcodes()["count"].sum()), "instruction")
+    sections = [f"{plural(len(corpus), 'module')}, {instructions}\n"]
+    for name in OVERVIEW:
+        rows = counted(name)
+        shown = rows.iloc[: (_OVERVIEW_ROWS.get(name) if top is None else top or None)]
+        cut = f" (first {len(shown):,} of {len(rows):,})" if len(shown) < len(rows) else ""
+        body = text_tables.aligned(shown) if len(shown) else "none\n"
+        sections.append(f"{name.capitalize()}{cut}\n{body}")
+    write_output(output, "\n".join(sections))

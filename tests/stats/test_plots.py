@@ -1,0 +1,74 @@
+"""Plots show the numbers of the tables."""
+
+import numpy as np
+import pytest
+from handmade import binary, op
+from matplotlib import pyplot
+
+import spvnb
+from spvnb.api.statistics import STATISTICS
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+def labels(ax):
+    return [label.get_text() for label in ax.get_yticklabels()]
+
+
+@pytest.mark.parametrize(
+    ("measure", "column", "factor"),
+    [("count", "count", 1), ("bytes", "words", 4), ("modules", "module_share", 1)],
+)
+def test_opcode_bars_are_the_largest_rows(examples, measure, column, factor):
+    _, given = pyplot.subplots()
+    ax = examples.plot.opcodes(measure=measure, top=5, ax=given)
+    wanted = examples.stats.opcodes().nlargest(5, column)
+    assert ax is given
+    assert [bar.get_width() for bar in ax.patches] == list(wanted[column] * factor)
+    assert labels(ax) == list(wanted["opcode"])
+
+
+def test_grouped_bars_and_the_heatmap_are_shares(examples):
+    shares = examples.stats.opcodes(by="language").set_index(["language", "opcode"])["share"]
+    ax = examples.plot.opcodes(by="language", top=3)
+    first = ax.get_legend().get_texts()[0].get_text()
+    assert ax.patches[0].get_width() == pytest.approx(shares[first, labels(ax)[0]])
+    ax = examples.plot.heatmap(by="language", top=3)
+    cell = shares[labels(ax)[1], ax.get_xticklabels()[2].get_text()]
+    assert ax.collections[0].get_array()[1, 2] == cell
+
+
+@pytest.mark.parametrize("name", STATISTICS)
+def test_any_statistic_can_be_bars(examples, name):
+    ax = examples.plot.bars(name, top=3)
+    assert ax.patches[0].get_width() == getattr(examples.stats, name)()["count"].max()
+
+
+def test_curves_and_sizes(examples):
+    shares = examples.stats.opcodes()["share"]
+    assert np.allclose(examples.plot.coverage().lines[0].get_ydata(), shares.cumsum())
+    assert np.allclose(examples.plot.rank_frequency().lines[0].get_ydata(), shares)
+    assert sum(bar.get_height() for bar in examples.plot.sizes().patches) == len(examples)
+    assert "teaching (17)" in labels(examples.plot.sizes(by="folder", measure="instructions"))
+    assert all(text.startswith("f32 ") for text in labels(examples.plot.constants("f32")))
+    assert labels(examples.plot.transitions(top=2)) == list(examples.stats.opcodes()["opcode"][:2])
+
+
+def test_dollars_in_names_are_not_mathematics():
+    corpus = spvnb.load({r"$\oops$/a": binary(op("String", 1, r"$\oops$"))})
+    ax = corpus.plot.bars("strings", by="folder")
+    ax.figure.canvas.draw()
+    assert labels(ax) == [r"OpString \$\oops\$"]
+
+
+def test_bad_requests_are_explained(examples):
+    with pytest.raises(spvnb.SpirvError, match="did you mean 'capabilities'"):
+        examples.plot.bars("capability")
+    with pytest.raises(spvnb.SpirvError, match="measure must be one of count, modules"):
+        examples.plot.bars("enums", measure="bytes")
+    with pytest.raises(spvnb.SpirvError, match="nothing to plot"):
+        examples.select([]).plot.opcodes()
