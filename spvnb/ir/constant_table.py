@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, Rows, per_batch
-from spvnb.binary.literals import TEXT, literal_texts, typed_numbers
+from spvnb.binary.interning import literal_texts
+from spvnb.binary.literals import TEXT, typed_numbers
 from spvnb.binary.series import id_column, text_column
 from spvnb.grammar import Op, enumerant
 from spvnb.ir.decoration_table import applied_decorations

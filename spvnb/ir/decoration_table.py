@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, Rows, per_batch
-from spvnb.binary.literals import TEXT, literal_texts, strings_at
+from spvnb.binary.interning import literal_texts
+from spvnb.binary.literals import TEXT, strings_at
 from spvnb.binary.series import id_column, key_columns, name_column, text_column
 from spvnb.errors import SpirvWarning
 from spvnb.grammar import Op

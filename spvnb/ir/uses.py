@@ -18,7 +18,7 @@ def rows_in_class(batch: Batch, *opclasses: str) -> NDArray[np.intp]:
 
 @per_batch
 def use_counts(batch: Batch) -> NDArray[np.int32]:
-    """For each row, how many operands name its result, outside debug information and decorations."""
+    """For each row, how many operands name it, outside debug information and decorations."""
     describes = is_debug(batch).copy()
     describes[rows_in_class(batch, "Annotation")] = True
     uses = batch.operands_of(batch.machine.is_use)

@@ -122,7 +122,9 @@ def _pull(edge: Edge) -> str:
     """Ordinary edges are kept straighter and shorter than annotations and back edges."""
     if not edge.constraint:
         return " constraint=false"
-    return " weight=4" if edge.style == "solid" and not edge.back else ""
+    if edge.style != "solid" or edge.back:
+        return ""
+    return " weight=5" if edge.label else " weight=4"  # the arms of a choice start side by side
 
 
 def _quote(value: str) -> str:

@@ -39,6 +39,7 @@ class Node:
     _: KW_ONLY
     badges: Sequence[Badge] = ()
     lines: Sequence[Line] = ()
+    marked: Sequence[int] = ()  # the lines to highlight, from 0; the rest of the body is then plain
     tooltip: str = ""
     tone: Tone | None = None  # colours the border and the title bar, to make the node stand out
     highlight: bool = False

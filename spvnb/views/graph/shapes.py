@@ -92,7 +92,10 @@ def _face(node: Node, box: Box, has_body: bool) -> list[str]:
     if node.folded:
         behind = box._replace(x=box.x + text.STACK_OFFSET, y=box.y + text.STACK_OFFSET)
         parts.append(rectangle(behind, RADIUS, fill="panel", **border))
-    parts.append(rectangle(box, fill="mark" if node.highlight else "paper"))
+    parts.append(rectangle(box, fill="mark" if node.highlight and not node.marked else "paper"))
+    for row in node.marked:
+        top = box.y + text.TITLE_HEIGHT + text.BODY_PADDING + row * text.LINE_HEIGHT
+        parts.append(rectangle(box._replace(y=top, height=text.LINE_HEIGHT), 0, fill="mark"))
     tint: dict[str, object]
     if node.shade is None:
         tint = {"fill": tone or "muted", "fill_opacity": 0.12 if tone else 0.08}

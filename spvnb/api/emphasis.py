@@ -1,0 +1,82 @@
+"""From the blocks, positions and values that a user names to what a drawing takes."""
+
+import math
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spvnb.binary.batch import Batch
+from spvnb.errors import SpirvError
+from spvnb.flow import cfg
+from spvnb.flow.naming import find_block, find_function
+from spvnb.views.drawings.blocks import Emphasis, function_title
+
+
+def _each(given: Any) -> list[Any]:
+    """One value or many, without nulls, so that a column of a table can be given as it is."""
+    many = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [value for value in many if not pd.isna(value)]
+
+
+def named_blocks(batch: Batch, given: Any) -> frozenset[int]:
+    wanted = _each(given)
+    numbers = _block_numbers(batch) if wanted else {}
+    return frozenset(
+        numbers[each] if each in numbers else find_block(batch, each) for each in wanted
+    )
+
+
+def _block_numbers(batch: Batch) -> dict[Any, int]:
+    ids = cfg.blocks(batch).ids.tolist()
+    return dict(zip(reversed(ids), reversed(range(len(ids))), strict=True))
+
+
+def emphasis_in(
+    batch: Batch,
+    function: int | str | None,
+    highlight: Any,
+    positions: Any,
+    shade: Any,
+    also: Iterable[int] = (),
+) -> tuple[int, Emphasis]:
+    """The function to draw, and what stands out in it.
+
+    With no function named it is the entry point, unless the blocks that are named (`also` among
+    them) all lie elsewhere: then it is the function of the first.
+    """
+    blocks, rows = cfg.blocks(batch), _each(positions)
+    for row in rows:
+        if not isinstance(row, Integral) or not 0 <= int(row) < len(batch.opcodes):
+            raise SpirvError(f"no instruction has the position {row!r}", source=batch.names[0])
+    holders = blocks.at(np.array(rows, np.int64)).tolist()
+    marked = named_blocks(batch, highlight) | {block for block in holders if block >= 0}
+    number, named = find_function(batch, function), sorted({*marked, *also})
+    if function is None and named and number not in blocks.functions[named]:
+        number = int(blocks.functions[named[0]])
+    span = cfg.functions(batch).blocks_of(number)
+    if (named or rows) and not any(block in span for block in named):
+        cause = f"nothing that is named lies in a block of {function_title(batch, number)!r}"
+        raise SpirvError(cause, source=batch.names[0])
+    return number, Emphasis(
+        frozenset(block for block in marked if block in span),
+        frozenset(map(int, rows)),
+        {} if shade is None else _values(batch, span, shade),
+        str(getattr(shade, "name", None) or ""),
+    )
+
+
+def _values(batch: Batch, span: range, shade: "pd.Series[Any] | Mapping[Any, float]") -> Any:
+    series = pd.Series(shade).dropna()
+    ids, numbers = series.index.get_level_values(-1), _block_numbers(batch)
+    if len(series) and not (
+        series.dtype.kind in "biuf" and ids.is_unique and any(each in numbers for each in ids)
+    ):
+        cause = "shade needs one number for each block, with the ids of blocks as its index"
+        raise SpirvError(cause, source=batch.names[0])
+    values = {
+        numbers.get(each, -1): value for each, value in zip(ids, series.tolist(), strict=True)
+    }
+    return {block: n for block, n in values.items() if block in span and math.isfinite(n)}

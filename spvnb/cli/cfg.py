@@ -1,0 +1,53 @@
+"""`spvnb cfg`: control-flow graphs as DOT, or as a picture."""
+
+from pathlib import Path
+
+import click
+
+from spvnb.cli.streams import output_option, read_module, write_output
+
+_PICTURES = (".svg", ".html", ".png", ".pdf")
+
+
+@click.command("cfg")
+@click.argument("file")
+@output_option
+@click.option("-f", "--function", metavar="NAME", help="Draw only this function, by name or id.")
+@click.option("--names-only", is_flag=True, help="Name the blocks, and leave out their code.")
+@click.option(
+    "--max-blocks",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Fold each function to about N boxes; 0 never folds.  [default: 40 in a picture, else 0]",
+)
+def command(
+    file: str, output: str, function: str | None, names_only: bool, max_blocks: int | None
+) -> None:
+    """Draw the control flow of every function in FILE.
+
+    The output is DOT, unless its name ends in .svg or .html, or in .png or .pdf, which need
+    Graphviz.
+    """
+    from spvnb.api.graph import Graph
+    from spvnb.flow import cfg
+    from spvnb.flow.naming import find_function
+    from spvnb.views.drawings import control_flow as drawing
+
+    batch, is_picture = read_module(file)._batch, Path(output).suffix.lower() in _PICTURES
+    if max_blocks is None and is_picture:
+        max_blocks = drawing.MAX_BLOCKS
+    options = drawing.Options(
+        instructions=False if names_only else None,
+        max_blocks=max_blocks or None,
+        max_lines=drawing.MAX_LINES if max_blocks else None,
+    )
+    if function is None:
+        functions = cfg.functions(batch).has_body.nonzero()[0].tolist()
+    else:
+        functions = [find_function(batch, function)]
+    models = [drawing.control_flow(batch, number, options) for number in functions]
+    graph = Graph(models[0] if len(models) == 1 else drawing.side_by_side(batch.names[0], models))
+    if is_picture:
+        graph.save(output)
+    else:
+        write_output(output, graph.dot.source)
