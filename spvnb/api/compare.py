@@ -1,0 +1,267 @@
+"""`spvnb.compare`: did a change help, and where did it hurt?"""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from spvnb.api.corpus import Corpus
+from spvnb.api.module import Module
+from spvnb.api.opening import load
+from spvnb.api.statistics import By, by_columns
+from spvnb.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.files import StrPath, write_atomically
+from spvnb.loading.summary import labels_table
+from spvnb.parallel import map_threads
+from spvnb.query.compare import Tally, relative
+from spvnb.query.compare_counts import METRICS, count_batch, merge_counts
+from spvnb.query.compare_keys import Keys, name_keys, pair_up
+from spvnb.reflect.columns import frame, schema
+from spvnb.sources import Source
+
+if TYPE_CHECKING:
+    from spvnb.api.comparison_plots import ComparisonPlots
+    from spvnb.api.diff import Diff
+    from spvnb.views.comparison import Report
+
+Key = str | Sequence[str] | Callable[[str], Hashable] | None
+_SIDES = ("before", "after")
+
+
+class Comparison:
+    """Two corpora side by side, from `spvnb.compare`. Its length is the number of pairs.
+
+    Less is better: a module is *helped* where a count fell, and *hurt* where it rose. A `metric` is
+    "size_bytes", "instructions", "blocks", "loops", or an opcode such as "OpLoad". `by` names
+    columns of `modules`, which are taken from `before`, or from `after` if only that has them.
+    """
+
+    def __init__(
+        self, before: Corpus, after: Corpus, key: Key, paired: bool, debug: bool, extended: bool
+    ) -> None:
+        self._corpora, self._paired, self._debug = (before, after), paired, debug
+        self._names = names = [corpus._contents.names for corpus in self._corpora]
+        keys: Sequence[Keys] = [(), ()]
+        if paired:
+            keys = name_keys(*names) if key is None else [_keys(c, key) for c in self._corpora]
+        self._pairs = pair_up(names, keys)
+        count = partial(count_batch, debug=debug, extended=extended)
+        old, new = (merge_counts(map_threads(count, corpus._batches)) for corpus in self._corpora)
+        self._tally = Tally(old, new, self._pairs)
+
+    @property
+    def before(self) -> Corpus:
+        """The first corpus, with its unmatched modules."""
+        return self._corpora[0]
+
+    @property
+    def after(self) -> Corpus:
+        """The second corpus, with its unmatched modules."""
+        return self._corpora[1]
+
+    def __len__(self) -> int:
+        return len(self._pairs.labels)
+
+    def totals(self, *, by: By = None) -> pd.DataFrame:
+        """Size, instructions, blocks and loops: over all pairs, and over those affected."""
+        return self._tally.totals(self._labels(by))
+
+    def opcodes(self, *, by: By = None) -> pd.DataFrame:
+        """The same columns as `totals` for each opcode, with the largest change first."""
+        return self._tally.opcode_totals(self._labels(by))
+
+    def changes(self, metric: str = "instructions") -> pd.DataFrame:
+        """One row per pair: its `module` (the key), and the metric before and after."""
+        before, after = self._tally.values(self._metric(metric))
+        change = after - before
+        figures = {"before": before, "after": after, "change": change}
+        table = figures | {"relative_change": relative(change, before)}
+        return pd.DataFrame({"module": self._pair_table["module"], **table})
+
+    def worst(
+        self, metric: str = "instructions", *, top: int = 10, relative: bool = True
+    ) -> pd.DataFrame:
+        """The rows of `changes` that were hurt most: in proportion, or else by the count."""
+        return self._extremes(metric, top, relative, 1)
+
+    def best(
+        self, metric: str = "instructions", *, top: int = 10, relative: bool = True
+    ) -> pd.DataFrame:
+        """The rows of `changes` that were helped most: in proportion, or else by the count."""
+        return self._extremes(metric, top, relative, -1)
+
+    def diff(self, module: str, **options: Any) -> "Diff":
+        """`spvnb.diff` of a pair, given its key or the name of either module."""
+        from spvnb.api.diff import diff
+
+        table = self._pair_table
+        for column in table.columns:
+            for _, old, new in table[table[column] == str(module)].head(1).to_numpy():
+                return diff(self.before[old], self.after[new], **{"debug": self._debug} | options)
+        for side, corpus in zip(_SIDES, self._corpora, strict=True):
+            if module in corpus:
+                raise NotFoundError(f"{module!r} of {side!r} has no partner to be compared with")
+        hint = did_you_mean(str(module), self._pairs.labels[:20_000])
+        raise NotFoundError(f"no pair has the key {module!r}{hint}")
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """One row per pair: `module` (its key), `before_module` and `after_module`."""
+        return self._pair_table.copy(deep=False)
+
+    @property
+    def unmatched(self) -> pd.DataFrame:
+        """The modules that are left out: `side`, `module` and `reason`."""
+        rows = []
+        for side, corpus, used in zip(_SIDES, self._corpora, self._pairs[1:], strict=True):
+            contents = corpus._contents
+            rows += [(side, e.module, f"failed to load: {e.message}") for e in contents.errors]
+            left = np.setdiff1d(np.arange(len(corpus)), used).tolist() if self._paired else []
+            rows += [(side, contents.names[index], "no partner") for index in left]
+        return frame(schema("side module reason"), rows).astype({"module": "str"})
+
+    def distinctive(self) -> pd.DataFrame:
+        """The opcodes that set the two sides apart, by their part in the square of `distance`.
+
+        This needs no pairs. If there are some, it leaves the unmatched modules out.
+        """
+        return self._tally.distinctive()
+
+    @property
+    def distance(self) -> float:
+        """The Jensen-Shannon distance between the sides' shares of opcodes.
+
+        It is 0 for the same shares, 1 for no opcode in common, and NaN if a side is empty.
+        """
+        table = self.distinctive()
+        if not (table["before_share"].any() and table["after_share"].any()):
+            return math.nan
+        return min(math.sqrt(table["divergence"].sum()), 1.0)
+
+    @property
+    def plot(self) -> "ComparisonPlots":
+        """Pictures: `modules()`, `opcodes()`, `totals()` and `distinctive()`."""
+        from spvnb.api.comparison_plots import ComparisonPlots
+
+        return ComparisonPlots(self)
+
+    def save(self, path: StrPath, *, by: By = None, top: int = 20) -> None:
+        """Write the report: as a page if the name ends in `.html`, else as text."""
+        from spvnb.views.comparison import comparison_html, comparison_text
+        from spvnb.views.html import page
+
+        report = self._report(by, top)
+        is_page = Path(path).suffix.lower() == ".html"
+        text = page("Comparison", [comparison_html(report)]) if is_page else comparison_text(report)
+        write_atomically(path, text)
+
+    @cached_property
+    def _pair_table(self) -> pd.DataFrame:
+        columns = {"module": pd.array(self._pairs.labels, dtype="str")}
+        for side, names, used in zip(_SIDES, self._names, self._pairs[1:], strict=True):
+            columns[f"{side}_module"] = pd.array(names, dtype="str").take(np.asarray(used))
+        return pd.DataFrame(columns)
+
+    def _labels(self, by: By) -> pd.DataFrame:
+        columns: dict[str, Any] = {}
+        for name in by_columns(by):
+            own = [name in corpus._contents.extras for corpus in self._corpora]
+            side = int(own == [False, True])
+            column = labels_table(self._corpora[side]._contents, [name])[name].array
+            columns[name] = column.take(self._pairs.after if side else self._pairs.before)
+        if "module" in columns:
+            columns["module"] = pd.Categorical(self._pair_table["module"])
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
+
+    def _metric(self, metric: str) -> str:
+        metric = {"size": "size_bytes", "num_instructions": "instructions"}.get(metric, metric)
+        grammar, known = self.before._batches[0].grammar, [*METRICS, *self._tally.opcodes]
+        if metric in known:
+            return metric
+        if metric in grammar.core.by_name:
+            return grammar.opcode_name(grammar.core.by_name[metric].value)
+        hint = did_you_mean(str(metric), known) or f"; use {', '.join(METRICS)} or an opcode"
+        raise NotFoundError(f"there is no metric {metric!r}{hint}")
+
+    def _extremes(self, metric: str, top: int, in_proportion: bool, sign: int) -> pd.DataFrame:
+        if top < 0:
+            raise SpirvError(f"top must not be negative, but is {top}")
+        table = self.changes(metric)
+        order = ["relative_change", "change"][:: 1 if in_proportion else -1]
+        table = table[sign * table["change"] > 0].sort_values(order, ascending=sign < 0)
+        return table.head(top).reset_index(drop=True)
+
+    def _report(self, by: By = None, top: int = 5, metric: str = "instructions") -> "Report":
+        from spvnb.views.comparison import Report
+
+        return Report(
+            sizes=(len(self.before), len(self.after)),
+            pairs=len(self),
+            paired=self._paired,
+            debug=self._debug,
+            metric=self._metric(metric),
+            top=top,
+            distance=self.distance,
+            totals=self.totals(),
+            groups=self.totals(by=by) if by else None,
+            opcodes=self.opcodes(),
+            worst=self.worst(metric, top=top),
+            best=self.best(metric, top=top),
+            unmatched=self.unmatched,
+            distinctive=self.distinctive(),
+        )
+
+    def __repr__(self) -> str:
+        from spvnb.views.comparison import comparison_text
+
+        return comparison_text(self._report()).rstrip()
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.comparison import comparison_html
+
+        return comparison_html(self._report())
+
+
+def _keys(corpus: Corpus, key: str | Sequence[str] | Callable[[str], Hashable]) -> Keys:
+    names = corpus._contents.names
+    if callable(key):
+        return [key(name) for name in names]
+    if key == "file" and "file" not in corpus._contents.extras:
+        return [name.rpartition("/")[2] for name in names]
+    if not by_columns(key):
+        raise SpirvError("the key needs at least one column")
+    table = labels_table(corpus._contents, by_columns(key)).astype(object)
+    rows = zip(table.itertuples(index=False, name=None), table.isna().any(axis=1), strict=True)
+    return [None if missing else row if len(row) > 1 else row[0] for row, missing in rows]
+
+
+def compare(
+    before: Corpus | Module | Source,
+    after: Corpus | Module | Source,
+    *,
+    key: Key = None,
+    paired: bool = True,
+    debug: bool = True,
+    extended: bool = False,
+) -> Comparison:
+    """Compare two corpora, or anything that `spvnb.load` takes.
+
+    Modules are paired by name, less any folders that all names of a side start with, so that
+    `glsl/x.spv` goes with `glsl-opt/x.spv`. Or give a `key`: "file" for the last part of the name,
+    columns of `modules`, or a function of the name. Modules without a partner are left out, and a
+    key that repeats is an error. `paired=False` compares only the shares of opcodes.
+
+    `debug=False` leaves debug instructions out of every count, the size too. `extended=True` splits
+    `OpExtInst` into opcodes such as `OpExtInst Sqrt`.
+    """
+    if key is not None and not paired:
+        raise SpirvError("a key pairs modules, so it cannot go with paired=False")
+    old, new = (
+        Corpus(side._contents) if isinstance(side, Corpus | Module) else load(side)
+        for side in (before, after)
+    )
+    return Comparison(old, new, key, paired, debug, extended)

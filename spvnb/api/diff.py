@@ -1,0 +1,136 @@
+"""`spvnb.diff`: what really changed between two modules."""
+
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from spvnb.api.module import Module
+from spvnb.api.opening import read
+from spvnb.errors import SpirvError
+from spvnb.files import StrPath, write_atomically
+from spvnb.query.diff import Differences
+from spvnb.query.diff_interface import interface_frame
+from spvnb.query.diff_tables import changes_frame, ids_frame
+from spvnb.sources import Source
+from spvnb.views import diff as view
+from spvnb.views.html import page
+
+_REPR_LINES = 40
+
+
+class Diff:
+    """The differences between two modules, from `spvnb.diff`.
+
+    Its length is their number, so it is false if there are none. `str()` gives unified text.
+    """
+
+    def __init__(
+        self,
+        before: Module,
+        after: Module,
+        debug: bool,
+        context: int,
+        max_lines: int | None,
+        raw_ids: bool,
+    ) -> None:
+        self._modules = before, after
+        self._debug, self._raw_ids = debug, raw_ids
+        self._context, self._max_lines = context, max_lines
+        self._differences = Differences(before._batch, after._batch, debug=debug)
+
+    @property
+    def before(self) -> Module:
+        """The first module."""
+        return self._modules[0]
+
+    @property
+    def after(self) -> Module:
+        """The second module."""
+        return self._modules[1]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many instructions are `same`, `changed`, `added`, `removed` and `moved`."""
+        return self._differences.counts()
+
+    def __len__(self) -> int:
+        return sum(count for verdict, count in self.counts.items() if verdict != "same")
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """One row per instruction that was changed, added, removed or moved, in listing order."""
+        return self._changes.copy(deep=False)
+
+    @property
+    def interface(self) -> pd.DataFrame:
+        """One row per change to an entry point, resource, member, specialization constant,
+        capability or extension. Raises `SpirvError` if a module cannot be reflected."""
+        return self._interface.copy(deep=False)
+
+    @property
+    def ids(self) -> pd.DataFrame:
+        """Which id became which: `before_id` and `after_id`, one null if it has no partner."""
+        return ids_frame(self._differences)
+
+    def save(self, path: StrPath) -> None:
+        """Write the whole diff: side by side if the name ends in `.html`, else as unified text."""
+        if Path(path).suffix.lower() == ".html":
+            title = f"{self.before.name} → {self.after.name}"
+            write_atomically(path, page(title, [self._html(None)], wide=True))
+        else:
+            write_atomically(path, str(self))
+
+    @cached_property
+    def _changes(self) -> pd.DataFrame:
+        return changes_frame(self._differences, self._raw_ids)
+
+    @cached_property
+    def _interface(self) -> pd.DataFrame:
+        return interface_frame(self._differences)
+
+    def _excerpt(self, limit: int | None) -> view.Excerpt:
+        return view.excerpt(self._differences, self._context, limit, self._raw_ids)
+
+    def _html(self, limit: int | None) -> str:
+        interface: pd.DataFrame | str
+        try:
+            interface = self._interface
+        except SpirvError as error:
+            interface = str(error)
+        return view.diff_html(self._differences, self._excerpt(limit), interface, self._debug)
+
+    def __str__(self) -> str:
+        lines = view.unified_lines(self._differences, self._excerpt(None), whole=True)
+        return "".join(f"{line}\n" for line in lines) if self else ""
+
+    def __repr__(self) -> str:
+        lines = view.unified_lines(self._differences, self._excerpt(_REPR_LINES), whole=False)
+        return "\n".join([f"<Diff: {view.summary(self.counts)}>", *(lines if self else ())])
+
+    def _repr_html_(self) -> str:
+        return self._html(self._max_lines)
+
+
+def diff(
+    before: Module | Source,
+    after: Module | Source,
+    *,
+    debug: bool = True,
+    context: int = 3,
+    max_lines: int | None = 200,
+    raw_ids: bool = False,
+) -> Diff:
+    """The instructions that differ between two modules, or anything that `spvnb.read` takes.
+
+    Ids do not count, nor does the order of declarations and functions, nor the header's generator.
+    `debug=False` ignores names, source text, lines and other debug information too.
+
+    Each change is shown with `context` equal lines around it, and a notebook shows at most
+    `max_lines` lines (None for all). `raw_ids` shows numbers in place of names.
+    """
+    for name, value in (("context", context), ("max_lines", 0 if max_lines is None else max_lines)):
+        if not pd.api.types.is_integer(value) or value < 0:
+            raise SpirvError(f"{name} must be a whole number from 0, not {value!r}")
+    first, second = (each if isinstance(each, Module) else read(each) for each in (before, after))
+    return Diff(first, second, debug, context, max_lines, raw_ids)

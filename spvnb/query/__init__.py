@@ -1,0 +1,1 @@
+"""Questions put to modules and corpora: what differs, what matches, what is alike."""
