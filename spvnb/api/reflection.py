@@ -10,12 +10,10 @@ import pandas as pd
 from spvnb.binary.batch import Batch
 from spvnb.errors import SpirvError
 from spvnb.ir.folding import Specialization
-from spvnb.reflect.analysis import analyse, gather
+from spvnb.reflect.analysis import ResourceKey, analyse, gather
 from spvnb.reflect.columns import records
 from spvnb.reflect.dtypes import block_dtype
 from spvnb.reflect.tables import TABLES, module_table
-
-ResourceKey = int | str | tuple[int, int]
 
 
 class _Tables:

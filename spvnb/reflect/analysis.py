@@ -15,6 +15,8 @@ from spvnb.reflect.layout import Region, select
 from spvnb.reflect.resources import INTERFACE, Resource, global_resources, kernel_arguments
 from spvnb.reflect.types import Types, align, first
 
+ResourceKey = int | str | tuple[int, int]
+"""An id, a name, a block's name, or a set and a binding."""
 MAX_ROWS = 10_000_000
 """Of resources and members together, over all of a module's entry points."""
 _WORKGROUP_STAGES = ("GLCompute", "Kernel", "TaskEXT", "MeshEXT", "TaskNV", "MeshNV")
@@ -58,11 +60,12 @@ _ALLOWED: dict[str | None, int] = {"read_only": usage.READ, "write_only": usage.
 class Analysis:
     index: Declarations
     constants: Constants
+    variables: dict[int, Resource]
     entries: list[Entry]
 
-    def find(self, key: int | str | tuple[int, int]) -> Resource:
+    def find(self, key: ResourceKey) -> Resource:
         """The one resource with this id, name, block name, or set and binding."""
-        every = {each.id: each for entry in self.entries for each in entry.resources}.values()
+        every = self.variables.values()
         found = [each for each in every if key in (each.id, each.name, (each.set, each.binding))]
         found = found or [each for each in every if key == each.block_name]
         if len(found) == 1:
@@ -78,7 +81,7 @@ class Analysis:
 class Facts(NamedTuple):
     """What the batch's columns say about one module."""
 
-    index: Declarations
+    declared: Declarations
     uses: usage.Uses
     callees: dict[int, list[int]]
 
@@ -93,7 +96,7 @@ def analyse(
     specialize: Specialization | None = None,
     stage: str | None = None,
 ) -> Analysis:
-    index = facts.index
+    index = facts.declared
     constants = Constants(index, specialized(index, specialize) if specialize else None)
     types = Types(index, constants)
     variables = global_resources(index, types)
@@ -120,7 +123,7 @@ def analyse(
             entry.resources = own + arguments.get(declared.function, []) + common
         _describe_execution(index, constants, types, entries, variables)
     _check_rows(index, sum(_rows(entry.resources) for entry in entries))
-    return Analysis(index, constants, entries)
+    return Analysis(index, constants, variables, entries)
 
 
 def _rows(resources: list[Resource]) -> int:
@@ -139,7 +142,7 @@ def _choose(
     every = [(e, index.enumerant_name("ExecutionModel", e.model)) for e in index.entry_points]
     chosen = [(e, model) for e, model in every if name in (None, e.name) and stage in (None, model)]
     if not chosen and (name, stage) != (None, None):
-        wanted = " ".join(filter(None, (stage, "entry point", name is not None and repr(name))))
+        wanted = f"{stage or ''} entry point {'' if name is None else repr(name)}".strip()
         present = ", ".join(f"{each.name!r} ({model})" for each, model in every[:10]) or "none"
         more = f" and {len(every) - 10:,} more" if len(every) > 10 else ""
         raise NotFoundError(f"no {wanted}; it has {present}{more}", source=index.name)

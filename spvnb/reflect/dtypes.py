@@ -41,7 +41,7 @@ def _dtype(of: Type, made: dict[Type, DType], runtime_length: int) -> DType:
             raise SpirvError(f"type %{of.id} has no defined bytes")
         return scalar
     element = made[of.element]
-    length = runtime_length if of.length is None and of.size == 0 else of.length
+    length = runtime_length if of.is_runtime_array else of.length
     if length is None:
         raise SpirvError(f"the length of type %{of.id} is not known")
     if of.form == "vector":  # its own stride is that of a row-major matrix, which sees to it

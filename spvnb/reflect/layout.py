@@ -60,6 +60,13 @@ def _place(
     return found
 
 
+def runtime_stride(block: Type) -> int | None:
+    """That of the runtime array which ends the block, if one does."""
+    while block.runtime and block.members:
+        block = next(member.type for member in block.members if member.type.runtime)
+    return block.stride if block.is_runtime_array else None
+
+
 class Region(NamedTuple):
     """What a path selects: a `type` at `offset`, repeated for each index that is not constant."""
 
@@ -111,7 +118,7 @@ def used_members(block: Type, regions: Iterable[Region]) -> bytearray:
 
 
 def extent(region: Region) -> tuple[int | None, int | None, int | None]:
-    """Size, stride and count. Only the outermost gaps are left out, and not those that are empty."""
+    """Size, stride and count. Gaps are left out at the outermost level only."""
     held = region.type
     size, repeats = None if held.runtime else held.size, region.repeats
     if held.form == "vector" and held.element and held.stride != held.element.size:
@@ -158,6 +165,8 @@ def _parts(whole: Leaf, start: int, end: int) -> Iterator[Leaf]:
     if held.element and held.stride and held.element.data_bytes and held.element.size:
         lowest = max((start - base - held.element.size) // held.stride + 1, 0)
         beyond = -((base - end) // held.stride)
+        if held.form == "array":  # bounds the work where a damaged stride makes elements overlap
+            beyond = min(beyond, lowest + (end - start) // held.stride + 2)
         for index in range(lowest, beyond if held.length is None else min(beyond, held.length)):
             yield Leaf(base + index * held.stride, held.element, (*path, index))
 
@@ -170,7 +179,7 @@ def covered_bytes(block: Type, regions: Iterable[Region]) -> int | None:
     for region in regions:
         held, offset = region.type, region.offset
         if not region.path:
-            return min(block.data_bytes, block.size)
+            return block.data_bytes
         if offset is None or held.size is None:
             return None
         if offset >= block.size:

@@ -128,7 +128,7 @@ def _declare(
         made.array_length = 1
         for array in arrays:
             made.array_length = times(made.array_length, array.length)
-            made.runtime_array |= array.length is None and array.size == 0
+            made.runtime_array |= array.is_runtime_array
     return made
 
 

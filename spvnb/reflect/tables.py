@@ -96,9 +96,9 @@ def _built_in(index: Declarations, decorations: Decorations) -> str | None:
 class Resources(_Repeated):
     SCHEMA = schema(
         """id:id name kind descriptor_type type block_name set:int binding:int location:int
-        array_length:int size_bytes:int padding_bytes:int runtime_array:bool specializable:bool
-        storage_class component:int built_in input_attachment_index:int access image_format
-        semantic argument:int counter_id:id shares_binding:bool"""
+        array_length:int size_bytes:int padding_bytes:int runtime_stride:int runtime_array:bool
+        specializable:bool storage_class component:int built_in input_attachment_index:int access
+        image_format semantic argument:int counter_id:id shares_binding:bool"""
     )
 
     def __init__(self) -> None:
@@ -107,12 +107,13 @@ class Resources(_Repeated):
 
     def describe(self, index: Declarations, resource: Resource) -> list[Row]:
         r, decorations = resource, resource.decorations
+        type_name = index.type_name(r.type.id) if r.type.id else None
         is_sized = r.kind in BUFFERS and r.size is not None
         row = (
-            *(r.id, r.name, r.kind, r.descriptor_type, index.type_name(r.type.id), r.block_name),
+            *(r.id, r.name, r.kind, r.descriptor_type, type_name, r.block_name),
             *(r.set, r.binding, first(decorations, Decoration.Location), r.array_length, r.size),
-            max((r.size or 0) - r.core.data_bytes, 0) if is_sized else None,
-            *(r.runtime_array, r.type.specializable),
+            (r.size or 0) - r.core.data_bytes if is_sized else None,
+            *(layout.runtime_stride(r.core), r.runtime_array, r.type.specializable),
             None if r.storage is None else index.enumerant_name("StorageClass", r.storage),
             *(first(decorations, Decoration.Component), _built_in(index, decorations)),
             first(decorations, Decoration.InputAttachmentIndex),
@@ -173,7 +174,7 @@ def _member(index: Declarations, placed: layout.Placed) -> Row:
     return (
         *(path, depth, index.type_name(held.id), offset, held.size, padding, *array),
         *(held.matrix_stride, _MAJORNESS[held.row_major]),
-        *(held.form == "array" and held.length is None and held.size == 0, held.specializable),
+        *(held.is_runtime_array, held.specializable),
         *(location, _built_in(index, member.decorations), semantic(member.decorations)),
     )
 
@@ -271,7 +272,7 @@ def batch_tables(batch: Batch) -> tuple[dict[str, pd.DataFrame], dict[str, Spirv
         try:
             analysis = analyse(facts)
         except SpirvError as error:
-            errors[facts.index.name] = error
+            errors[facts.declared.name] = error
             continue
         for table in tables.values():
             table.add(analysis)

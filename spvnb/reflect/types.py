@@ -4,6 +4,7 @@ A pointer is a leaf. A matrix's stride and majorness belong to the member that h
 member has its own copy of the matrix type, and of the arrays around it.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -28,6 +29,7 @@ class Member(NamedTuple):
     decorations: Decorations
     rank: int
     """How many members, nested ones included, come before it in its struct."""
+    is_anonymous: bool
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -65,6 +67,10 @@ class Type:
             core = core.element
         return arrays, core
 
+    @property
+    def is_runtime_array(self) -> bool:
+        return self.form == "array" and self.length is None and self.size == 0
+
     def parts(self) -> list["Type"]:
         return [self.element] if self.element else [member.type for member in self.members]
 
@@ -87,11 +93,11 @@ def first(decorations: Decorations, decoration: int) -> int | None:
     return words[0] if words else None
 
 
-def bottom_up(root: Type) -> list[Type]:
-    """`root` and the types in it, once each, every one after its parts."""
+def bottom_up(root: Type, known: Container[Type] = ()) -> list[Type]:
+    """`root` and the types in it that are not `known`, once each, every one after its parts."""
     found, seen = [root], {root}
     for each in found:
-        fresh = [part for part in dict.fromkeys(each.parts()) if part not in seen]
+        fresh = [x for x in dict.fromkeys(each.parts()) if x not in seen and x not in known]
         seen.update(fresh)
         found += fresh
     return sorted(found, key=lambda each: each.depth)
@@ -170,7 +176,7 @@ class Types:
                 decorations, Decoration.ArrayStride, Decoration.ArrayStrideIdEXT
             )
         made.size = 0 if opcode == Op.TypeRuntimeArray else times(length, made.stride)
-        made.data_bytes = times(length, element.data_bytes) or 0
+        made.data_bytes = _data_bytes(made)
         return _within_limits(made)
 
     def _number(self, decorations: Decorations, literal: int, by_id: int) -> int | None:
@@ -189,8 +195,8 @@ class Types:
                 stride = first(decorations, Decoration.MatrixStride)
                 part = self._with_matrix_layout(part, stride, Decoration.RowMajor in decorations)
             offset = self._number(decorations, Decoration.Offset, Decoration.OffsetIdEXT)
-            name = self._index.member_names.get((struct, place)) or f"_m{place}"
-            members.append(Member(name, part, offset, decorations, made.num_members))
+            name, rank = self._index.member_names.get((struct, place)), made.num_members
+            members.append(Member(name or f"_m{place}", part, offset, decorations, rank, not name))
             if offset is None:
                 placed = False
             else:
@@ -204,6 +210,7 @@ class Types:
             made.locations = plus(made.locations, part.locations)
         made.members = tuple(members)
         made.size = times(1, sum(last)) if placed else None
+        made.data_bytes = min(made.data_bytes, made.size or 0)
         return _within_limits(made)
 
     def _with_matrix_layout(self, held: Type, stride: int | None, row_major: bool) -> Type:
@@ -219,15 +226,17 @@ class Types:
                 span = times(column.length, stride)
                 span = span and span - (stride or 0) + (column.stride or 0)
                 made.stride, made.element = column.stride, replace(column, stride=stride, size=span)
+            made.data_bytes = _data_bytes(made)
             for array in reversed(arrays):
                 made = replace(array, element=made, matrix_stride=stride, row_major=row_major)
+                made.data_bytes = _data_bytes(made)
             self._matrices[key] = made
         return self._matrices[key]
 
     def implicit_layout(self, root: Type) -> tuple[int | None, int]:
         """Size and alignment where the module gives none: by OpenCL C's rules, or else std430's."""
         if root not in self._implicit:
-            for each in bottom_up(root):
+            for each in bottom_up(root, self._implicit):
                 self._implicit[each] = self._implicit_layout(each)
         return self._implicit[root]
 
@@ -251,6 +260,11 @@ class Types:
             alignment = 1 if packed else alignment
             end, widest = align(end, alignment) + size, max(widest, alignment)
         return align(end, widest), widest
+
+
+def _data_bytes(sequence: Type) -> int:
+    each = sequence.element.data_bytes if sequence.element else 0
+    return min(each * (sequence.length or 0), sequence.size or 0)
 
 
 def _within_limits(made: Type) -> Type:

@@ -50,11 +50,11 @@ def byte_map(block: Type, regions: Sequence[tuple[Region, int]]) -> ByteMap | No
     for each in members:
         held, offset = each.member.type, each.offset or 0
         size = held.size or 0
-        if held.form == "array" and held.length is None and held.stride:
+        if held.is_runtime_array and held.stride:
             size = held.stride * max(2, _NARROW // held.stride)
             end = max(end, offset + size)
         edges += [offset, offset + max(size - 1, 0), offset + min(held.stride or 0, size // 2)]
-    width = _NARROW if end <= 6 * _NARROW else _WIDE
+    width = _NARROW if end <= 10 * _NARROW else _WIDE
     total = -(-end // width)
     numbers = range(total) if total <= MAX_ROWS // 2 else _chosen_rows(edges, width, total)
 
@@ -88,16 +88,18 @@ def _access(accesses: dict[Any, Any], leaf: Leaf) -> int:
     return int(access)
 
 
-def _owner(block: Type, leaf: Leaf) -> str:
-    """The path of the vector, matrix or scalar that holds this scalar."""
+def _owner(block: Type, leaf: Leaf, width: int) -> str:
+    """The path of what holds this scalar: a vector, or a matrix if a row has room for one."""
     held, length = block, 0
-    while held.form in ("struct", "array"):
+    while held.form in ("struct", "array") or (held.row_major is False and width == _NARROW):
         held = held.element or held.members[leaf.path[length] or 0].type
         length += 1
     return select(block, leaf.path[:length]).label
 
 
-def _runs(block: Type, accesses: dict[Any, Any], start: int, stop: int) -> Iterator[Cell]:
+def _runs(
+    block: Type, accesses: dict[Any, Any], start: int, stop: int, width: int
+) -> Iterator[Cell]:
     reached = start
     found = islice(leaves(block, start, stop), 4 * (stop - start))  # members may overlap
     for leaf in sorted(found, key=lambda each: each.offset):
@@ -105,7 +107,8 @@ def _runs(block: Type, accesses: dict[Any, Any], start: int, stop: int) -> Itera
         if begin > reached:
             yield Cell(reached, begin - reached, PADDING)
         if end > begin:
-            yield Cell(begin, end - begin, STATES[_access(accesses, leaf)], _owner(block, leaf))
+            state = STATES[_access(accesses, leaf)]
+            yield Cell(begin, end - begin, state, _owner(block, leaf, width))
         reached = max(end, begin)
     if stop > reached:
         yield Cell(reached, stop - reached, PADDING)
@@ -113,7 +116,7 @@ def _runs(block: Type, accesses: dict[Any, Any], start: int, stop: int) -> Itera
 
 def _cells(block: Type, accesses: dict[Any, Any], start: int, stop: int, width: int) -> list[Cell]:
     cells: list[Cell] = []
-    for run in _runs(block, accesses, start, stop):
+    for run in _runs(block, accesses, start, stop, width):
         if cells and (cells[-1].path, cells[-1].state) == (run.path, run.state):
             cells[-1] = cells[-1]._replace(size=cells[-1].size + run.size)
         else:

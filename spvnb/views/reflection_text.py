@@ -88,13 +88,16 @@ class Section(NamedTuple):
 
 
 def _shown(rows: pd.DataFrame, headings: dict[str, str], notes: list[str | None]) -> Shown:
-    chosen = rows.assign(notes=notes)[list(headings)].dropna(axis="columns", how="all")
+    chosen = rows.assign(notes=pd.array(notes, dtype="str"))[list(headings)].dropna(
+        axis="columns", how="all"
+    )
     return Shown(chosen.rename(columns=headings), (~rows["used"]).tolist())
 
 
 def _resource_notes(row: Any) -> str | None:
     is_texel_buffer = "TEXEL" in str(row.descriptor_type)
     notes = {
+        f"and {row.runtime_stride} bytes per element": pd.notna(row.runtime_stride),
         "unused": not row.used,
         "shares its binding": row.shares_binding,
         "specializable": row.specializable,
@@ -114,7 +117,8 @@ def sections(resources: pd.DataFrame) -> Iterator[Section]:
             access = (
                 rows["access"].str.replace("_", "-") if kind in _WITH_CHOICE_OF_ACCESS else None
             )
-            rows = rows.assign(name=names, access=access)
+            read = rows["read_bytes"].mask(rows["runtime_stride"].notna())
+            rows = rows.assign(name=names, access=access, read_bytes=read)
             notes = [_resource_notes(row) for row in rows.itertuples()]
             yield Section(kind, title, rows, _shown(rows, _RESOURCE_HEADINGS, notes))
 
@@ -122,7 +126,10 @@ def sections(resources: pd.DataFrame) -> Iterator[Section]:
 def shown_members(members: pd.DataFrame) -> Shown:
     padding = members["padding_bytes"].mask(members["padding_bytes"] == 0)
     notes = [None if used else "unused" for used in members["used"]]
-    return _shown(members.assign(padding_bytes=padding), _MEMBER_HEADINGS, notes)
+    is_nested = members["array_strides"].str.contains(",", na=False).any()
+    strides = members["array_strides" if is_nested else "array_stride"]
+    members = members.assign(padding_bytes=padding, array_strides=strides)
+    return _shown(members, _MEMBER_HEADINGS, notes)
 
 
 def shown_constants(constants: pd.DataFrame) -> pd.DataFrame:

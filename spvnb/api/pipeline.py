@@ -1,0 +1,76 @@
+"""`spvnb.pipeline`: what several stages need between them."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from spvnb.api.corpus import Corpus
+from spvnb.api.module import Module
+from spvnb.api.reflection import Reflection
+from spvnb.reflect.pipeline import pipeline_tables
+
+if TYPE_CHECKING:
+    from spvnb.reflect.analysis import Analysis
+
+
+class Pipeline:
+    """The merged layout of a pipeline's stages, and their disagreements, from `spvnb.pipeline`."""
+
+    def __init__(self, tables: dict[str, pd.DataFrame]) -> None:
+        self._tables = tables
+
+    @property
+    def stages(self) -> pd.DataFrame:
+        """One row per entry point, in the order in which they run."""
+        return self._tables["stages"].copy(deep=False)
+
+    @property
+    def bindings(self) -> pd.DataFrame:
+        """The descriptor set layouts: one row per set and binding."""
+        return self._tables["bindings"].copy(deep=False)
+
+    @property
+    def push_constants(self) -> pd.DataFrame:
+        """One row per push constant range; stages with the same range share a row."""
+        return self._tables["push_constants"].copy(deep=False)
+
+    @property
+    def interface(self) -> pd.DataFrame:
+        """One row per scalar or vector between a stage and the next, with its `status`."""
+        return self._tables["interface"].copy(deep=False)
+
+    @property
+    def problems(self) -> pd.DataFrame:
+        """One row per conflict or mismatch, errors first, then warnings and notes."""
+        return self._tables["problems"].copy(deep=False)
+
+    @property
+    def ok(self) -> bool:
+        """Whether no problem is an error."""
+        return not (self.problems["severity"] == "error").any()
+
+    def __repr__(self) -> str:
+        from spvnb.views.pipeline import pipeline_text
+
+        return pipeline_text(self._tables)
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.pipeline import pipeline_html
+
+        return pipeline_html(self._tables)
+
+
+def pipeline(*modules: Module | Reflection | Corpus) -> Pipeline:
+    """Merge the stages of a pipeline, given in any order, and check them against one another.
+
+    Every entry point of each module is a stage. To choose one, or to specialize it, pass
+    `module.reflect(entry_point, specialize)` in place of the module.
+    """
+    analyses: list[Analysis] = []
+    for given in modules:
+        for each in given if isinstance(given, Corpus) else [given]:
+            if not isinstance(each, Module | Reflection):
+                cause = f"a stage is a module or its reflection, not a {type(each).__name__}"
+                raise TypeError(f"{cause}; see spvnb.read()")
+            analyses.append((each.reflect() if isinstance(each, Module) else each)._analysis)
+    return Pipeline(pipeline_tables(analyses))

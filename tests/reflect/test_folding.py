@@ -1,0 +1,99 @@
+"""Specialization constant expressions, against the specification and spirv-opt's folding."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import spvnb
+from spvnb.ir.folding import Constants
+from spvnb.ir.index import module_index
+
+OPERANDS = """%m7 = OpSpecConstant %int -7\n%two = OpSpecConstant %int 2\n%big = OpConstant %uint 32
+    %top = OpSpecConstant %uint 0xFFFFFFFF\n%yes = OpSpecConstantTrue %bool
+    %short = OpTypeInt 16 1\n%ulong = OpTypeInt 64 0\n%uvec2 = OpTypeVector %uint 2
+    %v = OpSpecConstantComposite %uvec2 %c1 %c2\n%null = OpConstantNull %uvec2
+    %third = OpSpecConstant %float 0.333333343\n"""
+BINARY = """IAdd ISub IMul UDiv SDiv UMod SRem SMod BitwiseOr BitwiseXor BitwiseAnd
+    ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic""".split()  # noqa: SIM905
+
+
+def folded(module, result=1000):
+    return Constants(module_index(module._batch)).value(result)
+
+
+EXPRESSIONS = {
+    "%int SDiv %m7 %two": -3,
+    "%int SRem %m7 %two": -1,
+    "%int SMod %m7 %two": 1,
+    "%uint UDiv %m7 %two": 0x7FFFFFFC,
+    "%uint IAdd %top %c2": 1,
+    "%int ShiftRightArithmetic %top %c1": -1,
+    "%uint ShiftRightLogical %m7 %c1": 0x7FFFFFFC,
+    "%bool SLessThan %top %c0": True,
+    "%bool ULessThan %m7 %c0": False,
+    "%bool LogicalNot %yes": False,
+    "%short SConvert %top": -1,
+    "%ulong UConvert %m7": 0xFFFFFFF9,
+    "%int Select %yes %m7 %two": -7,
+    "%uvec2 IMul %v %v": (1, 4),
+    "%uvec2 IAdd %v %null": (1, 2),
+    "%uint CompositeExtract %v 1": 2,
+    "%uint CompositeExtract %null 1": 0,
+    "%uvec2 CompositeInsert %c0 %v 1": (1, 0),
+    "%uvec2 VectorShuffle %v %null 3 1": (0, 2),
+    "%float QuantizeToF16 %third": 0.333251953125,
+    "%uint UDiv %c1 %c0": None,
+    "%uint ShiftLeftLogical %c1 %big": None,
+    "%uint CompositeExtract %v 5": None,
+    "%uint IAdd %v %yes": None,
+}
+
+
+def test_operations(assembled):
+    lines = [f"%{1000 + n} = OpSpecConstantOp {text}" for n, text in enumerate(EXPRESSIONS)]
+    module = assembled(globals=OPERANDS + "\n".join(lines))
+    assert {text: folded(module, 1000 + n) for n, text in enumerate(EXPRESSIONS)} == EXPRESSIONS
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 2**32 - 1), st.integers(1, 31))
+def test_integers_fold_as_spirv_opt_folds_them(assembled, tool, a, b):
+    lines = [
+        f"%a = OpConstant %uint {a}\n%b = OpConstant %uint {b}",
+        *(f"%{name} = OpSpecConstantOp %uint {name} %a %b" for name in BINARY),
+        "%All = OpTypeStruct" + " %uint" * len(BINARY),
+        "%999 = OpSpecConstantComposite %All %" + " %".join(BINARY),
+    ]
+    module = assembled(globals="\n".join(lines), annotations='OpName %999 "all"')
+    data = tool(
+        "spirv-opt", "--fold-spec-const-op-composite", "-", "-o", "-", data=module.to_bytes()
+    )
+    theirs = spvnb.read(data)
+    assert "OpSpecConstantOp" not in set(theirs.instructions.opcode)
+    [result] = module_index(theirs._batch).names
+    assert folded(module, 999) == folded(theirs, result)
+
+
+def test_long_chains_and_cycles_end(assembled):
+    lines = [f"%{1000 + n} = OpSpecConstantOp %uint IAdd %{1001 + n} %c1" for n in range(5000)]
+    assert folded(assembled(globals="\n".join(["%6000 = OpConstant %uint 0", *lines]))) == 5000
+    cycle = "%6000 = OpSpecConstantOp %uint IAdd %1000 %c1"
+    assert folded(assembled(globals="\n".join([cycle, *lines]))) is None
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"CONUT": 1}, "no specialization constant 'CONUT'; did you mean 'COUNT'"),
+        ({9: 1}, "no specialization constant 9; it has 1, 'COUNT'"),
+        ({"COUNT": 1.5}, "'COUNT' is s32 and cannot be 1.5"),
+        ({"COUNT": 2**31}, "is s32 and cannot be"),
+        ({0: -1}, "is u32 and cannot be -1"),
+        ({"SCALE": 1e40}, "is f32 and cannot be"),
+        ({"SCALE": "1"}, "is f32 and cannot be '1'"),
+        ({"NEGATE": 2}, "is bool and cannot be 2"),
+    ],
+)
+def test_values_that_do_not_fit_are_refused(examples, values, message):
+    with pytest.raises(spvnb.SpirvError, match=message):
+        examples["teaching/spec_constants.comp.spv"].reflect(specialize=values)

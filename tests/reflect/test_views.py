@@ -1,0 +1,77 @@
+"""The cards, the byte map and the command."""
+
+import json
+import re
+
+from click.testing import CliRunner
+
+import spvnb
+from spvnb.cli import main
+
+HOSTILE = '<script>alert("x")</script>\x1b'
+
+
+def cells(reflection):
+    found = re.findall(
+        r'class="sv-reflection-(\w+)" title="(.*?): (\d+)–(\d+)"', reflection._repr_html_()
+    )
+    return [(int(start), int(end), state, path) for state, path, start, end in found]
+
+
+def test_the_byte_map_shows_members_padding_and_use(examples):
+    assert cells(examples["teaching/layout_std430.comp.spv"].reflect())[:9] == [
+        (0, 3, "written", "particle.mass"),
+        (4, 15, "padding", "padding"),
+        (16, 27, "untouched", "particle.position"),
+        (28, 31, "padding", "padding"),
+        (32, 39, "untouched", "particle.uv"),
+        (40, 43, "untouched", "particle.weights[0]"),
+        (44, 47, "read", "particle.weights[1]"),
+        (48, 51, "untouched", "particle.weights[2]"),
+        (52, 63, "padding", "padding"),
+    ]
+
+
+def test_the_map_and_the_table_count_the_same_bytes(examples):
+    reflection = examples["glsl/pbr.frag.spv"].reflect()
+    drawn = sum(end + 1 - start for start, end, state, _ in cells(reflection) if state == "read")
+    assert drawn == reflection.resources.read_bytes.sum() == 300
+
+
+def test_a_huge_block_is_cut_and_says_so(glsl):
+    reflection = glsl("""layout(binding=0) buffer B { vec3 many[100000000]; float last; };
+        layout(binding=1) uniform sampler2D idle;
+        void main() { last = many[gl_LocalInvocationIndex].x; }""").reflect()
+    html = reflection._repr_html_()
+    assert len(html) < 30_000 and "bytes not shown" in html
+    assert cells(reflection)[-1] == (1_600_000_000, 1_600_000_003, "written", "last")
+    assert re.search(r'<tr class="sv-dim">.*idle.*unused', html)
+
+
+def test_names_stay_text(examples):
+    module = examples["glsl/pbr.vert.spv"].set_name("scene", HOSTILE, member=0)
+    module = module.set_name("scene", HOSTILE).set_name("uv", HOSTILE)
+    pipeline = spvnb.pipeline(module, examples["glsl/blur.frag.spv"])
+    for shown in (module.reflect(), pipeline):
+        assert "<script" not in shown._repr_html_() and "&lt;script" in shown._repr_html_()
+        assert "\x1b" not in repr(shown) and "<script>" in repr(shown)
+
+
+def test_a_module_with_nothing_and_an_empty_corpus(examples):
+    assert "No resources" in examples["teaching/minimal.comp.spv"].reflect()._repr_html_()
+    empty = examples.select([]).reflect()
+    assert "0 modules" in repr(empty) and "0 modules" in empty._repr_html_()
+
+
+def test_the_command(examples):
+    data = examples["teaching/spec_constants.comp.spv"].to_bytes()
+
+    def run(*arguments):
+        return CliRunner().invoke(main, ["reflect", "-", *arguments], input=data)
+
+    text = run("-s", "0=32").output
+    assert "workgroup 32×1×1" in text and "Members of data" in text
+    tables = json.loads(run("--json", "-s", "SCALE=inf", "-s", "NEGATE=true").output)
+    assert [each["text"] for each in tables["spec_constants"]] == ["4", "inf", "true", "64"]
+    assert tables["resources"][-1]["location"] is None
+    assert (run("-s", "COUNT").exit_code, run("-e", "other").exit_code) == (2, 1)
