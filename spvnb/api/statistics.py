@@ -9,7 +9,7 @@ import pandas as pd
 from spvnb.binary.batch import Batch
 from spvnb.errors import NotFoundError, did_you_mean
 from spvnb.loading.summary import module_labels
-from spvnb.stats import counting, descriptors, headers, instructions, operands
+from spvnb.stats import counting, descriptors, headers, idioms, instructions, operands
 from spvnb.stats.counting import Counts, Statistic
 
 By = str | Sequence[str] | None
@@ -115,6 +115,22 @@ class Statistics:
     def ext_instructions(self, *, by: By = None) -> pd.DataFrame:
         """Extended instructions, by set and name."""
         return tabulate(self._modules, instructions.ExtInstructions(), by)
+
+    def ngrams(
+        self, n: int = 3, *, by: By = None, debug: bool = False, declarations: bool = False
+    ) -> pd.DataFrame:
+        """Runs of `n` instructions in functions, each spelt as a pattern for `search`.
+
+        `debug=True` counts debug instructions, and `declarations=True` what precedes functions.
+        """
+        return tabulate(self._modules, idioms.Ngrams(n, debug, declarations), by)
+
+    def producers(self, *, by: By = None, declarations: bool = False) -> pd.DataFrame:
+        """Uses of values, by the instruction that made each and the one that consumes it.
+
+        `declarations=True` also counts the uses of constants and global variables.
+        """
+        return tabulate(self._modules, idioms.Producers(declarations), by)
 
     def _named(self, name: str) -> Callable[..., pd.DataFrame]:
         if name not in STATISTICS:

@@ -1,0 +1,66 @@
+"""`HitListings`: some hits of a search, each marked in an excerpt of its module's listing."""
+
+from collections.abc import Callable, Mapping
+from numbers import Integral
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from spvnb.api.listing import Listing
+from spvnb.errors import SpirvError
+
+if TYPE_CHECKING:
+    from spvnb.api.module import Module
+
+_MOST_LINES = 200
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise SpirvError(f"{name} must be a whole number from {least}, not {value!r}")
+
+
+class HitListings:
+    """What `show_hits` gives."""
+
+    def __init__(self, listings: dict[str, Listing], summary: str) -> None:
+        self._listings, self._summary = listings, summary
+
+    @property
+    def listings(self) -> Mapping[str, Listing]:
+        """The excerpts that are shown, by the name of their module."""
+        return MappingProxyType(self._listings)
+
+    def __repr__(self) -> str:
+        from spvnb.views.html import printable
+
+        parts = [f"; {printable(name)}\n{listing!r}" for name, listing in self._listings.items()]
+        return "\n\n".join([*parts, f"; {self._summary}"])
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.hits import hits_html
+
+        return hits_html([each._repr_html_() for each in self._listings.values()], self._summary)
+
+
+def hit_listings(
+    hits: pd.DataFrame, module_named: Callable[[str], "Module"], context: int, limit: int
+) -> HitListings:
+    from spvnb.views.hits import hits_summary
+
+    check_count("limit", limit)
+    check_count("context", context, 0)
+    if not isinstance(hits, pd.DataFrame):
+        raise TypeError(f"hits are a pattern or a DataFrame, not a {type(hits).__name__}")
+    for column in ("module", "position"):
+        if column not in hits:
+            raise SpirvError(f"a table of hits needs a column {column!r}")
+    shown, listings = hits.head(limit), {}
+    for name, rows in shown.groupby("module", sort=False, observed=True):
+        positions = rows["position"].tolist()
+        if "positions" in rows:
+            positions += map(int, " ".join(rows["positions"].dropna().astype("str")).split())
+        listing = module_named(str(name)).disassemble(header=False, debug=False, limit=_MOST_LINES)
+        listings[str(name)] = listing.highlight(positions, context=context)
+    return HitListings(listings, hits_summary(len(shown), len(hits), hits["module"].nunique()))
