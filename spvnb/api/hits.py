@@ -1,7 +1,6 @@
 """`HitListings`: some hits of a search, each marked in an excerpt of its module's listing."""
 
 from collections.abc import Callable, Mapping
-from numbers import Integral
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -14,11 +13,6 @@ if TYPE_CHECKING:
     from spvnb.api.module import Module
 
 _MOST_LINES = 200
-
-
-def check_count(name: str, value: object, least: int = 1) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise SpirvError(f"{name} must be a whole number from {least}, not {value!r}")
 
 
 class HitListings:
@@ -49,8 +43,6 @@ def hit_listings(
 ) -> HitListings:
     from spvnb.views.hits import hits_summary
 
-    check_count("limit", limit)
-    check_count("context", context, 0)
     if not isinstance(hits, pd.DataFrame):
         raise TypeError(f"hits are a pattern or a DataFrame, not a {type(hits).__name__}")
     for column in ("module", "position"):

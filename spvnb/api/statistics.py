@@ -81,7 +81,7 @@ class Statistics:
         return tabulate(self._modules, instructions.Arities(), by)
 
     def transitions(self, gap: int = 0, *, by: By = None) -> pd.DataFrame:
-        """Pairs of opcodes with `gap` instructions between them; `share` is of the first's pairs."""
+        """Pairs of opcodes with `gap` instructions between them; `share` is within the first."""
         return tabulate(self._modules, instructions.Transitions(gap=gap), by)
 
     def arity_transitions(self, *, by: By = None) -> pd.DataFrame:

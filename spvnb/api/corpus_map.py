@@ -1,0 +1,73 @@
+"""`SimilarityMap`: a corpus in two dimensions."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from spvnb.api.statistics import Reducible
+from spvnb.binary.series import concat_frames
+from spvnb.errors import NotFoundError, did_you_mean
+from spvnb.loading.summary import module_labels
+from spvnb.query.projection import Projection
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class SimilarityMap:
+    """What `corpus.similarity_map()` gives. Modules with a like mix of instructions lie close."""
+
+    def __init__(self, projection: Projection, modules: Reducible) -> None:
+        self._projection, self._modules = projection, modules
+
+    @property
+    def points(self) -> pd.DataFrame:
+        """`x` and `y` of each module, indexed by name."""
+        return self._projection.points.copy(deep=False)
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """How far each instruction pulls a module along `x` and `y`, indexed by its name."""
+        return self._projection.loadings.copy(deep=False)
+
+    @property
+    def explained(self) -> tuple[float, float]:
+        """The share of the variance between modules that each axis holds."""
+        return self._projection.explained
+
+    def plot(
+        self,
+        *,
+        by: str | None = "generator",
+        mark: str | Iterable[str] = (),
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """A dot for each module, coloured by a column of `modules`. `mark` names some to label."""
+        from spvnb.views.corpus_map import map_plot
+
+        if not isinstance(by, str | None):
+            raise TypeError(f"by is the name of one column of modules, not a {type(by).__name__}")
+        marked, names = [mark] if isinstance(mark, str) else list(mark), self.points.index
+        for name in marked:
+            if name not in names:
+                hint = did_you_mean(str(name), names[:20_000])
+                raise NotFoundError(f"no module is named {name!r}{hint}")
+        return map_plot(self._projection, None if by is None else self._column(by), marked, ax)
+
+    def _column(self, name: str) -> "pd.Series[Any]":
+        work = partial(module_labels, columns=[name])
+        table: pd.DataFrame = self._modules._reduce(work, concat_frames)
+        return table[name]
+
+    def __repr__(self) -> str:
+        return (
+            f"<spvnb.SimilarityMap of {len(self.points):,} modules, "
+            f"{sum(self.explained):.0%} of the variance: see points and plot()>"
+        )
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.corpus_map import map_card
+
+        return map_card(self._projection, self._column("generator"))
