@@ -48,7 +48,8 @@ def _is_unordered(batch: Batch) -> Marks:
     marks = marks_of(batch, *(n for n, spec in core.items() if spec.opclass in classes))
     marks |= marks_of(batch, *VARIABLES, Op.TypeForwardPointer, Op.Extension, Op.ExtInstImport)
     marks |= marks_of(batch, Op.String) | is_type_or_constant(batch)
-    return marks & (batch.scopes.function == 0)
+    marks &= batch.scopes.function == 0
+    return marks
 
 
 def _row_hashes(batch: Batch, unordered: Marks) -> Hashes:

@@ -12,7 +12,7 @@ class Remap(IntFlag):
     MAP_TYPES = 2
     """Number types, constants and global variables by what they are."""
     MAP_NAMES = 4
-    """Number named variables and functions by their names."""
+    """Number by its name whatever has one, unless one of the other two MAP flags numbers it."""
     MAP_FUNCS = 8
     """Number functions, and all that is in them, by what they are."""
     DCE_FUNCS = 16

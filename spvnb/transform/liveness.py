@@ -25,7 +25,8 @@ def is_type_or_constant(batch: Batch) -> Marks:
     prefixes = ("OpType", "OpConstant", "OpSpecConstant", "OpUndef")
     core = batch.grammar.core.by_value
     marks = marks_of(batch, *(n for n, spec in core.items() if spec.name.startswith(prefixes)))
-    return marks & (batch.scopes.result_id != 0) & (batch.scopes.function == 0)
+    marks &= (batch.scopes.result_id != 0) & (batch.scopes.function == 0)
+    return marks
 
 
 def needed(batch: Batch, roots: Marks, optional: Marks) -> Marks:

@@ -24,7 +24,7 @@ _PURE_CLASSES = ("Arithmetic", "Bit", "Composite", "Conversion", "Relational_and
 
 
 def forward_repeated_loads(batch: Batch) -> Rewrite:
-    loads = plain_accesses(batch, Op.Load)
+    loads: Rows = plain_accesses(batch, Op.Load)
     chains, bases = batch.rows_of(*CHAINS), np.arange(len(batch.opcodes))
     bases[chains] = np.minimum(batch.definition_at(chains, 2), chains)
     roots = chain_ends(bases)

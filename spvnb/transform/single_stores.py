@@ -47,7 +47,7 @@ def _private_variables(batch: Batch, loads: Rows, stores: Rows) -> Marks:
     """The local variables that are only the pointers of these loads and stores."""
     other_uses = batch.machine.is_use[batch.roles] & ~is_annotation(batch)[batch.operand_rows]
     other_uses[batch.operand_starts[loads] + 2] = other_uses[batch.operand_starts[stores]] = False
-    local = marks_of(batch, Op.Variable) & (batch.scopes.block != 0)
+    local: Marks = marks_of(batch, Op.Variable) & (batch.scopes.block != 0)
     special = decorated(batch, ["RelaxedPrecision", "Alignment"], others=True)
     return local & ~special & ~marks_at(batch, batch.definitions[other_uses])
 

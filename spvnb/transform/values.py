@@ -36,7 +36,7 @@ def final_values(batch: Batch, loads: Rows, values: Rows) -> Rows:
     """For each load, its value; or that value's, if it is one of the loads too."""
     steps = np.arange(len(batch.opcodes))
     steps[loads] = values
-    return chain_ends(steps)[loads]
+    return chain_ends(steps).take(loads)
 
 
 def give_way(batch: Batch, loads: Rows, values: Rows, also: Rows) -> Rewrite:

@@ -1,0 +1,78 @@
+"""Which results count as alike when they are numbered. No id's number enters into it.
+
+A compressor gains where a run of instructions comes again with the same ids. A kind that is too
+wide lets one more instruction shift every later id; one that is too narrow makes each id a fresh
+random number, which costs bytes of its own. So only what most modules share (`vec4`, `1.0`) is
+known by its whole structure, and what is particular to a module (a struct) by its opcode.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spvnb.binary.batch import Batch
+from spvnb.binary.numbers import SIGNED, UNSIGNED
+from spvnb.grammar import Op
+from spvnb.ir.names import is_debug
+from spvnb.transform.annotations import decorated
+from spvnb.transform.hashing import Hashes, hash_rows, mix
+from spvnb.transform.liveness import is_type_or_constant
+from spvnb.transform.rewrite import Marks, marks_at, marks_of
+
+SMALL_INTEGERS = 16
+
+_AGGREGATES = (Op.TypeStruct, Op.TypeFunction, Op.TypeArray, Op.TypeRuntimeArray)
+_KNOWN_BY_USE = (Op.Load, Op.CompositeExtract, Op.Label, Op.Variable)
+
+
+class Kinds(NamedTuple):
+    """One entry per row."""
+
+    hashes: Hashes
+    is_common: Marks
+    """Is it a simple type or constant, whose hash is of its whole structure?"""
+    places: np.typing.NDArray[np.uint32]
+    """Where it belongs among those of its kind: a small integer's value, and otherwise 0."""
+
+
+def kinds(batch: Batch) -> Kinds:
+    is_local, is_aggregate = batch.scopes.function != 0, marks_of(batch, *_AGGREGATES)
+    opcodes = mix(batch.opcodes)
+    shapes = np.where(is_aggregate, opcodes, hash_rows(batch, opcodes, ~is_aggregate))
+    typed = np.flatnonzero(batch.scopes.type_id)
+    details = np.zeros_like(shapes)
+    details[typed] = shapes[batch.definition_at(typed, 0)]
+    details[batch.rows_of(Op.Function, Op.ConstantComposite, Op.Load, Op.CompositeExtract)] = 0
+
+    rows = np.flatnonzero(marks_of(batch, *_KNOWN_BY_USE) & is_local)
+    details[rows] = mix(details[rows], _first_uses(batch)[rows])
+    rows = np.flatnonzero(marks_of(batch, Op.Variable) & ~is_local)
+    details[rows] = mix(batch.word_at(rows, 3), decorated(batch, ["BuiltIn"])[rows])
+    rows = batch.rows_of(Op.ExtInst)
+    rows = rows[is_debug(batch)[rows]]
+    details[rows] = batch.word_at(rows, 4)
+
+    rows = batch.rows_of(Op.Constant)
+    integers = rows[np.isin(batch.contexts[rows] >> 16, (SIGNED, UNSIGNED))]
+    small = integers[batch.word_at(integers, 3) < SMALL_INTEGERS]
+    places = np.zeros(len(shapes), np.uint32)
+    places[small] = batch.word_at(small, 3)
+    details[small] += np.uint64(1)
+
+    pointers = batch.rows_of(Op.TypePointer)
+    particular = is_aggregate | marks_of(batch, Op.ConstantComposite) | marks_at(batch, integers)
+    particular[pointers] = is_aggregate[batch.definition_at(pointers, 2)]
+    is_common = (is_type_or_constant(batch) & ~particular) | marks_of(batch, Op.ExtInstImport)
+    return Kinds(np.where(is_common, shapes, mix(batch.opcodes, details)), is_common, places)
+
+
+def _first_uses(batch: Batch) -> np.typing.NDArray[np.int64]:
+    """For each row, the opcode and slot of the first code that uses its result, as one number."""
+    uses = batch.operands_of(batch.machine.is_use)
+    uses = uses[((batch.scopes.function != 0) & ~is_debug(batch))[batch.operand_rows[uses]]][::-1]
+    users = batch.operand_rows[uses]
+    firsts = np.zeros(len(batch.opcodes), np.int64)
+    firsts[batch.definitions[uses]] = (uses - batch.operand_starts[users]) << 16 | batch.opcodes[
+        users
+    ]
+    return firsts

@@ -1,0 +1,39 @@
+import pytest
+
+import spvnb
+
+
+@pytest.fixture(scope="session")
+def build(spirv_as, tool):
+    """`build(text, version)` is a module that Khronos' tools assembled and found valid."""
+
+    def run(text, version="1.3"):
+        data = spirv_as(text, "--target-env", f"spv{version}")
+        tool("spirv-val", "-", data=data)
+        return spvnb.read(data)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def remap(tool):
+    """`module.remap`, with the result held to `spirv-val`."""
+
+    def run(module, *flags, **options):
+        result = module.remap(*flags, **options)
+        tool("spirv-val", "-", data=result.to_bytes())
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def glsl(tool, tmp_path_factory):
+    """`glsl(source, *flags)` is a compute shader as glslang compiles it."""
+    path = tmp_path_factory.mktemp("glsl") / "shader.spv"
+
+    def run(source, *flags):
+        tool("glslang", "-V", *flags, "--stdin", "-S", "comp", "-o", path, data=source.encode())
+        return spvnb.read(path.read_bytes())
+
+    return run

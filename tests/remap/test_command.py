@@ -1,0 +1,89 @@
+import pytest
+from click.testing import CliRunner
+
+import spvnb
+from spvnb import Remap
+from spvnb.cli import main
+
+NAMES = ["blur.frag.spv", "pbr.frag.spv"]
+
+
+@pytest.fixture(autouse=True)
+def folder(examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "out").mkdir()
+    for name in NAMES:
+        examples[f"glsl/{name}"].save(name)
+    return tmp_path
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["remap", *arguments], catch_exceptions=False)
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ("", Remap.NONE),
+        ("--do-everything", Remap.DO_EVERYTHING),
+        ("--map all --dce all --opt all --strip all", Remap.DO_EVERYTHING),
+        ("--map types,names --map funcs -s", Remap.MAP_ALL | Remap.STRIP),
+        ("--dce types --dce funcs --strip-all", Remap.DCE_TYPES | Remap.DCE_FUNCS | Remap.STRIP),
+        ("--verbose 2 --opt loadstore", Remap.OPT_LOADSTORE),
+    ],
+)
+def test_it_takes_what_spirv_remap_takes(tool, folder, options, flags):
+    arguments = [*options.split(), "-i", *NAMES, "-o", "out"]
+    tool("spirv-remap", *arguments)
+    theirs = sorted((folder / "out").iterdir())
+    assert run(*arguments).exit_code == 0
+    assert sorted((folder / "out").iterdir()) == theirs
+    for name in NAMES:
+        assert spvnb.read(f"out/{name}") == spvnb.read(name).remap(flags)
+
+
+def test_the_white_list_keeps_what_spirv_remap_keeps(tool, folder):
+    def names():
+        return spvnb.read("out/pbr.frag.spv").detailed_instructions.name.dropna().tolist()
+
+    (folder / "keep.txt").write_text("# a comment\n\nolor\n*\n")
+    arguments = ["-s", "--strip-white-list", "keep.txt", "-i", "pbr.frag.spv", "-o", "out"]
+    tool("spirv-remap", *arguments)
+    theirs = names()
+    run(*arguments)
+    assert names() == theirs != []
+
+
+def test_it_tells_what_it_did(folder):
+    result = run("-vv", "-s", "--input", "blur.frag.spv", "--output", "new/folder")
+    size = (folder / "new/folder/blur.frag.spv").stat().st_size
+    assert f"to {size:,} bytes\n  STRIP: " in result.output
+    assert run("-s", "-i", "blur.frag.spv", "-o", "out").output == ""
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [
+        ("missing.spv", "missing.spv"),
+        ("unknown.spv", "OpUnknown(60000)"),
+        ("out/blur.frag.spv", "would be written to"),
+        ("taken.spv", "it is a folder"),
+    ],
+)
+def test_a_failure_writes_nothing(folder, last, message):
+    good = (folder / NAMES[0]).read_bytes()
+    (folder / "unknown.spv").write_bytes(good + (1 << 16 | 60000).to_bytes(4, "little"))
+    (folder / "taken.spv").write_bytes(good)
+    (folder / "out/taken.spv").mkdir()
+    (folder / "out" / NAMES[0]).write_bytes(b"old")
+    result = run("--do-everything", "-i", *NAMES, last, "-o", "out")
+    assert result.exit_code == 1
+    assert message in result.output
+    assert sorted(path.name for path in (folder / "out").iterdir()) == [NAMES[0], "taken.spv"]
+    assert (folder / "out" / NAMES[0]).read_bytes() == b"old"
+
+
+def test_a_wrong_choice_is_explained():
+    result = run("--map", "everything", "-i", NAMES[0], "-o", "out")
+    assert result.exit_code == 2
+    assert "'everything' is not one of 'all', 'types'" in result.output
