@@ -56,6 +56,12 @@ def test_the_command_writes_files_and_reports_errors(examples, tmp_path, tool):
     assert "did you mean 'square'" in run("-f", "squar").stderr
 
 
+def test_the_command_draws_nothing_for_a_module_without_functions(spirv_as):
+    result = CliRunner().invoke(main, ["cfg", "-"], input=spirv_as("OpCapability Shader"))
+    assert result.stdout.startswith("digraph")
+    assert "->" not in result.stdout
+
+
 def test_a_loop_has_its_marks_and_boxes(loop):
     graph = loop.cfg()
     model, edges = (

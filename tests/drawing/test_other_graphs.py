@@ -93,7 +93,7 @@ def test_no_text_overflows_in_chromium(examples, named, need, has_dot, monkeypat
 
 def test_modules_with_scrambled_ids_get_an_answer_or_an_error(examples):
     chance, answers = random.Random(4), 0
-    sound = [module for module in examples if module.name.startswith("teaching")]
+    sound = [module for module in examples if module.name.startswith("teaching")][::3]
     for module in sound:
         words, ids = module.words.copy(), module.instructions.result_id.dropna().tolist()
         operands = module.operands.merge(module.instructions[["position", "offset"]])

@@ -1,5 +1,6 @@
 """The control-flow graph of a function. Without a limit it has every block and every edge."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,7 +22,7 @@ from spvnb.views.graph import Cluster, Edge, GraphModel, LegendEntry, Node, Tone
 from spvnb.views.html import plural
 
 MAX_BLOCKS, MAX_LINES = 40, 30
-_MAX_WAYS_OUT = 6
+_MAX_COLUMNS, _MAX_WAYS_OUT = 80, 6
 _TONES: dict[str, Tone] = {"loop": "violet", "selection": "teal", "switch": "warn"}
 
 
@@ -58,7 +59,7 @@ def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
     shown = _excerpts(batch, listed, options)
     lines = code_lines(batch, sorted(at for each in shown.values() for at in each if at >= 0))
 
-    nodes = []
+    nodes: list[Node] = []
     for part in (*parts, *beyond):
         node = _stack(batch, maker, part) if part.is_folded else maker.node(part.blocks[0])
         if positions := shown.get(part.blocks[0]):
@@ -92,8 +93,8 @@ def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
             *options.emphasis.legend,
         ],
         note=" ".join(notes),
-        max_columns=80,
-        max_lines=len(batch.opcodes),
+        max_columns=_MAX_COLUMNS,
+        max_lines=sys.maxsize,  # blocks are cut already
     )
 
 
@@ -208,6 +209,6 @@ def side_by_side(title: str, models: Sequence[GraphModel]) -> GraphModel:
         order=[pair for model in models for pair in model.order],
         legend=list(dict.fromkeys(entry for model in models for entry in model.legend)),
         note="Stacks stand for folded blocks." if folded else "",
-        max_columns=max(model.max_columns for model in models),
-        max_lines=max(model.max_lines for model in models),
+        max_columns=_MAX_COLUMNS,
+        max_lines=sys.maxsize,
     )
