@@ -46,7 +46,7 @@ class MarkovChain:
         """The share of time that an endless walk spends in each state, largest first.
 
         The walk starts as a module does, and starts again only at a state that nothing follows.
-        So what precedes the first function has a share near 0.
+        So what only opens a module, such as `OpCapability`, has a share near 0.
         """
         return self._chain.stationary()
 

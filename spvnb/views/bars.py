@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MultipleLocator
 
 from spvnb.grammar import current_headers, grammar_at
 from spvnb.views import figures, grouping, palette
@@ -41,6 +42,8 @@ def bar_plot(
     ax.set_yticks(range(len(shown)), [figures.literal(grouping.short(key)) for key in shown.index])
     ax.set_ylim(max(len(shown), 3) - 0.4, -0.6)
     ax.locator_params(axis="x", nbins=6, integer=not as_share)
+    if measure == "bytes" and not as_share:  # steps that are round in KiB and MiB
+        ax.xaxis.set_major_locator(MultipleLocator(2 ** np.ceil(np.log2(shown[""].max() / 5))))
     ticks = figures.byte_ticks if measure == "bytes" else figures.count_ticks
     (figures.share_ticks if as_share else ticks)(ax.xaxis)
 

@@ -52,6 +52,7 @@ def chain_drawing(
         legend=[LegendEntry("chance of coming next"), LegendEntry("how common", sample="shade")],
         note=f"The {min(len(totals), max(top, 1))} commonest of {len(totals):,} states, and the "
         f"steps between them with a chance of at least {min_share:.0%}.",
+        direction="right",  # a chain falls into islands, which then stack up rather than spread out
         multigraph=False,
     )
 
