@@ -27,7 +27,7 @@ from spvnb.views.operand_tips import operand_tips
 MOST_OPERANDS = 64
 LONGEST_TOKEN = 72
 LINES_PER_SECTION = 12
-"""When a listing is cut, it has no more sections than can each get this many lines."""
+"""When a listing is cut, it has no more functions than can each get about this many lines."""
 LONG = 100
 """With more lines than this a listing scrolls, and starts with names and decorations folded."""
 _WIDEST_RESULT, _DEEPEST_INDENT = 26, 60
@@ -111,7 +111,7 @@ def _within(batch: Batch, selection: Selection, limit: int | None) -> Selection:
     owners = np.searchsorted(parts.sections(batch).starts, positions, side="right")
     _, firsts, ordinals = np.unique(owners, return_index=True, return_inverse=True)
     depths = np.arange(len(positions)) - firsts[ordinals]
-    depths[ordinals > limit // LINES_PER_SECTION] = len(positions)
+    depths[ordinals > parts.FUNCTION + limit // LINES_PER_SECTION] = len(positions)
     return replace(selection, positions=positions[np.sort(depths.argsort(kind="stable")[:limit])])
 
 
