@@ -12,16 +12,20 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spvnb.api.assembling import assemble
-    from spvnb.api.compare import compare
+    from spvnb.api.compare import Comparison, compare
     from spvnb.api.compiling import compile
     from spvnb.api.corpus import Corpus, concat
-    from spvnb.api.diff import diff
+    from spvnb.api.diff import Diff, diff
     from spvnb.api.explaining import explain
     from spvnb.api.graph import Graph
+    from spvnb.api.listing import Listing
+    from spvnb.api.markov import MarkovChain
     from spvnb.api.module import Module
     from spvnb.api.opening import examples, load, read
-    from spvnb.api.pipeline import pipeline
-    from spvnb.api.scan import scan
+    from spvnb.api.pipeline import Pipeline, pipeline
+    from spvnb.api.reflection import CorpusReflection, Reflection
+    from spvnb.api.scan import Scan, scan
+    from spvnb.api.words import WordView, word_view
     from spvnb.errors import SpirvError, SpirvWarning
     from spvnb.flow.descriptors import InstructionDescriptor
     from spvnb.grammar import use_headers
@@ -31,13 +35,22 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Comparison",
     "Corpus",
+    "CorpusReflection",
+    "Diff",
     "Graph",
     "InstructionDescriptor",
+    "Listing",
+    "MarkovChain",
     "Module",
+    "Pipeline",
+    "Reflection",
     "Remap",
+    "Scan",
     "SpirvError",
     "SpirvWarning",
+    "WordView",
     "assemble",
     "compare",
     "compile",
@@ -53,17 +66,27 @@ __all__ = [
     "read",
     "scan",
     "use_headers",
+    "word_view",
 ]
 
 # Names are imported on first use, so that `spvnb --help` does not wait for pandas and numba.
 _HOMES = {
+    "Comparison": "api.compare",
     "Corpus": "api.corpus",
+    "CorpusReflection": "api.reflection",
+    "Diff": "api.diff",
     "Graph": "api.graph",
     "InstructionDescriptor": "flow.descriptors",
+    "Listing": "api.listing",
+    "MarkovChain": "api.markov",
     "Module": "api.module",
+    "Pipeline": "api.pipeline",
+    "Reflection": "api.reflection",
     "Remap": "transform.flags",
+    "Scan": "api.scan",
     "SpirvError": "errors",
     "SpirvWarning": "errors",
+    "WordView": "api.words",
     "assemble": "api.assembling",
     "compare": "api.compare",
     "compile": "api.compiling",
@@ -79,6 +102,7 @@ _HOMES = {
     "read": "api.opening",
     "scan": "api.scan",
     "use_headers": "grammar",
+    "word_view": "api.words",
 }
 
 if not TYPE_CHECKING:

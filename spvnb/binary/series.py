@@ -15,8 +15,10 @@ from spvnb.binary.batch import Batch, Rows
 
 def from_codes(codes: NDArray[Any], categories: Sequence[str] | pa.Array) -> pd.Categorical:
     """A categorical over distinct strings. Code -1 is null."""
-    dtype = pd.CategoricalDtype(pd.Index(pd.array(categories, dtype="str")))
-    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)  # type: ignore[arg-type]
+    # The public constructor would make a Python string of each, just to see that they differ.
+    index = pd.Index(pd.array(categories, dtype="str"))
+    dtype = pd.CategoricalDtype._from_fastpath(index, False)  # type: ignore[attr-defined]
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def name_column(values: ArrayLike, name_of: Callable[[int], str | None]) -> pd.Categorical:

@@ -75,7 +75,7 @@ def _condense(folder: Path) -> Table:
 def _operands(entries: list[Table], qualified: dict[str, str]) -> list[list[str]]:
     return [
         [
-            qualified.get(entry["kind"], entry["kind"]),
+            qualified.get(entry["kind"]) or entry["kind"],
             entry.get("quantifier", ""),
             " ".join(entry.get("name", "").replace("'", "").split()),
         ]

@@ -74,7 +74,7 @@ class Chain:
             )
         weights = restart
         for _ in range(_MOST_STEPS):
-            moved = np.bincount(targets, weights[sources] * shares, len(states))
+            moved = np.bincount(targets, weights[sources] * shares, len(states)).astype(float)
             moved += max(1 - moved.sum(), 0) * restart
             if np.abs(moved - weights).sum() < 1e-12:
                 break
@@ -103,7 +103,7 @@ class Chain:
         return walked[: max(length, 0)]
 
     def surprise(self, batch: Batch, _: pd.DataFrame) -> "pd.Series[float]":
-        """Mean bits per predicted instruction in each module; NaN if it is too short to have one."""
+        """Mean bits per predicted instruction in each module; NaN if it is too short."""
         keys, starts, describe, _weights = self.statistic.occurrences(batch)
         codes, firsts = distinct(keys)
         seen = {key: opcode_column(batch, values) for key, values in describe(firsts).items()}
