@@ -1,0 +1,1 @@
+"""Live explorers made of plain ipywidgets, which compose the static views."""
