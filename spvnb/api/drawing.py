@@ -26,7 +26,7 @@ class ModuleDrawing(ModuleBase):
         *,
         instructions: bool | None = None,
         highlight: Blocks = (),
-        highlight_positions: int | Iterable[int] = (),
+        highlight_positions: int | Iterable[int] | pd.DataFrame = (),
         shade: pd.Series[Any] | Mapping[int, float] | None = None,
         unfold: Blocks = (),
         within: int | str | None = None,
@@ -42,7 +42,8 @@ class ModuleDrawing(ModuleBase):
         instructions: list each block's code (True), or only name it (False). By default code is
             listed unless the graph is folded, and then only in highlighted and unfolded blocks.
         highlight: blocks to mark.
-        highlight_positions: instructions to mark, with their blocks.
+        highlight_positions: instructions to mark, with their blocks: positions, a mask over
+            `instructions`, or rows of a table.
         shade: numbers indexed by block id, which colour the blocks.
         unfold: blocks to show however large the function is. A stack opens by its first block.
         within: draw only the innermost loop or selection that holds this block.

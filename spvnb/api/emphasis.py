@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -34,6 +33,18 @@ def _block_numbers(batch: Batch) -> dict[Any, int]:
     return dict(zip(reversed(ids), reversed(range(len(ids))), strict=True))
 
 
+def _positions(batch: Batch, given: Any) -> list[int]:
+    if isinstance(given, pd.DataFrame) and {"module", "position"} <= set(given.columns):
+        given = given["position"][given["module"] == batch.names[0]]
+    rows = _each(given)
+    if len(rows) == len(batch.opcodes) and pd.api.types.infer_dtype(rows) == "boolean":
+        rows = np.flatnonzero(rows).tolist()
+    for row in rows:
+        if not (pd.api.types.is_integer(row) and 0 <= row < len(batch.opcodes)):
+            raise SpirvError(f"no instruction has the position {row!r}", source=batch.names[0])
+    return list(map(int, rows))
+
+
 def emphasis_in(
     batch: Batch,
     function: int | str | None,
@@ -47,10 +58,7 @@ def emphasis_in(
     With no function named it is the entry point, unless the blocks that are named (`also` among
     them) all lie elsewhere: then it is the function of the first.
     """
-    blocks, rows = cfg.blocks(batch), _each(positions)
-    for row in rows:
-        if not isinstance(row, Integral) or not 0 <= int(row) < len(batch.opcodes):
-            raise SpirvError(f"no instruction has the position {row!r}", source=batch.names[0])
+    blocks, rows = cfg.blocks(batch), _positions(batch, positions)
     holders = blocks.at(np.array(rows, np.int64)).tolist()
     marked = named_blocks(batch, highlight) | {block for block in holders if block >= 0}
     number, named = find_function(batch, function), sorted({*marked, *also})
@@ -62,7 +70,7 @@ def emphasis_in(
         raise SpirvError(cause, source=batch.names[0])
     return number, Emphasis(
         frozenset(block for block in marked if block in span),
-        frozenset(map(int, rows)),
+        frozenset(rows),
         {} if shade is None else _values(batch, span, shade),
         str(getattr(shade, "name", None) or ""),
     )

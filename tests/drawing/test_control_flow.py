@@ -95,8 +95,10 @@ def test_highlight_and_shade(loop, examples):
     assert [code(drawn[33])[line] for line in drawn[33].marked] == ["OpStore %sum %37"]
     assert (drawn[sizes.idxmin()].shade, drawn[sizes.idxmax()].shade) == (0, 1)
     calls = examples["teaching/call.frag.spv"]
-    product = calls.instructions.query("opcode == 'OpFMul'").position
-    assert calls.cfg(highlight_positions=product)._model.title == "square"
+    is_product = calls.instructions.opcode == "OpFMul"
+    for product in (is_product, calls.instructions[is_product]):
+        assert calls.cfg(highlight_positions=product)._model.title == "square"
+    assert "It calls hypotenuse" in repr(calls.cfg())
 
 
 @pytest.mark.parametrize(

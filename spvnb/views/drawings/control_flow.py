@@ -10,6 +10,7 @@ import numpy as np
 from spvnb.binary.batch import Batch
 from spvnb.errors import SpirvError
 from spvnb.flow import cfg
+from spvnb.flow.calls import call_graph
 from spvnb.flow.constructs import constructs
 from spvnb.grammar import Op
 from spvnb.ir.names import is_debug
@@ -71,7 +72,7 @@ def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
 
     clusters = _boxes(batch, {block: keys[block] for block in single})
     kinds = {cluster.label for cluster in clusters}
-    notes = [] if outline.blocks else ["The function has no body."]
+    notes = [_elsewhere(batch, function)] if len(outline.blocks) < 2 else []
     if hidden:
         example = keys[max(parts, key=lambda part: len(part.blocks)).blocks[0]]
         notes.append(
@@ -92,7 +93,7 @@ def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
             *(LegendEntry(k, sample="cluster", tone=t) for k, t in _TONES.items() if k in kinds),
             *options.emphasis.legend,
         ],
-        note=" ".join(notes),
+        note=" ".join(notes).strip(),
         max_columns=_MAX_COLUMNS,
         max_lines=sys.maxsize,  # blocks are cut already
     )
@@ -107,6 +108,16 @@ def header_around(batch: Batch, function: int, block: int) -> int:
         )
         raise SpirvError(f"{name} is in no loop or selection of {title!r}", source=batch.names[0])
     return header
+
+
+def _elsewhere(batch: Batch, function: int) -> str:
+    """Where the code is, for an import or a wrapper, as the entry point of a kernel often is."""
+    functions, callees = cfg.functions(batch), set(call_graph(batch).callees.of(function))
+    if not functions.has_body[function]:
+        return "The function has no body."
+    if len(callees) != 1 or not functions.has_body[callee := callees.pop()]:
+        return ""
+    return f"It calls {function_title(batch, callee)}, which cfg({functions.ids[callee]}) draws."
 
 
 def _kind(batch: Batch, header: int) -> str:

@@ -40,7 +40,9 @@ def type_graph(batch: Batch, position: int | None, limit: int | None) -> GraphMo
         return slots
 
     if position is None:
-        roots, title = sorted(types, reverse=True), batch.names[0]
+        # If not all fit, structs tell more than pointers do.
+        roots = sorted(types, key=lambda row: (batch.opcodes[row] != Op.TypeStruct, -row))
+        title = batch.names[0]
     else:
         roots, title = [_root(index, position, types)], spelt(batch, int(ids[position]))
     found = explore(roots, lambda row: list(parts(row)), limit)
