@@ -86,6 +86,8 @@ def select(block: Type, path: Path) -> Region:
     offset: int | None = 0
     repeats, ranks, followed = [], [], []
     for index in path:
+        if index is not None and index < 0:
+            index = ~index if current.form == "struct" else None
         if current.form == "struct" and index is not None and index < len(current.members):
             member = current.members[index]
             ranks.append(rank + member.rank)

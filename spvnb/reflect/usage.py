@@ -21,7 +21,8 @@ from spvnb.reflect.declarations import Declarations, Storage, by_module
 READ, WRITE = 1, 2
 
 Path = tuple[int | None, ...]
-"""An access chain's indices. None is one that is not constant."""
+"""An access chain's indices. None is one that is not constant. `~n` is where a pointer may move on
+from: any element of an array, but still member `n` of a struct."""
 Touches = dict[Path, int]
 """READ and WRITE by path. Neither is set for a part that is only named, as by `OpArrayLength`."""
 
@@ -57,8 +58,8 @@ _ACCESS = {
 
 @cache
 def _sweeping() -> dict[int, int]:
-    """Opcodes that start at an element of an array and go on through those that follow."""
-    found = {Op.CopyMemorySized: READ | WRITE}
+    """Opcodes that may go on from one element of an array to others, with their access."""
+    found = dict.fromkeys((Op.CopyMemorySized, Op.Phi, Op.Select), READ | WRITE)
     for name, spec in grammar_at(None).core.by_name.items():
         if name.startswith("OpCooperative"):
             stores = "Store" in name
@@ -163,7 +164,8 @@ def function_touches(
 
 
 def _any_element(path: Path) -> Path:
-    return (*path[:-1], None) if path else path
+    last = path[-1] if path else None
+    return path if last is None or last < 0 else (*path[:-1], ~last)
 
 
 def entry_touches(

@@ -4,7 +4,7 @@ The map of a large block shows the rows where members start and end, and says wh
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from spvnb.reflect.layout import Leaf, Region, flatten, leaves, select
@@ -22,8 +22,19 @@ class Cell(NamedTuple):
     start: int
     size: int
     state: str
+    path: str
+    label: str
+
+
+class _Run(NamedTuple):
+    """A scalar, or a stretch of padding."""
+
+    start: int
+    end: int
+    state: str
     path: str = ""
-    label: str = ""
+    letter: str = ""
+    components: int = 0
 
 
 class MapRow(NamedTuple):
@@ -88,41 +99,48 @@ def _access(accesses: dict[Any, Any], leaf: Leaf) -> int:
     return int(access)
 
 
-def _owner(block: Type, leaf: Leaf, width: int) -> str:
-    """The path of what holds this scalar: a vector, or a matrix if a row has room for one."""
+def _owner(block: Type, leaf: Leaf, width: int) -> tuple[str, str, int]:
+    """The path of what holds this scalar, the scalar's letter in it, and how many it holds.
+
+    That is a vector, or else a whole matrix if a row has room for one. Only a vector has letters.
+    """
     held, length = block, 0
     while held.form in ("struct", "array") or (held.row_major is False and width == _NARROW):
         held = held.element or held.members[leaf.path[length] or 0].type
         length += 1
-    return select(block, leaf.path[:length]).label
+    has_letters = held.form == "vector" and (held.length or 0) <= 4
+    letter = "xyzw"[leaf.path[-1] or 0] if has_letters and held.length else ""
+    return select(block, leaf.path[:length]).label, letter, held.length or 0
 
 
 def _runs(
     block: Type, accesses: dict[Any, Any], start: int, stop: int, width: int
-) -> Iterator[Cell]:
+) -> Iterator[_Run]:
     reached = start
     found = islice(leaves(block, start, stop), 4 * (stop - start))  # members may overlap
     for leaf in sorted(found, key=lambda each: each.offset):
         begin, end = max(leaf.offset, reached), min(leaf.offset + (leaf.type.size or 0), stop)
         if begin > reached:
-            yield Cell(reached, begin - reached, PADDING)
+            yield _Run(reached, begin, PADDING)
         if end > begin:
-            state = STATES[_access(accesses, leaf)]
-            yield Cell(begin, end - begin, state, _owner(block, leaf, width))
+            yield _Run(begin, end, STATES[_access(accesses, leaf)], *_owner(block, leaf, width))
         reached = max(end, begin)
     if stop > reached:
-        yield Cell(reached, stop - reached, PADDING)
+        yield _Run(reached, stop, PADDING)
 
 
 def _cells(block: Type, accesses: dict[Any, Any], start: int, stop: int, width: int) -> list[Cell]:
-    cells: list[Cell] = []
-    for run in _runs(block, accesses, start, stop, width):
-        if cells and (cells[-1].path, cells[-1].state) == (run.path, run.state):
-            cells[-1] = cells[-1]._replace(size=cells[-1].size + run.size)
-        else:
-            cells.append(run)
-    characters_per_byte = 2 if width == _WIDE else 5
-    return [cell._replace(label=_fit(cell.path, cell.size * characters_per_byte)) for cell in cells]
+    cells, characters_per_byte = [], 2 if width == _WIDE else 5
+    runs = _runs(block, accesses, start, stop, width)
+    for (path, state), group in groupby(runs, lambda run: (run.path, run.state)):
+        parts = list(group)
+        letters, size = "".join(run.letter for run in parts), parts[-1].end - parts[0].start
+        if 0 < len(letters) < parts[0].components:
+            path += f".{letters}"
+        cells.append(
+            Cell(parts[0].start, size, state, path, _fit(path, size * characters_per_byte))
+        )
+    return cells
 
 
 def _fit(path: str, room: int) -> str:

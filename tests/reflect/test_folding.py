@@ -14,7 +14,7 @@ OPERANDS = """%m7 = OpSpecConstant %int -7\n%two = OpSpecConstant %int 2\n%big =
     %v = OpSpecConstantComposite %uvec2 %c1 %c2\n%null = OpConstantNull %uvec2
     %third = OpSpecConstant %float 0.333333343\n"""
 BINARY = """IAdd ISub IMul UDiv SDiv UMod SRem SMod BitwiseOr BitwiseXor BitwiseAnd
-    ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic""".split()  # noqa: SIM905
+    ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic""".split()
 
 
 def folded(module, result=1000):

@@ -250,3 +250,22 @@ def test_a_library_lists_its_resources_under_no_entry_point(assembled, rows):
         (None, "in", False),
     ]
     assert "No entry point" in repr(reflection)
+
+
+def test_a_variable_pointer_may_move_along_its_array_but_not_to_another_member(
+    assembled, valid, rows
+):
+    module = assembled(
+        capabilities="OpCapability VariablePointersStorageBuffer",
+        annotations="""OpDecorate %B Block\nOpDecorate %A ArrayStride 4\nOpDecorate %pf ArrayStride 4
+            OpMemberDecorate %B 0 Offset 0\nOpMemberDecorate %B 1 Offset 8
+            OpMemberDecorate %B 2 Offset 12""",
+        globals="""%A = OpTypeArray %float %c2\n%B = OpTypeStruct %A %float %float
+            %pB = OpTypePointer StorageBuffer %B\n%pf = OpTypePointer StorageBuffer %float
+            %v = OpVariable %pB StorageBuffer\n%yes = OpConstantTrue %bool""",
+        body="""%a = OpAccessChain %pf %v %c0 %c0\n%b = OpPtrAccessChain %pf %a %c1
+            %x = OpLoad %float %b\n%c = OpAccessChain %pf %v %c1\n%d = OpSelect %pf %yes %c %c""",
+    )
+    reflection = valid(module).reflect()
+    assert rows(reflection.active_ranges, "path size_bytes") == [("_m0[]", 8), ("_m1", 4)]
+    assert rows(reflection.members, "used") == [True, True, False]
