@@ -30,14 +30,18 @@ def require(program: str) -> str:
     """The path of a program on PATH; if there is none, the error says how to install it."""
     if path := find(program):
         return path
-    advice = ""
-    if program in _PACKAGES:
-        conda, debian, brew = _PACKAGES[program]
-        advice = (
-            f"; install it with `conda install -c conda-forge {conda}`, "
-            f"`apt install {debian}` or `brew install {brew}`"
-        )
-    raise SpirvError(f"{program} was not found on PATH{advice}")
+    raise SpirvError(f"{program} was not found on PATH{install_advice(program)}")
+
+
+def install_advice(program: str) -> str:
+    """The end of a message about a missing program: "; install it with ...", or nothing."""
+    if program not in _PACKAGES:
+        return ""
+    conda, debian, brew = _PACKAGES[program]
+    return (
+        f"; install {program} with `conda install -c conda-forge {conda}`, "
+        f"`apt install {debian}` or `brew install {brew}`"
+    )
 
 
 def run(

@@ -1,0 +1,163 @@
+"""`explain`: what a name of the grammar means."""
+
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from spvnb.grammar import Grammar, current_headers, grammar_at, terms
+from spvnb.grammar.terms import Term
+
+if TYPE_CHECKING:
+    from spvnb.api.corpus import Corpus
+    from spvnb.api.module import Module
+    from spvnb.views.explanation import Shown
+
+_QUANTITIES = {"": "one", "?": "optional", "*": "any number"}
+_FOLDERS_FIRST = ("teaching", "teaching-opt", "glsl", "glsl-opt")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    """A real use: the instruction at `position` in `module`, one of `spvnb.examples()`."""
+
+    module: "Module"
+    position: int
+    text: str
+    """Its line of the listing."""
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Explanation:
+    """What `spvnb.explain` gives: the likeliest meaning of a name. `meanings` has them all."""
+
+    name: str
+    kind: str
+    """"Opcode", an enumerant's kind such as "Decoration", an extended instruction's set such as
+    "GLSL.std.450", or else "OperandKind", "InstructionSet" or "Extension"."""
+    value: int | None
+    """The number that stands for it in a module."""
+    summary: str | None
+    """What it is for, in plain words; None for the rarer names."""
+    aliases: tuple[str, ...]
+    version: str | None
+    """The first version whose core has it; None if only an extension or extended set does."""
+    last_version: str | None
+    capabilities: tuple[str, ...]
+    """Any one of these enables it. For a capability: those that it declares implicitly."""
+    extensions: tuple[str, ...]
+    url: str
+    """Its place in Khronos' specifications."""
+    _term: Term = field(compare=False)
+    _grammar: Grammar = field(compare=False)
+    _others: tuple["Explanation", ...] = ()
+
+    @property
+    def meanings(self) -> tuple["Explanation", ...]:
+        """One explanation for each kind that has this name, starting with this one."""
+        return (replace(self, _others=()), *self._others) if self._others else (self,)
+
+    @property
+    def operands(self) -> pd.DataFrame:
+        """An instruction's operands or an enumerant's parameters: `name`, `kind`, `quantity`."""
+        unnamed = {"IdResultType": "Result Type", "IdResult": "Result"}
+        rows = [
+            (name or unnamed.get(kind, kind), kind, _QUANTITIES[quantifier])
+            for kind, quantifier, name in self._term.spec.operands
+        ]
+        return pd.DataFrame(rows, columns=["name", "kind", "quantity"], dtype="str")
+
+    @property
+    def members(self) -> pd.DataFrame:
+        """What a capability enables, an extension adds, or a kind or set holds: `kind`, `name`."""
+        rows = [(kind, spec.name) for kind, spec in terms.members(self._grammar, self._term)]
+        return pd.DataFrame(rows, columns=["kind", "name"], dtype="str")
+
+    @cached_property
+    def example(self) -> Example | None:
+        """A use in the smallest fitting module of `spvnb.examples()`, if any has one."""
+        return _example_of(self._term, current_headers())
+
+    def __repr__(self) -> str:
+        from spvnb.views.explanation import explanation_text
+
+        return "\n\n".join(explanation_text(*each._shown()) for each in self.meanings)
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.explanation import explanation_html
+
+        return explanation_html([each._shown() for each in self.meanings])
+
+    def _shown(self) -> "Shown":
+        use = self.example and (self.example.module._batch, self.example.position)
+        return self._grammar, self._term, self.operands, use
+
+
+def explain(name: str | int, kind: str | None = None) -> Explanation:
+    """What an opcode, enumerant, extended instruction, kind of operand or extension means.
+
+        spvnb.explain("OpPhi")                    # or "phi", or its number, 245
+        spvnb.explain("Uniform")                  # a storage class, and a decoration
+        spvnb.explain("Uniform", "storage class") # or "StorageClass.Uniform"
+
+    Letter case does not matter, and aliases are known. `kind` is "opcode", "extended instruction",
+    a set such as "GLSL.std.450", or a kind of operand such as "capability" or "built-in". A number
+    is an opcode unless `kind` says otherwise. An unknown name raises `SpirvError`, with near ones.
+    """
+    grammar = grammar_at(current_headers())
+    if isinstance(name, str):
+        found = terms.find_terms(grammar, name, kind)
+    elif isinstance(name, Integral | int) and not isinstance(name, bool):
+        found = terms.terms_numbered(grammar, int(name), kind or terms.OPCODE)
+    else:
+        raise TypeError(f"explain takes a name or a number, not a {type(name).__name__}")
+    first, *others = (explain_term(grammar, term) for term in found)
+    return replace(first, _others=tuple(others))
+
+
+def explain_term(grammar: Grammar, term: Term) -> Explanation:
+    kind, spec = term
+    return Explanation(
+        name=spec.name,
+        kind=kind,
+        value=spec.value if spec.value >= 0 else None,
+        summary=terms.sentence(kind, spec.name),
+        aliases=spec.aliases,
+        version=None if terms.is_extended(grammar, term) else spec.version,
+        last_version=spec.last_version,
+        capabilities=spec.capabilities,
+        extensions=terms.extensions_of(grammar, term),
+        url=terms.url_of(grammar, term),
+        _term=term,
+        _grammar=grammar,
+    )
+
+
+@cache
+def _examples(headers: str | None) -> "Corpus":
+    """`headers` is in force, and keeps apart the examples decoded by different grammars."""
+    from spvnb.api.opening import examples
+
+    return examples()
+
+
+def _example_of(term: Term, headers: str | None) -> Example | None:
+    from spvnb.ir.occurrences import rows_using
+    from spvnb.text.tokens import instruction_tokens
+
+    corpus, uses = _examples(headers), []
+    for batch in corpus._batches:
+        rows = rows_using(batch, term)
+        modules, firsts = np.unique(batch.modules_at(rows), return_index=True)
+        for module, position in zip(modules, batch.positions_at(rows[firsts]), strict=True):
+            name = batch.names[module]
+            rank = [*_FOLDERS_FIRST, folder := name.partition("/")[0]].index(folder)
+            uses.append((rank, int(batch.sizes[module]), name, int(position)))
+    if not uses:
+        return None
+    *_, name, position = min(uses)
+    (tokens,) = instruction_tokens(corpus[name]._batch, [position])
+    return Example(module=corpus[name], position=position, text="".join(t for t, _ in tokens))

@@ -1,0 +1,127 @@
+"""What `module.explain`, `module.layout` and `module.source_view` give."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from spvnb.api.explaining import Explanation, explain_term
+from spvnb.api.listing import Listing
+from spvnb.binary.batch import Batch
+from spvnb.errors import NotFoundError, did_you_mean
+from spvnb.grammar.terms import OPCODE, Term
+from spvnb.ir import logical_layout
+from spvnb.ir.source_map import SourceMap, source_map_frame
+from spvnb.text.anatomy import parts_frame, parts_of
+from spvnb.text.disassembler import Options
+from spvnb.text.selection import Selection
+from spvnb.text.tokens import instruction_tokens
+from spvnb.views.explanation import instruction_html, instruction_text
+from spvnb.views.logical_layout import layout_html, layout_text
+from spvnb.views.source_view import source_html, source_text
+
+_LISTED = 1000
+
+
+class InstructionExplanation:
+    """One instruction of a module, operand by operand."""
+
+    def __init__(self, batch: Batch, position: int) -> None:
+        self._batch, self._position, self._parts = batch, position, parts_of(batch, position)
+
+    @property
+    def position(self) -> int:
+        return self._position
+
+    @property
+    def opcode(self) -> str:
+        return self._batch.grammar.opcode_name(int(self._batch.opcodes[self._position]))
+
+    @property
+    def text(self) -> str:
+        """Its line of the listing."""
+        return "".join(text for text, _ in instruction_tokens(self._batch, [self._position])[0])
+
+    @property
+    def words(self) -> NDArray[np.uint32]:
+        """All of them, from the one that holds the word count and the opcode."""
+        start = int(self._batch.offsets[self._position])
+        return self._batch.words[start : start + (int(self._batch.words[start]) >> 16)].copy()
+
+    @property
+    def section(self) -> str:
+        """The section of `module.layout()` that it belongs to."""
+        numbers = logical_layout.section_numbers(self._batch)
+        return logical_layout.NAMES[int(numbers[self._position])]
+
+    @property
+    def operands(self) -> pd.DataFrame:
+        """One row per operand: `module`, `position`, `slot`, `name`, `kind`, `num_words`, `words`
+        (in hex), `text`, `id`, `defined_at` (a position) and `meaning`."""
+        return parts_frame(self._batch, self._position, self._parts)
+
+    @property
+    def about(self) -> Explanation | None:
+        """What `spvnb.explain` says of its opcode; None if the grammar does not know it."""
+        spec = self._batch.grammar.core.by_name.get(self.opcode)
+        return explain_term(self._batch.grammar, Term(OPCODE, spec)) if spec else None
+
+    def __repr__(self) -> str:
+        return instruction_text(self._batch, self._position, self._parts)
+
+    def _repr_html_(self) -> str:
+        url = about.url if (about := self.about) else None
+        return instruction_html(self._batch, self._position, self._parts, url)
+
+
+class ModuleLayout:
+    """A module's sections. `layout["annotations"]` is the listing of one."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row per section, empty ones too: `module`, `section`, the `position` and `offset` of
+        its start, `num_instructions`, `num_words`, and its `share` of the words."""
+        return logical_layout.layout_frame(self._batch)
+
+    @property
+    def misplaced(self) -> NDArray[np.intp]:
+        """The positions of instructions that come after one of a later section."""
+        return logical_layout.misplaced_positions(self._batch)
+
+    __iter__ = None  # or Python would iterate by indexing with numbers
+
+    def __getitem__(self, section: str) -> Listing:
+        names = logical_layout.NAMES
+        if section not in names:
+            hint = did_you_mean(str(section), names) or f"; choose from {', '.join(names)}"
+            raise NotFoundError(f"there is no section {section!r}{hint}")
+        numbers = logical_layout.section_numbers(self._batch)
+        selection = Selection.of(np.flatnonzero(numbers == names.index(section)))
+        return Listing(self._batch, selection, Options(header=section == "header"), _LISTED)
+
+    def __repr__(self) -> str:
+        return layout_text(self._batch, self.table)
+
+    def _repr_html_(self) -> str:
+        return layout_html(self._batch, self.table)
+
+
+class SourceView:
+    """The lines of a module's source, each beside the instructions that it became."""
+
+    def __init__(self, batch: Batch, found: SourceMap, limit: int | None, is_whole: bool) -> None:
+        self._batch, self._found, self._limit, self._is_whole = batch, found, limit, is_whole
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row per instruction, by line: `module`, `position`, `opcode`, `file`, `line`, the
+        line's `text`, and `inferred` (true where the line is a neighbour's)."""
+        return source_map_frame(self._batch, self._found)
+
+    def __repr__(self) -> str:
+        return source_text(self._batch, self._found, self._limit, self._is_whole)
+
+    def _repr_html_(self) -> str:
+        return source_html(self._batch, self._found, self._limit, self._is_whole)

@@ -1,0 +1,47 @@
+"""Where a batch uses a term of the grammar."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spvnb.binary.batch import Batch, Rows
+from spvnb.grammar import Op
+from spvnb.grammar.terms import EXTENSION, OPCODE, OPERAND_KIND, SET, Term, is_extended
+from spvnb.ir.index import Instruction
+
+KINDS_OF_CONSTANTS = {"IdScope": "Scope", "IdMemorySemantics": "MemorySemantics"}
+"""Operands that give an enumerant through the id of a constant."""
+
+
+def rows_using(batch: Batch, term: Term) -> Rows:
+    kind, spec = term
+    if kind == OPCODE:
+        return batch.rows_of(spec.value)
+    if kind in (EXTENSION, SET):
+        rows = batch.rows_of(Op.Extension if kind == EXTENSION else Op.ExtInstImport)
+        names = [_last_string(batch, row) for row in rows.tolist()]
+        return rows[np.array([name == spec.name for name in names], np.bool_)]
+    if is_extended(batch.grammar, term):
+        rows = batch.rows_of(Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+        number = [each.name for each in batch.grammar.sets].index(kind)
+        return rows[(batch.contexts[rows] == number) & (batch.word_at(rows, 4) == spec.value)]
+    operands, words = _enumerants(batch, spec.name if kind == OPERAND_KIND else kind)
+    if kind != OPERAND_KIND:
+        is_bit = batch.grammar.kinds[kind].category == "BitEnum" and spec.value
+        operands = operands[(words & spec.value if is_bit else words) == spec.value]
+    return batch.operand_rows[operands]
+
+
+def _enumerants(batch: Batch, kind: str) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+    """The operands of a kind, and their values."""
+    if f"Id{kind}" not in KINDS_OF_CONSTANTS:
+        operands = batch.operands_of(batch.machine.roles_of_kind(kind))
+        return operands, batch.operand_words(operands)
+    operands = batch.operands_of(batch.machine.roles_of_kind(f"Id{kind}"))
+    operands = operands[np.isin(batch.definitions[operands], batch.rows_of(Op.Constant))]
+    return operands, batch.word_at(batch.definitions[operands], 3)
+
+
+def _last_string(batch: Batch, row: int) -> str:
+    start = int(batch.operand_offsets[batch.operand_starts[row + 1] - 1])
+    end = int(batch.offsets[row]) + (int(batch.words[batch.offsets[row]]) >> 16)
+    return Instruction(row, 0, batch.words[start:end].tolist()).string(0)

@@ -1,0 +1,192 @@
+"""The cell magics `%%spirv`, `%%glsl` and `%%hlsl`, which `%load_ext spvnb` adds.
+
+A mistake in a cell is reported by the cell's own line number, with that line and no traceback.
+"""
+
+import argparse
+import keyword
+import re
+import shlex
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import spvnb
+from spvnb.errors import SpirvError, SpirvWarning
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
+
+    from spvnb.api.module import Module
+
+_VIEWS: dict[str, Callable[["Module"], object]] = {
+    "source": lambda module: module.source_view(),
+    "listing": lambda module: module.disassemble(),
+    "summary": lambda module: module,
+    "words": lambda module: module.word_view(),
+    "layout": lambda module: module.layout(),
+    "cfg": lambda module: module.cfg(),
+    "reflection": lambda module: module.reflect(),
+    "none": lambda module: None,
+}
+_MOST_PROBLEMS = 5
+_RED, _PLAIN = "\x1b[31m", "\x1b[0m"
+_INSTRUCTION = re.compile(r"\s*(%\S+\s*=\s*)?Op[A-Z]")
+
+
+class CellError(SpirvError):
+    """IPython shows its report in place of a traceback."""
+
+    report: Sequence[str] = ()
+
+    def _render_traceback_(self) -> list[str]:
+        return list(self.report)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        from IPython.core.error import UsageError
+
+        raise UsageError(f"{message}\n{self.format_usage().strip()}")
+
+
+class _Magic:
+    """One of the three. Each binds its module if asked to, and returns a view of it."""
+
+    def __init__(self, shell: "InteractiveShell", language: str) -> None:
+        self._shell, self._language, self._parser = shell, language, _parser(language)
+        self._magic_line = 1
+        self.__doc__ = self._parser.format_help()
+
+    def note_cell(self, info: "ExecutionInfo") -> None:
+        """IPython drops the blank lines above a magic, but the editor counts them."""
+        cell = info.raw_cell or ""
+        self._magic_line = 1 + cell[: len(cell) - len(cell.lstrip())].count("\n")
+
+    def __call__(self, line: str, cell: str) -> object:
+        try:
+            options = self._parser.parse_args(shlex.split(line, comments=True))
+        except ValueError as error:
+            self._parser.error(str(error))
+        name = options.output or "cell"
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", SpirvWarning)
+                module = self._build(options, cell, name)
+            for warning in caught:
+                print(f"warning: {self._renumbered(str(warning.message))}", file=sys.stderr)
+            if options.output:
+                self._shell.user_ns[options.output] = module
+            if options.validate:
+                _validate(module, options.target_env, cell if self._language == "spirv" else "")
+            has_lines = self._language != "spirv" and len(module.source_lines) > 0
+            return _VIEWS[options.show or ("source" if has_lines else "listing")](module)
+        except SpirvError as error:
+            raise self._in_cell(error, cell, name) from None
+
+    def _build(self, options: argparse.Namespace, cell: str, name: str) -> "Module":
+        if self._language == "spirv":
+            return spvnb.assemble(cell, name=name, target_env=options.target_env)
+        defines = (define.partition("=") for define in options.define)
+        return spvnb.compile(
+            cell + "\n" * (not cell.endswith("\n")),
+            options.stage,
+            language="hlsl" if self._language == "hlsl" else "glsl",
+            entry_point=options.entry_point,
+            target_env=options.target_env,
+            defines={macro: value if equals else None for macro, equals, value in defines},
+            optimize=options.optimize,
+            debug=options.debug,
+            include=options.include,
+            flags=options.flags,
+            compiler=options.compiler,
+            name=name,
+        )
+
+    def _renumbered(self, warning: str) -> str:
+        def shift(found: re.Match[str]) -> str:
+            return f"line {int(found[1]) + self._magic_line}: "
+
+        return re.sub(r"^\w+: line (\d+): ", shift, warning)
+
+    def _in_cell(self, error: SpirvError, cell: str, name: str) -> CellError:
+        from spvnb.views.html import cut, printable
+
+        # After a #line directive the compiler's numbers are the author's own, not the cell's.
+        has_own_numbers = self._language != "spirv" and re.search(r"(?m)^\s*#\s*line\b", cell)
+        problems: Sequence[SpirvError] = getattr(error, "problems", None) or [error]
+        lines, report, located = cell.split("\n"), [], []
+        for problem in problems[:_MOST_PROBLEMS]:
+            source, line, column = problem.source, problem.line, problem.column
+            excerpt = []
+            if source == name:
+                source = None
+                if line is not None and not has_own_numbers:
+                    line = min(line, len(cell.rstrip().split("\n")))
+                    text = printable(lines[line - 1].replace("\t", " ").rstrip())
+                    line += self._magic_line
+                    excerpt = [f"{line:>5} | {cut(text, 200)}"]
+                    if column is not None and column <= 200:
+                        excerpt.append(f"      | {' ' * (column - 1)}{_RED}^{_PLAIN}")
+            located.append(CellError(problem.cause, source=source, line=line, column=column))
+            message = printable(str(located[-1]), keep="\n")
+            report += [f"{_RED}SpirvError{_PLAIN}: {message}", *excerpt]
+        if len(problems) > _MOST_PROBLEMS:
+            report.append(f"... and {len(problems) - _MOST_PROBLEMS:,} more")
+        located[0].report = report
+        return located[0]
+
+
+def load_ipython_extension(ipython: "InteractiveShell") -> None:
+    """Add `%%spirv`, `%%glsl` and `%%hlsl`. `%load_ext spvnb` calls this."""
+    for language in ("spirv", "glsl", "hlsl"):
+        earlier = ipython.find_cell_magic(language)
+        if isinstance(earlier, _Magic):
+            ipython.events.unregister("pre_run_cell", earlier.note_cell)
+        magic: Any = _Magic(ipython, language)
+        ipython.register_magic_function(magic, "cell", language)
+        ipython.events.register("pre_run_cell", magic.note_cell)
+
+
+def _validate(module: "Module", target_env: str | None, assembly: str) -> None:
+    verdict = module.validate(target_env).iloc[0]
+    if verdict["valid"]:
+        return
+    starts = [at for at, line in enumerate(assembly.split("\n"), 1) if _INSTRUCTION.match(line)]
+    position = verdict["position"]
+    is_known = len(starts) == len(module.instructions) and not verdict.isna()["position"]
+    line = starts[position] if is_known else None
+    raise SpirvError(f"not valid: {verdict['message']}", source=module.name, line=line)
+
+
+def _variable(name: str) -> str:
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise argparse.ArgumentTypeError(f"{name!r} cannot be the name of a variable")
+    return name
+
+
+def _parser(language: str) -> _Parser:
+    action = "Assemble" if language == "spirv" else "Compile"
+    description = f"{action} the cell and show the module."
+    parser = _Parser(prog=f"%%{language}", description=description, add_help=False)
+    add = parser.add_argument
+    add("-o", "--output", metavar="NAME", type=_variable, help="bind the module to this variable")
+    add("--show", choices=list(_VIEWS), metavar="VIEW", help=f"one of {', '.join(_VIEWS)}")
+    add("--target-env", metavar="ENV", help="such as vulkan1.3 or spv1.4")
+    add("--validate", action="store_true", help="stop unless spirv-val accepts the module")
+    if language == "spirv":
+        return parser
+    add("stage", help="vert, frag, comp, geom, tesc, tese, mesh, task, rgen, ...")
+    add("-e", "--entry-point", default="main", metavar="NAME", help="main, unless given")
+    add("-D", dest="define", action="append", default=[], metavar="MACRO[=VALUE]", help="define it")
+    add("-I", dest="include", action="append", default=[], metavar="FOLDER", help="for #include")
+    add("-O", dest="optimize", action="store_true", help="optimize for speed")
+    add("-Os", dest="optimize", action="store_const", const="size", help="optimize for size")
+    add("-g0", dest="debug", action="store_false", help="embed neither the source nor its lines")
+    add(
+        "-gVS", dest="debug", action="store_const", const="nonsemantic", help="add types and scopes"
+    )
+    add("--compiler", choices=["glslang", "glslc"], help="by default the first that is on PATH")
+    add("--flags", default="", help='passed on, as in --flags="--auto-map-bindings"')
+    return parser
