@@ -4,17 +4,19 @@ Each view is made in a new process, so that it pays for imports and for starting
 as the first graph in a notebook does. The peer is `spirv-cfg | dot -Tsvg`, which does not fold.
 """
 
+import contextlib
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import corpus_argument, median_seconds
+from harness import corpus_argument, seconds
 
 import spvnb
 
 LIMIT = 3.0
+PEER_LIMIT = 20  # dot may need minutes for a large function
 VIEW = """
 import sys, time, spvnb
 module = spvnb.read(sys.argv[1])
@@ -33,7 +35,8 @@ def first_view_seconds(path, function, search_path):
 
 def draw_with_spirv_cfg(path):
     source = subprocess.check_output(["spirv-cfg", str(path), "-o", "-"])
-    subprocess.run(["dot", "-Tsvg"], input=source, capture_output=True, check=True)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        subprocess.check_output(["dot", "-Tsvg"], input=source, timeout=PEER_LIMIT)
 
 
 def main():
@@ -43,11 +46,12 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "largest.spv")
         path.write_bytes(binaries[largest.module])
-        (peer,) = median_seconds(lambda: draw_with_spirv_cfg(path), rounds=1)
+        peer = seconds(lambda: draw_with_spirv_cfg(path))
+        print(f"spirv-cfg | dot: {peer:.2f} s{', and stopped unfinished' * (peer > PEER_LIMIT)}")
         slowest = 0.0
         for label, search_path in (("with dot", os.environ["PATH"]), ("without dot", folder)):
             ours = first_view_seconds(path, largest.id, search_path)
-            print(f"{label}: {ours:.2f} s, {peer / ours:.2f} times the speed of spirv-cfg | dot")
+            print(f"{label}: {ours:.2f} s, {peer / ours:.2f} times its speed")
             slowest = max(slowest, ours)
     return f"a view took over {LIMIT} s" if slowest > LIMIT else None
 
