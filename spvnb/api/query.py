@@ -128,16 +128,18 @@ class Relatable(Countable):
         return SimilarityMap(project(self.features("opcode", shares=True)), self)
 
     def outliers(self, n: int | None = 10, *, order: int = 1) -> pd.DataFrame:
-        """The `n` modules that the corpus's own Markov chain predicts worst.
+        """The `n` modules that a Markov chain of all the other modules predicts worst.
 
         The columns are `module`, `surprise` (bits per instruction), `num_instructions`, `rarest`
         (the module's least likely step) and that step's `position`, which `show_hits` can show.
         `n=None` gives every module that has more than `order` instructions.
         """
-        from spvnb.query.similarity import greatest, surprises
+        from spvnb.query.outliers import model_of, surprises
+        from spvnb.query.similarity import greatest
 
         _check_count("n", 0 if n is None else n, 0)
-        table = self._reduce(partial(surprises, self.markov(order)._chain), concat_frames)
+        model = model_of(self.markov(order)._chain)
+        table = self._reduce(partial(surprises, model), concat_frames)
         return greatest(table, "surprise", n)
 
 

@@ -44,7 +44,9 @@ def project(shares: pd.DataFrame) -> Projection:
         axes[:, axis] = vector * np.sign(vector[np.abs(vector).round(_DECIMALS).argmax()])
         explained[axis] = round(float(variances[-1 - axis] / variances.sum()), _DECIMALS)
     points = np.concatenate([(np.sqrt(chunk, dtype=np.float64) - mean) @ axes for chunk in chunks])
-    names = pd.Index([name.partition(":")[2] for name in shares], dtype="str", name="instruction")
+    names = pd.Index(
+        [str(name).partition(":")[2] for name in shares], dtype="str", name="instruction"
+    )
     return Projection(
         pd.DataFrame(points.round(_DECIMALS) + 0.0, shares.index, AXES),
         pd.DataFrame(axes.round(_DECIMALS) + 0.0, names, AXES),

@@ -38,7 +38,10 @@ def constants_equal(batch: Batch, value: bool | int | float) -> Marks:
     if not value:
         nulls = batch.rows_of(Op.ConstantNull)
         marks[nulls] = suits[batch.definition_at(nulls, 0)]
-    rows = batch.rows_of(Op.ConstantComposite, Op.ConstantCompositeReplicateEXT)
+    # Unoptimised code builds vec3(0.0) where it is used.
+    rows = batch.rows_of(
+        Op.ConstantComposite, Op.ConstantCompositeReplicateEXT, Op.CompositeConstruct
+    )
     rows = rows[suits[batch.definition_at(rows, 0)]]
     firsts, ends = batch.operand_starts[rows] + 2, batch.operand_starts[rows + 1]
     owners, lanes = spans(firsts, ends)

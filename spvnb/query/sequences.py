@@ -15,7 +15,7 @@ from spvnb.flow.digraph import spans
 from spvnb.grammar import Op
 from spvnb.ir.names import is_debug
 from spvnb.query.pattern import Names, Pattern, Run, Term, heads
-from spvnb.query.shapes import EXTENDED, Options, Shapes, is_named, joint_codes
+from spvnb.query.shapes import EXTENDED, Options, Shapes, combined, is_named, joint_codes
 
 _MOST_AT_ONCE = 1 << 18
 
@@ -82,7 +82,7 @@ class _Sequences:
         table, run = tables[number], runs[number]
         known = {column for earlier in runs[:number] for column in earlier.variables}
         starts = table[:, run.steps[0].place]
-        columns: list[Rows] = [np.searchsorted(self._stretch_starts, np.r_[ends, starts], "right")]
+        columns = [np.searchsorted(self._stretch_starts, np.append(ends, starts), side="right")]
         for column in sorted(known & run.variables):
             columns.append(self._shapes.identities(np.r_[matches[:, column], table[:, column]]))
         wanted, offered = np.split(joint_codes(columns) << 32, [len(matches)])
@@ -97,8 +97,7 @@ class _Sequences:
         done = []
         for chunk in np.split(np.arange(len(matches)), cuts):
             owners, partners = spans(lows[chunk], highs[chunk])
-            before = matches[chunk[owners]]
-            joined = np.where(before < 0, table[order[partners]], before)
+            joined = combined(matches[chunk[owners]], table[order[partners]])
             done.append(self._join(joined, tables, number + 1))
         return self._soonest(np.concatenate(done))
 

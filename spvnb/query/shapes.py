@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, Rows
 from spvnb.binary.decoder import Indices
-from spvnb.binary.distinct import Keys, distinct
-from spvnb.flow.digraph import Marks
+from spvnb.binary.distinct import Distinct, Keys, distinct
+from spvnb.flow.digraph import Marks, spans
 from spvnb.grammar import Machine, Op
 from spvnb.grammar.machine import FOLLOWING, HAS_RESULT, HAS_TYPE
 from spvnb.query.pattern import Choice, Instruction, Names, Pattern, Term, Value, Variable
@@ -48,6 +48,10 @@ def joint_codes(columns: Sequence[NDArray[np.integer]]) -> Keys:
             np.int64
         )
     return codes
+
+
+def combined(matches: Indices, more: Indices) -> Indices:
+    return np.where(matches < 0, more, matches)
 
 
 def is_extended(batch: Batch, names: Names | None, rows: Rows) -> Marks:
@@ -139,11 +143,25 @@ class Shapes:
         return equal
 
     def _instruction(self, term: Instruction, matches: Indices, rows: Rows) -> Found:
-        batch, count = self._batch, len(term.operands)
+        """Candidates that meet at one row are tried once, or paths would double at each level."""
         alive = np.flatnonzero(rows >= 0)
         if term.names is not None:
-            alive = alive[is_named(batch, term.names, rows[alive])]
-        rows = rows[alive]
+            alive = alive[is_named(self._batch, term.names, rows[alive])]
+        matches, rows = matches[alive], rows[alive]
+        matches[:, term.place] = rows
+        if term.is_open and not term.operands:
+            return Found(alive, matches)
+        codes, firsts = self._alike(rows, matches)
+        repeated = list(self._pattern.repeated)
+        blank = np.full((len(firsts), self._pattern.width), -1, np.int32)
+        blank[:, repeated] = matches[:, repeated][firsts]
+        owners, found = self._operands(term, blank, rows[firsts])
+        starts = np.r_[0, np.cumsum(np.bincount(owners, minlength=len(firsts)))]
+        owners, ways = spans(starts[codes], starts[codes + 1])
+        return Found(alive[owners], combined(matches[owners], found[ways]))
+
+    def _operands(self, term: Instruction, matches: Indices, rows: Rows) -> Found:
+        batch, count = self._batch, len(term.operands)
         flags = batch.machine.flags[batch.opcodes[rows]]
         leading = (flags & HAS_TYPE > 0).astype(np.int32) + (flags & HAS_RESULT > 0)
         leading[is_extended(batch, term.names, rows)] = _FIRST_EXTENDED_OPERAND
@@ -163,18 +181,21 @@ class Shapes:
             is_exchanged = np.diff(ways, prepend=-1) == 0
         has_choice = is_exchanged.any()
 
-        matches = matches[alive[ways]]
-        matches[:, term.place] = rows[ways]
+        matches = matches[ways]
         for slot, operand in enumerate(term.operands):
             operands = firsts[ways] + (slot ^ is_exchanged if slot < 2 else slot)
             kept, matches = self._match(operand, matches, batch.definitions[operands], operands)
             ways, is_exchanged = ways[kept], is_exchanged[kept]
-        found = Found(alive[ways], matches)
+        found = Found(ways, matches)
         return self._either([found]) if has_choice else found
+
+    def _alike(self, keys: Rows, matches: Indices) -> Distinct:
+        """Numbers the candidates by these keys and by what their repeated variables hold."""
+        bindings = [self.identities(matches[:, column]) for column in self._pattern.repeated]
+        return distinct(joint_codes([keys, *bindings]))
 
     def _either(self, alternatives: list[Found]) -> Found:
         owners, matches = (np.concatenate(parts) for parts in zip(*alternatives, strict=True))
-        bindings = [self.identities(matches[:, column]) for column in self._pattern.repeated]
-        kept = distinct(joint_codes([owners, *bindings])).firsts
+        kept = self._alike(owners, matches).firsts
         kept = kept[np.argsort(owners[kept], kind="stable")]
         return Found(owners[kept], matches[kept])

@@ -1,4 +1,4 @@
-"""How alike modules are, and how unusual. Each takes one pass, and no table of all pairs."""
+"""How alike modules are to one module. It takes one pass, and no table of all pairs."""
 
 import zlib
 from typing import NamedTuple
@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, Rows
 from spvnb.binary.distinct import Keys, distinct
-from spvnb.binary.series import opcode_column
 from spvnb.ir.names import is_debug
 from spvnb.stats.idioms import instruction_codes, instruction_names
-from spvnb.stats.markov import Chain
 
 
 class Profile(NamedTuple):
@@ -56,32 +54,6 @@ def similarities(wanted: Profile, batch: Batch, _: pd.DataFrame) -> pd.DataFrame
         "module": pd.array(batch.names, dtype="str"),
         "similarity": np.divide(both, either, out=np.ones(len(batch)), where=either > 0),
         "num_instructions": np.diff(batch.instruction_starts).astype(np.int64),
-    }
-    return pd.DataFrame(columns)
-
-
-def surprises(chain: Chain, batch: Batch, extras: pd.DataFrame) -> pd.DataFrame:
-    """Each module's surprise, and its least likely step. The chain must have counted the batch."""
-    keys, starts, describe, _ = chain.statistic.occurrences(batch)
-    codes, firsts = distinct(keys)
-    plain = dict.fromkeys(chain.statistic.keys, "str")
-    steps = {key: opcode_column(batch, values) for key, values in describe(firsts).items()}
-    seen = pd.DataFrame(steps).astype(plain).merge(chain.counts.astype(plain), how="left")
-    chances = np.append(seen["share"].to_numpy(np.float64), np.inf)[codes]
-
-    filled = np.flatnonzero(np.diff(starts) > chain.statistic.order)
-    lowest = np.full(len(batch), np.nan)
-    lowest[filled] = np.minimum.reduceat(chances, starts[filled])
-    rows = np.flatnonzero(chances == lowest[batch.row_modules])
-    rows = rows[np.searchsorted(rows, starts[filled])]
-    rarest = seen.iloc[codes[rows]][list(plain)]
-    first, *others = (column for _, column in rarest.items())
-    columns = {
-        "module": pd.array(batch.names, dtype="str")[filled],
-        "surprise": chain.surprise(batch, extras).to_numpy()[filled],
-        "num_instructions": np.diff(starts).astype(np.int64)[filled],
-        "rarest": sum((" " + other for other in others), first).array,
-        "position": (rows - starts[filled] + chain.statistic.order).astype(np.int32),
     }
     return pd.DataFrame(columns)
 

@@ -19,18 +19,20 @@ if TYPE_CHECKING:
 MOST_POINTS = 600
 """In the card, where each is an element with a name."""
 _WIDTH, _HEIGHT, _MARGIN = 640, 340, 10
+_LONGEST_NAME = 32
 _TITLE = "Modules by their mix of instructions"
 
 
 def axis_label(projection: Projection, axis: int) -> str:
     """What modules at either end have more of."""
     weights = projection.loadings[AXES[axis]].sort_values(kind="stable")
-    low, high = weights[weights < 0].index[:2], weights[weights > 0].index[::-1][:2]
-    return f"← {', '.join(low)}      {', '.join(high)} →" if len(high) else ""
+    most = 2 - axis  # the upright axis is the shorter
+    low, high = weights[weights < 0].index[:most], weights[weights > 0].index[::-1][:most]
+    return f"← more {', '.join(low)}      more {', '.join(high)} →" if len(high) else ""
 
 
 def _groups(values: "pd.Series[Any]") -> tuple[NDArray[np.intp], dict[str, str]]:
-    """For each module an index into the legend, which has the commonest values and then the rest."""
+    """Each module's index in the legend, which has the commonest values and then the rest."""
     texts = values.astype("str").fillna("(none)").replace("", "(empty)")
     sizes = texts.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     named = sizes.iloc[: len(palette.SERIES)]
@@ -60,7 +62,7 @@ def map_plot(
     points = projection.points
     if points.empty:
         raise SpirvError("there is nothing to plot: there are no modules")
-    ax, order = figures.axes(ax, (8.5, 5.2)), _scattered(len(points))
+    ax, order = figures.axes(ax, (9, 5)), _scattered(len(points))
     x, y = points.to_numpy()[order].T
     area = float(np.clip(600 / len(points) ** 0.5, 2, 40))
     style: dict[str, Any] = {"s": area, "linewidths": 0, "rasterized": len(points) > 5000}
@@ -78,7 +80,7 @@ def map_plot(
     for name, (at_x, at_y) in zip(mark, points.loc[list(mark)].to_numpy(), strict=True):
         ax.scatter(at_x, at_y, s=area + 50, facecolors="none", edgecolors=figures.TEXT)
         ax.annotate(
-            figures.literal(short(name)),
+            figures.literal(name if len(name) <= _LONGEST_NAME else "…" + name[-_LONGEST_NAME:]),
             (at_x, at_y),
             xytext=(8 if at_x <= middle else -8, 5),
             textcoords="offset points",
@@ -88,7 +90,6 @@ def map_plot(
             bbox={"facecolor": figures.PAPER, "alpha": 0.75, "linewidth": 0, "pad": 1},
         )
     ax.set(xticks=[], yticks=[])
-    ax.set_aspect("equal", adjustable="datalim")
     xlabel, ylabel = axis_label(projection, 0), axis_label(projection, 1)
     return figures.finish(
         ax, title=_TITLE, subtitle=_subtitle(projection), xlabel=xlabel, ylabel=ylabel
