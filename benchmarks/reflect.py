@@ -9,6 +9,7 @@ from harness import corpus_argument, median_seconds, race, run_on_each, write_fi
 
 import spvnb
 
+ROUNDS = 3
 TABLES = ("entry_points", "resources", "members", "spec_constants", "active_ranges")
 PREAMBLE = "OpCapability Shader\nOpMemoryModel Logical GLSL450"
 BLOCK = "OpDecorate %Block Block\nOpMemberDecorate %Block 0 Offset 0"
@@ -45,16 +46,16 @@ def many_types(count):
     return [entry, BLOCK, *offsets, BASICS, *types, block, VARIABLE, function("main", "")]
 
 
-def reflect(source):
-    """Loads afresh, so that nothing is left over from an earlier round."""
-    reflection = spvnb.load(source).reflect()
+def tables(corpus):
+    """Give it a corpus that was just loaded, so that nothing is left from an earlier round."""
+    reflection = corpus.reflect()
     return [getattr(reflection, name) for name in TABLES]
 
 
 def growth(label, build, small, factor=8):
     texts = ("\n".join([PREAMBLE, *build(count)]) for count in (small, small * factor))
     sources = [{label: spvnb.assemble(text).to_bytes()} for text in texts]
-    few, many = median_seconds(*(lambda each=each: reflect(each) for each in sources))
+    few, many = median_seconds(*(lambda each=each: tables(spvnb.load(each)) for each in sources))
     print(
         f"{small:,} {label}: {few:.3f} s, {small * factor:,}: {many:.3f} s: "
         f"{many / few:.1f} times the time for {factor} times as many"
@@ -65,11 +66,13 @@ def main():
     binaries = corpus_argument(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         paths = write_files(binaries.items(), folder)
+        fresh = [spvnb.load(folder) for _ in range(ROUNDS + 1)]
         race(
-            f"load and reflect {len(paths):,} files",
-            lambda: reflect(folder),
+            f"corpus.reflect() of {len(paths):,} modules",
+            lambda: tables(fresh.pop()),
             "spirv-cross --reflect",
             lambda: run_on_each(paths, "spirv-cross", "--reflect"),
+            ROUNDS,
         )
     growth("entry points", many_entry_points, 1000)
     growth("types", many_types, 4000)

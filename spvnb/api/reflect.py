@@ -7,7 +7,6 @@ from spvnb.api.base import CorpusBase, ModuleBase
 from spvnb.binary.series import concat_frames
 from spvnb.errors import SpirvWarning
 from spvnb.loading.contents import LoadError, errors_frame
-from spvnb.parallel import map_threads
 
 if TYPE_CHECKING:
     from spvnb.api.reflection import CorpusReflection, Reflection
@@ -41,7 +40,7 @@ class CorpusReflect(CorpusBase):
         from spvnb.api.reflection import CorpusReflection
         from spvnb.reflect.tables import TABLES, batch_tables
 
-        parts = map_threads(batch_tables, self._batches)
+        parts = list(map(batch_tables, self._batches))  # threads would only fight over the GIL
         tables = {name: concat_frames([frames[name] for frames, _ in parts]) for name in TABLES}
         failed = [LoadError.of(*each) for _, errors in parts for each in errors.items()]
         if failed:

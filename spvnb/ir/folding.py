@@ -203,7 +203,7 @@ class Constants:
 
     def count(self, result_id: int) -> int | None:
         """The value, if it is an integer that is not negative."""
-        value = self.value(result_id)
+        value = self._values[result_id] if result_id in self._values else self.value(result_id)
         return value if type(value) is int and value >= 0 else None
 
     def is_specializable(self, result_id: int) -> bool:
@@ -215,7 +215,7 @@ class Constants:
         _, opcode, words = constant
         if opcode in (Op.Constant, Op.SpecConstant):
             bits = words[3] if len(words) == 4 else join_words(words[3:])
-            return numbers.number_value(number_format_of(self._index, words[1]), bits)
+            return numbers.number_value(int(self._index.batch.contexts[constant.position]), bits)
         if opcode == Op.ConstantNull:
             return self._zero(words[1])
         if opcode not in _COMPOUND:

@@ -30,6 +30,9 @@ class Workgroup(NamedTuple):
     specializable: bool = False
 
 
+_NO_WORKGROUP = Workgroup()
+
+
 @dataclass(eq=False, slots=True)
 class Entry:
     """An entry point. A module that has none gets one with no name, which reaches all functions."""
@@ -40,17 +43,22 @@ class Entry:
     resources: list[Resource]
     touches: dict[int, usage.Touches]
     modes: list[str] = field(default_factory=list)
-    workgroup: Workgroup = field(default_factory=Workgroup)
+    workgroup: Workgroup = _NO_WORKGROUP
     shared_bytes: int | None = None
+    _regions: dict[int, list[tuple[Region, int]]] = field(default_factory=dict)
 
     def regions(self, resource: Resource) -> list[tuple[Region, int]]:
         """The parts of one block that are used, each with its READ and WRITE."""
-        dimensions = resource.type.depth - resource.core.depth
-        allowed = _ALLOWED.get(resource.access, usage.READ | usage.WRITE)
-        return [
-            (select(resource.core, path[dimensions:]), access & allowed)
-            for path, access in self.touches.get(resource.id, {}).items()
-        ]
+        if resource.id not in self.touches:
+            return []
+        if resource.id not in self._regions:
+            dimensions = resource.type.depth - resource.core.depth
+            allowed = _ALLOWED.get(resource.access, usage.READ | usage.WRITE)
+            self._regions[resource.id] = [
+                (select(resource.core, path[dimensions:]), access & allowed)
+                for path, access in self.touches[resource.id].items()
+            ]
+        return self._regions[resource.id]
 
 
 _ALLOWED: dict[str | None, int] = {"read_only": usage.READ, "write_only": usage.WRITE}
@@ -116,7 +124,8 @@ def analyse(
         ]
         ranks = {variable: rank for rank, variable in enumerate(variables)}
         common = [each for each in variables.values() if each.kind not in INTERFACE]
-        _check_rows(index, len(entries) * _rows(common))
+        if len(entries) > 1:  # before the lists are made
+            _check_rows(index, len(entries) * _rows(common))
         for entry, (declared, _) in zip(entries, chosen, strict=True):
             listed = sorted(ranks.keys() & set(declared.interface), key=ranks.__getitem__)
             own = [variables[each] for each in listed if variables[each].kind in INTERFACE]
@@ -127,7 +136,7 @@ def analyse(
 
 
 def _rows(resources: list[Resource]) -> int:
-    return sum(1 + each.core.num_members for each in resources)
+    return len(resources) + sum([each.core.num_members for each in resources])
 
 
 def _check_rows(index: Declarations, rows: int) -> None:
@@ -213,7 +222,7 @@ def _declared_workgroup(constants: Constants, modes: list[Instruction]) -> Workg
             x, y, z = map(constants.count, words[3:6])
             specializable = any(map(constants.is_specializable, words[3:6]))
             return Workgroup(x, y, z, "LocalSizeId", specializable)
-    return Workgroup()
+    return _NO_WORKGROUP
 
 
 def _shared_bytes(index: Declarations, types: Types, used: list[Resource]) -> int | None:

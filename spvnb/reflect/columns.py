@@ -41,7 +41,8 @@ def _column(kind: str, values: Sequence[Any]) -> Any:
         numbers = pa.array(values, pa.int64())
     except OverflowError:  # only a nonsensical module has such sizes
         numbers = pa.array([n if n is None or abs(n) < 1 << 63 else None for n in values], "int64")
-    return pd.arrays.IntegerArray(np.array(numbers.fill_null(0)), np.array(numbers.is_null()))
+    nulls = numbers.is_null().to_numpy(zero_copy_only=False)
+    return pd.arrays.IntegerArray(numbers.fill_null(0).to_numpy().copy(), nulls)
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -3,9 +3,11 @@
 Whatever can be found for all modules at once is found once, on the batch's columns.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,36 +15,34 @@ import numpy as np
 from spvnb.binary.batch import Batch, Rows
 from spvnb.binary.literals import strings_at
 from spvnb.errors import SpirvError
-from spvnb.grammar import Op, Vocabulary, grammar_at
+from spvnb.grammar import Op, grammar_at
 from spvnb.ir.index import Instruction, ModuleIndex
 from spvnb.ir.names import is_debug, is_non_semantic, result_names
 from spvnb.ir.type_names import type_names
 
 
-class _Enumerants:
-    """`Decoration.Offset` is that enumerant's value."""
-
-    def __init__(self, kind: Vocabulary) -> None:
-        self._kind = kind
-
-    def __getattr__(self, name: str) -> int:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        setattr(self, name, self._kind.by_name[name].value)
-        return self._kind.by_name[name].value
+def _enumerants(kind: str) -> SimpleNamespace:
+    """So that `Decoration.Offset` is that enumerant's value."""
+    specs = grammar_at(None).kinds[kind].by_name
+    return SimpleNamespace(**{name: spec.value for name, spec in specs.items()})
 
 
-Decoration, Storage, Dim, Mode, BuiltIn = (
-    _Enumerants(grammar_at(None).kinds[kind])
-    for kind in ("Decoration", "StorageClass", "Dim", "ExecutionMode", "BuiltIn")
+Decoration, Storage, Dim, Mode, BuiltIn = map(
+    _enumerants, ("Decoration", "StorageClass", "Dim", "ExecutionMode", "BuiltIn")
 )
+_BY_ID_ONLY = (
+    *(Op.Constant, Op.ConstantComposite, Op.TypePointer, Op.TypeFunction),
+    *(Op.Function, Op.FunctionParameter),
+)
+"""These are many, and nothing lists them."""
 
 
-def by_module(batch: Batch, rows: Rows, *columns: Any) -> Iterator[list[list[Any]]]:
+def by_module(batch: Batch, rows: Rows, *columns: Any) -> Iterator[list[Sequence[Any]]]:
     """For each module, its part of each column. The columns run parallel to the ordered rows."""
-    lists = [column.tolist() for column in columns]
+    # Views make their numbers only as they are read; whole lists would be megabytes of objects.
+    views = [each.data if isinstance(each, np.ndarray) else each.to_pylist() for each in columns]
     for start, end in pairwise(np.searchsorted(rows, batch.instruction_starts).tolist()):
-        yield [column[start:end] for column in lists]
+        yield [column[start:end] for column in views]
 
 
 class Declarations(ModuleIndex):
@@ -54,7 +54,8 @@ class Declarations(ModuleIndex):
         self._first_word = int(batch.word_starts[module])
         self._words, self._offsets = batch.words.data, batch.offsets.data
         self._type_codes, self._type_texts = type_names(batch).codes.data, type_texts
-        self._rows_by_opcode: dict[int, list[int]] = {}
+        self._by_opcode: dict[int, list[Instruction]] = defaultdict(list)
+        self._kinds = batch.grammar.kinds
 
     def at(self, position: int) -> Instruction:
         start = self._offsets[position]
@@ -63,8 +64,12 @@ class Declarations(ModuleIndex):
         return tuple.__new__(Instruction, (position, head & 0xFFFF, words))
 
     def all_of(self, *opcodes: int) -> list[Instruction]:
-        rows = [row for opcode in opcodes for row in self._rows_by_opcode.get(opcode, ())]
-        return list(map(self.at, sorted(rows)))
+        """Of the globals, except debug instructions and `_BY_ID_ONLY`."""
+        found: list[Instruction] = []
+        for opcode in self._by_opcode.keys() & opcodes:
+            found += self._by_opcode[opcode]
+        found.sort()
+        return found
 
     def error(self, position: int, cause: str) -> SpirvError:
         offset = self._offsets[position] - self._first_word
@@ -76,7 +81,7 @@ class Declarations(ModuleIndex):
         return self._type_texts[code] if code >= 0 else "?"
 
     def enumerant_name(self, kind: str, value: int) -> str:
-        return self.batch.grammar.kinds[kind].name_of(value)
+        return self._kinds[kind].name_of(value)
 
     @cached_property
     def parameter_attributes(self) -> dict[int, set[int]]:
@@ -113,9 +118,13 @@ def declarations(batch: Batch) -> Iterator[Declarations]:
     members = members[batch.word_at(members, 3) & 0xFF != 0]
     member_keys = batch.word_at(members, 1), batch.word_at(members, 2)
     type_texts = type_names(batch).texts.to_pylist()
+    listed = rows[~np.isin(opcodes[rows], _BY_ID_ONLY)]
+    starts = batch.offsets[listed]
+    ends = starts + (batch.words[starts] >> 16).view(np.int32)
+    words, new = batch.words.data, tuple.__new__
 
     parts = zip(
-        by_module(batch, rows, rows, opcodes[rows]),
+        by_module(batch, listed, listed, opcodes[listed], starts, ends),
         by_module(batch, defining, results[defining], defining),
         by_module(batch, named, results[named], names.at(named)),
         by_module(batch, members, *member_keys, strings_at(batch, members, 2)),
@@ -123,11 +132,12 @@ def declarations(batch: Batch) -> Iterator[Declarations]:
     )
     for module, (instructions, definitions, naming, member_naming) in enumerate(parts):
         index = Declarations(batch, module, type_texts)
-        for row, opcode in zip(*instructions, strict=True):
-            index._rows_by_opcode.setdefault(opcode, []).append(row)
+        by_opcode = index._by_opcode
+        for row, opcode, start, end in zip(*instructions, strict=True):
+            by_opcode[opcode].append(new(Instruction, (row, opcode, words[start:end].tolist())))
         # Reversed, so that the first definition and the first name stay.
-        index.positions = dict(zip(*map(reversed, definitions), strict=True))
+        index.positions = dict(zip(*(part[::-1] for part in definitions), strict=True))
         index.names = dict(zip(*naming, strict=True))
-        structs, places, texts = map(reversed, member_naming)
+        structs, places, texts = (part[::-1] for part in member_naming)
         index.member_names = dict(zip(zip(structs, places, strict=True), texts, strict=True))
         yield index

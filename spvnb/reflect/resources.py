@@ -101,6 +101,13 @@ def global_resources(index: Declarations, types: Types) -> dict[int, Resource]:
             found[variable.words[2]] = _variable(index, types, variable, kind)
 
     bound = [each for each in found.values() if each.binding is not None and each.descriptor_type]
+    if len(bound) > 1:
+        _relate(bound)
+    return found
+
+
+def _relate(bound: list[Resource]) -> None:
+    """Mark the bindings that are shared, and link buffers to their counters."""
     claims = Counter((each.set, each.binding) for each in bound)
     buffers = {each.name: each.id for each in bound if each.kind == "storage_buffer"}
     for each in bound:
@@ -111,7 +118,6 @@ def global_resources(index: Declarations, types: Types) -> dict[int, Resource]:
                 or buffers.get(f"{each.name}@count")  # glslang
                 or buffers.get(f"counter.var.{each.name}")  # DXC
             )
-    return found
 
 
 def _declare(
@@ -174,9 +180,10 @@ def _variable(index: Declarations, types: Types, variable: Instruction, kind: st
 
 
 def _holds_built_in(resource: Resource) -> bool:
-    return Decoration.BuiltIn in resource.decorations or any(
-        Decoration.BuiltIn in member.decorations for member in resource.core.members
-    )
+    for member in resource.core.members:
+        if Decoration.BuiltIn in member.decorations:
+            return True
+    return Decoration.BuiltIn in resource.decorations
 
 
 def _has(resource: Resource, decoration: int) -> bool:

@@ -110,15 +110,31 @@ class Resources(_Repeated):
         type_name = index.type_name(r.type.id) if r.type.id else None
         is_sized = r.kind in BUFFERS and r.size is not None
         row = (
-            *(r.id, r.name, r.kind, r.descriptor_type, type_name, r.block_name),
-            *(r.set, r.binding, first(decorations, Decoration.Location), r.array_length, r.size),
+            r.id,
+            r.name,
+            r.kind,
+            r.descriptor_type,
+            type_name,
+            r.block_name,
+            r.set,
+            r.binding,
+            first(decorations, Decoration.Location),
+            r.array_length,
+            r.size,
             (r.size or 0) - r.core.data_bytes if is_sized else None,
-            *(layout.runtime_stride(r.core), r.runtime_array, r.type.specializable),
+            layout.runtime_stride(r.core) if r.core.runtime else None,
+            r.runtime_array,
+            r.type.specializable,
             None if r.storage is None else index.enumerant_name("StorageClass", r.storage),
-            *(first(decorations, Decoration.Component), _built_in(index, decorations)),
+            first(decorations, Decoration.Component),
+            _built_in(index, decorations),
             first(decorations, Decoration.InputAttachmentIndex),
-            *(r.access, r.image_format, semantic(decorations)),
-            *(r.argument, r.counter_id, r.shares_binding),
+            r.access,
+            r.image_format,
+            semantic(decorations),
+            r.argument,
+            r.counter_id,
+            r.shares_binding,
         )
         return [row]
 

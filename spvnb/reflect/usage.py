@@ -70,11 +70,11 @@ def _sweeping() -> dict[int, int]:
 class Uses(NamedTuple):
     """One module's operands that name a variable or a pointer into one, in file order."""
 
-    rows: list[int]
-    opcodes: list[int]
-    slots: list[int]
-    pointers: list[int]
-    functions: list[int]
+    rows: Sequence[int]
+    opcodes: Sequence[int]
+    slots: Sequence[int]
+    pointers: Sequence[int]
+    functions: Sequence[int]
 
 
 def uses(batch: Batch) -> Iterator[Uses]:
