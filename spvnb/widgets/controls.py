@@ -1,0 +1,118 @@
+"""What the explorers are built from.
+
+ipywidgets typesets a control's description as mathematics, so text from a module or a file never
+goes there: only into options, which are plain text, and into templates, which escape it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ipywidgets
+from markupsafe import Markup
+
+from spvnb.errors import NotFoundError, did_you_mean
+from spvnb.views.html import cut, printable, render, wrap
+
+
+def part(name: str, **context: object) -> str:
+    """The macro of this name in explorer_parts.html.j2."""
+    return render("explorer_parts", part=name, context=context)
+
+
+def styled(widget: Any, *classes: str) -> Any:
+    for name in classes:
+        widget.add_class(f"sv-explorer-{name}")
+    return widget
+
+
+def row(name: str, *children: Any) -> Any:
+    return styled(ipywidgets.Box(children), "row", name)
+
+
+def button(label: str, tooltip: str, action: Callable[[], object]) -> Any:
+    made = ipywidgets.Button(description=label, tooltip=tooltip)
+    made.on_click(lambda _: action())
+    return made
+
+
+def set_visible(widget: Any, visible: bool) -> None:
+    widget.layout.display = None if visible else "none"
+
+
+def option_label(text: str) -> str:
+    """On one line. A long name loses its middle, since either end may tell it from the others."""
+    text = printable(text)
+    return text if len(text) <= 120 else cut(text, 40) + text[-80:]
+
+
+def check_choice(noun: str, value: str, choices: Iterable[str]) -> None:
+    known = list(choices)
+    if value not in known:
+        listed = ", ".join(known[:8]) + ", ..." * (len(known) > 8)
+        hint = did_you_mean(str(value), known) or f"; there are: {listed or 'none'}"
+        raise NotFoundError(f"there is no {noun} {value!r} here{hint}")
+
+
+class Inputs:
+    """Tells what the user does to controls from what the explorer itself does to them."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+
+    def watch(self, control: Any, action: Callable[[Any], object]) -> Any:
+        """Give `action` each value that the user sets. Returns the control."""
+        control.observe(lambda change: self._depth or action(change.new), "value")
+        return control
+
+    @contextmanager
+    def ignored(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    def offer(self, control: Any, options: list[tuple[str, Any]], value: Any) -> None:
+        """Set a list's labelled options and its value, which is None unless among them."""
+        with self.ignored():
+            if tuple(options) != control.options:
+                control.index = None  # new options reset it, which the browser must hear of
+                control.options = tuple(options)
+            control.value = value if any(value == each for _, each in options) else None
+
+
+def clickable(name: str, children: list[Any], action: Callable[[str], object]) -> Any:
+    """A box whose HTML can call `action` with a string.
+
+    An HTML widget has no events, so the handlers in the template type into a hidden text box.
+    """
+    wire = styled(ipywidgets.Text(), "wire")
+
+    def receive(change: Any) -> None:
+        if change.new:
+            wire.value = ""  # or the same click would not be heard twice
+            action(change.new)
+
+    wire.observe(receive, "value")
+    return styled(ipywidgets.Box([*children, wire]), "clickable", name)
+
+
+class Live:
+    """Shows as a widget where widgets run, and elsewhere as a static view of the same state."""
+
+    def _assemble(self, *children: Any) -> None:
+        sheet = styled(ipywidgets.HTML(wrap(Markup(), "explorer", "explorer_controls")), "sheet")
+        self._root = ipywidgets.VBox([sheet, *children]).add_class("spvnb").add_class("sv-explorer")
+
+    @property
+    def widget(self) -> Any:
+        """The ipywidgets box that holds it all, to put in a layout of your own."""
+        return self._root
+
+    def _repr_html_(self) -> str:
+        raise NotImplementedError
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        live: dict[str, Any] = self._root._repr_mimebundle_(**options)
+        return live | {"text/plain": repr(self), "text/html": str(self._repr_html_())}

@@ -1,0 +1,140 @@
+"""`MarkovExplorer`: what comes before and after an opcode. Each gap is counted once."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import ipywidgets
+import pandas as pd
+
+from spvnb.grammar import Grammar
+from spvnb.stats.instructions import Transitions
+from spvnb.views.html import plural, render
+from spvnb.widgets import controls
+
+_BARS = 10
+_SLIDER_END = 16
+
+
+class MarkovExplorer(controls.Live):
+    """What `explore_markov()` gives. End a cell with it to use it.
+
+    `opcode` and `gap` hold what is selected. Set one and the widget follows.
+    """
+
+    def __init__(
+        self,
+        transitions: Callable[[int], pd.DataFrame],
+        opcodes: list[str],
+        grammar: Grammar,
+        opcode: str | None,
+        gap: int,
+    ) -> None:
+        """`opcodes` are those that occur, commonest first."""
+        self._count, self._opcodes, self._grammar = transitions, opcodes, grammar
+        self._tables: dict[int, pd.DataFrame] = {}
+        self._opcode = opcodes[0] if opcodes else None
+        self._gap = 0
+        self._inputs = controls.Inputs()
+        choices = ipywidgets.Dropdown(description="Opcode", options=sorted(opcodes))
+        slider = ipywidgets.IntSlider(description="Gap", continuous_update=False)
+        self._choices = self._inputs.watch(choices, partial(setattr, self, "opcode"))
+        self._slider = self._inputs.watch(slider, partial(setattr, self, "gap"))
+        self._title = controls.styled(ipywidgets.HTML(), "title")
+        self._bars = ipywidgets.HTML()
+        self._assemble(
+            controls.row("heading", self._title, choices, slider),
+            controls.clickable("neighbours", [self._bars], self._bar_clicked),
+        )
+        self.gap = gap
+        if opcode is not None:
+            self.opcode = opcode
+
+    @property
+    def opcode(self) -> str | None:
+        """The opcode in the middle, such as "OpLoad"; None if there are no instructions."""
+        return self._opcode
+
+    @opcode.setter
+    def opcode(self, opcode: str) -> None:
+        controls.check_choice("opcode", opcode, self._opcodes)
+        self._opcode = opcode
+        self._refresh()
+
+    @property
+    def gap(self) -> int:
+        """How many instructions are passed over on either side; 0 for direct neighbours."""
+        return self._gap
+
+    @gap.setter
+    def gap(self, gap: int) -> None:
+        self._gap = int(Transitions(gap=gap).gap)
+        self._refresh()
+
+    @property
+    def before(self) -> pd.DataFrame:
+        """What precedes `opcode`, commonest first: `opcode`, `count`, `share` and `modules`."""
+        return self._neighbours("next_opcode", "opcode")
+
+    @property
+    def after(self) -> pd.DataFrame:
+        """What follows `opcode`, with the columns of `before`."""
+        return self._neighbours("opcode", "next_opcode")
+
+    def __repr__(self) -> str:
+        sides = {"before": self.before, "after": self.after}
+        facts = [f"{plural(len(table), 'opcode')} {side} it" for side, table in sides.items()]
+        return f"<spvnb.MarkovExplorer of {self.opcode}, gap {self.gap}: {', '.join(facts)}>"
+
+    def _repr_html_(self) -> str:
+        return render(
+            "explorer",
+            title="Markov explorer",
+            facts=self._facts(),
+            filters={},
+            names=None,
+            position=None,
+            view=self._both_sides(),
+        )
+
+    def _neighbours(self, own: str, other: str) -> pd.DataFrame:
+        if self._gap not in self._tables:
+            self._tables[self._gap] = self._count(self._gap)
+        table = self._tables[self._gap]
+        rows = table[table[own] == self._opcode].reset_index(drop=True)
+        return pd.DataFrame(
+            {
+                "opcode": rows[other].cat.remove_unused_categories(),
+                "count": rows["count"],
+                "share": rows["count"] / rows["count"].sum(),
+                "modules": rows["modules"],
+            }
+        )
+
+    def _facts(self) -> str:
+        return f"{plural(self._gap, 'instruction')} between" if self._gap else "direct neighbours"
+
+    def _side(self, table: pd.DataFrame) -> dict[str, Any]:
+        specs = self._grammar.core.by_name
+        rows = table.head(_BARS).to_dict("records")
+        for each in rows:
+            each["opclass"] = specs[each["opcode"]].opclass if each["opcode"] in specs else ""
+        return {"rows": rows, "total": len(table)}
+
+    def _both_sides(self) -> str:
+        before, after = self._side(self.before), self._side(self.after)
+        return controls.part(
+            "neighbours", opcode=self._opcode, gap=self._gap, before=before, after=after
+        )
+
+    def _bar_clicked(self, opcode: str) -> None:
+        if opcode in self._opcodes:
+            self.opcode = opcode
+
+    def _refresh(self) -> None:
+        with self._inputs.ignored():
+            self._choices.value = self._opcode
+            self._slider.max = max(_SLIDER_END, self._gap)
+            self._slider.value = self._gap
+        self._title.value = controls.part("title", title="Markov explorer", facts=self._facts())
+        self._bars.value = self._both_sides()

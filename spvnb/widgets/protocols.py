@@ -1,0 +1,59 @@
+"""What the explorers need of a module and a corpus, which lie in the layer above."""
+
+from collections.abc import Iterable
+from typing import Any, Protocol, TypeVar
+
+import pandas as pd
+
+from spvnb.binary.batch import Batch
+from spvnb.loading.contents import Contents
+
+
+class Shown(Protocol):
+    def _repr_html_(self) -> str: ...
+
+
+class Markable(Shown, Protocol):
+    def highlight(self, positions: Iterable[int]) -> Shown: ...
+
+
+class Reflected(Shown, Protocol):
+    @property
+    def resources(self) -> pd.DataFrame: ...
+
+
+class ModuleLike(Shown, Protocol):
+    @property
+    def _batch(self) -> Batch: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def accesses(self) -> pd.DataFrame: ...
+
+    def disassemble(self, *, limit: int) -> Markable: ...
+
+    def word_view(self, *, limit: int) -> Markable: ...
+
+    def cfg(self, function: int, *, highlight_positions: Iterable[int]) -> Shown: ...
+
+    def reflect(self) -> Reflected: ...
+
+    def explain(self, position: int) -> Shown: ...
+
+
+class CorpusLike(Protocol):
+    _contents: Contents
+
+    def __len__(self) -> int: ...
+
+    def _index_of(self, name: str) -> int: ...
+
+    def _module_at(self, index: int) -> Any: ...
+
+    def _take(self, indices: Iterable[int]) -> Any: ...
+
+
+ModuleT = TypeVar("ModuleT", bound=ModuleLike)
+CorpusT = TypeVar("CorpusT", bound=CorpusLike)
