@@ -92,7 +92,7 @@ class Explanation:
         return explanation_html([each._shown() for each in self.meanings])
 
     def _shown(self) -> "Shown":
-        use = self.example and (self.example.module._batch, self.example.position)
+        use = (self.example.module._batch, self.example.position) if self.example else None
         return self._grammar, self._term, self.operands, use
 
 

@@ -10,21 +10,32 @@ LOGICAL_LAYOUT = f"{CORE}#LogicalLayout"
 # Any other kind's anchor is its words joined by underscores, such as Storage_Class.
 _KIND_ANCHORS = {
     "BuiltIn": "BuiltIn",
+    "FPEncoding": "Floating_Point_Encoding",
     "MemoryAccess": "Memory_Operands",
     "MemorySemantics": "Memory_Semantics_-id-",
     "Scope": "Scope_-id-",
 }
+_SHADER_DEBUG = "NonSemantic.Shader.DebugInfo.100"
 _SET_PAGES = {
     "GLSL.std.450": f"{_SPECS}GLSL.std.450.html",
     "OpenCL.std": f"{_SPECS}OpenCL.ExtendedInstructionSet.100.html",
     "OpenCL.DebugInfo.100": f"{_SPECS}OpenCL.DebugInfo.100.html",
     "DebugInfo": f"{_SPECS}DebugInfo.html",
+    _SHADER_DEBUG: f"{_REGISTRY}nonsemantic/NonSemantic.Shader.DebugInfo.html",
+    "NonSemantic.VkspReflection.": _REGISTRY,
+    "Arm.MotionEngine.100": _REGISTRY,
 }
 _VENDOR_FOLDERS = {"AMDX": "AMD", "NVX": "NV"}
+UNPUBLISHED = {
+    f"SPV_INTEL_{name}"
+    for name in "bindless_images debug_module float_controls2 function_pointers function_variants "
+    "inline_assembly memory_access_aliasing optnone vector_compute".split()
+}
+"""Extensions that the grammar names, but that have no page in Khronos' registry."""
 
 
 def words_of(name: str) -> list[str]:
-    """ "FPRoundingMode" is FP, Rounding and Mode."""
+    """Such as FP, Rounding and Mode, for "FPRoundingMode"."""
     return re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", name)
 
 
@@ -38,12 +49,16 @@ def kind_url(kind: str) -> str:
 
 
 def extension_url(extension: str) -> str:
+    if extension in UNPUBLISHED:
+        return _REGISTRY
     vendor = extension.removeprefix("SPV_").partition("_")[0]
     return f"{_REGISTRY}extensions/{_VENDOR_FOLDERS.get(vendor, vendor)}/{extension}.html"
 
 
-def set_url(name: str) -> str:
-    """The page of an extended instruction set."""
+def set_url(name: str, instruction: str = "") -> str:
+    """The page of an extended instruction set, at the instruction if it has an anchor."""
+    if instruction and name == _SHADER_DEBUG:
+        return f"{_SET_PAGES[name]}#{instruction}"
     if name.startswith("SPV_"):
         return extension_url(name)
     folder = "nonsemantic" if name.startswith("NonSemantic.") else "extended"

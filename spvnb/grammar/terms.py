@@ -107,8 +107,9 @@ def url_of(grammar: Grammar, term: Term) -> str:
     if kind in pages:
         return pages[kind](spec.name)
     if is_extended(grammar, term):
-        return links.set_url(kind)
-    if spec.version is None and (extensions := extensions_of(grammar, term)):
+        return links.set_url(kind, spec.name)
+    extensions = [name for name in extensions_of(grammar, term) if name not in links.UNPUBLISHED]
+    if spec.version is None and extensions:
         return links.extension_url(min(extensions, key=_vendor_rank))
     return links.opcode_url(spec.name) if kind == OPCODE else links.kind_url(kind)
 

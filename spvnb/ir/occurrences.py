@@ -23,7 +23,8 @@ def rows_using(batch: Batch, term: Term) -> Rows:
     if is_extended(batch.grammar, term):
         rows = batch.rows_of(Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
         number = [each.name for each in batch.grammar.sets].index(kind)
-        return rows[(batch.contexts[rows] == number) & (batch.word_at(rows, 4) == spec.value)]
+        in_set = rows[np.flatnonzero(batch.contexts[rows] == number)]
+        return in_set[np.flatnonzero(batch.word_at(in_set, 4) == spec.value)]
     operands, words = _enumerants(batch, spec.name if kind == OPERAND_KIND else kind)
     if kind != OPERAND_KIND:
         is_bit = batch.grammar.kinds[kind].category == "BitEnum" and spec.value

@@ -24,6 +24,7 @@ _NOUNS = {
     Op.DecorationGroup: "decoration group",
 }
 _STRING_NOUNS = {Op.String: "string", Op.ExtInstImport: "instruction set"}
+_ABOUT_A_MEMBER = (Op.MemberDecorate, Op.MemberDecorateString)
 _LONGEST_STRING = 60
 
 
@@ -51,10 +52,15 @@ def parts_of(batch: Batch, position: int) -> list[Part]:
         kind, definition = machine.role_kinds[role], int(batch.definitions[operand])
         if machine.is_result[role]:
             uses = int(use_counts(batch)[position])
-            tally = {0: "never used", 1: "used once"}.get(uses, f"used {uses:,} times")
+            tally = {0: "never used", 1: "used once", 2: "used twice"}.get(
+                uses, f"used {uses:,} times"
+            )
             meaning: str | None = f"new {_what_is(batch, position)}; {tally}"
         elif machine.is_id[role]:
             meaning = _id_meaning(batch, kind, definition)
+        elif batch.opcodes[position] in _ABOUT_A_MEMBER and len(parts) == 1:
+            member = module_index(batch).member_names.get((parts[0].id, words[0]))
+            meaning = member and f"the member {_quoted(member)}"
         else:
             meaning = _literal_meaning(batch, position, kind, words)
         name = machine.role_names[role].removesuffix(", ...").partition(", ")[0]
@@ -85,6 +91,10 @@ def hexadecimal(words: list[int]) -> str:
     return " ".join(f"{word:08x}" for word in words)
 
 
+def _quoted(text: str) -> str:
+    return repr(text[:_LONGEST_STRING] + "…" * (len(text) > _LONGEST_STRING))
+
+
 def _id_meaning(batch: Batch, kind: str, definition: int) -> str:
     if definition < 0:
         return "nothing defines this id"
@@ -100,9 +110,7 @@ def _what_is(batch: Batch, position: int) -> str:
     index, opcode = module_index(batch), int(batch.opcodes[position])
     result, type_id = int(batch.scopes.result_id[position]), int(batch.scopes.type_id[position])
     if opcode in _STRING_NOUNS:
-        text = index.at(position).string(2)
-        shown = text[:_LONGEST_STRING] + "…" * (len(text) > _LONGEST_STRING)
-        return f"{_STRING_NOUNS[opcode]} {shown!r}"
+        return f"{_STRING_NOUNS[opcode]} {_quoted(index.at(position).string(2))}"
     if opcode in _NOUNS:
         noun = _NOUNS[opcode]
     elif opcode in type_opcodes(batch.grammar):

@@ -7,7 +7,7 @@ neither the module nor a message, and the same source gives the same words.
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spvnb import toolchain
@@ -81,7 +81,7 @@ class CompileError(SpirvError):
 
 
 def stage_suffix(stage: str) -> str:
-    """ "frag" for "frag", "Fragment", "pixel" or "ps_5_0"."""
+    """Such as "frag", for "frag", "Fragment", "pixel" or "ps_5_0"."""
     suffixes = {
         name: suffix for suffix, names in _STAGES.items() for name in (suffix, *names.split())
     }
@@ -113,6 +113,9 @@ def run_compiler(job: Job, compiler: str | None) -> tuple[bytes, list[SpirvError
         done = toolchain.run(program, command, check=False, cwd=folder)
         binary = (folder / _OUTPUT).read_bytes() if (folder / _OUTPUT).exists() else b""
     output = (done.stdout + done.stderr).decode(errors="replace").replace(str(folder), ".")
+    if job.optimize and "unknown -O option" in output:  # an older glslang has only -Os
+        binary, warnings, recorded = run_compiler(replace(job, optimize=False), compiler)
+        return toolchain.run("spirv-opt", ["-O", "-", "-o", "-"], binary).stdout, warnings, recorded
     errors, warnings = _messages(job, file, output)
     if errors or done.returncode or not binary:
         said = "\n".join(line for line in output.splitlines() if line.strip() not in ("", file))

@@ -7,7 +7,7 @@ from spvnb.text.spelling import Positions
 from spvnb.text.tokens import Token, instruction_tokens
 from spvnb.views.listing import short
 
-_MOST_OPERANDS, _WIDEST_RESULT = 24, 20
+_MOST_OPERANDS, _WIDEST_RESULT = 24, 26
 
 
 class CodeLine(NamedTuple):

@@ -24,8 +24,10 @@ Use = tuple[Batch, int]
 Shown = tuple[Grammar, Term, pd.DataFrame, Use | None]
 """A term with its table of operands, and a module and position that use it."""
 
-_CONTEXT, _OPEN_MEANINGS, _MOST_MEMBERS = 2, 3, 40
+_CONTEXT, _OPEN_MEANINGS, _MOST_MEMBERS = 2, 3, 16
 _MOST_PARTS, _MOST_WORDS, _TEXT_COLUMNS = 64, 4, 96
+_EXPLAINED = ("enumerant", "opcode")
+"""Tokens whose meaning is a sentence of ours; the others may quote the module."""
 _MEMBER_LABELS = {"Capability": "Enables", terms.EXTENSION: "Adds"}
 
 
@@ -77,7 +79,7 @@ def instruction_html(batch: Batch, position: int, parts: list[Part], url: str | 
         summary=_prose(terms.sentence(terms.OPCODE, opname)),
         quote=_quote(batch, position, context=0),
         rows=[
-            (part, _words(part), short(part.text), _prose(part.meaning, part.token != "string"))
+            (part, _words(part), short(part.text), _prose(part.meaning, part.token in _EXPLAINED))
             for part in [_first_word(batch, position), *parts[:_MOST_PARTS]]
         ],
         left_out=max(len(parts) - _MOST_PARTS, 0),
@@ -124,12 +126,12 @@ def _facts(grammar: Grammar, term: Term) -> dict[str, list[str]]:
     if spec.value >= 0 and not terms.is_extended(grammar, term):
         until = f"to {spec.last_version}" if spec.last_version else "and later"
         facts["Version"] = [f"SPIR-V {spec.version} {until}" if spec.version else "not in the core"]
-    needs = "Needs capability" if len(spec.capabilities) == 1 else "Needs one capability of"
+    needs = "Needs capability" if len(spec.capabilities) == 1 else "Needs one of"
     facts["Also declares" if kind == "Capability" else needs] = list(spec.capabilities)
     if spec.version not in (None, "1.0"):
         facts[f"Before {spec.version}, extension"] = extensions
     else:
-        facts["Extension" if len(extensions) == 1 else "One extension of"] = extensions
+        facts["Extension" if len(extensions) == 1 else "Extensions"] = extensions
     facts["Also called"] = list(spec.aliases)
     members = [member.spec.name for member in terms.members(grammar, term)]
     if len(members) > _MOST_MEMBERS:
@@ -141,8 +143,6 @@ def _facts(grammar: Grammar, term: Term) -> dict[str, list[str]]:
 def _prose(text: str | None, has_code: bool = True) -> Markup:
     """Escaped, with what stands between backticks as code."""
     pieces = printable(text or "").split("`") if has_code else [printable(text or "")]
-    if len(pieces) % 2 == 0:
-        pieces = ["`".join(pieces)]
     forms = Markup("{}"), Markup("<code>{}</code>")
     return Markup().join(forms[index % 2].format(piece) for index, piece in enumerate(pieces))
 

@@ -63,7 +63,7 @@ def _cut_note(found: SourceMap, limit: int | None) -> str:
 def _files(
     batch: Batch, found: SourceMap, limit: int | None, is_whole: bool
 ) -> list[tuple[str, list[Row]]]:
-    positions, files, lines, inferred = (column[:limit] for column in found)
+    positions, files, lines, inferred = SourceMap._make(column[:limit] for column in found)
     is_whole = is_whole and len(positions) == len(found.positions)
     ranks = np.cumsum(~is_debug(batch))[positions]
     is_apart = np.diff(ranks, prepend=0) != 1

@@ -1,0 +1,101 @@
+"""The cell magics, in a real IPython shell."""
+
+import re
+
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+import spvnb
+
+ASSEMBLY = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n"
+GLSL = "#version 310 es\nlayout(location = 0) out highp float c;\nvoid main() {\n\tc = X;\n}"
+
+
+@pytest.fixture(scope="module")
+def shell(tmp_path_factory):
+    folder = str(tmp_path_factory.mktemp("ipython"))
+    config = Config({"HistoryManager": {"enabled": False}})
+    shell = InteractiveShell.instance(config=config, ipython_dir=folder)
+    shell.run_cell("%load_ext spvnb\n%reload_ext spvnb").raise_error()
+    yield shell
+    shell.restore_sys_module_state()
+    InteractiveShell.clear_instance()
+
+
+@pytest.fixture
+def failure(shell, capsys):
+    """The error of a cell, and the lines that the user sees."""
+
+    def run(cell):
+        error = shell.run_cell(cell).error_in_exec
+        return error, re.sub(r"\x1b\[\d+m", "", "".join(capsys.readouterr())).splitlines()
+
+    return run
+
+
+def test_assembly_is_shown_and_bound_with_no_outside_program(shell, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    shown = shell.run_cell(f"%%spirv -o tiny --target-env spv1.3\n{ASSEMBLY}").result
+    assert shell.user_ns["tiny"] == spvnb.assemble(ASSEMBLY, target_env="spv1.3")
+    assert str(shown) == str(shell.user_ns["tiny"].disassemble())
+    assert shell.run_cell(f"%%spirv --show none\n{ASSEMBLY}").result is None
+
+
+def test_glsl_is_shown_beside_its_instructions(shell, need):
+    need("glslang")
+    shown = shell.run_cell(f"%%glsl frag -o lit -DX=2.0 -O\n{GLSL}").result
+    assert shown.table.query("opcode == 'OpStore'")["text"].item() == "\tc = X;"
+    assert shell.user_ns["lit"] == spvnb.compile(
+        f"{GLSL}\n", "frag", defines={"X": "2.0"}, optimize=True
+    )
+    assert "OpEntryPoint" in str(shell.run_cell(f"%%glsl frag -DX=2.0 -g0\n{GLSL}").result)
+
+
+def test_hlsl(shell, need):
+    need("glslang")
+    cell = "%%hlsl pixel -e Paint --show summary\nfloat4 Paint() : SV_Target { return 1; }"
+    assert shell.run_cell(cell).result.modules["language"].item() == "HLSL"
+
+
+@pytest.mark.parametrize("compiler", ["glslang", "glslc"])
+@pytest.mark.parametrize("blank_lines", [0, 2])
+def test_a_compilers_error_points_at_the_cells_line(shell, failure, need, compiler, blank_lines):
+    need(compiler)
+    error, seen = failure("\n" * blank_lines + f"%%glsl frag -o no --compiler {compiler}\n{GLSL}")
+    line = 5 + blank_lines
+    assert isinstance(error, spvnb.SpirvError) and error.line == line
+    assert seen == [f"SpirvError: line {line}: 'X': undeclared identifier", f"    {line} |  c = X;"]
+    assert "no" not in shell.user_ns
+
+
+def test_an_assemblers_error_has_a_caret(failure):
+    error, seen = failure("%%spirv\nOpCapability Shader\nOpMemoryModel Logicl GLSL450")
+    assert (error.line, error.column, len(seen)) == (3, 15, 3)
+    assert seen[1].index("Logicl") == seen[2].index("^")
+
+
+def test_validation_points_at_the_instruction(failure, need):
+    need("spirv-val")
+    error, seen = failure(f"%%spirv --validate\n{ASSEMBLY}\n; a comment\n%long = OpTypeInt 64 0")
+    assert error.line == 7
+    assert "Int64" in seen[0] and seen[-1].endswith("%long = OpTypeInt 64 0")
+
+
+def test_a_warning_has_the_cells_line(failure, need):
+    need("glslang")
+    cell = "%%glsl comp --show none\n#version 450\n#extension GL_no_such : enable\nvoid main() {}"
+    error, seen = failure(cell)
+    assert error is None and seen[0].startswith("warning: line 3: ")
+
+
+@pytest.mark.parametrize("line", ["%%glsl", "%%glsl frag -o 1x", "%%spirv --show x", "%%spirv '"])
+def test_a_wrong_first_line_shows_the_usage(failure, line):
+    _, seen = failure(f"{line}\n{GLSL}")
+    assert seen[0].startswith("UsageError") and seen[1].startswith("usage: %%")
+
+
+def test_a_missing_compiler_is_one_line(failure, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    _, (seen,) = failure(f"%%glsl frag\n{GLSL}")
+    assert "apt install glslang-tools" in seen
