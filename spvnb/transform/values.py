@@ -23,7 +23,8 @@ def plain_accesses(batch: Batch, opcode: int) -> NDArray[np.intp]:
     is_special = decorated(batch, ["RelaxedPrecision"], others=True)[rows] | (
         masks | _HINTS != _HINTS
     )
-    return rows[~is_special & (batch.scopes.block[rows] != 0)]
+    is_plain: Marks = ~is_special & (batch.scopes.block[rows] != 0)
+    return rows[is_plain]
 
 
 def is_handle(batch: Batch, rows: Rows) -> Marks:
@@ -36,7 +37,7 @@ def final_values(batch: Batch, loads: Rows, values: Rows) -> Rows:
     """For each load, its value; or that value's, if it is one of the loads too."""
     steps = np.arange(len(batch.opcodes))
     steps[loads] = values
-    return chain_ends(steps).take(loads)
+    return chain_ends(steps)[loads]
 
 
 def give_way(batch: Batch, loads: Rows, values: Rows, also: Rows) -> Rewrite:

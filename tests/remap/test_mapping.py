@@ -76,7 +76,7 @@ def test_no_flags_change_nothing(examples):
 
 def test_like_things_get_like_ids(examples):
     def id_of(module, name):
-        mapped = module.remap(Remap.MAP_ALL).detailed_instructions
+        mapped = module.remap(Remap.MAP_NAMES).detailed_instructions
         return mapped.result_id[mapped.name == name].item()
 
     pair = [examples[f"glsl/{name}.frag.spv"] for name in ("pbr", "tonemap")]
