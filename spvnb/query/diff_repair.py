@@ -47,6 +47,11 @@ def repair(pairing: Pairing, labels: list[list[int]]) -> None:
             # A type or constant that both modules have is never said to have become another.
             if pairing.owners[first] == NONE and shapes[first] != shapes[second]:
                 continue
+            # Nor is an equal partner given up for an unequal one on the word of a single user.
+            olds = ((first, old_second), (old_first, second))
+            has_equal = any(NONE not in pair and pairing.are_equal(*pair) for pair in olds)
+            if has_equal and votes[first, second] < 2 and not pairing.are_equal(first, second):
+                continue
             old = worth(first, old_second, votes) + worth(old_first, second, votes)
             partners[old_first if old_first != NONE else first] = NONE
             partners[old_second if old_second != NONE else second] = NONE

@@ -57,9 +57,14 @@ def changes_frame(differences: Differences, raw_ids: bool) -> pd.DataFrame:
 
 def ids_frame(differences: Differences) -> pd.DataFrame:
     graph, partners = differences.graph, differences.partners
-    nodes = np.flatnonzero((graph.ids != 0) & (differences.listed | (graph.positions == NONE)))
-    nodes = nodes[(nodes < graph.split) | (partners[nodes] == NONE)]
-    own, other = graph.ids[nodes], np.append(graph.ids, 0)[partners[nodes]]
+    # Only the first definition of an id counts, should there be several.
+    sided = graph.ids << 1 | (np.arange(graph.size) >= graph.split)
+    firsts = np.unique(sided, return_index=True)[1]
+    ids = np.zeros(graph.size + 1, np.int64)
+    ids[firsts] = graph.ids[firsts]
+    nodes = np.flatnonzero((ids[:-1] != 0) & (differences.listed | (graph.positions == NONE)))
+    nodes = nodes[(nodes < graph.split) | (ids[partners[nodes]] == 0)]
+    own, other = ids[nodes], ids[partners[nodes]]
     is_first = nodes < graph.split
     before, after = np.where(is_first, own, other), np.where(is_first, other, own)
     return pd.DataFrame({"before_id": id_column(before), "after_id": id_column(after)})

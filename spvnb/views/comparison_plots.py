@@ -92,7 +92,6 @@ def _name_dots(ax: Axes, dots: Sequence[tuple[str, float, float]]) -> None:
                 va="center",
                 size=FONT_SIZE - 1,
                 color=TEXT,
-                bbox={"facecolor": figures.PAPER, "alpha": 0.7, "linewidth": 0, "pad": 1},
             )
 
 

@@ -49,7 +49,7 @@ def excerpt(differences: Differences, context: int, limit: int | None, raw_ids: 
     near = tally[np.minimum(places + reach + 1, total)] > tally[np.maximum(places - reach, 0)]
     if context:  # a fold takes a line, so it would be silly to fold just one
         near[1:-1] |= near[:-2] & near[2:]
-    shown = np.flatnonzero(near)[:limit]
+    shown = np.flatnonzero(near)[: limit and limit - differences.headers_differ]
     nodes = np.maximum(lines.before, lines.after)[shown]
     tokens = node_tokens(differences, nodes, raw_ids)
 
