@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from spvnb.api.compare import Comparison, compare
     from spvnb.api.compiling import compile
     from spvnb.api.corpus import Corpus, concat
+    from spvnb.api.definition import Definition
     from spvnb.api.diff import Diff, diff
     from spvnb.api.explaining import explain
     from spvnb.api.graph import Graph
@@ -38,6 +39,7 @@ __all__ = [
     "Comparison",
     "Corpus",
     "CorpusReflection",
+    "Definition",
     "Diff",
     "Graph",
     "InstructionDescriptor",
@@ -74,6 +76,7 @@ _HOMES = {
     "Comparison": "api.compare",
     "Corpus": "api.corpus",
     "CorpusReflection": "api.reflection",
+    "Definition": "api.definition",
     "Diff": "api.diff",
     "Graph": "api.graph",
     "InstructionDescriptor": "flow.descriptors",

@@ -54,7 +54,7 @@ def tool(need):
 
     def run(program, *arguments, data=b""):
         command = [need(program), *map(str, arguments)]
-        done = subprocess.run(command, input=data, capture_output=True, check=False)
+        done = subprocess.run(command, input=data, capture_output=True, check=False, timeout=120)
         assert done.returncode == 0, (done.stderr or done.stdout).decode(errors="replace")
         return done.stdout
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from spvnb.binary.batch import Batch, Rows
 from spvnb.binary.decoder import Indices
-from spvnb.binary.literals import TEXT, strings_at, typed_numbers
+from spvnb.binary.literals import TEXT, typed_numbers
 from spvnb.flow.aliasing import memory, pointee_types
 from spvnb.flow.digraph import Marks, chain_ends, indices, lookup, place_in, spans
 from spvnb.flow.pointers import (
@@ -26,7 +26,7 @@ from spvnb.flow.pointers import (
     variables_behind,
 )
 from spvnb.grammar import Op
-from spvnb.ir.names import result_names
+from spvnb.ir.names import member_names, result_names
 
 _MAX_STEPS = 32
 _MAX_NAME = 120
@@ -129,7 +129,7 @@ def _chain_texts(batch: Batch, rows: Indices, is_nested: Marks) -> pa.Array:
     is_member = (kinds == Op.TypeStruct) & (values >= 0)
     is_component = (kinds == Op.TypeVector) & (values >= 0) & (values < 4)
     components = pa.array(list("xyzw"), TEXT).take(pa.array(values, mask=~is_component))
-    names = pc.coalesce(_member_names(batch, containers, values), components, texts)
+    names = pc.coalesce(_short(member_names(batch, containers, values)), components, texts)
     opening = pa.array(["[", "[+"], TEXT).take(indices(is_element & is_nested[owners]))
     steps = pc.if_else(is_member | is_component, _join(".", names), _join(opening, texts, "]"))
     # Element 0 on the way to a part is only how a kernel says "what this points to".
@@ -171,12 +171,3 @@ def _part_types(batch: Batch, types: Indices, values: Indices) -> Indices:
     operands = batch.operand_starts[types] + 1 + slots
     exists = (types >= 0) & (slots >= 0) & (operands < batch.operand_starts[types + 1])
     return lookup(batch.definitions, np.where(exists, operands, -1))
-
-
-def _member_names(batch: Batch, structs: Indices, members: Indices) -> pa.Array:
-    rows = batch.rows_of(Op.MemberName)
-    rows = rows[(batch.word_at(rows, 3) & 0xFF != 0) & (batch.definition_at(rows, 0) >= 0)]
-    keys = batch.definition_at(rows, 0).astype(np.int64) << 32 | batch.word_at(rows, 2)
-    keys, firsts = np.unique(keys, return_index=True)
-    places = lookup(firsts, place_in(keys, structs.astype(np.int64) << 32 | members))
-    return _short(strings_at(batch, rows, 2)).take(pa.array(places, mask=places < 0))

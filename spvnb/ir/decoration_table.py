@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, Rows, per_batch
 from spvnb.binary.interning import literal_texts
-from spvnb.binary.literals import TEXT, strings_at
+from spvnb.binary.literals import TEXT
 from spvnb.binary.series import id_column, key_columns, name_column, text_column
 from spvnb.errors import SpirvWarning
 from spvnb.grammar import Op
-from spvnb.ir.names import result_names
+from spvnb.ir.names import member_names, result_names
 from spvnb.ir.spans import spans
 
 MAX_GROUP_ROWS = 1_000_000
@@ -92,14 +92,6 @@ def _values(batch: Batch, decorations: Rows) -> pd.arrays.IntegerArray:
     return pd.arrays.IntegerArray(batch.operand_words(first).astype(np.int64), ~is_integer)
 
 
-def _member_names(batch: Batch, structs: Rows, members: Rows) -> pa.Array:
-    rows = batch.rows_of(Op.MemberName)
-    rows = rows[(batch.definition_at(rows, 0) >= 0) & (batch.word_at(rows, 3) & 0xFF != 0)]
-    named = batch.definition_at(rows, 0).astype(np.int64) << 32 | batch.word_at(rows, 2)
-    wanted = structs.astype(np.int64) << 32 | members
-    return strings_at(batch, rows, 2).take(pc.index_in(wanted, value_set=pa.array(named)))
-
-
 def decorations_frame(batch: Batch) -> pd.DataFrame:
     targets, members, decorations = applied_decorations(batch)
     rows, definitions = batch.operand_rows[targets], batch.definitions[targets]
@@ -111,7 +103,7 @@ def decorations_frame(batch: Batch) -> pd.DataFrame:
             "id": id_column(batch.operand_words(targets)),
             "name": text_column(result_names(batch).at(definitions)),
             "member": pd.arrays.IntegerArray(members.copy(), members < 0),
-            "member_name": text_column(_member_names(batch, definitions, members)),
+            "member_name": text_column(member_names(batch, definitions, members)),
             "decoration": name_column(batch.operand_words(decorations), kind.name_of),
             "value": _values(batch, decorations),
             "text": text_column(_parameter_texts(batch, decorations)),

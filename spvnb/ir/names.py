@@ -48,6 +48,15 @@ def result_names(batch: Batch) -> RowTexts:
     return row_texts(batch, targets[usable][::-1], np.arange(len(texts))[::-1], texts)
 
 
+def member_names(batch: Batch, structs: Rows, members: Rows) -> pa.Array:
+    """The first `OpMemberName` that is not empty, or null, for each struct's row and member."""
+    rows = batch.rows_of(Op.MemberName)
+    rows = rows[(batch.definition_at(rows, 0) >= 0) & (batch.word_at(rows, 3) & 0xFF != 0)]
+    named = batch.definition_at(rows, 0).astype(np.int64) << 32 | batch.word_at(rows, 2)
+    wanted = structs.astype(np.int64) << 32 | members
+    return strings_at(batch, rows, 2).take(pc.index_in(wanted, value_set=pa.array(named)))
+
+
 class ExtInstructions(NamedTuple):
     sets: RowTexts
     """The name that the set was imported under."""

@@ -2,12 +2,13 @@
 
 import inspect
 from collections import Counter
+from functools import partial
 
 import pandas as pd
 
 from spvnb.ir.overview import Overview
 from spvnb.views import palette
-from spvnb.views.html import render
+from spvnb.views.html import cut, render
 
 _MIX_CLASSES = 8
 _BREAKDOWNS = {
@@ -57,6 +58,7 @@ def corpus_card(modules: pd.DataFrame, errors: pd.DataFrame, classes: Counter[st
         versions=" to ".join(dict.fromkeys(versions[:1] + versions[-1:])),
         breakdowns=breakdowns,
         errors=errors,
+        whole_message=partial(cut, limit=600),
         mix=_mix(classes),
     )
 

@@ -1,0 +1,86 @@
+"""What goes into the report on a corpus."""
+
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from spvnb.api.corpus import Corpus
+from spvnb.views.html import plural
+from spvnb.views.report import Table, report_page
+
+_PROBLEM_ROWS = 200
+_HEADINGS = {
+    "size_bytes": "size",
+    "num_instructions": "instructions",
+    "num_blocks": "blocks",
+    "num_loops": "loops",
+    "name": "function",
+    "cyclomatic_complexity": "complexity",
+    "surprise": "bits per instruction",
+    "rarest": "least likely step",
+    "original": "first of them",
+}
+
+
+def report(corpus: Corpus, title: str, by: str) -> str:
+    """The page's HTML. `by` is the column of `modules` whose groups are compared."""
+    modules = corpus.modules.reset_index()
+    warned = modules.loc[modules["warnings"] != "", ["module", "warnings"]]
+    problems = [
+        Table("Not loaded", plural(len(corpus.errors), "file"), corpus.errors, _PROBLEM_ROWS),
+        Table("Loaded with warnings", plural(len(warned), "module"), warned, _PROBLEM_ROWS),
+    ]
+    has_code = modules["num_instructions"].max() > 1
+    plots, notable = (_plots(corpus, by), _notable(corpus)) if has_code else ([], [])
+    return report_page(title, corpus._repr_html_(), plots, notable, problems)
+
+
+def _plots(corpus: Corpus, by: str) -> list[Callable[[], Axes]]:
+    plot, stats = corpus.plot, corpus.stats
+    grouped = stats.versions(by=by)[by].nunique(dropna=False) > 1
+    plots: list[Callable[[], Axes]] = [
+        plot.opcodes,
+        partial(plot.opcodes, measure="bytes", top=12),
+        partial(plot.sizes, by=by if grouped else None),
+    ]
+    if grouped:
+        plots.append(partial(plot.heatmap, by=by))
+    for name in ("capabilities", "extensions"):
+        if len(stats._named(name)()):
+            plots.append(partial(plot.bars, name, measure="modules", top=12))
+    return [*plots, partial(plot.transitions, top=20)]
+
+
+def _notable(corpus: Corpus) -> list[Table]:
+    def table(title: str, about: str, frame: pd.DataFrame, columns: str) -> Table:
+        return Table(title, about, frame[columns.split()].rename(columns=_HEADINGS))
+
+    largest = corpus.modules.reset_index().nlargest(10, "size_bytes")
+    tangled = corpus.functions.query("cyclomatic_complexity > 1").nlargest(
+        10, "cyclomatic_complexity"
+    )
+    unusual = corpus.outliers(10 if len(corpus) > 10 else 0)
+    twins = corpus.duplicates("fingerprint").drop_duplicates("group")
+    return [
+        table("Largest", "", largest, "module stages size_bytes num_instructions"),
+        table(
+            "Most branching",
+            "functions by cyclomatic complexity",
+            tangled,
+            "module name cyclomatic_complexity num_blocks num_loops",
+        ),
+        table(
+            "Most unusual",
+            "by how badly the other modules predict their opcodes",
+            unusual,
+            "module surprise rarest",
+        ),
+        table(
+            "Repeated",
+            "equal but for ids and debug information",
+            twins,
+            "original copies size_bytes",
+        ),
+    ]

@@ -1,0 +1,48 @@
+"""`spvnb report`."""
+
+import re
+
+from click.testing import CliRunner
+from handmade import binary, op
+
+from spvnb.cli import main
+
+
+def report(folder, *options):
+    result = CliRunner().invoke(main, ["report", str(folder), "-o", "-", *options])
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def section(page, title):
+    return page.split(f"<strong>{title}</strong>")[1].split("</section>")[0]
+
+
+def test_the_page_stands_alone_and_tells_what_is_notable(examples, tmp_path):
+    chosen = examples.select(examples.modules["folder"].isin(["slang", "opencl"]))
+    for module in chosen:
+        module.save(tmp_path / module.name.replace("/", "-"))
+    chosen[0].save(tmp_path / "twin.spv")
+    (tmp_path / "<script>.spv").write_bytes(chosen[0].to_bytes()[:-4])
+    (tmp_path / "padded.spv").write_bytes(binary(op("Nop")) + bytes(4))
+    page = report(tmp_path, "--title", "<b>Mine</b>")
+
+    assert "<title>&lt;b&gt;Mine&lt;/b&gt;</title>" in page
+    assert "<script" not in page
+    assert str(tmp_path) not in page
+    assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
+    assert {"Commonest opcodes", "Opcode mix", "Module sizes"} <= set(
+        re.findall('alt="(.*?)"', page)
+    )
+    largest = chosen.modules["size_bytes"].idxmax().replace("/", "-")
+    assert re.search("<code>(.*?)</code>", section(page, "Largest"))[1] == largest
+    assert chosen[0].name.replace("/", "-") in section(page, "Repeated")
+    assert "&lt;script&gt;.spv" in section(page, "Not loaded")
+    assert "zero padding" in section(page, "Loaded with warnings")
+
+
+def test_tiny_and_wholly_damaged_corpora_get_a_page(tmp_path):
+    (tmp_path / "bad.spv").write_bytes(b"")
+    assert "bad.spv" in section(report(tmp_path), "Not loaded")
+    (tmp_path / "tiny.spv").write_bytes(binary(op("Nop"), op("Nop")))
+    assert "tiny.spv" in section(report(tmp_path), "Largest")
