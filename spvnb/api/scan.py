@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from spvnb.api.corpus import Corpus
-from spvnb.api.counting import Countable
 from spvnb.api.module import Module
 from spvnb.api.opening import check_errors_option, summarise_load
+from spvnb.api.query import Relatable, Searchable
 from spvnb.api.statistics import Part
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
@@ -59,7 +59,7 @@ def scan(
     return Scan(Scanner(source, carve, progress, partition_bytes, scratch), errors == "raise")
 
 
-class Scan(Countable):
+class Scan(Relatable, Searchable):
     """Modules with unique names, ordered by name, that stay on disk. See `spvnb.scan`."""
 
     def __init__(self, scanner: Scanner, stop_at_errors: bool) -> None:

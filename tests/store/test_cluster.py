@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import signal
 import struct
+from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
@@ -40,17 +42,14 @@ def test_workers_do_the_work(client, folder, tmp_path):
     assert_same(spvnb.scan(tmp_path), corpus)
 
 
-def test_workers_use_the_callers_grammar(client, tmp_path, monkeypatch):
-    core = {
-        "major_version": 9,
-        "minor_version": 0,
-        "revision": 1,
-        "operand_kinds": [],
-        "instructions": [{"opname": "OpFuture", "opcode": 60000, "class": "Miscellaneous"}],
-    }
-    files = {"unified1/spirv.core.grammar.json": json.dumps(core).encode(), "spir-v.xml": b"<a/>"}
+def test_workers_use_the_callers_grammar(client, need, tmp_path, monkeypatch):
+    shutil.copytree(Path(need("spirv-dis")).resolve().parents[1] / "include/spirv", tmp_path / "h")
+    core = tmp_path / "h/unified1/spirv.core.grammar.json"
+    grammar = json.loads(core.read_bytes())
+    grammar["instructions"].append({"opname": "OpFuture", "opcode": 60000})
+    core.write_text(json.dumps(grammar))
     monkeypatch.setenv("SPVNB_HEADERS", "")  # so that it is put back
-    spvnb.use_headers(write(tmp_path, files))
+    spvnb.use_headers(tmp_path / "h")
     scan = spvnb.scan({"new.spv": ONE[:20] + struct.pack("<I", 1 << 16 | 60000)})
     spvnb.use_headers(None)
     assert scan.stats.opcodes().opcode.tolist() == ["OpFuture"]

@@ -106,6 +106,20 @@ def test_markov_and_plot(pair):
     assert widths[0] == widths[1] != []
 
 
+@pytest.mark.parametrize(
+    ("method", "arguments"),
+    [
+        ("search", ["OpFAdd(OpFMul(x, _), _)"]),
+        ("search", ["OpLoad OpKill OpKill"]),
+        ("features", []),
+        ("similar", ["b/plain.spv"]),
+        ("outliers", []),
+    ],
+)
+def test_queries(pair, method, arguments):
+    assert_frame_equal(*(getattr(side, method)(*arguments) for side in pair))
+
+
 @pytest.mark.parametrize("table", ["instructions", "operands"])
 def test_lazy_tables(pair, table):
     lazy, expected = (getattr(side, table) for side in pair)
