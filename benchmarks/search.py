@@ -10,7 +10,7 @@ import spvnb
 
 MODULES = 100_000
 LARGEST = 12_000
-"""Bytes. Larger modules are not copied, so that the corpus stays near 400 MB."""
+"""Bytes. Larger modules are not copied, so that the corpus stays at a few hundred MB."""
 QUESTIONS = {
     "a shape": lambda corpus: corpus.search("OpFAdd(OpFMul, _)"),
     "merged loads": lambda corpus: corpus.search("OpDot(x, x)", merge_loads=True),

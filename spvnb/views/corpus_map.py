@@ -77,12 +77,13 @@ def map_plot(
         ax.scatter(x, y, c=to_rgba_array(list(legend.values()), 0.8)[codes[order]], **style)
         figures.legend(ax, legend, title=str(values.name))
     middle = (x.min() + x.max()) / 2
-    for name, (at_x, at_y) in zip(mark, points.loc[list(mark)].to_numpy(), strict=True):
+    for number, name in enumerate(mark):  # above and below in turn, so that two seldom collide
+        at_x, at_y = points.to_numpy()[points.index.get_loc(name)]
         ax.scatter(at_x, at_y, s=area + 50, facecolors="none", edgecolors=figures.TEXT)
         ax.annotate(
             figures.literal(name if len(name) <= _LONGEST_NAME else "…" + name[-_LONGEST_NAME:]),
             (at_x, at_y),
-            xytext=(8 if at_x <= middle else -8, 5),
+            xytext=(8 if at_x <= middle else -8, -12 if number % 2 else 5),
             textcoords="offset points",
             ha="left" if at_x <= middle else "right",
             size=figures.FONT_SIZE,

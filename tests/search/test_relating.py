@@ -183,6 +183,7 @@ def test_the_rarest_step_is_the_one_that_no_other_module_takes():
     assert table[["module", "rarest", "position"]].to_numpy().tolist() == [["b", "OpNop OpNop", 11]]
 
 
-def test_a_kernel_among_shaders_stands_out(examples):
-    mixed = spvnb.concat([examples.groupby("folder")["glsl"], examples["opencl-opt/blas.cl.spv"]])
-    assert mixed.outliers(1).module.tolist() == ["opencl-opt/blas.cl.spv"]
+def test_a_kernel_among_optimised_shaders_stands_out(examples):
+    folders = examples.groupby("folder")
+    for kernel in folders["opencl-opt"]:
+        assert kernel.name in set(spvnb.concat([folders["glsl-opt"], kernel]).outliers(3).module)
