@@ -1,0 +1,38 @@
+"""Photograph real output for the README, into docs/pictures/."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import spvnb
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT / "tests"))
+
+from browser import chromium, show  # noqa: E402
+
+WIDTH, HEIGHT = 860, 560
+
+
+def main():
+    folder = ROOT / "docs" / "pictures"
+    folder.mkdir(exist_ok=True)
+    corpus = spvnb.examples()
+    figure = corpus.plot.opcodes(top=20).figure
+    figure.set_size_inches(WIDTH / 100, HEIGHT / 100)
+    figure.savefig(folder / "opcodes.png", dpi=150, metadata={"Software": None})
+    loop = corpus["teaching/for.frag.spv"]
+    views = {
+        "listing": loop.disassemble(source=True, debug=False)["main"],
+        "cfg": corpus["teaching/if.frag.spv"].cfg(),
+        "reflection": corpus["glsl/pbr.frag.spv"].reflect(),
+    }
+    with chromium(shutil.which("chromium")) as browser:
+        for name, view in views.items():
+            page = show(browser, view._repr_html_(), width=WIDTH, scale=1.5)
+            page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
+            page.screenshot(path=folder / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main()
