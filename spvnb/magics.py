@@ -57,7 +57,7 @@ class _Magic:
     def __init__(self, shell: "InteractiveShell", language: str) -> None:
         self._shell, self._language, self._parser = shell, language, _parser(language)
         self._magic_line = 1
-        self.__doc__ = self._parser.format_help()
+        self.__doc__ = f"{_summary(language)}\n\n{self._parser.format_help()}"
 
     def note_cell(self, info: "ExecutionInfo") -> None:
         """IPython drops the blank lines above a magic, but the editor counts them."""
@@ -166,10 +166,15 @@ def _variable(name: str) -> str:
     return name
 
 
+def _summary(language: str) -> str:
+    action = (
+        "Assemble the cell" if language == "spirv" else f"Compile the cell as {language.upper()}"
+    )
+    return f"{action}, and show the SPIR-V module."
+
+
 def _parser(language: str) -> _Parser:
-    action = "Assemble" if language == "spirv" else "Compile"
-    description = f"{action} the cell and show the module."
-    parser = _Parser(prog=f"%%{language}", description=description, add_help=False)
+    parser = _Parser(prog=f"%%{language}", add_help=False)
     add = parser.add_argument
     add("-o", "--output", metavar="NAME", type=_variable, help="bind the module to this variable")
     add("--show", choices=list(_VIEWS), metavar="VIEW", help=f"one of {', '.join(_VIEWS)}")

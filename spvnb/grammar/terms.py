@@ -103,9 +103,12 @@ def is_extended(grammar: Grammar, term: Term) -> bool:
 def url_of(grammar: Grammar, term: Term) -> str:
     """Where it is defined: the core specification only lists what an extension brings."""
     kind, spec = term
-    pages = {EXTENSION: links.extension_url, SET: links.set_url, OPERAND_KIND: links.kind_url}
-    if kind in pages:
-        return pages[kind](spec.name)
+    if kind == EXTENSION:
+        return links.extension_url(spec.name)
+    if kind == OPERAND_KIND:
+        return links.kind_url(spec.name)
+    if kind == SET:
+        return links.set_url(spec.name)
     if is_extended(grammar, term):
         return links.set_url(kind, spec.name)
     extensions = [name for name in extensions_of(grammar, term) if name not in links.UNPUBLISHED]

@@ -43,7 +43,7 @@ class Part(NamedTuple):
 def parts_of(batch: Batch, position: int) -> list[Part]:
     """The operands of an instruction, in a batch of one module."""
     spelling, machine = spell(batch, [position]), batch.machine
-    parts = []
+    parts: list[Part] = []
     for operand, text, token in zip(
         spelling.operands.tolist(), spelling.texts, token_kinds(batch, spelling), strict=True
     ):
