@@ -20,10 +20,8 @@ def plain_accesses(batch: Batch, opcode: int) -> NDArray[np.intp]:
     mask_word = 4 if opcode == Op.Load else 3
     has_mask = batch.word_at(rows, 0) >> 16 > mask_word
     masks = batch.words[batch.offsets[rows] + mask_word * has_mask] * has_mask
-    is_special = decorated(batch, ["RelaxedPrecision"], others=True)[rows] | (
-        masks | _HINTS != _HINTS
-    )
-    is_plain: Marks = ~is_special & (batch.scopes.block[rows] != 0)
+    is_plain: Marks = ((masks | _HINTS) == _HINTS) & (batch.scopes.block[rows] != 0)
+    is_plain &= ~decorated(batch, ["RelaxedPrecision"], others=True)[rows]
     return rows[is_plain]
 
 
