@@ -14,6 +14,7 @@ from typing import TextIO
 import click
 from click.decorators import FC
 
+from spvnb import __version__
 from spvnb.errors import SpirvError
 from spvnb.files import replacing
 from spvnb.transform.flags import Remap
@@ -86,7 +87,7 @@ def _passes_option(name: str, text: str) -> Callable[[FC], FC]:
 @click.option("-v", "--verbose", count=True, help="Tell each file's sizes; -vv each pass's too.")
 @click.option("-i", "--input", "inputs", multiple=True, required=True, metavar="FILE...")
 @click.option("-o", "--output", required=True, metavar="DESTDIR", help="Made if it is missing.")
-@click.version_option(None, "-V", "--version", package_name="spvnb", prog_name="spvnb remap")
+@click.version_option(__version__, "-V", "--version", prog_name="spvnb remap")
 def command(
     strip_all: bool,
     white_list: TextIO | None,

@@ -87,3 +87,7 @@ def test_a_wrong_choice_is_explained():
     result = run("--map", "everything", "-i", NAMES[0], "-o", "out")
     assert result.exit_code == 2
     assert "'everything' is not one of 'all', 'types'" in result.output
+
+
+def test_it_tells_its_version():
+    assert spvnb.__version__ in run("-V").output
