@@ -6,6 +6,7 @@ Names only label the rows. Renaming or stripping changes nothing here.
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,9 @@ from spvnb.grammar import Op
 from spvnb.ir.index import module_index
 from spvnb.query.diff import Differences
 from spvnb.query.diff_graph import NONE
-from spvnb.reflect.analysis import analyse, gather
-from spvnb.reflect.columns import Row, frame, records, schema
-from spvnb.reflect.tables import module_table
+from spvnb.reflect.analysis import Analysis, analyse, gather
+from spvnb.reflect.columns import Row, frame, schema
+from spvnb.reflect.tables import TABLES, Members, Resources
 from spvnb.transform.rewrite import Rewrite
 
 Record = dict[str, Any]
@@ -93,13 +94,28 @@ def _tables(batch: Batch) -> dict[str, list[Record]]:
     nameless = analyse(next(gather(rewrite.batch())))
     tables = {}
     for name in _PROPERTIES:
-        tables[name] = records(module_table(name, nameless))
-        for record, own in zip(tables[name], records(module_table(name, named)), strict=True):
+        tables[name] = _records(name, nameless)
+        for record, own in zip(tables[name], _records(name, named), strict=True):
             record["name"] = own.get("name", own.get("entry_point"))
             record["label"] = own.get("path") if own.get("path") != record.get("path") else None
             if record.get("type"):  # its members have rows of their own
                 record["type"] = re.sub(r"struct\{.*\}", "struct", record["type"])
     return tables
+
+
+def _records(name: str, analysis: Analysis) -> list[Record]:
+    """The rows of a table of reflection. Making its frame would cost more than the whole diff."""
+    table = TABLES[name]()
+    table.add(analysis)
+    rows = [dict(zip(table.SCHEMA, row, strict=True)) for row in table.rows]
+    if not isinstance(table, Resources | Members):
+        return rows
+    spans = zip(table.entries, pairwise([0, *table.ends]), strict=True)
+    return [
+        {**rows[table.picks[at]], "entry_point": entry, "stage": stage, "used": table.used[at] > 0}
+        for (_, entry, stage), span in spans
+        for at in range(*span)
+    ]
 
 
 def _fields(*names: str) -> Key:

@@ -20,7 +20,7 @@ chances = st.integers(0, 1 << 32).map(random.Random)
 def modules():
     """Each example, and a stripped copy, in which far more instructions look alike."""
     corpus = spvnb.examples()
-    return [*corpus, *(module.remap(spvnb.Remap.STRIP) for module in corpus)]
+    return [*corpus, *corpus.remap(spvnb.Remap.STRIP)]
 
 
 def test_every_example_equals_itself_in_disguise(examples):
