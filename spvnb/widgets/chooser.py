@@ -62,6 +62,7 @@ class Chooser:
             controls.check_choice(facet, value, self.index.facets[facet].choices)
         marks = self.index.matching(filters.get("name", ""), facets)
         self.filters, self.matches = filters, np.flatnonzero(marks)
+        self._listed: list[int] = self.matches[:MOST_LISTED].tolist()
         self.histogram = self.index.histogram(marks)
         with self._inputs.ignored():
             for key, field in self._fields.items():
@@ -71,8 +72,8 @@ class Chooser:
 
     def list_around(self, chosen: int | None) -> None:
         """List the first matches, and the chosen module if it is a later one."""
-        listed = self.matches[:MOST_LISTED].tolist()
-        if chosen is not None and chosen in self.matches[MOST_LISTED:]:
+        listed = self._listed
+        if chosen is not None and chosen not in listed and chosen in self.matches:
             listed[-1] = chosen
         options = [(controls.option_label(self.index.names[at]), at) for at in listed]
         self._inputs.offer(self._list, options, chosen)

@@ -106,10 +106,14 @@ class Viewer:
             self.choose(0 if self.position is None else (self.position + step) % self._size)
 
     def _clicked(self, report: str) -> None:
-        if self.module is not None:
+        kind, _, name = report.partition(" ")
+        position = None
+        if kind == "resource" and self._list_in_use is self._resources:
+            position = dict(reversed(self._resources.options)).get(name)
+        elif self.module is not None:
             position = clicked_position(self.module._batch, report, self.position)
-            if position is not None:
-                self.choose(position)
+        if position is not None:
+            self.choose(position)
 
     def _draw_function(self, number: int) -> None:
         self._function = number
@@ -133,7 +137,9 @@ class Viewer:
                 self.html = controls.part("message", text=str(error), tone="bad")
         for control in (self._functions, self._resources):
             controls.set_visible(control, control is self._list_in_use)
-        self._pane.value = controls.part("pane", view=Markup(self.html), note=note)
+        resource = self._resources.label if self._list_in_use is self._resources else ""
+        view = Markup(self.html)
+        self._pane.value = controls.part("pane", view=view, note=note, resource=resource)
 
     def _render(self, module: ModuleLike) -> tuple[Shown | None, str]:
         """The open view, and a note to go below it."""

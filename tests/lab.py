@@ -1,0 +1,157 @@
+"""A real JupyterLab on loopback, which reads and writes only below one scratch folder.
+
+with jupyterlab(folder) as server, chromium(need("chromium")) as browser:
+    lab = server.open(browser, ["import spvnb", "spvnb.examples().explore()"])
+    lab.run_all()
+    lab.output(1).get_by_label("Stage").select_option("Vertex")
+"""
+
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+from playwright.sync_api import Expect
+
+PATIENCE = 180
+"""Seconds before a wait fails. A kernel's first calls compile, perhaps on a busy machine."""
+
+expect = Expect()
+expect.set_options(timeout=PATIENCE * 1000)
+
+OFFLINE = [
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "apputils-extension/themes": {"adaptive-theme": True},
+    "notebook-extension/tracker": {"windowingMode": "none"},  # keeps every cell in the page
+}
+
+
+@dataclass
+class Notebook:
+    page: object
+
+    def command(self, name, **arguments):
+        run = "([name, args]) => { jupyterapp.commands.execute(name, args) }"
+        self.page.evaluate(run, [name, arguments])
+
+    def cell(self, number):
+        return self.page.locator(".jp-Notebook .jp-CodeCell").nth(number)
+
+    def output(self, number):
+        return self.cell(number).locator(".jp-OutputArea-output")
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+        last = self.page.locator(".jp-Notebook .jp-CodeCell .jp-InputPrompt").last
+        errors = self.page.locator("[data-mime-type='application/vnd.jupyter.stderr']")
+        done = last.filter(has_text="]:").filter(has_not_text="*").filter(has_not_text="[ ]")
+        done.or_(errors.filter(has_text="Traceback")).first.wait_for()
+        assert errors.all_inner_texts() == []
+
+    def evaluate(self, expression):
+        """The repr of a Python expression, in the notebook's kernel."""
+        ask = """async code => {
+            const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+            const request = {code: '', silent: true, user_expressions: {answer: code}};
+            return (await kernel.requestExecute(request).done).content.user_expressions.answer;
+        }"""
+        answer = self.page.evaluate(ask, expression)
+        assert answer["status"] == "ok", answer
+        return answer["data"]["text/plain"]
+
+
+@dataclass
+class Server:
+    url: str
+    token: str
+    root: Path
+
+    def open(self, browser, cells, *, theme="light", height=1000):
+        """A new notebook of these code cells, once its kernel is ready."""
+        name = f"notebook-{len(list(self.root.glob('*.ipynb')))}.ipynb"
+        notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(notebook, self.root / name)
+        page = browser.new_page(viewport={"width": 1280, "height": height}, color_scheme=theme)
+        page.set_default_timeout(PATIENCE * 1000)
+        page.goto(f"{self.url}/doc/tree/{name}?token={self.token}")
+        page.wait_for_function(
+            """() => {
+                const context = window.jupyterapp?.shell.currentWidget?.sessionContext;
+                const kernel = context?.session?.kernel;
+                return kernel?.connectionStatus == 'connected' && kernel.status == 'idle';
+            }"""
+        )
+        page.locator("#jupyterlab-splash").wait_for(state="detached")
+        return Notebook(page)
+
+
+def _environment(folder):
+    for plugin, values in SETTINGS.items():
+        path = folder / "settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    folders = {
+        "JUPYTER_CONFIG_DIR": "config",
+        "JUPYTER_DATA_DIR": "data",
+        "JUPYTER_RUNTIME_DIR": "runtime",
+        "JUPYTERLAB_SETTINGS_DIR": "settings",
+        "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+        "IPYTHONDIR": "ipython",
+    }
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return os.environ | {key: str(folder / name) for key, name in folders.items()} | {"PATH": path}
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def _address(process, folder):
+    """From the file that the server writes once it listens; it moves on if its port was taken."""
+    announcement = folder / "runtime" / f"jpserver-{process.pid}.json"
+    for _ in range(PATIENCE * 10):
+        try:
+            return json.loads(announcement.read_text())["url"].rstrip("/")
+        except (FileNotFoundError, json.JSONDecodeError):
+            try:
+                process.wait(timeout=0.1)
+                break
+            except subprocess.TimeoutExpired:
+                continue
+    raise AssertionError(f"JupyterLab did not start:\n{(folder / 'server.log').read_text()}")
+
+
+@contextmanager
+def jupyterlab(folder):
+    root, token = folder / "notebooks", secrets.token_hex()
+    root.mkdir()
+    command = [
+        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", *OFFLINE),
+        *("--ip=127.0.0.1", f"--port={_free_port()}", "--LabApp.expose_app_in_browser=True"),
+        "--ServerApp.jpserver_extensions=jupyter_lsp=False",
+    ]
+    with (folder / "server.log").open("w") as log:
+        environment = _environment(folder) | {"JUPYTER_TOKEN": token}
+        process = subprocess.Popen(command, cwd=root, env=environment, stdout=log, stderr=log)
+    try:
+        yield Server(_address(process, folder), token, root)
+    finally:
+        process.terminate()  # which also shuts down its kernels
+        try:
+            process.wait(timeout=30)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

@@ -1,0 +1,140 @@
+"""A notebook in real JupyterLab and Chromium, used with the mouse."""
+
+import re
+
+import pytest
+from browser import chromium
+from lab import expect, jupyterlab
+
+BLUR = "glsl/blur.frag.spv"
+PRICED = "$x^2$ <b>.spv"
+CELLS = [
+    f"""import spvnb
+from IPython.display import HTML
+examples = spvnb.examples()
+blur = examples[{BLUR!r}]
+priced = spvnb.load({{{PRICED!r}: blur.to_bytes()}})""",
+    "explorer = spvnb.concat([examples, priced]).explore()\nexplorer",
+    "blur.disassemble()",
+    f"priced[{PRICED!r}]",
+    "HTML('$y^2$')",
+    "markov = examples.explore_markov('OpAccessChain')\nmarkov",
+]
+EXPLORER, LISTING, CARD, FORMULA, MARKOV = range(1, 6)
+
+
+@pytest.fixture(scope="module")
+def lab(need, tmp_path_factory):
+    with (
+        chromium(need("chromium")) as browser,
+        jupyterlab(tmp_path_factory.mktemp("lab")) as server,
+    ):
+        notebook = server.open(browser, CELLS)
+        faults = []
+        notebook.page.on("pageerror", faults.append)
+        notebook.run_all()
+        yield notebook
+    in_handlers = re.compile(r"Element\.on\w+")  # of our views, that is
+    assert [fault.stack for fault in faults if in_handlers.search(fault.stack or "")] == []
+
+
+@pytest.fixture
+def explorer(lab):
+    """The widget, unfiltered, with the listing of the blur shader."""
+    settings = f"[('corpus', examples), ('module', {BLUR!r}), ('view', 'listing')]"
+    lab.evaluate(f"[setattr(explorer, *setting) for setting in {settings}]")
+    output = lab.output(EXPLORER)
+    expect(output.locator(".sv-explorer-view .sv-title")).to_contain_text(BLUR)
+    expect(output.locator(".sv-listing")).to_be_visible()
+    return output
+
+
+def test_dollar_signs_in_a_name_are_not_mathematics(lab):
+    lab.evaluate("setattr(explorer, 'corpus', spvnb.concat([examples, priced]))")
+    expect(lab.output(FORMULA).locator("mjx-container")).to_have_count(1)  # typesetting has run
+    expect(lab.output(CARD).locator(".sv-title strong")).to_have_text(PRICED)
+    expect(lab.output(EXPLORER).locator(".sv-explorer-view .sv-title strong")).to_have_text(PRICED)
+    expect(lab.output(EXPLORER).locator(".sv-explorer-modules option").first).to_have_text(PRICED)
+    assert lab.page.locator(".spvnb mjx-container").count() == 0
+
+
+def test_a_filter_changes_the_modules_the_histogram_and_python(lab, explorer, examples):
+    compute = examples.select(examples.modules["stages"] == "GLCompute")
+    commonest = compute.stats.opcodes().iloc[0]
+    explorer.get_by_label("Stage").select_option("GLCompute")
+    expect(explorer.locator(".sv-explorer-title")).to_contain_text(f"{len(compute)} of")
+    names = explorer.locator(".sv-explorer-modules option")
+    expect(names).to_have_text(list(compute.modules.index))
+    cells = explorer.locator(".sv-explorer-bars tr").first.locator("td")
+    expect(cells.first).to_have_text(commonest["opcode"])
+    expect(cells.last).to_have_text(f"{commonest['count']:,}")
+    assert lab.evaluate("len(explorer.corpus)") == str(len(compute))
+
+    explorer.locator(".sv-explorer-modules select").select_option(index=2)
+    expect(explorer.locator(".sv-explorer-view .sv-title")).to_contain_text(compute[2].name)
+    cells.first.click()
+    expect(explorer.get_by_label("Opcode", exact=True)).to_have_value(commonest["opcode"])
+
+
+@pytest.mark.parametrize("cell", [LISTING, EXPLORER])
+def test_a_link_leads_to_the_definition_of_an_id(lab, explorer, cell):
+    listing = lab.output(cell).locator(".sv-listing")
+    definition = listing.locator("a[id]", has_text=re.compile("^%float$"))
+    use = listing.locator("a[href]", has_text=re.compile("^%float$")).last
+    use.scroll_into_view_if_needed()
+    expect(definition).not_to_be_in_viewport()
+    use.click()
+    expect(definition).to_be_in_viewport()
+    expect(definition).to_have_class(re.compile("sv-pin"))
+
+
+def test_an_instruction_clicked_in_one_view_is_marked_in_the_others(lab, explorer, examples):
+    instructions = examples[BLUR].instructions
+    sample = instructions.query("opcode == 'OpImageSampleImplicitLod'").iloc[0]
+    line = explorer.locator(".sv-explorer-line")
+
+    def open_tab(name, content):
+        explorer.get_by_role("button", name=name, exact=True).click()
+        expect(explorer.locator(content)).to_be_visible()
+
+    explorer.locator(".sv-listing b", has_text=sample["opcode"]).click()
+    expect(explorer.locator(".sv-listing mark")).to_contain_text(sample["opcode"])
+    assert lab.evaluate("explorer.position") == str(sample["position"])
+
+    open_tab("Words", ".sv-words")
+    marked = explorer.locator(".sv-words-marked")
+    expect(marked).to_contain_text(sample["opcode"])
+    expect(marked).to_be_in_viewport()
+    explorer.locator(".sv-words-marked + tr").click()
+    expect(marked).not_to_contain_text(sample["opcode"])
+    assert lab.evaluate("explorer.position") == str(sample["position"] + 1)
+
+    open_tab("Graph", ".sv-drawing")
+    explorer.locator(".sv-node text", has_text="OpLoad %v2float %uv").click()
+    expect(line).to_contain_text("OpLoad %v2float %uv")
+
+    open_tab("Reflection", ".sv-explorer-marked")
+    expect(explorer.locator(".sv-explorer-marked code").first).to_have_text("uv")
+    explorer.locator("td code", has_text=re.compile("^source$")).click()
+    expect(line).to_contain_text("%source = OpVariable")
+
+
+def test_an_upload_opens_and_a_bad_one_is_explained(lab, explorer, examples):
+    def upload(name, data):
+        with lab.page.expect_file_chooser() as chooser:
+            explorer.locator(".widget-upload").click()
+        chooser.value.set_files({"name": name, "mimeType": "", "buffer": data})
+
+    data = examples[BLUR].to_bytes()
+    upload("cut.spv", data[:42])
+    expect(explorer.get_by_role("alert")).to_contain_text("cut.spv")
+    upload("mine.spv", data)
+    expect(explorer.locator(".sv-explorer-view .sv-title")).to_contain_text("mine.spv")
+    assert lab.evaluate("explorer.module == blur") == "True"
+
+
+def test_a_bar_leads_the_markov_explorer_to_its_opcode(lab):
+    markov = lab.output(MARKOV)
+    markov.locator(".sv-explorer-bars").last.get_by_text("OpLoad", exact=True).click()
+    expect(markov.locator(".sv-explorer-path code")).to_have_text("OpLoad")
+    assert lab.evaluate("markov.opcode") == "'OpLoad'"

@@ -1,0 +1,279 @@
+"""The explorer, through its controls and from Python."""
+
+import gzip
+import io
+import re
+import zipfile
+
+import numpy as np
+import pytest
+from handmade import binary, in_function, op
+from hypothesis import given
+from hypothesis import strategies as st
+
+import spvnb
+from spvnb.grammar import Op
+from spvnb.widgets.index import CorpusIndex
+from spvnb.widgets.viewer import VIEWS
+
+BLUR = "glsl/blur.frag.spv"
+
+
+@pytest.fixture
+def explorer(examples):
+    return examples.explore()
+
+
+@pytest.fixture
+def screen(explorer, screen_of):
+    return screen_of(explorer)
+
+
+def listed(screen):
+    return [label for label, _ in screen["modules"].options]
+
+
+def test_the_index_agrees_with_the_parser_of_khronos(examples, parsed_examples, small_batches):
+    corpus = spvnb.load({module.name: module.to_bytes() for module in examples})
+    assert len(corpus._batches) > 5
+    index = CorpusIndex(corpus._contents)
+    opcodes = [[each.first_word & 0xFFFF for each in parsed_examples[name]] for name in index.names]
+    for name, (number,) in index.facets["opcode"].choices.items():
+        assert index.matching("", {"opcode": name}).tolist() == [number in own for own in opcodes]
+
+    @given(st.randoms(use_true_random=True))
+    def histograms_agree(random):
+        marks = np.array([random.random() < 0.2 for _ in opcodes])
+        chosen = [own for own, marked in zip(opcodes, marks, strict=True) if marked]
+        counts = np.bincount([opcode for own in chosen for opcode in own])
+        expected = {index.grammar.opcode_name(op): n for op, n in enumerate(counts.tolist()) if n}
+        assert dict(index.histogram(marks)[["opcode", "count"]].values) == expected
+
+    histograms_agree()
+
+
+@pytest.mark.parametrize("facet", ["stage", "generator", "capability"])
+def test_options_select_what_the_tables_say(examples, explorer, screen, facet):
+    holders = {
+        "stage": examples.modules["stages"].astype(str).str.split("+").explode(),
+        "generator": examples.modules["generator"].astype(str),
+        "capability": examples.stats.capabilities(by="module").set_index("module")["capability"],
+    }[facet]
+    control = screen[facet.capitalize()]
+    assert {value for _, value in control.options} == {"", *holders}
+    for value in sorted(set(holders))[:12]:
+        control.value = value
+        assert listed(screen) == sorted(set(holders.index[holders == value]))
+        assert explorer.module.name in listed(screen)
+
+
+def test_filters_combine_and_the_histogram_follows(examples, explorer, screen):
+    screen["Name"].value = "BLUR -opt"
+    screen["Opcode"].value = "OpPhi"
+    names = ["glsl-opt/blur.frag.spv", "hlsl-opt/blur.frag.spv"]
+    assert list(explorer.corpus.modules.index) == listed(screen) == names
+    assert explorer.filters == {"name": "BLUR -opt", "opcode": "OpPhi"}
+    assert f"2 of {len(examples)} modules" in screen.text("title")
+    top = examples.select(names).stats.opcodes().head(12)
+    bars = re.findall(r'title="(\w+): ([\d,]+) in (\d+) module', screen.html("histogram"))
+    assert bars == [(r.opcode, f"{r[2]:,}", str(r.modules)) for r in top.itertuples()]
+    screen["Clear"].click()
+    assert explorer.corpus is examples
+    assert (screen["Name"].value, screen["Opcode"].value) == ("", "")
+
+
+def test_python_sets_the_controls_and_a_wrong_value_changes_nothing(explorer, screen):
+    explorer.filter(stage="Vertex", name="pbr").filter(name=None)
+    assert (screen["Stage"].value, screen["Name"].value) == ("Vertex", "")
+    with pytest.raises(spvnb.SpirvError, match="did you mean 'OpPhi'"):
+        explorer.filter(stage="Fragment", opcode="OpPhy")
+    with pytest.raises(TypeError, match="name is a string"):
+        explorer.filter(name=3)
+    assert explorer.filters == {"stage": "Vertex"}
+
+
+def test_a_bar_turns_its_filter_on_and_off(explorer, screen):
+    screen.click("histogram", "OpPhi")
+    assert explorer.filters == {"opcode": "OpPhi"}
+    screen.click("histogram", "OpPhi")
+    assert explorer.filters == {}
+
+
+def test_the_module_stays_while_it_passes(explorer, screen):
+    explorer.module, explorer.position = BLUR, 20
+    explorer.filter(stage="Fragment")
+    assert (explorer.module.name, explorer.position, screen["modules"].label) == (BLUR, 20, BLUR)
+    explorer.filter(name="no such (name")
+    assert (explorer.module, explorer.position, len(explorer.corpus)) == (None, None, 0)
+    assert "No instructions pass" in screen.text()
+    with pytest.raises(spvnb.SpirvError, match="no module is chosen"):
+        explorer.position = 0
+
+
+def test_a_long_list_is_cut_and_says_so(screen_of):
+    explorer = spvnb.load({f"{n:04}": binary(op(Op.Nop)) for n in range(700)}).explore()
+    screen = screen_of(explorer)
+    assert "500 of 700 are listed" in screen.text()
+    explorer.module = "0650"
+    assert (len(listed(screen)), screen["modules"].label) == (500, "0650")
+    assert len(explorer.filter(name="0").corpus) == 700
+
+
+def test_any_module_can_be_shown(examples, explorer, screen):
+    explorer.module = examples[BLUR]
+    assert screen["modules"].label == BLUR
+    explorer.module = edited = examples[BLUR].remap(spvnb.Remap.STRIP)
+    assert explorer.module is edited
+    assert screen["modules"].value is None
+    with pytest.raises(KeyError, match="did you mean"):
+        explorer.module = "blur.frag.spv"
+
+
+def test_observers_hear_of_each_change(explorer, screen):
+    heard = []
+    explorer.observe(lambda changed: heard.append((changed.module.name, changed.position)))
+    screen["modules"].label = BLUR
+    screen["→"].click()
+    screen["→"].click()
+    screen["×"].click()
+    assert heard == [(BLUR, None), (BLUR, 0), (BLUR, 1), (BLUR, None)]
+
+
+def test_each_view_is_the_static_one_with_the_instruction_marked(examples, screen_of):
+    module = examples[BLUR]
+    position = int(module.instructions.query("opcode == 'OpFDiv'")["position"].iloc[-1])
+    screen = screen_of(explorer := module.explore(position=position))
+    expected = {
+        "summary": module,
+        "listing": module.disassemble().highlight(position),
+        "words": module.word_view(limit=150).highlight(position),
+        "graph": module.cfg(highlight_positions=position),
+        "reflection": module.reflect(),
+        "instruction": module.explain(position),
+    }
+    for view in VIEWS:
+        screen["tabs"].value = view
+        assert explorer.view == view
+        assert expected[view]._repr_html_() in screen.html("pane")
+    for wrong in (-1, len(module.instructions), 1.5):
+        with pytest.raises(spvnb.SpirvError, match="no instruction has the position"):
+            explorer.position = wrong
+
+
+def test_the_function_follows_the_instruction_until_another_is_chosen(examples, screen_of):
+    module = examples[BLUR]
+    screen = screen_of(explorer := module.explore(view="graph"))
+    assert [label for label, _ in screen["Function"].options] == list(module.functions["name"])
+    explorer.position = len(module.instructions) - 2
+    assert screen["Function"].label == "gaussian"
+    screen["Function"].label = "main"
+    assert module.cfg("main")._repr_html_() in screen.html("pane")
+    assert "in no block of this function" in screen.text("pane")
+
+
+def test_a_line_of_a_graph_is_counted_past_debug_instructions(screen_of):
+    module = spvnb.load(
+        {"lines": in_function(*[op("Line", 9, 1, 1), op("Nop")] * 3, op("Return"))}
+    )[0]
+    screen = screen_of(explorer := module.explore(view="summary"))
+    screen.click("pane", "block 3 2")
+    assert explorer.position == 7  # the second OpNop after the label
+    for stale in ("position 99999", "offset 0", "block 1 1", "position x", "resource uv", " "):
+        screen.click("pane", stale)
+        assert explorer.position == 7
+
+
+def test_a_view_that_fails_shows_why(screen_of):
+    explorer = spvnb.load({"bare.spv": binary(op(Op.Nop))})[0].explore(view="graph")
+    assert "bare.spv: the module has no functions" in screen_of(explorer).text("pane")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        binary(),
+        binary(op(60000, 1, 2), op(Op.Capability, 77777), op(Op.EntryPoint, 99, 5, 0)),
+        in_function(op(Op.Load, 7, 8, 9), op(Op.Branch, 55)),
+    ],
+)
+def test_nonsense_can_be_explored(data, screen_of):
+    corpus = spvnb.load({"a": data, "b": data})
+    screen = screen_of(explorer := corpus.explore())
+    for position in [None, *range(len(corpus[0].instructions))]:
+        explorer.position = position
+        for view in VIEWS:
+            explorer.view = view
+            assert screen.text("pane")
+    assert "Markov explorer" in corpus.explore_markov()._repr_html_()
+
+
+def test_names_stay_text(screen_of):
+    name = '<img src=x>"$a$\x1b'
+    module = spvnb.assemble(
+        'OpEntryPoint Vertex %1 "main"\nOpName %1 "<img src=y>"\n%2 = OpTypeVoid\n'
+        "%3 = OpTypeFunction %2\n%1 = OpFunction %2 None %3\n%4 = OpLabel\nOpReturn\nOpFunctionEnd"
+    )
+    explorer = spvnb.load(dict.fromkeys([name, "z"], module.to_bytes())).explore()
+    screen = screen_of(explorer.filter(name="<img"))
+    explorer.position = 1
+    for view in VIEWS:
+        explorer.view = view
+        assert "<img src=" not in screen.html() + explorer._repr_html_()
+    assert listed(screen) == ['<img src=x>"$a$\\x1b']
+    assert 'OpName %_img_src_y_ "<img src=y>"' in screen.text("line")
+
+
+def zipped(data):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("in/a.spv", data)
+    return buffer.getvalue()
+
+
+FORMS = {
+    "a.spv": lambda module: module.to_bytes(),
+    "a.spv.gz": lambda module: gzip.compress(module.to_bytes()),
+    "a.zip": lambda module: zipped(module.to_bytes()),
+    "a.spvasm": lambda module: bytes(module.disassemble(raw_ids=True)),
+    "a.h": lambda module: f"const uint32_t a[] = {{{', '.join(map(hex, module.words))}}};".encode(),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_an_upload_may_be_of_any_form(examples, explorer, screen, name):
+    screen.upload({name: FORMS[name](examples[BLUR])})
+    assert explorer.module.words[5:].tolist() == examples[BLUR].words[5:].tolist()
+    assert len(explorer.corpus) == 1
+    screen["Back"].click()
+    assert explorer.corpus is examples
+
+
+@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize("data", [b"", b"\x03\x02\x23\x07<b>", b"PK\x03\x04 no"])
+def test_a_bad_upload_is_explained_and_loses_nothing(explorer, screen, name, data):
+    explorer.filter(stage="Vertex").position = 3
+    before = repr(explorer)
+    screen.upload({name: data})
+    if name != "a.spvasm" or data:  # no text at all is a module of no instructions
+        assert repr(explorer) == before
+        assert name in screen.text()
+
+
+def test_an_upload_of_several_files_brings_the_filters_and_tells_of_bad_ones(examples, screen_of):
+    data = examples[BLUR].to_bytes()
+    screen = screen_of(examples[BLUR].explore())
+    assert "Opcodes" not in screen.text()
+    screen.upload({"a.spv": data, "b.spv": data, "cut.spv": data[:42]})
+    assert listed(screen) == ["a.spv", "b.spv"]
+    assert "1 of 3 modules could not be loaded" in screen.text()
+
+
+def test_the_output_falls_back_to_the_same_still_picture_each_time(examples):
+    first, second = (examples.explore().filter(name="blur")._repr_mimebundle_() for _ in "12")
+    live = "application/vnd.jupyter.widget-view+json"
+    assert first.pop(live) != second.pop(live)
+    assert first == second
+    assert first["text/plain"].startswith(
+        f"<spvnb.Explorer: {sum('blur' in m.name for m in examples)} of"
+    )
+    assert BLUR in first["text/html"]
+    assert examples[0]._repr_html_() in first["text/html"]
