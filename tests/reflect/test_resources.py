@@ -252,12 +252,11 @@ def test_a_library_lists_its_resources_under_no_entry_point(assembled, rows):
     assert "No entry point" in repr(reflection)
 
 
-def test_a_variable_pointer_may_move_along_its_array_but_not_to_another_member(
-    assembled, valid, rows
-):
+def test_a_variable_pointer_moves_along_its_array_only(assembled, valid, rows):
     module = assembled(
         capabilities="OpCapability VariablePointersStorageBuffer",
-        annotations="""OpDecorate %B Block\nOpDecorate %A ArrayStride 4\nOpDecorate %pf ArrayStride 4
+        annotations="""OpDecorate %B Block\nOpDecorate %A ArrayStride 4
+            OpDecorate %pf ArrayStride 4
             OpMemberDecorate %B 0 Offset 0\nOpMemberDecorate %B 1 Offset 8
             OpMemberDecorate %B 2 Offset 12""",
         globals="""%A = OpTypeArray %float %c2\n%B = OpTypeStruct %A %float %float
