@@ -14,18 +14,23 @@ if TYPE_CHECKING:
     from spvnb.api.assembling import assemble
     from spvnb.api.compare import Comparison, compare
     from spvnb.api.compiling import compile
+    from spvnb.api.compression import Compression
     from spvnb.api.corpus import Corpus, concat
+    from spvnb.api.corpus_map import SimilarityMap
     from spvnb.api.definition import Definition
     from spvnb.api.diff import Diff, diff
-    from spvnb.api.explaining import explain
+    from spvnb.api.explaining import Example, Explanation, explain
     from spvnb.api.graph import Graph
+    from spvnb.api.hits import HitListings
     from spvnb.api.listing import Listing
     from spvnb.api.markov import MarkovChain
     from spvnb.api.module import Module
     from spvnb.api.opening import examples, load, read
     from spvnb.api.pipeline import Pipeline, pipeline
     from spvnb.api.reflection import CorpusReflection, Reflection
+    from spvnb.api.remapping import Remapping
     from spvnb.api.scan import Scan, scan
+    from spvnb.api.study_views import InstructionExplanation, ModuleLayout, SourceView
     from spvnb.api.words import WordView, word_view
     from spvnb.errors import SpirvError, SpirvWarning
     from spvnb.flow.descriptors import InstructionDescriptor
@@ -37,19 +42,28 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Comparison",
+    "Compression",
     "Corpus",
     "CorpusReflection",
     "Definition",
     "Diff",
+    "Example",
+    "Explanation",
     "Graph",
+    "HitListings",
     "InstructionDescriptor",
+    "InstructionExplanation",
     "Listing",
     "MarkovChain",
     "Module",
+    "ModuleLayout",
     "Pipeline",
     "Reflection",
     "Remap",
+    "Remapping",
     "Scan",
+    "SimilarityMap",
+    "SourceView",
     "SpirvError",
     "SpirvWarning",
     "WordView",
@@ -74,19 +88,28 @@ __all__ = [
 # Names are imported on first use, so that `spvnb --help` does not wait for pandas and numba.
 _HOMES = {
     "Comparison": "api.compare",
+    "Compression": "api.compression",
     "Corpus": "api.corpus",
     "CorpusReflection": "api.reflection",
     "Definition": "api.definition",
     "Diff": "api.diff",
+    "Example": "api.explaining",
+    "Explanation": "api.explaining",
     "Graph": "api.graph",
+    "HitListings": "api.hits",
     "InstructionDescriptor": "flow.descriptors",
+    "InstructionExplanation": "api.study_views",
     "Listing": "api.listing",
     "MarkovChain": "api.markov",
     "Module": "api.module",
+    "ModuleLayout": "api.study_views",
     "Pipeline": "api.pipeline",
     "Reflection": "api.reflection",
     "Remap": "transform.flags",
+    "Remapping": "api.remapping",
     "Scan": "api.scan",
+    "SimilarityMap": "api.corpus_map",
+    "SourceView": "api.study_views",
     "SpirvError": "errors",
     "SpirvWarning": "errors",
     "WordView": "api.words",
