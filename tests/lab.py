@@ -54,9 +54,9 @@ class Notebook:
     def run_all(self):
         self.command("notebook:run-all-cells")
         last = self.page.locator(".jp-Notebook .jp-CodeCell .jp-InputPrompt").last
-        errors = self.page.locator("[data-mime-type='application/vnd.jupyter.stderr']")
+        errors = self.page.locator(".jp-OutputArea-output", has_text="Traceback (most recent")
         done = last.filter(has_text="]:").filter(has_not_text="*").filter(has_not_text="[ ]")
-        done.or_(errors.filter(has_text="Traceback")).first.wait_for()
+        done.or_(errors).first.wait_for()
         assert errors.all_inner_texts() == []
 
     def evaluate(self, expression):
@@ -144,7 +144,7 @@ def jupyterlab(folder):
         "--ServerApp.jpserver_extensions=jupyter_lsp=False",
     ]
     with (folder / "server.log").open("w") as log:
-        environment = _environment(folder) | {"JUPYTER_TOKEN": token}
+        environment = _environment(folder) | {"JUPYTER_TOKEN": token, "SPVNB_PROGRESS": "0"}
         process = subprocess.Popen(command, cwd=root, env=environment, stdout=log, stderr=log)
     try:
         yield Server(_address(process, folder), token, root)

@@ -39,12 +39,14 @@ def lab(need, tmp_path_factory):
 
 
 @pytest.fixture
-def explorer(lab):
-    """The widget, unfiltered, with the listing of the blur shader."""
-    settings = f"[('corpus', examples), ('module', {BLUR!r}), ('view', 'listing')]"
+def explorer(lab, request):
+    """The widget, unfiltered, listing the blur shader under a name that shows when it is ready."""
+    name = request.node.name
+    module = f"spvnb.load({{{name!r}: blur.to_bytes()}})[0]"
+    settings = f"[('corpus', examples), ('module', {module}), ('view', 'listing')]"
     lab.evaluate(f"[setattr(explorer, *setting) for setting in {settings}]")
     output = lab.output(EXPLORER)
-    expect(output.locator(".sv-explorer-view .sv-title")).to_contain_text(BLUR)
+    expect(output.locator(".sv-explorer-view .sv-title")).to_contain_text(name)
     expect(output.locator(".sv-listing")).to_be_visible()
     return output
 

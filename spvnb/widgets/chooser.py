@@ -31,7 +31,7 @@ class Chooser:
         clear = partial(on_filter, dict.fromkeys(self._fields))
         self._clear = controls.button("Clear", "Remove every filter", clear)
         self._list = controls.styled(ipywidgets.Select(rows=BARS), "modules")
-        self._inputs.watch(self._list, lambda at: at is None or on_choice(at))
+        self._inputs.watch(self._list, lambda at: None if at is None else on_choice(at))
         self._caption, self._bars = ipywidgets.HTML(), ipywidgets.HTML()
         self.widget = ipywidgets.VBox(
             [

@@ -27,7 +27,8 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
 
     def __init__(self, corpus: CorpusT, load: Callable[[Mapping[str, bytes]], CorpusT]) -> None:
         self._load = load
-        self._observers: list[Callable[[Self], object]] = []
+        self._selected: CorpusT | None = None
+        self._observers: list[Callable[[Any], object]] = []
         self._chooser = Chooser(self._filter, self._pick)
         self._viewer = Viewer(self._notify)
         self._title = controls.styled(ipywidgets.HTML(), "title")
@@ -178,7 +179,7 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
 
     def _follow_filters(self) -> None:
         """The module on show stays for as long as it passes."""
-        self._selected: CorpusT | None = None
+        self._selected = None
         self._title.value = controls.part("title", title="Explorer", facts=self._facts())
         matches = self._chooser.matches
         if self._place is not None and np.isin(self._place, matches):

@@ -5,6 +5,7 @@ Only the open view is rendered. One that raises `SpirvError` shows the message i
 
 from collections.abc import Callable
 from numbers import Integral
+from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -33,7 +34,7 @@ class Viewer:
         self.position: int | None = None
         self.view = VIEWS[0]
         self._function: int | None = None
-        self._list_in_use: object = None
+        self._list_in_use: Any = None
         self.html = ""
         self._inputs, self._on_change = controls.Inputs(), on_change
         watch = self._inputs.watch
@@ -137,9 +138,11 @@ class Viewer:
                 self.html = controls.part("message", text=str(error), tone="bad")
         for control in (self._functions, self._resources):
             controls.set_visible(control, control is self._list_in_use)
-        resource = self._resources.label if self._list_in_use is self._resources else ""
-        view = Markup(self.html)
-        self._pane.value = controls.part("pane", view=view, note=note, resource=resource)
+        resource = self._resources.label if self._resources is self._list_in_use else ""
+        subject = self.module and f"{self.view} of {self.module.name}"
+        self._pane.value = controls.part(
+            "pane", view=Markup(self.html), note=note, subject=subject, resource=resource
+        )
 
     def _render(self, module: ModuleLike) -> tuple[Shown | None, str]:
         """The open view, and a note to go below it."""
@@ -192,7 +195,7 @@ class Viewer:
         self._offer(self._resources, names, current)
         return reflection
 
-    def _offer(self, control: object, names: dict[int, str], value: int | None) -> None:
+    def _offer(self, control: Any, names: dict[int, str], value: int | None) -> None:
         options = [(controls.option_label(name), key) for key, name in names.items()]
         self._inputs.offer(control, options, value)
         self._list_in_use = control if options else None
