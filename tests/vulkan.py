@@ -1,58 +1,172 @@
 """Run a compute module on Mesa's software Vulkan driver, to compare what two modules compute.
 
-wgpu does not offer its pass-through of SPIR-V to Python, so its translator, naga, reads the module
-first. naga takes the shaders that WebGPU could express, without non-semantic instructions.
+The driver is called directly, so that it gets the module's own bytes. Vulkan's structs are packed
+from `struct` formats, whose native alignment is C's; those that start with "IP" have a structure
+type and an empty chain first.
 """
 
+import ctypes
+import ctypes.util
 import os
+import struct
+from contextlib import ExitStack
 from functools import cache
 
 import numpy as np
 import pytest
-import wgpu
+
+VERSION_1_3 = 1 << 22 | 3 << 12
+CPU_DEVICE, COMPUTE_STAGE, COMPUTE_BIND_POINT = 4, 0x20, 1
+UNIFORM_BUFFER, STORAGE_BUFFER, EITHER_USAGE = 6, 7, 0x30
+APPLICATION, INSTANCE, QUEUE, DEVICE, SUBMIT, MEMORY = range(6)
+BUFFER, SHADER, STAGE, PIPELINE, PIPELINE_LAYOUT = 12, 16, 18, 29, 30
+SET_LAYOUT, SET_POOL, SETS, WRITE, COMMAND_POOL, COMMANDS, BEGIN = 32, 33, 34, 35, 39, 40, 42
+
+
+def _pack(layout, *fields):
+    """Memory with these fields. One that is memory itself is pointed to, and kept alive."""
+    values = [ctypes.addressof(x) if isinstance(x, ctypes.Array) else x for x in fields]
+    memory = ctypes.create_string_buffer(struct.pack(layout + "0P", *values))
+    memory.parts = fields
+    return memory
+
+
+def _info(kind, layout, *fields):
+    return _pack("IP" + layout, kind, 0, *fields)
+
+
+@cache
+def _loader():
+    return ctypes.CDLL(ctypes.util.find_library("vulkan") or "libvulkan.so.1")
+
+
+def _do(name, *arguments):
+    wide = [ctypes.c_uint64(x) if isinstance(x, int) else x for x in arguments]
+    return getattr(_loader(), "vk" + name)(*wide)
+
+
+def _check(name, *arguments):
+    if result := _do(name, *arguments):
+        raise OSError(f"vk{name} failed with VkResult {result}")
+
+
+def _make(name, *arguments):
+    """The handle that a function writes to its last argument."""
+    handle = ctypes.c_uint64()
+    _check(name, *arguments, ctypes.byref(handle))
+    return handle.value
+
+
+def _software_adapter():
+    application = _info(APPLICATION, "PIPII", 0, 0, 0, 0, VERSION_1_3)
+    instance = _make("CreateInstance", _info(INSTANCE, "IPIPIP", 0, application, 0, 0, 0, 0), None)
+    count, adapters = ctypes.c_uint32(64), (ctypes.c_uint64 * 64)()
+    _check("EnumeratePhysicalDevices", instance, ctypes.byref(count), adapters)
+    for adapter in adapters[: count.value]:
+        properties = (ctypes.c_uint32 * 1024)()
+        _do("GetPhysicalDeviceProperties", adapter, properties)
+        if properties[4] == CPU_DEVICE:
+            return adapter
+    raise OSError("no device is a CPU")
 
 
 @cache
 def _device():
-    for adapter in wgpu.gpu.enumerate_adapters_sync():
-        if (adapter.info["backend_type"], adapter.info["adapter_type"]) == ("Vulkan", "CPU"):
-            return adapter.request_device_sync()
-    stop = pytest.fail if os.environ.get("CI") else pytest.skip
-    return stop("no software Vulkan driver is installed: apt-get install mesa-vulkan-drivers")
+    """The device and its queue. Its first queue family computes, and its first memory is shared."""
+    try:
+        adapter = _software_adapter()
+    except OSError as error:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"no software Vulkan driver ({error}): apt-get install mesa-vulkan-drivers")
+    queues = _info(QUEUE, "IIIP", 0, 0, 1, _pack("f", 1.0))
+    info = _info(DEVICE, "IIPIPIPP", 0, 1, queues, 0, 0, 0, 0, 0)
+    device, queue = _make("CreateDevice", adapter, info, None), ctypes.c_uint64()
+    _do("GetDeviceQueue", device, 0, 0, ctypes.byref(queue))
+    return device, queue.value
 
 
-def run_compute(module, storage, *, uniforms=None, readonly=None, groups=(1, 1, 1), entry="main"):
-    """Dispatch a module (or its bytes), and give the `storage` buffers as they are afterwards.
+class _Dispatch(ExitStack):
+    """The objects of one run, which are destroyed at its end."""
 
-    `storage`, `uniforms` and `readonly` (storage buffers that the shader declares so) map bindings
-    of descriptor set 0 to arrays, which are left as they are.
+    def __init__(self):
+        super().__init__()
+        self.device, self.queue = _device()
+
+    def create(self, kind, info):
+        handle = _make("Create" + kind, self.device, info, None)
+        self.callback(_do, "Destroy" + kind, self.device, handle, None)
+        return handle
+
+    def descriptor_set(self, kinds):
+        """A set with one descriptor of each binding's kind, and its layout."""
+        slots = [x for at, kind in kinds.items() for x in (at, kind, 1, COMPUTE_STAGE, 0)]
+        info = _info(SET_LAYOUT, "IIP", 0, len(kinds), _pack("IIIIP" * len(kinds), *slots))
+        layout = self.create("DescriptorSetLayout", info)
+        sizes = _pack("IIII", UNIFORM_BUFFER, len(kinds), STORAGE_BUFFER, len(kinds))
+        pool = self.create("DescriptorPool", _info(SET_POOL, "IIIP", 0, 1, 2, sizes))
+        info = _info(SETS, "QIP", pool, 1, _pack("Q", layout))
+        return _make("AllocateDescriptorSets", self.device, info), layout
+
+    def bind(self, descriptors, binding, kind, data):
+        """Bind a buffer that holds `data`, and give its address."""
+        device, needs = self.device, (ctypes.c_uint64 * 3)()
+        info = _info(BUFFER, "IQIIIP", 0, len(data), EITHER_USAGE, 0, 0, 0)
+        buffer = self.create("Buffer", info)
+        _do("GetBufferMemoryRequirements", device, buffer, needs)
+        memory = _make("AllocateMemory", device, _info(MEMORY, "QI", needs[0], 0), None)
+        self.callback(_do, "FreeMemory", device, memory, None)
+        _check("BindBufferMemory", device, buffer, memory, 0)
+        address = _make("MapMemory", device, memory, 0, len(data), 0)
+        ctypes.memmove(address, data, len(data))
+        whole = _pack("QQQ", buffer, 0, len(data))
+        write = _info(WRITE, "QIIIIPPP", descriptors, binding, 0, 1, kind, 0, whole, 0)
+        _do("UpdateDescriptorSets", device, 1, write, 0, None)
+        return address
+
+    def pipeline(self, code, entry, set_layout):
+        info = _info(PIPELINE_LAYOUT, "IIPIP", 0, 1, _pack("Q", set_layout), 0, 0)
+        layout = self.create("PipelineLayout", info)
+        info = _info(SHADER, "INP", 0, len(code), ctypes.create_string_buffer(code))
+        shader, name = (
+            self.create("ShaderModule", info),
+            ctypes.create_string_buffer(entry.encode()),
+        )
+        stage = (STAGE, 0, 0, COMPUTE_STAGE, shader, name, 0)
+        info = _info(PIPELINE, "I 0P IPIIQPP QQi", 0, *stage, layout, 0, -1)
+        pipeline = _make("CreateComputePipelines", self.device, 0, 1, info, None)
+        self.callback(_do, "DestroyPipeline", self.device, pipeline, None)
+        return pipeline, layout
+
+    def run(self, pipeline, layout, descriptors, groups):
+        pool = self.create("CommandPool", _info(COMMAND_POOL, "II", 0, 0))
+        commands = _make("AllocateCommandBuffers", self.device, _info(COMMANDS, "QII", pool, 0, 1))
+        _check("BeginCommandBuffer", commands, _info(BEGIN, "IP", 0, 0))
+        _do("CmdBindPipeline", commands, COMPUTE_BIND_POINT, pipeline)
+        sets = _pack("Q", descriptors)
+        _do("CmdBindDescriptorSets", commands, COMPUTE_BIND_POINT, layout, 0, 1, sets, 0, None)
+        _do("CmdDispatch", commands, *groups)
+        _check("EndCommandBuffer", commands)
+        submit = _info(SUBMIT, "IPPIPIP", 0, 0, 0, 1, _pack("P", commands), 0, 0)
+        _check("QueueSubmit", self.queue, 1, submit, 0)
+        _check("QueueWaitIdle", self.queue)
+
+
+def run_compute(module, storage, *, uniforms=None, groups=(1, 1, 1), entry="main"):
+    """Dispatch a module, and give the `storage` buffers as they are afterwards.
+
+    `storage` and `uniforms` map bindings of descriptor set 0 to arrays, which are left as they are.
     """
-    device = _device()
-    kinds = {"storage": storage, "uniform": uniforms or {}, "read-only-storage": readonly or {}}
-    buffers, slots = {}, []
-    for kind, arrays in kinds.items():
-        usage = "UNIFORM" if kind == "uniform" else "STORAGE|COPY_SRC"
-        for binding, array in arrays.items():
-            buffers[binding] = device.create_buffer_with_data(data=array.tobytes(), usage=usage)
-            slots.append({"binding": binding, "visibility": "COMPUTE", "buffer": {"type": kind}})
-    layout = device.create_bind_group_layout(entries=slots)
-    code = module if isinstance(module, bytes) else module.to_bytes()
-    pipeline = device.create_compute_pipeline(
-        layout=device.create_pipeline_layout(bind_group_layouts=[layout]),
-        compute={"module": device.create_shader_module(code=code), "entry_point": entry},
-    )
-    entries = [{"binding": at, "resource": {"buffer": each}} for at, each in buffers.items()]
-
-    encoder = device.create_command_encoder()
-    dispatch = encoder.begin_compute_pass()
-    dispatch.set_pipeline(pipeline)
-    dispatch.set_bind_group(0, device.create_bind_group(layout=layout, entries=entries))
-    dispatch.dispatch_workgroups(*groups)
-    dispatch.end()
-    device.queue.submit([encoder.finish()])
-    return {
-        binding: np.frombuffer(device.queue.read_buffer(buffers[binding]), array.dtype)
-        .reshape(array.shape)
-        .copy()
-        for binding, array in storage.items()
-    }
+    arrays = storage | (uniforms or {})
+    kinds = {at: STORAGE_BUFFER if at in storage else UNIFORM_BUFFER for at in arrays}
+    with _Dispatch() as dispatch:
+        descriptors, set_layout = dispatch.descriptor_set(kinds)
+        places = {
+            at: dispatch.bind(descriptors, at, kinds[at], arrays[at].tobytes()) for at in kinds
+        }
+        dispatch.run(*dispatch.pipeline(module.to_bytes(), entry, set_layout), descriptors, groups)
+        return {
+            at: np.frombuffer(ctypes.string_at(places[at], array.nbytes), array.dtype)
+            .reshape(array.shape)
+            .copy()
+            for at, array in storage.items()
+        }

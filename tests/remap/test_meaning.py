@@ -104,6 +104,13 @@ def test_each_pass_keeps_the_buffers(glsl, remap, flags):
     assert outcome(changed) == outcome(module)
 
 
+@pytest.mark.parametrize("options", ["-g", "-gVS", "-Os --target-env vulkan1.2"])
+def test_other_builds_keep_their_buffers(glsl, remap, options):
+    wanted, module = outcome(glsl(HEAD + COLLATZ)), glsl(HEAD + COLLATZ, *options.split())
+    for flags in (Remap.STRIP, Remap.ALL_BUT_STRIP | Remap.OPT_FWD_LS, Remap(511)):
+        assert outcome(remap(module, flags)) == wanted
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_random_programs_keep_their_buffers(glsl, remap, seed):
     module = glsl(HEAD + random_main(seed))
