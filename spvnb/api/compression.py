@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from spvnb.api.remapping import Remapping
+from spvnb.api.remapping import Request
 from spvnb.loading.contents import Contents
 from spvnb.parallel import map_threads
 from spvnb.transform.flags import Remap
@@ -61,10 +61,10 @@ def measure(
     for codec in codecs[1:]:
         parse_codec(codec)
     passes = {"raw": Remap.NONE, "stripped": Remap.STRIP, "remapped": flags}
-    remaps = [Remapping(contents, each, (), False) for each in passes.values()]
+    requests = [Request.checked(each) for each in passes.values()]
     sizes = []
-    for remap in remaps:
-        binaries = list((_binaries(contents) | _binaries(remap._result()[0])).values())
+    for request in requests:
+        binaries = list((_binaries(contents) | _binaries(request.apply(contents)[0])).values())
         sizes += map_threads(partial(packed_size, binaries, together=together), codecs)
     table = pd.DataFrame(
         {

@@ -45,14 +45,14 @@ class ModuleRemap(ModuleBase, Remapped):
         result's `remapping` tells what was done. A module whose ids cannot all be followed, such
         as one with an unknown opcode, raises `SpirvError`.
         """
-        from spvnb.api.remapping import Remapping
+        from spvnb.api.remapping import Remapping, Request
 
-        record = Remapping(self._contents, flags, keep_names, dense)
-        contents, errors = record._result()
+        request = Request.checked(flags, keep_names, dense)
+        contents, errors = request.apply(self._contents)
         for error in errors:
             raise error
         module = type(self)(contents)
-        module._kept["remapping"] = record
+        module._kept["remapping"] = Remapping._of(request, self._contents)
         return module
 
     @property
@@ -79,13 +79,13 @@ class CorpusRemap(CorpusBase, Remapped):
 
         A module that is refused becomes a row of the new corpus' `errors`, with one warning.
         """
-        from spvnb.api.remapping import Remapping, warn_of_refusals
+        from spvnb.api.remapping import Remapping, Request, warn_of_refusals
 
-        record = Remapping(self._contents, flags, keep_names, dense)
-        contents, errors = record._result()
+        request = Request.checked(flags, keep_names, dense)
+        contents, errors = request.apply(self._contents)
         warn_of_refusals(errors, len(self))
         corpus = type(self)(contents)
-        corpus._kept["remapping"] = record
+        corpus._kept["remapping"] = Remapping._of(request, self._contents)
         return corpus
 
     def _module_at(self, index: int) -> Module:

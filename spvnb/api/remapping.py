@@ -1,18 +1,20 @@
 """`Remapping`: the record of a remap.
 
-It holds only what went in and what was asked. The passes are deterministic, so they run again for
-the tables, and a remap whose record nobody reads costs no memory for it.
+It holds only what was asked and the compressed bytes that went in, not their columns. The passes
+are deterministic, so they run again for the tables.
 """
 
 import warnings
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+import zstandard
 
 from spvnb.binary.batch import Batch
+from spvnb.binary.decoding import decode
 from spvnb.binary.series import concat_frames
 from spvnb.errors import SpirvError, SpirvWarning
 from spvnb.loading.contents import Contents, LoadError
@@ -25,36 +27,35 @@ Result = TypeVar("Result")
 _EVERY_FLAG = int(Remap.DO_EVERYTHING | Remap.OPT_FWD_LS)
 
 
-class Remapping:
-    """What `remap` did to a module or a corpus; its result has this as `remapping`."""
+class Request(NamedTuple):
+    """What a remap is asked to do."""
 
-    def __init__(
-        self, source: Contents, flags: Remap | int, keep_names: Iterable[str], dense: bool
-    ) -> None:
+    flags: Remap
+    keep_names: list[str]
+    dense: bool
+
+    @classmethod
+    def checked(
+        cls, flags: Remap | int, keep_names: Iterable[str] = (), dense: bool = False
+    ) -> "Request":
         if not isinstance(flags, int | np.integer) or not 0 <= flags <= _EVERY_FLAG:
             raise SpirvError(f"{flags!r} is not a combination of spvnb.Remap's flags")
-        self.flags = Remap(int(flags))
-        """The passes that were asked for."""
-        self._source, self._dense = source, dense
-        self._keep_names = [keep_names] if isinstance(keep_names, str) else list(keep_names)
-        self._only: str | None = None
+        names = [keep_names] if isinstance(keep_names, str) else list(keep_names)
+        for name in names:
+            if not isinstance(name, str):
+                raise SpirvError(f"keep_names takes names and patterns, not {name!r}")
+        return cls(Remap(int(flags)), names, dense)
 
-    def _of_module(self, name: str) -> "Remapping":
-        part = Remapping(self._source, self.flags, self._keep_names, self._dense)
-        part._only = name
-        return part
+    def run(self, batch: Batch) -> Run:
+        return run_passes(batch, self.flags, keep_names=self.keep_names, dense=self.dense)
 
-    def _run(self, batch: Batch) -> Run:
-        return run_passes(batch, self.flags, keep_names=self._keep_names, dense=self._dense)
-
-    def _result(self) -> tuple[Contents, list[SpirvError]]:
+    def apply(self, source: Contents) -> tuple[Contents, list[SpirvError]]:
         """The remapped modules, and the errors of those that were refused."""
 
         def outcome(batch: Batch) -> tuple[Batch, np.ndarray, list[SpirvError]]:
-            run = self._run(batch)
+            run = self.run(batch)
             return run.batch, run.modules, run.errors
 
-        source = self._source
         batches, places, refused = zip(*map_threads(outcome, source.batches), strict=True)
         errors = [error for part in refused for error in part]
         extras = source.extras
@@ -65,12 +66,43 @@ class Remapping:
         filled = [batch for batch in batches if len(batch)] or [batches[0]]
         return Contents(filled, extras, [*source.errors, *rows]), errors
 
+
+class _Shelved(NamedTuple):
+    """A batch as compressed bytes by name, so that one module can be had without the rest."""
+
+    binaries: dict[str, bytes]
+    headers: str | None
+
+    @classmethod
+    def of(cls, batch: Batch) -> "_Shelved":
+        pack = zstandard.ZstdCompressor(level=1).compress
+        # The compressor's result keeps the room of its worst case, which a copy gives back.
+        packed = (bytes(memoryview(pack(batch.to_bytes(at)))) for at in range(len(batch)))
+        return cls(dict(zip(batch.names, packed, strict=True)), batch.headers)
+
+    def batch(self) -> Batch:
+        binaries = list(map(zstandard.ZstdDecompressor().decompress, self.binaries.values()))
+        return decode(list(self.binaries), binaries, self.headers)[0]
+
+
+class Remapping:
+    """What `remap` did to a module or a corpus; its result has this as `remapping`."""
+
+    def __init__(self, request: Request, inputs: list[_Shelved]) -> None:
+        self.flags = request.flags
+        """The passes that were asked for."""
+        self._request, self._inputs = request, inputs
+
+    @classmethod
+    def _of(cls, request: Request, source: Contents) -> "Remapping":
+        return cls(request, map_threads(_Shelved.of, source.batches))
+
+    def _of_module(self, name: str) -> "Remapping":
+        binaries, headers = next(part for part in self._inputs if name in part.binaries)
+        return Remapping(self._request, [_Shelved({name: binaries[name]}, headers)])
+
     def _each(self, read: Callable[[Run], Result]) -> list[Result]:
-        batches = self._source.batches
-        if self._only is not None:
-            batch, place = self._source.locate(self._source.names.index(self._only))
-            batches = [batch.module(place)]
-        return map_threads(lambda batch: read(self._run(batch)), batches)
+        return map_threads(lambda part: read(self._request.run(part.batch())), self._inputs)
 
     @cached_property
     def _ids(self) -> pd.DataFrame:
@@ -112,12 +144,14 @@ class Remapping:
         from spvnb.views.compression import remapping_html
 
         count, before, after = self._losses[1]
-        name = self._only or (self._source.names[0] if len(self._source.names) == 1 else None)
+        names = [name for part in self._inputs for name in part.binaries]
+        name = names[0] if len(names) == 1 else None
         return remapping_html(name, count, self.flags, (before, after), self.passes, self.removed)
 
     def __repr__(self) -> str:
         _, before, after = self._losses[1]
-        head = f"<Remapping {self.flags.name}: {before:,} to {after:,} bytes>"
+        asked = f"{self.flags.name}{', dense' * self._request.dense}"
+        head = f"<Remapping {asked}: {before:,} to {after:,} bytes>"
         passes = self.passes
         return f"{head}\n{passes.to_string(index=False)}" if len(passes) else head
 

@@ -5,6 +5,7 @@ output folder's files as they were.
 """
 
 import glob
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import takewhile
@@ -35,17 +36,18 @@ _PASSES = {
     "opt": {"all": Remap.OPT_ALL, "loadstore": Remap.OPT_LOADSTORE, "forward": Remap.OPT_FWD_LS},
     "strip": {"all": Remap.STRIP},
 }
+_LISTS = {"-i": "--input", "--input": "--input", "-o": "--output", "--output": "--output"}
 
 
 class _RemapCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Spell out what click lacks: the list after `-i`, and the level after `--verbose`."""
+        """Spell out what click lacks: the lists after `-i` and `-o`, and `--verbose`'s level."""
         spelt, at = [], 0
         while at < len(args):
             word, following = args[at], args[at + 1 :]
             values = list(takewhile(lambda each: not each.startswith("-"), following))
-            if word in ("-i", "--input") and values:
-                spelt += [f"--input={path}" for path in values]
+            if word in _LISTS and values:
+                spelt += [f"{_LISTS[word]}={path}" for path in values]
                 at += len(values)
             elif word == "--verbose" and values and values[0].isdecimal():
                 spelt += ["-v"] * min(int(values[0]), 2)
@@ -86,7 +88,15 @@ def _passes_option(name: str, text: str) -> Callable[[FC], FC]:
 @click.option("--dense", is_flag=True, help="Number ids from 1 in order, in place of --map.")
 @click.option("-v", "--verbose", count=True, help="Tell each file's sizes; -vv each pass's too.")
 @click.option("-i", "--input", "inputs", multiple=True, required=True, metavar="FILE...")
-@click.option("-o", "--output", required=True, metavar="DESTDIR", help="Made if it is missing.")
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    required=True,
+    metavar="DESTDIR|FILE...",
+    help="A folder, which is made if it is missing, or a file for each input.",
+)
 @click.version_option(__version__, "-V", "--version", prog_name="spvnb remap")
 def command(
     strip_all: bool,
@@ -95,12 +105,13 @@ def command(
     dense: bool,
     verbose: int,
     inputs: tuple[str, ...],
-    output: str,
+    outputs: tuple[str, ...],
     **passes: Remap,
 ) -> None:
     """Strip, shrink and renumber modules so that they compress well, as spirv-remap does.
 
-    Each FILE is written under its own name to DESTDIR. If one fails, none is written.
+    Each FILE is written under its own name to DESTDIR, or to its own output file. If one fails,
+    none is written.
     """
     from spvnb.api.opening import read
 
@@ -110,7 +121,7 @@ def command(
     patterns = [f"*{glob.escape(line)}*" for line in lines if line and not line.startswith("#")]
 
     binaries = {}
-    for target, path in _targets(inputs, Path(output)).items():
+    for target, path in _targets(inputs, outputs).items():
         source = read(Path(path))
         module = source.remap(flags, keep_names=patterns, dense=dense)
         binaries[target] = module.to_bytes()
@@ -119,15 +130,30 @@ def command(
         if verbose > 1 and module.remapping:
             for flag, count, size, _ in module.remapping.passes.itertuples(index=False):
                 click.echo(f"  {flag}: {count:,} instructions, {size:,} bytes")
-    _write_all(binaries, Path(output))
+    _write_all(binaries)
     if verbose:
         click.echo(f"Done: {len(binaries):,} file(s) processed")
 
 
-def _targets(inputs: tuple[str, ...], folder: Path) -> dict[Path, str]:
+def _names_a_file(output: str) -> bool:
+    path = Path(output)
+    if path.exists():
+        return not path.is_dir()
+    return bool(path.suffix) and not output.endswith(("/", os.sep))
+
+
+def _destinations(inputs: tuple[str, ...], outputs: tuple[str, ...]) -> list[Path]:
+    if len(outputs) == 1 and not (len(inputs) == 1 and _names_a_file(outputs[0])):
+        return [Path(outputs[0], Path(path).name) for path in inputs]
+    if len(outputs) != len(inputs):
+        raise click.UsageError("-o takes one folder, or one file for each input")
+    return list(map(Path, outputs))
+
+
+def _targets(inputs: tuple[str, ...], outputs: tuple[str, ...]) -> dict[Path, str]:
     targets: dict[Path, str] = {}
-    for path in inputs:
-        target = folder / Path(path).name
+    for path, destination in zip(inputs, _destinations(inputs, outputs), strict=True):
+        target = destination.parent.resolve() / destination.name
         if Path(targets.setdefault(target, path)).resolve() != Path(path).resolve():
             raise SpirvError(f"{targets[target]} would be written to {target} too", source=path)
         if target.is_dir():
@@ -135,11 +161,13 @@ def _targets(inputs: tuple[str, ...], folder: Path) -> dict[Path, str]:
     return targets
 
 
-def _write_all(binaries: dict[Path, bytes], folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SpirvError(f"cannot make the folder: {error.strerror}", source=str(folder)) from error
+def _write_all(binaries: dict[Path, bytes]) -> None:
+    for folder in dict.fromkeys(target.parent for target in binaries):
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            cause = f"cannot make the folder: {error.strerror}"
+            raise SpirvError(cause, source=str(folder)) from error
     with ExitStack() as pending:
         for target, data in binaries.items():
             pending.enter_context(replacing(target)).write_bytes(data)

@@ -83,6 +83,20 @@ def test_a_failure_writes_nothing(folder, last, message):
     assert (folder / "out" / NAMES[0]).read_bytes() == b"old"
 
 
+def test_outputs_may_be_files(folder):
+    wanted = [spvnb.read(name).remap(Remap.STRIP).to_bytes() for name in NAMES]
+    assert run("-s", "-i", NAMES[0], "-o", "small.spv").exit_code == 0
+    assert (folder / "small.spv").read_bytes() == wanted[0]
+    assert run("-s", "-i", *NAMES, "-o", "a", "out/b.spv").exit_code == 0
+    assert [(folder / name).read_bytes() for name in ("a", "out/b.spv")] == wanted
+    assert run("-s", "-i", NAMES[0], "-o", "v1.2/").exit_code == 0
+    assert (folder / "v1.2" / NAMES[0]).read_bytes() == wanted[0]
+
+    assert "would be written to" in run("-i", *NAMES, "-o", "c.spv", "out/../c.spv").output
+    assert "one file for each input" in run("-i", *NAMES, "-o", "c.spv", "d", "e").output
+    assert not (folder / "c.spv").exists()
+
+
 def test_a_wrong_choice_is_explained():
     result = run("--map", "everything", "-i", NAMES[0], "-o", "out")
     assert result.exit_code == 2

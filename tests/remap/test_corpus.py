@@ -1,3 +1,5 @@
+import gc
+import weakref
 import zlib
 
 import numpy as np
@@ -115,6 +117,16 @@ def test_duplicates(examples, tmp_path):
     twins.to_parquet(tmp_path / "twins.parquet")
     with pytest.raises(spvnb.SpirvError, match="not 'name'"):
         corpus.duplicates("name")
+
+
+def test_the_record_lets_go_of_the_input(teaching):
+    source = spvnb.load({module.name: module.to_bytes() for module in teaching})
+    columns, count = weakref.ref(source._batches[0].words), len(source.instructions)
+    small = source.remap()
+    del source
+    gc.collect()
+    assert columns() is None
+    assert len(small.remapping.removed) == count - len(small.instructions)
 
 
 def test_an_empty_corpus_has_the_same_tables(teaching):
