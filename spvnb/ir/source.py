@@ -25,6 +25,8 @@ from spvnb.grammar.machine import ENDS_BLOCK
 from spvnb.ir.index import Instruction, module_index
 
 _LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*line[ \t]+([0-9]{1,9})(?:[ \t]+"([^"]*)")?')
+_PREAMBLE = re.compile(r"(?:// OpModuleProcessed [^\n]*\n)+(?=#line )")
+"""Before SPIR-V 1.1, glslang puts notes of its own above the text that the user wrote."""
 
 
 @dataclass(eq=False)
@@ -42,7 +44,10 @@ class SourceFile:
         """By the numbers that the compiler gave them, which follow `#line` directives."""
         found: dict[int, str] = {}
         number, is_own = 1, True
-        for line in re.split(r"\r?\n", self.text) if self.text else []:
+        text = self.text or ""
+        if preamble := _PREAMBLE.match(text):
+            text = text[preamble.end() :]
+        for line in re.split(r"\r?\n", text) if text else []:
             if directive := _LINE_DIRECTIVE.match(line):
                 number = int(directive[1])
                 if directive[2] is not None:

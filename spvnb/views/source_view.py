@@ -75,7 +75,7 @@ def _files(
     for number, code_of in by_file.items():
         file, rows = source_files(batch)[number], list[Row]()
         first, last = min(code_of), max(code_of)
-        end = max((at for at, text in file.lines.items() if _is_written(text)), default=0)
+        end = max((at for at, text in file.lines.items() if text.strip()), default=0)
         for line_number in sorted({*(at for at in file.lines if at <= end), *code_of}):
             text = file.lines.get(line_number, "")[: _LONGEST_LINE + 1].expandtabs(4).rstrip()
             entry = line_number, printable(cut(text, _LONGEST_LINE))
@@ -87,11 +87,6 @@ def _files(
                 rows[-1].lines.append(entry)
         result.append((file.name, [_shortened(row) for row in rows]))
     return result
-
-
-def _is_written(line: str) -> bool:
-    """glslang puts notes of its own before `#line 1`, which outlast the lines of a short source."""
-    return bool(line.strip()) and not line.startswith("// OpModuleProcessed ")
 
 
 def _shortened(row: Row) -> Row:

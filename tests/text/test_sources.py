@@ -72,3 +72,14 @@ def test_empty_tables_have_the_same_columns(tmp_path):
         table = getattr(full, name)
         assert getattr(bare, name).dtypes.astype(str).equals(table.dtypes.astype(str))
         table.to_parquet(tmp_path / name)
+
+
+def test_the_notes_of_glslang_are_not_lines_of_a_short_source():
+    notes = "// OpModuleProcessed client vulkan100\n" * 3
+    module = spvnb.assemble(
+        f'%a = OpString "a.vert" OpSource GLSL 450 %a "{notes}#line 1\none" '
+        "OpLine %a 1 0 OpNop OpLine %a 3 0 OpNop"
+    )
+    texts = module.source_lines.drop_duplicates("line").set_index("line")["text"]
+    assert texts.dropna().to_dict() == {1: "one"}
+    assert module.sources["text"][0].startswith(notes)
