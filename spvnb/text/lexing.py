@@ -19,14 +19,21 @@ END = ""
 
 
 def clean(text: str) -> str:
-    """Without a byte order mark, and with LF for line ends if every one of them is CRLF, or CR.
+    """Without a byte order mark, and with LF for line ends if it was saved with CRLF, or CR.
 
-    Otherwise a CR is left, as it may be part of a string: embedded sources often have them.
+    Embedded sources often have CRLF of their own, which must stay. So a text counts as saved with
+    CRLF only if every line inside its strings ends so, and most lines outside them.
     """
     text = text.removeprefix("\ufeff")
-    if text.count("\n") != text.count("\r\n"):
-        return text
-    return text.replace("\r\n" if "\n" in text else "\r", "\n")
+    if "\n" not in text:
+        return text.replace("\r", "\n")
+    ends, crlf = text.count("\n"), text.count("\r\n")
+    if 0 < crlf < ends:
+        words = " ".join(_NEXT.findall(text))
+        inside = words.count("\n")
+        if words.count("\r\n") < inside or 2 * (crlf - inside) <= ends - inside:
+            return text
+    return text.replace("\r\n", "\n")
 
 
 def split(text: str) -> list[str]:

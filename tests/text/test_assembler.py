@@ -150,3 +150,17 @@ def test_the_largest_e4m3_floats_keep_their_values():
     # spirv-as 2026.2 turns every decimal from 256 up into 448.
     module = spvnb.assemble("%t = OpTypeFloat 8 Float8E4M3EXT %c = OpConstant %t 288")
     assert module.words[-1] == 0b0_1111_001
+
+
+@pytest.mark.parametrize(
+    ("text", "string"),
+    [
+        ('OpNop\r\n\n%1 = OpString "a\r\nb"\r\nOpNop\r\n', "a\nb"),
+        ('OpNop\n%1 = OpString "a\r\nb\r\nc\r\nd"\n', "a\r\nb\r\nc\r\nd"),
+        ('; "pasted\r\nOpNop\n%1 = OpString "a\r\nb"\n', "a\r\nb"),
+        ('OpNop\r\n%1 = OpString "a\r\nb\nc"\r\n', "a\r\nb\nc"),
+    ],
+    ids=["CRLF and a stray LF", "a source with CRLF", "LF and a stray CRLF", "a mixed source"],
+)
+def test_mixed_line_ends_count_as_most_lines_have_them(text, string):
+    assert f'"{string}"' in str(spvnb.assemble(text).disassemble())
