@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from spvnb.binary.batch import Rows
 from spvnb.binary.decoder import Indices
-from spvnb.ir.spans import spans as spans_of_length
+from spvnb.ir.spans import spans_of_length
 from spvnb.parallel import kernel
 
 Marks = NDArray[np.bool_]

@@ -13,7 +13,7 @@ import numpy as np
 
 from spvnb.binary.batch import Batch, Rows, per_batch
 from spvnb.binary.decoder import Indices
-from spvnb.flow.digraph import Marks, adjacency, chain_ends, indices, lookup, place_in, spans
+from spvnb.flow.digraph import Marks, adjacency, chain_ends, indices, lookup, place_in
 from spvnb.grammar import Op, enumerant
 from spvnb.ir.names import is_debug
 
@@ -174,7 +174,7 @@ def origins_of(batch: Batch, entries: Rows) -> tuple[Rows, Indices]:
     lists = [choices[root] for root in found[choosing].tolist()]
     counts = np.ones(len(found), np.intp)
     counts[choosing] = [len(each) for each in lists]
-    owners, _ = spans(np.zeros_like(counts), counts)
+    owners = np.repeat(np.arange(len(counts)), counts)
     found = found[owners]
     found[np.isin(owners, choosing)] = [origin for each in lists for origin in each]
     return owners, found

@@ -14,7 +14,7 @@ from spvnb.binary.series import id_column, text_column
 from spvnb.grammar import Op, enumerant
 from spvnb.ir.decoration_table import applied_decorations
 from spvnb.ir.names import RowTexts, result_names, row_texts
-from spvnb.ir.spans import spans
+from spvnb.ir.spans import spans_of_length
 from spvnb.ir.type_names import LONGEST, result_types, type_names
 from spvnb.ir.uses import definition_columns, use_counts
 
@@ -59,7 +59,9 @@ def constant_texts(batch: Batch) -> RowTexts:
     """Such as `1.5`, `(0.0, 1.0)` and `(OpIMul, size, 2)`. Specialized parts go by their names."""
     rows = constant_rows(batch)
     firsts = batch.operand_starts[rows] + 2
-    parts = spans(firsts, np.minimum(batch.operand_starts[rows + 1] - firsts, LONGEST // 2))
+    parts = spans_of_length(
+        firsts, np.minimum(batch.operand_starts[rows + 1] - firsts, LONGEST // 2)
+    )
     is_id = batch.machine.is_id[batch.roles[parts.items]]
     codes, literals = literal_texts(batch, parts.items[~is_id])
     definitions = batch.definitions[parts.items]

@@ -16,7 +16,7 @@ from spvnb.binary.series import id_column, key_columns, name_column, text_column
 from spvnb.errors import SpirvWarning
 from spvnb.grammar import Op
 from spvnb.ir.names import member_names, result_names
-from spvnb.ir.spans import spans
+from spvnb.ir.spans import spans_of_length
 
 MAX_GROUP_ROWS = 1_000_000
 """Groups multiply decorations by targets, so a small module could otherwise fill the memory."""
@@ -50,7 +50,7 @@ def _grouped(batch: Batch, direct: Applied) -> Applied:
     rows = batch.rows_of(Op.GroupDecorate, Op.GroupMemberDecorate)
     rows = rows[batch.definition_at(rows, 0) >= 0]
     firsts = batch.operand_starts[rows] + 1
-    targets, owners, _ = spans(firsts, batch.operand_starts[rows + 1] - firsts)
+    targets, owners, _ = spans_of_length(firsts, batch.operand_starts[rows + 1] - firsts)
     is_target = batch.machine.is_id[batch.roles[targets]]
     targets, rows = targets[is_target], rows[owners[is_target]]
     members = np.full(len(targets), -1, np.int64)
@@ -67,14 +67,14 @@ def _grouped(batch: Batch, direct: Applied) -> Applied:
         counts[modules == module] = 0
         cause = f"groups apply over {MAX_GROUP_ROWS:,} decorations, which are left out"
         warnings.warn(f"{batch.names[module]}: {cause}", SpirvWarning, stacklevel=2)
-    sources, owners, _ = spans(low, counts)
+    sources, owners, _ = spans_of_length(low, counts)
     return Applied(targets[owners], members[owners], direct.decorations[order[sources]])
 
 
 def _parameter_texts(batch: Batch, decorations: Rows) -> pa.Array:
     distinct, codes = np.unique(decorations, return_inverse=True)
     ends = batch.operand_starts[batch.operand_rows[distinct] + 1]
-    parameters = spans(distinct + 1, ends - distinct - 1)
+    parameters = spans_of_length(distinct + 1, ends - distinct - 1)
     is_id = batch.machine.is_id[batch.roles[parameters.items]]
     literal_codes, literals = literal_texts(batch, parameters.items[~is_id])
     ids = [f"%{word}" for word in batch.operand_words(parameters.items[is_id]).tolist()]

@@ -24,7 +24,7 @@ class Spans(NamedTuple):
         return pc.binary_join(lists, pa.scalar(separator, TEXT))
 
 
-def spans(firsts: Rows, lengths: Rows) -> Spans:
+def spans_of_length(firsts: Rows, lengths: Rows) -> Spans:
     """The numbers from each of `firsts` on, `lengths` of them."""
     starts = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
     owners = np.repeat(np.arange(len(firsts)), lengths)

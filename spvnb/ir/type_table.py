@@ -14,7 +14,7 @@ from spvnb.binary.series import id_column, text_column
 from spvnb.errors import MAX_TYPE_DEPTH
 from spvnb.grammar import Op
 from spvnb.ir.decoration_table import applied_decorations
-from spvnb.ir.spans import Spans, spans
+from spvnb.ir.spans import Spans, spans_of_length
 from spvnb.ir.type_names import type_names, type_opcodes
 from spvnb.ir.uses import definition_columns, use_counts
 
@@ -38,7 +38,7 @@ def _decoration_hashes(batch: Batch) -> Hashes:
     targets, members, decorations = applied_decorations(batch)
     operands, codes = np.unique(decorations, return_inverse=True)
     rows, firsts = batch.operand_rows[operands], batch.operand_offsets[operands]
-    runs = spans(firsts, batch.offsets[rows] + batch.word_counts[rows] - firsts)
+    runs = spans_of_length(firsts, batch.offsets[rows] + batch.word_counts[rows] - firsts)
     each = _hash_runs(runs, batch.words[runs.items].astype(np.int64))
     hashes = np.zeros(len(batch.opcodes) + 1, np.int64)
     np.add.at(hashes, batch.definitions[targets], _mix(each[codes] + members))
@@ -50,9 +50,9 @@ def _first_equals(batch: Batch, rows: Rows, seeds: Hashes) -> Rows:
 
     In a module whose types nest beyond the limit, each row is equal only to itself.
     """
-    runs = spans(batch.offsets[rows], batch.word_counts[rows])
+    runs = spans_of_length(batch.offsets[rows], batch.word_counts[rows])
     firsts = batch.operand_starts[rows]
-    operands, owners, _ = spans(firsts, batch.operand_starts[rows + 1] - firsts)
+    operands, owners, _ = spans_of_length(firsts, batch.operand_starts[rows + 1] - firsts)
     places = runs.starts[owners] + batch.operand_offsets[operands] - batch.offsets[rows][owners]
     numbers = np.full(len(batch.opcodes) + 1, -1, np.int32)
     numbers[rows] = np.arange(len(rows))
