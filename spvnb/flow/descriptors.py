@@ -8,6 +8,7 @@ import operator
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from html import escape
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -53,6 +54,14 @@ class InstructionDescriptor:
 
     def __str__(self) -> str:
         return f"%{self.base_id}/{self.opcode}/{self.skip}"
+
+    def _repr_html_(self) -> str:
+        opcode, base = escape(self.opcode), f"<code>%{self.base_id}</code>"
+        skipping = f", after skipping {self.skip}" if self.skip else ""
+        return (
+            f"<div><code>{escape(str(self))}</code>: the first <code>{opcode}</code> from {base} "
+            f"on in its block{skipping}</div>"
+        )
 
     @classmethod
     def parse(cls, text: str) -> Self:

@@ -94,3 +94,10 @@ def test_the_json_of_spirv_fuzz():
 def test_bad_json(text, cause):
     with pytest.raises(spvnb.SpirvError, match=cause):
         InstructionDescriptor.from_json(text)
+
+
+def test_the_rich_form_explains_itself_and_escapes():
+    shown = InstructionDescriptor(12, "<script>", 2)._repr_html_()
+    assert "%12/&lt;script&gt;/2" in shown
+    assert "after skipping 2" in shown
+    assert "<script>" not in shown
