@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from spvnb.api.graph import Graph
     from spvnb.views.graph import GraphModel
 
-Blocks = int | str | Iterable[int | str]
+    Blocks = int | str | Iterable[int | str] | pd.DataFrame
 
 
 class ModuleDrawing(ModuleBase):
@@ -36,8 +36,8 @@ class ModuleDrawing(ModuleBase):
     ) -> Graph:
         """The control-flow graph of a function, given by name or id; by default the entry point.
 
-        Blocks are given by id or name, one or many. If those named all lie in another function
-        than the entry point, that one is the default.
+        Blocks are given by id or name, one or many, or as a mask over `blocks` or rows of a table.
+        If those named all lie in another function than the entry point, that one is the default.
 
         instructions: list each block's code (True), or only name it (False). By default code is
             listed unless the graph is folded, and then only in highlighted and unfolded blocks.

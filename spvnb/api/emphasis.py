@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spvnb.api.positions import each_of, named_positions
 from spvnb.binary.batch import Batch
 from spvnb.errors import SpirvError
 from spvnb.flow import cfg
@@ -14,14 +15,18 @@ from spvnb.flow.naming import find_block, find_function
 from spvnb.views.drawings.blocks import Emphasis, function_title
 
 
-def _each(given: Any) -> list[Any]:
-    """One value or many, without nulls, so that a column of a table can be given as it is."""
-    many = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    return [value for value in many if not pd.isna(value)]
-
-
 def named_blocks(batch: Batch, given: Any) -> frozenset[int]:
-    wanted = _each(given)
+    """From ids or names, a mask over `blocks`, or rows of a table: the blocks that they lie in."""
+    blocks, module = cfg.blocks(batch), batch.names[0]
+    if isinstance(given, pd.DataFrame):
+        holders = blocks.at(named_positions(module, len(batch.opcodes), given))
+        return frozenset(holders[holders >= 0].tolist())
+    wanted = each_of(given)
+    if pd.api.types.infer_dtype(wanted) == "boolean":
+        if len(wanted) != len(blocks.ids):
+            cause = f"a mask needs a flag for each of {len(blocks.ids):,} blocks"
+            raise SpirvError(f"{cause}, not {len(wanted):,}", source=module)
+        return frozenset(np.flatnonzero(wanted).tolist())
     numbers = _block_numbers(batch) if wanted else {}
     return frozenset(
         numbers[each] if each in numbers else find_block(batch, each) for each in wanted
@@ -31,18 +36,6 @@ def named_blocks(batch: Batch, given: Any) -> frozenset[int]:
 def _block_numbers(batch: Batch) -> dict[Any, int]:
     ids = cfg.blocks(batch).ids.tolist()
     return dict(zip(reversed(ids), reversed(range(len(ids))), strict=True))
-
-
-def _positions(batch: Batch, given: Any) -> list[int]:
-    if isinstance(given, pd.DataFrame) and {"module", "position"} <= set(given.columns):
-        given = given["position"][given["module"] == batch.names[0]]
-    rows = _each(given)
-    if len(rows) == len(batch.opcodes) and pd.api.types.infer_dtype(rows) == "boolean":
-        rows = np.flatnonzero(rows).tolist()
-    for row in rows:
-        if not (pd.api.types.is_integer(row) and 0 <= row < len(batch.opcodes)):
-            raise SpirvError(f"no instruction has the position {row!r}", source=batch.names[0])
-    return list(map(int, rows))
 
 
 def emphasis_in(
@@ -58,7 +51,8 @@ def emphasis_in(
     With no function named it is the entry point, unless the blocks that are named (`also` among
     them) all lie elsewhere: then it is the function of the first.
     """
-    blocks, rows = cfg.blocks(batch), _positions(batch, positions)
+    blocks = cfg.blocks(batch)
+    rows = named_positions(batch.names[0], len(batch.opcodes), positions).tolist()
     holders = blocks.at(np.array(rows, np.int64)).tolist()
     marked = named_blocks(batch, highlight) | {block for block in holders if block >= 0}
     number, named = find_function(batch, function), sorted({*marked, *also})
@@ -79,12 +73,11 @@ def emphasis_in(
 def _values(batch: Batch, span: range, shade: "pd.Series[Any] | Mapping[Any, float]") -> Any:
     series = pd.Series(shade).dropna()
     ids, numbers = series.index.get_level_values(-1), _block_numbers(batch)
+    # All must be ids: a table's own index of 0, 1, 2, ... has some by chance.
     if len(series) and not (
-        series.dtype.kind in "biuf" and ids.is_unique and any(each in numbers for each in ids)
+        series.dtype.kind in "biuf" and ids.is_unique and all(each in numbers for each in ids)
     ):
         cause = "shade needs one number for each block, with the ids of blocks as its index"
         raise SpirvError(cause, source=batch.names[0])
-    values = {
-        numbers.get(each, -1): value for each, value in zip(ids, series.tolist(), strict=True)
-    }
+    values = {numbers[each]: value for each, value in zip(ids, series.tolist(), strict=True)}
     return {block: n for block, n in values.items() if block in span and math.isfinite(n)}

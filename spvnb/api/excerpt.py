@@ -1,22 +1,24 @@
-"""What a listing and a word view share: they can be sliced and highlighted."""
+"""What a listing and a word view share: they can be sliced, highlighted and saved."""
 
 import copy
-from collections.abc import Iterable
-from numbers import Integral
+from abc import ABC, abstractmethod
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from spvnb.api.positions import Positions, named_positions
 from spvnb.binary.batch import Batch
-from spvnb.errors import NotFoundError, SpirvError
+from spvnb.errors import SpirvError
+from spvnb.files import StrPath, write_atomically
 from spvnb.text.selection import Selection
 
-Highlights = int | Iterable[int] | pd.DataFrame
+
+def is_page(path: StrPath) -> bool:
+    return str(path).lower().endswith((".html", ".htm"))
 
 
-class Excerpt:
+class Excerpt(ABC):
     """Some instructions of one module. Immutable: each method gives a new one."""
 
     def __init__(self, batch: Batch, selection: Selection, count: int, limit: int | None) -> None:
@@ -34,13 +36,17 @@ class Excerpt:
 
     __iter__ = None  # or Python would iterate by indexing, which counts positions in the module
 
-    def __getitem__(self, key: slice | int | str) -> Self:
-        """`[100:140]` or `[100]`, by positions in the module; or `["main"]`, a function."""
+    def __getitem__(self, key: slice | str | Positions) -> Self:
+        """A function, as `["main"]`, or positions in the module.
+
+        Those are a slice, as `[100:140]`, or one position, several, a mask, or rows of a table.
+        """
         if isinstance(key, str):
             return self.function(key)
+        if isinstance(key, int | np.integer) and -self._count <= key < 0:
+            key = int(key) + self._count
         if not isinstance(key, slice):
-            (position,) = self._checked([key + self._count if key < 0 else key]).tolist()
-            key = slice(position, position + 1)
+            return self._with(self._selection.among(self._named(key)))
         start, stop, step = key.indices(self._count)
         if step != 1:
             raise SpirvError("instructions are sliced without a step")
@@ -54,35 +60,32 @@ class Excerpt:
         found, number = functions(self._batch), find_function(self._batch, function)
         return self[int(found.rows[number]) : int(found.end_rows[number]) + 1]
 
-    def highlight(self, positions: Highlights, *, context: int | None = None) -> Self:
+    def highlight(self, positions: Positions, *, context: int | None = None) -> Self:
         """With these instructions marked: a position, several, a mask, or rows of a table.
 
         With `context`, only they are kept, and that many instructions on either side of each.
         """
         if context is not None and context < 0:
             raise SpirvError(f"context must be 0 or more, not {context}")
-        if isinstance(positions, pd.DataFrame):
-            positions = self._own_rows(positions)
-        given = [positions] if isinstance(positions, Integral | int) else list(positions)
-        return self._with(self._selection.marking(self._checked(given), context))
+        return self._with(self._selection.marking(self._named(positions), context))
 
-    def _own_rows(self, table: pd.DataFrame) -> Iterable[int]:
-        if "position" not in table:
-            raise SpirvError("a table of instructions to highlight needs a column 'position'")
-        if "module" in table:
-            table = table[table["module"] == self._batch.names[0]]
-        return table["position"]
+    def save(self, path: StrPath) -> None:
+        """Write the text, atomically; or, to a name that ends in `.html`, the view as a page."""
+        if is_page(path):
+            from spvnb.views.html import page
 
-    def _checked(self, given: list[int]) -> NDArray[np.intp]:
-        values = np.array([value for value in given if not pd.isna(value)])
-        if values.dtype == np.bool_ and len(values) == self._count:
-            return np.flatnonzero(values)
-        if len(values) and values.dtype.kind not in "iu":
-            raise SpirvError("positions are whole numbers, or a mask with a flag per instruction")
-        if len(outside := values[(values < 0) | (values >= self._count)]):
-            cause = f"there is no position {outside[0]}: it has {self._count:,} instructions"
-            raise NotFoundError(cause, source=self._batch.names[0])
-        return np.unique(values).astype(np.intp)
+            write_atomically(path, page(self._batch.names[0], [self._repr_html_()], wide=True))
+        else:
+            write_atomically(path, bytes(self))
+
+    def __bytes__(self) -> bytes:
+        return str(self).encode()
+
+    @abstractmethod
+    def _repr_html_(self) -> str: ...
+
+    def _named(self, given: Positions) -> NDArray[np.intp]:
+        return named_positions(self._batch.names[0], self._count, given)
 
     def _with(self, selection: Selection) -> Self:
         other = copy.copy(self)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from spvnb.api.excerpt import Excerpt
 from spvnb.binary.batch import Batch
-from spvnb.files import StrPath, write_atomically
 from spvnb.text.disassembler import Options, disassemble, header_lines
 from spvnb.text.selection import Selection
 
@@ -30,15 +29,6 @@ class Listing(Excerpt):
 
     def __str__(self) -> str:
         return bytes(self).decode(errors="replace")
-
-    def save(self, path: StrPath) -> None:
-        """Write the text, atomically; or, to a name that ends in `.html`, the view as a page."""
-        if str(path).lower().endswith((".html", ".htm")):
-            from spvnb.views.html import page
-
-            write_atomically(path, page(self._batch.names[0], [self._repr_html_()], wide=True))
-        else:
-            write_atomically(path, bytes(self))
 
     def __repr__(self) -> str:
         from spvnb.text.tokens import displayable

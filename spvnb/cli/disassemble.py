@@ -22,7 +22,10 @@ def command(file: str, output: str, function: str | None, **flags: bool) -> None
     """Disassemble FILE, or standard input if it is - or left out.
 
     FILE may be in any form that holds one module: binary, compressed, a C array, a hex dump.
+    An output whose name ends in .html gets the whole listing as a linked page.
     """
+    from spvnb.api.excerpt import is_page
+
     listing = read_module(file).disassemble(
         raw_ids=flags["raw_id"],
         header=not flags["no_header"],
@@ -32,5 +35,11 @@ def command(file: str, output: str, function: str | None, **flags: bool) -> None
         debug=not flags["no_debug"],
         inline_constants=flags["inline_constants"],
         source=flags["source"],
+        limit=None,
     )
-    write_output(output, bytes(listing if function is None else listing[function]))
+    if function is not None:
+        listing = listing[function]
+    if is_page(output):
+        listing.save(output)
+    else:
+        write_output(output, bytes(listing))

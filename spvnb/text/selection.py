@@ -29,6 +29,9 @@ class Selection:
         first, end = np.searchsorted(self.positions, [start, stop])
         return replace(self, positions=self.positions[first:end])
 
+    def among(self, wanted: Ordered) -> Self:
+        return replace(self, positions=np.intersect1d(self.positions, wanted))
+
     def marking(self, marked: Ordered, context: int | None) -> Self:
         """With a `context`, only the marked are kept, and that many on either side of each."""
         if context is None:

@@ -101,13 +101,24 @@ def test_highlight_and_shade(loop, examples):
     assert "It calls hypotenuse" in repr(calls.cfg())
 
 
+def test_blocks_are_named_by_a_mask_or_by_rows(loop, examples):
+    blocks = loop.blocks
+    mask = blocks.merge_block > 0  # null where there is none
+    everywhere = examples.blocks.query("merge_block.notna()")
+    for headers in (mask, blocks[mask], everywhere):
+        drawn = nodes(loop.cfg(highlight=headers))
+        assert {key for key, node in drawn.items() if node.highlight} == set(blocks.id[mask])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"highlight": 999}, "no block has the id 999"),
-        ({"highlight_positions": [-1]}, "no instruction has the position -1"),
+        ({"highlight_positions": [-1]}, "there is no position -1"),
         ({"highlight_positions": 0}, "lies in a block of 'main'"),
         ({"shade": pd.Series([1.0, 2.0])}, "ids of blocks as its index"),
+        ({"shade": pd.Series(range(10))}, "ids of blocks as its index"),
+        ({"highlight": [True, False]}, "a mask needs a flag for each of"),
         ({"shade": {6: "much"}}, "one number for each block"),
         ({"within": 6}, "%6 is in no loop or selection"),
         ({"max_blocks": 0}, "max_blocks must be"),

@@ -3,6 +3,7 @@
 import pytest
 from click.testing import CliRunner
 
+import spvnb
 from spvnb.cli import main
 
 
@@ -51,3 +52,11 @@ def test_a_mistake_is_located_and_leaves_the_output_alone(tmp_path):
     assert result.exit_code == 1
     assert "a.spvasm: line 2, column 14: there is no Capability 'Shadr'" in result.stderr
     assert (tmp_path / "a.spv").read_text() == "precious"
+
+
+def test_dis_writes_a_whole_page_to_an_html_file(tmp_path):
+    module = spvnb.assemble("OpNop " * 1100 + '%1 = OpString "the last"')
+    assert run("dis", "-o", tmp_path / "a.html", data=module.to_bytes()).exit_code == 0
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert page.startswith("<!DOCTYPE html>")
+    assert page.count(">OpNop<") == 1100

@@ -113,3 +113,24 @@ def test_ids_light_up_and_link_inside_their_own_copy_of_the_listing(module, need
         assert second.locator(".sv-pin").count() == 4
         assert first.locator(".sv-pin").count() == 0
         assert page.evaluate("window.lab") is None
+
+
+def test_instructions_are_picked_as_they_are_highlighted(module):
+    listing, table = module.disassemble(), module.instructions
+    in_twice = table["block"] == 31  # null outside blocks
+    for key in ([23, 21, 22], in_twice, table[in_twice]):
+        assert listing[key].positions.tolist() == [21, 22, 23]
+        assert listing.highlight(key, context=0).positions.tolist() == [21, 22, 23]
+    assert listing["main"][[17, 22]].positions.tolist() == [17]
+    with pytest.raises(spvnb.SpirvError, match="a flag for each of 25 instructions"):
+        listing[[True, False]]
+    with pytest.raises(spvnb.SpirvError, match="no position -26"):
+        listing[-26]
+
+
+def test_a_word_view_is_saved_like_a_listing(module, tmp_path):
+    view = module.word_view()[:3]
+    view.save(tmp_path / "words.txt")
+    view.save(tmp_path / "words.html")
+    assert (tmp_path / "words.txt").read_text(encoding="utf-8") == str(view)
+    assert "07230203" in (tmp_path / "words.html").read_text(encoding="utf-8")
