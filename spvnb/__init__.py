@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from spvnb.magics import load_ipython_extension
     from spvnb.stats.information import entropy, huffman
     from spvnb.transform.flags import Remap
+    from spvnb.widgets.explorer import Explorer
+    from spvnb.widgets.markov import MarkovExplorer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -49,12 +51,14 @@ __all__ = [
     "Diff",
     "Example",
     "Explanation",
+    "Explorer",
     "Graph",
     "HitListings",
     "InstructionDescriptor",
     "InstructionExplanation",
     "Listing",
     "MarkovChain",
+    "MarkovExplorer",
     "Module",
     "ModuleLayout",
     "Pipeline",
@@ -95,12 +99,14 @@ _HOMES = {
     "Diff": "api.diff",
     "Example": "api.explaining",
     "Explanation": "api.explaining",
+    "Explorer": "widgets.explorer",
     "Graph": "api.graph",
     "HitListings": "api.hits",
     "InstructionDescriptor": "flow.descriptors",
     "InstructionExplanation": "api.study_views",
     "Listing": "api.listing",
     "MarkovChain": "api.markov",
+    "MarkovExplorer": "widgets.markov",
     "Module": "api.module",
     "ModuleLayout": "api.study_views",
     "Pipeline": "api.pipeline",

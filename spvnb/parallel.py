@@ -5,6 +5,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from threading import current_thread
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,6 +17,8 @@ from numpy.typing import DTypeLike, NDArray
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_THREAD_NAME = "spvnb-worker"
 
 # Bounds checks stay on, as a stray read would kill the user's notebook. Without numba's runtime
 # there is no reference counting, which halves compile time and makes calls between kernels free.
@@ -36,20 +40,29 @@ def thread_count() -> int:
     return max(1, int(os.environ.get("SPVNB_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS))
 
 
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Kept, since a thread's memory is given up with it. A forked `process` needs its own."""
+    return ThreadPoolExecutor(threads, thread_name_prefix=_THREAD_NAME)
+
+
 def stream_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
     """Results in order, taking only a few items ahead, so that Ctrl-C has little to wait for."""
+    if current_thread().name.startswith(_THREAD_NAME):  # waiting for the pool in it would never end
+        yield from map(work, items)
+        return
     threads = thread_count()
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="spvnb")
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(work, item))
+            pending.append(_pool(threads, os.getpid()).submit(work, item))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in pending:
+            future.cancel()
 
 
 def map_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

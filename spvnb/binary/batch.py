@@ -162,19 +162,24 @@ class Batch:
     @per_batch
     def operand_layout(self) -> tuple[Indices, Indices]:
         """Each operand's offset and size."""
-        layout = room(len(self.roles), np.int32), room(len(self.roles), np.int32)
-        self.fill_layout(*layout)
-        return layout
+        offsets, sizes = room(len(self.roles), np.int32), room(len(self.roles), np.int32)
+        columns.fill_layout(*self.layout_inputs, offsets, sizes)
+        return offsets, sizes
 
-    def fill_layout(self, offsets: Indices, sizes: Indices) -> None:
-        """Write each operand's offset and size, without keeping them."""
+    @property
+    def layout_inputs(self) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+        """What `columns.lay_out_row` needs to know of the rows and of the grammar."""
         starts = unsigned(self.offsets), unsigned(self.operand_starts)
         rows = self.words, *starts, self.contexts, self.roles
-        columns.fill_layout(rows, (self.machine.steps, self.machine.flags), offsets, sizes)
+        return rows, (self.machine.steps, self.machine.flags)
 
     @property
     def word_counts(self) -> Indices:
-        return (self.words.take(self.offsets) >> 16).view(np.int32)
+        counts = room(len(self.offsets), np.int32)
+        np.subtract(self.offsets[1:], self.offsets[:-1], out=counts[:-1])
+        lasts = self.instruction_starts[1:][self.instruction_starts[1:] > 0] - 1
+        counts[lasts] = self.word_at(lasts, 0) >> 16
+        return counts
 
     @property
     @per_batch

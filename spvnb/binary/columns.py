@@ -10,7 +10,7 @@ from spvnb.binary.id_table import IdTable, enter_ids, id_slot
 from spvnb.binary.lanes import LANES, ramp_lanes
 from spvnb.grammar import Op
 from spvnb.grammar.machine import ACTION, DELIMITS, ENDS_BLOCK, HAS_RESULT, HAS_TYPE, NUMBER, STRING
-from spvnb.parallel import kernel, room, unsigned
+from spvnb.parallel import kernel, room, subkernel, unsigned
 
 _FUNCTION, _FUNCTION_END, _LABEL = Op.Function, Op.FunctionEnd, Op.Label
 
@@ -53,26 +53,33 @@ def fill_layout(
     rows: tuple[Any, ...], grammar: tuple[Any, ...], offsets: Indices, sizes: Indices
 ) -> None:
     """Where each operand starts, and how many words it has."""
+    words, row_offsets, operand_starts, _, _ = rows
+    for row in range(len(row_offsets)):
+        at, first = row_offsets[row], operand_starts[row]
+        count, size = np.int64(operand_starts[row + 1]) - first, words[at] >> 16
+        ramp_lanes(offsets, first, at + 1, 1)
+        ramp_lanes(sizes, first, 1, 0)
+        if count != size - 1 or count > LANES:
+            lay_out_row(rows, grammar, row, offsets, sizes)
+
+
+@subkernel
+def lay_out_row(rows: Any, grammar: Any, row: Any, offsets: Indices, sizes: Indices) -> None:
+    """`fill_layout` for one instruction that has operands."""
     words, row_offsets, operand_starts, contexts, roles = rows
     steps, flags = grammar
-    for row in range(len(row_offsets)):
-        at, first = row_offsets[row] + 1, operand_starts[row]
-        count, size = np.int64(operand_starts[row + 1]) - first, words[at - 1] >> 16
-        ramp_lanes(offsets, first, at, 1)
-        ramp_lanes(sizes, first, 1, 0)
-        if count == size - 1 and count <= LANES:
-            continue
-        head, end = words[at - 1], at - 1 + size
-        for operand in range(first, first + count - 1):
-            size, action = 1, steps[roles[operand], ACTION]
-            if action == STRING:
-                while not has_zero_byte(words[at + size - 1]):
-                    size += 1
-            elif action == NUMBER:
-                size = number_words(contexts[row], flags[head & 0xFFFF], end - at)
-            offsets[operand], sizes[operand] = at, size
-            at += size
-        offsets[first + count - 1], sizes[first + count - 1] = at, end - at
+    head, at = words[row_offsets[row]], np.int64(row_offsets[row]) + 1
+    end, last = at - 1 + (head >> 16), np.uint32(operand_starts[row + 1] - 1)
+    for operand in range(np.int64(operand_starts[row]), np.int64(last)):
+        size, action = 1, steps[roles[operand], ACTION]
+        if action == STRING:
+            while not has_zero_byte(words[at + size - 1]):
+                size += 1
+        elif action == NUMBER:
+            size = number_words(contexts[row], flags[head & 0xFFFF], end - at)
+        offsets[operand], sizes[operand] = at, size
+        at += size
+    offsets[last], sizes[last] = at, end - at
 
 
 @kernel

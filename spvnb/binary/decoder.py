@@ -28,6 +28,7 @@ from spvnb.grammar.machine import (
     MAY_END_BLOCK,
     NUMBER,
     OPTIONAL,
+    SHORTCUT_BITS,
     STRING,
     WORD,
 )
@@ -62,6 +63,7 @@ _TYPE_INT, _TYPE_FLOAT, _IMPORT = Op.TypeInt, Op.TypeFloat, Op.ExtInstImport
 class Tables(NamedTuple):
     """The arrays of `Machine` that the decoder reads."""
 
+    shortcuts: Words
     opening_starts: Words
     openings: NDArray[np.uint16]
     flags: NDArray[np.uint8]
@@ -87,7 +89,7 @@ def decode_modules(
     words: Words, starts: Words, tables: Tables, out: Columns, scratch: tuple[Words, IdTable, Words]
 ) -> None:
     """Decode each module, and move the sound ones together at the front of `words`."""
-    opening_starts, openings, flags, steps, jumps, set_jumps, set_names = tables
+    _, opening_starts, openings, flags, steps, jumps, set_jumps, set_names = tables
     offsets, opcodes, contexts, operand_starts, roles, outcomes = out
     result_ids, ids, stack = scratch
     base = row = operand = 0
@@ -101,7 +103,12 @@ def decode_modules(
         at, end = base + HEADER_WORDS, base + length
         fault, function, block, last_import, last_set = SOUND, 0, 0, 0, -1
 
-        while at < end:
+        while True:
+            at, row, operand = _take_shortcuts(
+                words[:end], tables, out, result_ids, at, row, operand
+            )
+            if at >= end:
+                break
             opcode, size = words[at] & 0xFFFF, words[at] >> 16
             stop = at + size
             if size == 0 or stop > end:
@@ -136,15 +143,15 @@ def decode_modules(
                     depth += step != 0
                     step = _jump(jumps, steps[role, JUMPS], word)
                 elif action == MASK:
-                    for bit in range(31 if word else -1, -1, -1):  # lowest bit's parameters first
-                        if word >> bit & 1:
+                    for bit in range(_bit_length(word) - 1, -1, -1):
+                        if word >> bit & 1:  # the lowest bit's parameters come first
                             stack[depth] = step
                             depth += step != 0
                             step = _jump(jumps, steps[role, JUMPS], np.uint32(bit))
                 elif action == EMBEDDED_OPCODE:
                     step = _jump(jumps, steps[role, JUMPS], word)
                 else:
-                    # Few instructions need a definition, so ids are entered only when one is missed.
+                    # Few instructions need a definition, so ids are entered only upon a miss.
                     wanted = words[at + 1 if action == NUMBER else cursor - 2]
                     if ids[id_slot(ids, result_ids, first_row, wanted)] <= first_row:
                         enter_ids(ids, result_ids, first_row, entered, row)
@@ -204,6 +211,55 @@ def decode_modules(
         outcomes[module, WORD_END] = base
         outcomes[module, INSTRUCTION_END], outcomes[module, OPERAND_END] = row, operand
     operand_starts[row] = operand
+
+
+@subkernel
+def _take_shortcuts(
+    words: Words,
+    tables: Tables,
+    out: Columns,
+    result_ids: Words,
+    start: Any,
+    row: Any,
+    operand: Any,
+) -> Any:
+    """Decode the run of simple, sound instructions at `start`, as most are, in one tight loop."""
+    shortcuts, opening_starts, openings, flags = tables[0], tables[1], tables[2], tables[3]
+    offsets, opcodes, contexts, operand_starts, roles, _ = out
+    # Indices of 32 unsigned bits spare every access the test for counting from the end.
+    at, next_row, next_operand = np.uint32(start), np.uint32(row), np.uint32(operand)
+    while at < len(words):
+        opcode, size = words[at] & 0xFFFF, np.int64(words[at]) >> 16
+        stop, count = at + size, size - 1
+        if stop > len(words):
+            break
+        if not shortcuts[opcode] >> min(size, SHORTCUT_BITS - 1) & 1:
+            count = np.int64(shortcuts[opcode]) >> SHORTCUT_BITS
+            if count == 0:
+                break
+            last = np.uint32(at + count)
+            while last < stop and not has_zero_byte(words[last]):
+                last = np.uint32(last + 1)
+            if last != stop - 1:
+                break
+        has_result = (flags[opcode] & HAS_RESULT) >> 1
+        result = words[at + (flags[opcode] & HAS_TYPE) + has_result]
+        if result == 0:
+            break
+        offsets[next_row], opcodes[next_row], operand_starts[next_row] = at, opcode, next_operand
+        contexts[next_row], result_ids[next_row] = 0, result * has_result
+        copy_lanes(roles, next_operand, openings, opening_starts[opcode] + 1)
+        at, next_row = np.uint32(stop), np.uint32(next_row + 1)
+        next_operand = np.uint32(next_operand + count)
+    return np.int64(at), np.int64(next_row), np.int64(next_operand)
+
+
+@subkernel
+def _bit_length(word: Any) -> int:
+    length = 0
+    while word >> length:
+        length += 1
+    return length
 
 
 @subkernel
@@ -274,7 +330,7 @@ def _number_format(words: Words, at: Any) -> Any:
 
 @subkernel
 def _imported_set(words: Words, names: NDArray[np.uint8], at: Any) -> int:
-    """The index in `Grammar.sets` of the set imported at this offset, as `find_set` picks; or -1."""
+    """The index of the set imported at this offset, as `Grammar.find_set` picks it; or -1."""
     if at == 0 or words[at] & 0xFFFF != _IMPORT:
         return -1
     for index in range(len(names)):

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.decoder import Indices
+from spvnb.binary.decoder import Indices, Words
+from spvnb.binary.lanes import prefetch
 from spvnb.parallel import kernel, room, subkernel
 
 Keys = NDArray[np.int64]
 SKIP = -1
 """The key, and the code, of an item that is left out."""
+_AHEAD = 24
 
 
 class Distinct(NamedTuple):
@@ -21,42 +23,49 @@ class Distinct(NamedTuple):
 
 
 def distinct(keys: Keys) -> Distinct:
-    codes, firsts = room(len(keys), np.int32), room(len(keys), np.int32)
+    codes, firsts = room(len(keys), np.int32), room(len(keys) + 1, np.int32)
+    known = room(len(keys) + 1, np.int64)
+    known[0] = SKIP  # entry n is the key with code n - 1, and a free slot holds entry 0
     done = found = 0
-    size = min(1 << 14, 4 << len(keys).bit_length())
+    expected = min(len(keys), 1 << 13)
     while done < len(keys):  # a small table stays in the cache, so it grows only when it must
-        table = room(2 * size, np.int64)
-        table.fill(SKIP)
-        done, found = _number(keys, done, found, table, codes, firsts)
-        size *= 8
-    return Distinct(codes, firsts[:found].copy())
+        table = room(2 << expected.bit_length(), np.uint32)
+        table.fill(0)
+        done, found = _number(keys, done, found, (table, known, codes, firsts))
+        expected = min(found * len(keys) // done, 16 * found)
+    return Distinct(codes, firsts[1 : found + 1].copy())
 
 
 @subkernel
-def _slot(table: Keys, key: Any) -> Any:
-    """Where the key is or belongs; its code stands after it. SKIP finds a free slot, so SKIP."""
-    mask = np.uint32(len(table) - 2)
-    slot = np.uint32((key ^ key >> 29) * -0x61C8864680B583EB >> 32) & mask
-    while (table[slot] != key) & (table[slot] != SKIP):
-        slot = np.uint32(slot + 2) & mask
-    return np.int64(slot)
+def _home(table: Words, key: Any) -> Any:
+    return np.uint32((key ^ key >> 29) * -0x61C8864680B583EB >> 32) & np.uint32(len(table) - 1)
 
 
 @kernel
-def _number(
-    keys: Keys, done: int, found: int, table: Keys, codes: Indices, firsts: Indices
-) -> tuple[int, int]:
-    """Enter the keys found so far, then go on from `done` until the table is a third full."""
-    for code in range(found):
-        slot = _slot(table, keys[firsts[code]])
-        table[slot], table[slot + 1] = keys[firsts[code]], code
+def _number(keys: Keys, done: int, found: int, state: tuple[Any, ...]) -> tuple[int, int]:
+    """Enter the keys found so far, then go on from `done` until the table is half full."""
+    table, known, codes, firsts = state
+    mask, large = np.uint32(len(table) - 1), len(table) > 1 << 15
+    for entry in range(1, found + 1):
+        slot = _home(table, known[entry])
+        while table[slot]:
+            slot = (slot + np.uint32(1)) & mask
+        table[slot] = entry
     for item in range(max(done, 0), len(keys)):
+        if large and item + _AHEAD < len(keys):
+            prefetch(table, _home(table, keys[item + _AHEAD]))
+            prefetch(known, table[_home(table, keys[item + _AHEAD // 2])])
         key = keys[item]
-        slot = _slot(table, key)
-        if table[slot] != key:
-            if 6 * found > len(table):
-                return item, found
-            table[slot], table[slot + 1], firsts[found] = key, found, item
-            found += 1
-        codes[item] = table[slot + 1]
+        slot = _home(table, key)
+        entry = table[slot] * (key != SKIP)
+        while known[np.uint32(entry)] != key:
+            if entry == 0:
+                if 2 * found >= len(table):
+                    return item, found
+                found += 1
+                table[slot], known[found], firsts[found] = found, key, item
+            else:
+                slot = (slot + np.uint32(1)) & mask
+            entry = np.int64(table[slot])
+        codes[item] = entry - 1
     return len(keys), found

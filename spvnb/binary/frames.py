@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import compress
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +15,12 @@ from spvnb.binary import columns
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.decoder import Indices, Words
 from spvnb.binary.interning import intern, spell
-from spvnb.binary.lanes import LANES, ramp_lanes
+from spvnb.binary.lanes import LANES, copy_lanes, ramp_lanes
 from spvnb.binary.series import from_codes
 from spvnb.grammar.machine import OPTIONAL
 from spvnb.parallel import kernel, map_threads, room, unsigned
 
-Codes = NDArray[np.int16]
+Codes = NDArray[Any]
 
 
 class _Naming(NamedTuple):
@@ -30,11 +31,12 @@ class _Naming(NamedTuple):
 
 
 def _naming(present: Sequence[NDArray[np.intp]], name_of: Callable[[int], str]) -> _Naming:
-    numbers = np.unique(np.concatenate(present))
-    categories, ranks = np.unique([name_of(n) for n in numbers.tolist()], return_inverse=True)
-    codes = np.zeros(1 << 16, np.int16 if len(categories) < 1 << 15 else np.int32)
-    codes[numbers] = ranks
-    return _Naming(categories.tolist(), codes)
+    numbers = np.flatnonzero(np.bincount(np.concatenate(present)))
+    names = list(map(name_of, numbers.tolist()))
+    ranks = {name: rank for rank, name in enumerate(sorted(set(names)))}
+    codes: Codes = np.zeros(1 << 16, np.int16 if len(ranks) < 1 << 15 else np.int32)
+    codes[numbers] = [ranks[name] for name in names]
+    return _Naming(list(ranks), codes)
 
 
 def _stretches(lengths: Sequence[int]) -> list[slice]:
@@ -87,11 +89,15 @@ def instructions_frame(batches: Sequence[Batch]) -> pd.DataFrame:
         columns.fill_scopes(batch.words, offsets, batch.machine.flags, scopes)
         for values, absent in ids:
             np.equal(values[here], 0, out=absent[here])
+        position, offset, word_count, num_operands = (column[here] for column in counts)
+        np.subtract(batch.offsets[1:], batch.offsets[:-1], out=word_count[:-1])
+        np.subtract(batch.operand_starts[1:], batch.operand_starts[:-1], out=num_operands)
         _fill_instructions(
             (batch.words, unsigned(batch.instruction_starts), batch.word_starts),
-            (offsets, batch.operand_starts, opcodes.codes, classes.codes),
-            tuple(column[here] for column in (opcode, opclass, *counts)),
+            (offsets, batch.opcodes, opcodes.codes, classes.codes),
+            (opcode[here], opclass[here], position, offset, word_count),
         )
+        np.subtract(batch.offsets, offset, out=offset)
 
     map_threads(fill, range(len(batches)))
     table = {
@@ -117,67 +123,73 @@ def _present_opcodes(batch: Batch) -> NDArray[np.intp]:
 def _fill_instructions(
     modules: tuple[Any, ...], rows: tuple[Any, ...], out: tuple[Any, ...]
 ) -> None:
+    """Leaves in `offset` where each module starts, and mends the word count that ends it."""
     words, instruction_starts, word_starts = modules
-    offsets, operand_starts, opcode_codes, class_codes = rows
-    opcode, opclass, position, offset, word_count, num_operands = out
+    offsets, opcodes, opcode_codes, class_codes = rows
+    opcode, opclass, position, offset, word_count = out
+    for row in range(len(opcodes)):
+        opcode[row], opclass[row] = opcode_codes[opcodes[row]], class_codes[opcodes[row]]
     for module in range(len(word_starts) - 1):
-        first, base = instruction_starts[module], word_starts[module]
-        for row in range(first, instruction_starts[module + 1]):
-            word = words[offsets[row]]
-            opcode[row], opclass[row] = opcode_codes[word & 0xFFFF], class_codes[word & 0xFFFF]
-            position[row], offset[row] = row - first, offsets[row] - base
-            word_count[row] = word >> 16
-            num_operands[row] = operand_starts[row + 1] - operand_starts[row]
+        first, end = np.int64(instruction_starts[module]), np.int64(instruction_starts[module + 1])
+        for row in range(first, end, LANES):
+            ramp_lanes(position, row, row - first, 1)
+            ramp_lanes(offset, row, word_starts[module], 0)
+        if end > first:
+            word_count[end - 1] = words[offsets[end - 1]] >> 16
 
 
 def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     grammar, machine = batches[0].grammar, batches[0].machine
     module = _ModuleColumn(batches, [b.operand_starts[b.instruction_starts] for b in batches])
     total = module.stretches[-1].stop
-    word, num_words = room(total, np.int32), room(total, np.int32)
-
-    def survey(index: int) -> tuple[Any, ...]:
-        batch, here = batches[index], module.stretches[index]
-        batch.fill_layout(word[here], num_words[here])  # offsets, until `fill` fetches the words
-        literals = columns.chosen(batch.roles, ~machine.is_id, np.int32)
-        interned = intern(batch, literals, word[here], num_words[here])
-        present = _opcodes_with_operands(batch), columns.present(batch.roles)
-        return *present, literals, interned.codes, spell(batch, interned)
-
-    surveys = map_threads(survey, range(len(batches)))
-    present_opcodes, roles, literals, codes, texts = zip(*surveys, strict=True)
+    present_opcodes, roles = zip(*map_threads(_present_in_operands, batches), strict=True)
     opcodes = _naming(present_opcodes, grammar.opcode_name)
     kinds = _naming(roles, machine.role_kinds.__getitem__)
     names = _naming(roles, machine.role_names.__getitem__)
+    kind_codes = kinds.codes.astype(np.int8)
+    openings = machine.opening_starts, machine.openings
+    lookups = *openings, kind_codes[machine.openings], names.codes[machine.openings]
     opcode, kind, name = (
         room(total, opcodes.codes.dtype),
         room(total, np.int8),
         room(total, np.int16),
     )
-    position, slot, text = (room(total, np.int32) for _ in range(3))
+    position, slot, num_words, text = (room(total, np.int32) for _ in range(4))
+    word = room(total, np.uint32)
 
-    def fill(index: int) -> None:
+    def fill_values(index: int) -> tuple[Any, ...]:
+        batch, here = batches[index], module.stretches[index]
+        offsets = text[here]  # that column is not needed yet
+        out = offsets, num_words[here], word[here], kind[here], name[here]
+        _fill_values(*batch.layout_inputs, (*lookups, kind_codes, names.codes), out)
+        literals = columns.chosen(batch.roles, ~machine.is_id, np.int32)
+        interned = intern(batch, literals, offsets, num_words[here])
+        return literals, interned.codes, *spell(batch, interned)
+
+    literals, codes, places, texts = zip(
+        *map_threads(fill_values, range(len(batches))), strict=True
+    )
+
+    def fill_places(index: int) -> None:
         batch, here = batches[index], module.stretches[index]
         module.fill(index)
         starts = unsigned(batch.instruction_starts), unsigned(batch.operand_starts)
         _fill_places(
             *starts, batch.opcodes, opcodes.codes, (position[here], opcode[here], slot[here])
         )
-        out = kind[here], name[here], unsigned(word[here])
-        _fill_roles(batch.words, batch.roles, kinds.codes, names.codes, out)
 
-    def fill_text() -> pd.Categorical:
-        merged = pa.concat_arrays(texts).dictionary_encode()
-        lookups = np.split(merged.indices.to_numpy().copy(), np.cumsum(list(map(len, texts))))
-        for index, here in enumerate(module.stretches):
-            text[here] = -1
-            _scatter(lookups[index], codes[index], unsigned(literals[index]), text[here])
-        return from_codes(text, merged.dictionary)
+    # Merging the texts cannot be shared out, so it runs beside other work.
+    jobs: list[Callable[[], Any]] = [pa.concat_arrays(texts).dictionary_encode]
+    jobs += [partial(fill_places, index) for index in range(len(batches))]
+    merged, *_ = map_threads(call, jobs) if len(batches) > 1 else map(call, jobs)
+    merged_codes = np.split(merged.indices.to_numpy(), np.cumsum(list(map(len, texts))))
 
-    jobs = [fill_text, *(partial(fill, index) for index in range(len(batches)))]
-    text_column, *_ = (
-        map_threads(lambda job: job(), jobs) if len(batches) > 1 else [j() for j in jobs]
-    )
+    def fill_text(index: int) -> None:
+        here, lookup = module.stretches[index], merged_codes[index].take(places[index])
+        text[here] = -1
+        _scatter(lookup, unsigned(codes[index]), unsigned(literals[index]), text[here])
+
+    map_threads(fill_text, range(len(batches)))
     table = {
         "module": module.finish(),
         "position": position,
@@ -185,21 +197,22 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
         "slot": slot,
         "kind": from_codes(kind, kinds.categories),
         "name": from_codes(name, names.categories),
-        "word": unsigned(word),
+        "word": word,
         "num_words": num_words,
-        "text": text_column,
+        "text": from_codes(text, merged.dictionary),
     }
     return pd.DataFrame(table, copy=False)
 
 
-def _opcodes_with_operands(batch: Batch) -> NDArray[np.intp]:
-    """Only an opcode that can stand alone needs looking at."""
+def _present_in_operands(batch: Batch) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The opcodes and the roles that operands have. Few opcodes can do without operands."""
     machine, present = batch.machine, _present_opcodes(batch)
     first_steps = machine.openings[machine.opening_starts[present] + 1]
     doubtful = present[machine.steps[first_steps, OPTIONAL] != 0]
     rows = batch.rows_of(*doubtful.tolist())
     rows = rows[batch.operand_starts[rows + 1] > batch.operand_starts[rows]]
-    return np.r_[np.setdiff1d(present, doubtful, assume_unique=True), batch.opcodes[rows]]
+    certain = np.setdiff1d(present, doubtful, assume_unique=True)
+    return np.concatenate([certain, batch.opcodes[rows]]), columns.present(batch.roles)
 
 
 @kernel
@@ -221,10 +234,25 @@ def _fill_places(
 
 
 @kernel
-def _fill_roles(words: Words, roles: Any, kinds: Codes, names: Codes, out: tuple[Any, ...]) -> None:
-    kind, name, word = out
-    for at in range(len(roles)):
-        kind[at], name[at], word[at] = kinds[roles[at]], names[roles[at]], words[word[at]]
+def _fill_values(rows: Any, grammar: Any, lookups: tuple[Any, ...], out: tuple[Any, ...]) -> None:
+    words, row_offsets, operand_starts, _, roles = rows
+    opening_starts, openings, opening_kinds, opening_names, kinds, names = lookups
+    offsets, sizes, word, kind, name = out
+    for row in range(len(row_offsets)):
+        at, first, end = row_offsets[row], operand_starts[row], operand_starts[row + 1]
+        opening, count = opening_starts[words[at] & 0xFFFF], np.int64(end) - first
+        if 0 < count <= min(openings[opening] + 1, LANES):  # only the last operand can be long
+            ramp_lanes(offsets, first, at + 1, 1)
+            ramp_lanes(sizes, first, 1, 0)
+            copy_lanes(word, first, words, at + 1)
+            copy_lanes(kind, first, opening_kinds, opening + 1)
+            copy_lanes(name, first, opening_names, opening + 1)
+            sizes[np.uint32(end - 1)] = (words[at] >> 16) - count
+        elif count:
+            columns.lay_out_row(rows, grammar, row, offsets, sizes)
+            for operand in range(np.int64(first), np.int64(end)):
+                word[operand] = words[np.uint32(offsets[operand])]
+                kind[operand], name[operand] = kinds[roles[operand]], names[roles[operand]]
 
 
 @kernel

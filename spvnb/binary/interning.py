@@ -1,116 +1,129 @@
 """Telling apart the operands that are not ids, so that each distinct one is spelt only once."""
 
 from functools import lru_cache
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, Rows
 from spvnb.binary.decoder import Indices, Words
+from spvnb.binary.distinct import Keys, distinct
 from spvnb.binary.literals import TEXT, decode_texts, numbers_in, strings_in
 from spvnb.grammar import Grammar
-from spvnb.grammar.machine import ACTION, EXT_INSTRUCTION, NUMBER, STRING
+from spvnb.grammar.machine import ACTION, IS_LONG, NEEDS_CONTEXT, NUMBER, STRING
 from spvnb.parallel import kernel, room, unsigned
+
+_ODD = -0x61C8864680B583EB
 
 
 class Interned(NamedTuple):
     """Literals that are equal in kind, context and words share a code."""
 
-    codes: Words
+    codes: Indices
     """For each literal asked about."""
     offsets: Indices
     """This and the rest have one entry per code."""
     sizes: Indices
-    roles: Indices
+    roles: NDArray[np.uint16]
     contexts: Indices
 
 
 def literal_texts(batch: Batch, operands: Rows) -> tuple[Indices, pa.Array]:
     """For these operands, which are in order and not ids: codes into texts, which may repeat."""
     interned = intern(batch, operands.astype(np.int32), *batch.operand_layout)
-    return interned.codes.view(np.int32), spell(batch, interned)
+    places, texts = spell(batch, interned)
+    return places.take(interned.codes), texts
 
 
 def intern(batch: Batch, operands: Indices, offsets: Indices, sizes: Indices) -> Interned:
     """`operands` must be in order; `offsets` and `sizes` are those of all the batch's operands."""
     machine = batch.machine
-    codes, entries = room(len(operands), np.uint32), room((len(operands) + 1, 4), np.int32)
-    table = room(2 << len(operands).bit_length(), np.uint32)
-    table.fill(0)
-    found = _intern(
-        (batch.words, unsigned(batch.operand_starts), batch.contexts),
-        (unsigned(operands), unsigned(offsets), unsigned(sizes), batch.roles),
-        (machine.role_kind_numbers, machine.steps),
-        (table, entries, codes),
+    keys, spans = room(len(operands), np.int64), room((len(operands) + 1, 4), np.uint32)
+    rows = batch.words, unsigned(batch.operand_starts), batch.contexts
+    columns = unsigned(operands), unsigned(offsets), unsigned(sizes), batch.roles
+    for seed in count():  # a collision of two hashes is found, and another seed undoes it
+        hashed = _key_literals(rows, columns, machine.role_tags, seed, keys, spans)
+        codes, firsts = distinct(keys)
+        owners = np.full(len(firsts), -1, np.int32)
+        if _all_alike(batch.words, spans[:hashed], unsigned(codes), owners):
+            break
+    chosen = operands.take(firsts)
+    contexts = np.where(owners < 0, 0, spans[:, 3].take(owners)).astype(np.int32)
+    return Interned(
+        codes, offsets.take(chosen), sizes.take(chosen), batch.roles.take(chosen), contexts
     )
-    return Interned(codes, *entries[1 : found + 1].T.copy())
 
 
 @kernel
-def _intern(
-    rows: tuple[Any, ...], operands: tuple[Any, ...], grammar: tuple[Any, ...], out: tuple[Any, ...]
+def _key_literals(
+    rows: tuple[Any, ...], columns: tuple[Any, ...], tags: Keys, seed: int, keys: Keys, spans: Words
 ) -> int:
+    """A plain word is its own key. Anything else is hashed, and gets a row of `spans`."""
     words, operand_starts, contexts = rows
-    chosen, offsets, sizes, roles = operands
-    kinds, steps = grammar
-    table, entries, codes = out
-    mask, row, found = len(table) - 1, 0, 0
+    chosen, offsets, sizes, roles = columns
+    row = hashed = np.uint32(0)
     for index in range(len(chosen)):
         operand = chosen[index]
-        start, size = np.int64(offsets[operand]), np.int64(sizes[operand])
-        role, context = roles[operand], 0
-        if steps[role, ACTION] == NUMBER or steps[role, ACTION] == EXT_INSTRUCTION:
-            while operand_starts[row + 1] <= operand:
-                row += 1
-            context = contexts[row]
-        mixed = (kinds[role] << 32 ^ context << 40 ^ words[start]) * -0x61C8864680B583EB
-        for at in range(1, size):
-            mixed = (mixed ^ mixed >> 32 ^ words[start + at]) * -0x61C8864680B583EB
-        slot = mixed >> 32 & mask
-        while True:
-            entry = table[slot]
-            if entry == 0:
-                found += 1
-                entry = table[slot] = np.uint32(found)
-                entries[entry, 0], entries[entry, 1] = start, size
-                entries[entry, 2], entries[entry, 3] = role, context
-                break
-            other, other_role = np.uint32(entries[entry, 0]), np.uint32(entries[entry, 2])
-            same = (entries[entry, 1] == size) & (entries[entry, 3] == context)
-            same &= (kinds[other_role] == kinds[role]) & (words[other] == words[start])
-            for at in range(1, size * same):
-                same &= words[other + at] == words[start + at]
-            if same:
-                break
-            slot = (slot + 1) & mask
-        codes[index] = entry - 1
-    return found
+        start, tag = offsets[operand], tags[roles[operand]]
+        key = tag << 32 | words[start]
+        if tag & (IS_LONG | NEEDS_CONTEXT):
+            context = 0
+            if tag & NEEDS_CONTEXT:
+                while row + 16 < len(contexts) and operand_starts[row + 16] <= operand:
+                    row = np.uint32(row + 16)
+                while operand_starts[row + 1] <= operand:
+                    row = np.uint32(row + 1)
+                context = contexts[row]
+            key = (key * _ODD + seed) * _ODD + context
+            for at in range(np.int64(start) + 1, np.int64(start + sizes[operand])):
+                key = (key ^ key >> 32) * _ODD + words[at]
+            # The tag stays, so that only literals of one kind can collide.
+            key = (key ^ key >> 32) * _ODD & ~(0xFFF << 32) | tag << 32
+            spans[hashed, 0], spans[hashed, 1] = index, start
+            spans[hashed, 2], spans[hashed, 3] = sizes[operand], context
+            hashed = np.uint32(hashed + 1)
+        keys[index] = key
+    return int(hashed)
 
 
-def spell(batch: Batch, interned: Interned) -> pa.Array:
-    """The text of each code. Two may be equal, such as a name and an enumerant."""
+@kernel
+def _all_alike(words: Words, spans: Words, codes: Words, owners: Indices) -> bool:
+    """Is each span equal to the first that has its code? That one becomes the code's owner."""
+    differences = 0
+    for span in range(len(spans)):
+        code = codes[spans[span, 0]]
+        if owners[code] < 0:
+            owners[code] = span
+            continue
+        owner = np.uint32(owners[code])
+        if spans[owner, 2] != spans[span, 2] or spans[owner, 3] != spans[span, 3]:
+            return False
+        for at in range(np.int64(spans[span, 2])):
+            differences |= words[spans[owner, 1] + at] ^ words[spans[span, 1] + at]
+    return differences == 0
+
+
+def spell(batch: Batch, interned: Interned) -> tuple[Indices, pa.Array]:
+    """Where each code's text is, and the texts. Two may be equal, as a name and an enumerant."""
     _, offsets, sizes, roles, contexts = interned
     machine, grammar = batch.machine, batch.grammar
-    actions = machine.steps[roles, ACTION]
+    actions = machine.steps[:, ACTION].take(roles)
     strings, typed = np.flatnonzero(actions == STRING), np.flatnonzero(actions == NUMBER)
     others = np.flatnonzero((actions != STRING) & (actions != NUMBER))
-    columns = roles[others], contexts[others], batch.words[offsets[others]]
+    kinds = map(machine.role_kinds.__getitem__, roles[others].tolist())
+    words = contexts[others].tolist(), batch.words[offsets[others]].tolist()
     texts = [
-        decode_texts(strings_in(batch.words, offsets[strings], sizes[strings])),
+        decode_texts(strings_in(batch.words, offsets.take(strings), sizes.take(strings))),
         numbers_in(batch.words, offsets[typed], sizes[typed], contexts[typed]).texts,
-        pa.array(
-            [
-                _word_text(grammar, machine.role_kinds[role], context, word)
-                for role, context, word in zip(*(c.tolist() for c in columns), strict=True)
-            ],
-            TEXT,
-        ),
+        pa.array(list(map(_word_text, repeat(grammar), kinds, *words)), TEXT),
     ]
-    places = np.empty(len(roles), np.intp)
+    places = np.empty(len(roles), np.int32)
     places[np.concatenate([strings, typed, others])] = np.arange(len(roles))
-    return pa.concat_arrays(texts).take(places)
+    return places, pa.concat_arrays(texts)
 
 
 @lru_cache(1 << 12)

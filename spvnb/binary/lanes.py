@@ -1,4 +1,4 @@
-"""Writing eight array elements at once from a kernel.
+"""Machine instructions that numba does not emit by itself: vector stores, and prefetching.
 
 A loop over an instruction's operands mispredicts its end nearly every time. Writing a fixed eight,
 and letting the next instruction overwrite the surplus, has no branch to mispredict. Elements that
@@ -18,7 +18,7 @@ LANES = 8
 
 
 def _emit(builder: Any, places: list[tuple[Any, Any]], write: Callable[[Any, int], None]) -> None:
-    """Call `write(lane, width)` once for all lanes if they fit every (array, index), else singly."""
+    """Call `write(lane, width)` for all lanes if they fit every (array, index), else singly."""
 
     def fit(lane: Any, width: int) -> Any:
         inside = cgutils.true_bit
@@ -84,6 +84,17 @@ def _copy(_: Any, out: Any, at: Any, source: Any, start: Any) -> Any:
     return (types.void(out, types.intp, source, types.intp), generate) if alike else None
 
 
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
+
+    return types.void(array, types.intp), generate
+
+
 if TYPE_CHECKING:
 
     def ramp_lanes(out: NDArray[Any], at: Any, first: Any, step: int) -> None:
@@ -91,5 +102,8 @@ if TYPE_CHECKING:
 
     def copy_lanes(out: NDArray[Any], at: Any, source: NDArray[Any], start: Any) -> None:
         """`out[at + k] = source[start + k]` for each lane k."""
+
+    def prefetch(array: NDArray[Any], at: Any) -> None:
+        """Ask for `array[at]` to be cached. It reads nothing, so any index is safe."""
 else:
-    ramp_lanes, copy_lanes = intrinsic(_ramp), intrinsic(_copy)
+    ramp_lanes, copy_lanes, prefetch = map(intrinsic, (_ramp, _copy, _prefetch))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, Rows
 from spvnb.binary.decoder import Indices, Words, has_zero_byte
+from spvnb.binary.distinct import distinct
 from spvnb.binary.lanes import LANES, copy_lanes
 from spvnb.parallel import kernel, room, unsigned
 
@@ -88,7 +89,9 @@ class Numbers(NamedTuple):
 
 def typed_numbers(batch: Batch, operands: Rows) -> Numbers:
     """The values of these operands of `OpConstant`, `OpSpecConstant` or `OpSwitch`."""
-    formats = batch.contexts.take(np.searchsorted(batch.operand_starts, operands, side="right") - 1)
+    formats = batch.contexts.take(
+        np.searchsorted(batch.operand_starts, operands.astype(np.int32), side="right") - 1
+    )
     offsets, sizes = batch.operand_offsets.take(operands), batch.operand_sizes(operands)
     return numbers_in(batch.words, offsets, sizes, formats)
 
@@ -97,7 +100,7 @@ def numbers_in(words: Words, offsets: Indices, sizes: Indices, formats: Indices)
     high = np.where(sizes > 1, words.take(offsets + 1, mode="clip"), 0).astype(np.uint64)
     bits = high << np.uint64(32) | words.take(offsets)
     texts, places = [pa.array([], TEXT)], [np.empty(0, np.intp)]
-    for number_format in np.unique(formats).tolist():
+    for number_format in formats[distinct(formats.astype(np.int64)).firsts].tolist():
         chosen = np.flatnonzero(formats == number_format)
         if 0 < (width := number_format & 0xFFFF) < 64:
             bits[chosen] &= np.uint64((1 << width) - 1)

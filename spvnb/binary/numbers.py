@@ -7,6 +7,7 @@ import math
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 UNSIGNED, SIGNED, FLOAT, ENCODED_FLOAT = 1, 2, 3, 4
@@ -45,7 +46,8 @@ def format_dtype(number_format: int) -> np.dtype[Any] | None:
     if number_format in _ENCODED:
         import ml_dtypes
 
-        return np.dtype(getattr(ml_dtypes, _ENCODED[number_format][1]))
+        scalar: type[np.generic] = getattr(ml_dtypes, _ENCODED[number_format][1])
+        return np.dtype(scalar)
     if family in (UNSIGNED, SIGNED, FLOAT) and width in (8, 16, 32, 64)[family == FLOAT :]:
         return np.dtype(f"{'uif'[family - 1]}{width // 8}")
     return None
@@ -83,9 +85,10 @@ def number_text(number_format: int, bits: int) -> str:
 
 
 def float_texts(number_format: int, bits: NDArray[np.uint64]) -> list[str]:
-    """The fewest digits that give back an f32 or f64; narrower floats in full, as they are short."""
+    """The fewest digits that give back an f32 or f64; narrower floats in full, being short."""
     values = typed_values(number_format, bits)
     assert values is not None
+    if number_format == F32:
+        return list(map(repr, pa.array(values).cast(pa.string()).cast(pa.float64()).to_pylist()))
     with np.errstate(invalid="ignore"):
-        wide = values.astype(str).astype(float) if number_format == F32 else values.astype(float)
-    return [repr(value) for value in wide.tolist()]
+        return list(map(repr, values.astype(float).tolist()))

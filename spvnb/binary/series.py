@@ -28,15 +28,20 @@ def name_column(values: ArrayLike, name_of: Callable[[int], str | None]) -> pd.C
     categories = sorted({name for name in names if name is not None})
     ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(categories)}
     lookup = np.array([ranks.get(name, -1) for name in names], np.int32)
-    return from_codes(lookup[codes], categories)
+    return from_codes(lookup.take(codes), categories)
 
 
 def text_column(texts: pa.Array | pa.ChunkedArray) -> pd.Categorical:
     """Arrow strings as a categorical with only the values present, in order."""
-    categories = pc.drop_null(pc.unique(texts))
-    categories = categories.take(pc.sort_indices(categories))
-    codes = pc.index_in(texts, value_set=categories).fill_null(-1)
-    return from_codes(np.array(codes), categories)
+    encoded = pc.dictionary_encode(texts)
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    codes = np.array(encoded.indices.fill_null(-1))
+    used = np.flatnonzero(np.bincount(codes + 1, minlength=1)[1:])
+    order = used[pc.sort_indices(encoded.dictionary.take(used)).to_numpy()]
+    ranks = np.full(len(encoded.dictionary) + 1, -1, np.int32)
+    ranks[order] = np.arange(len(order))
+    return from_codes(ranks.take(codes), encoded.dictionary.take(order))
 
 
 def id_column(ids: ArrayLike) -> pd.arrays.IntegerArray:
@@ -70,7 +75,10 @@ def concat_frames(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     for name, dtype in frames[0].dtypes.items():
         parts = [frame[name] for frame in frames]
         if isinstance(dtype, pd.CategoricalDtype):
-            columns[str(name)] = union_categoricals(parts, sort_categories=not dtype.ordered)
+            as_given = dtype.ordered or all(
+                p.cat.categories.equals(dtype.categories) for p in parts
+            )
+            columns[str(name)] = union_categoricals(parts, sort_categories=not as_given)
         else:
             columns[str(name)] = pd.concat(parts, ignore_index=True)
     return pd.DataFrame(columns, copy=False)

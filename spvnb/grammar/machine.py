@@ -21,8 +21,14 @@ WORD, STRING, NUMBER, ENUMERANT, MASK, EXT_INSTRUCTION, EMBEDDED_OPCODE = range(
 HAS_TYPE, HAS_RESULT, ENDS_BLOCK, MAY_END_BLOCK, DELIMITS = 1, 2, 4, 8, 16
 """The bits of `Machine.flags`. DELIMITS marks whatever opens or closes a function or block."""
 
+IS_LONG, NEEDS_CONTEXT = 1 << 9, 1 << 10
+"""The bits of `Machine.role_tags` above the number of the role's kind."""
+
 OPENING = 8
 """The most operands that `Machine.openings` lets a decoder take in one stride."""
+SHORTCUT_BITS = 16
+"""Bit n of a shortcut says that n words are plain operands, and all that are required. Above
+these bits stands the word at which a final string starts, if only plain operands precede it."""
 
 # Section 2.2.4 of the specification; the machine-readable grammar does not mark them.
 TERMINATORS = (
@@ -84,6 +90,10 @@ class Machine:
             embedded[opcode] = step
         self.openings = np.array(openings, np.uint16)
         """How many leading operands are plain words, then the steps from the first on."""
+        self.shortcuts = np.zeros(1 << 16, np.uint32)
+        """By opcode, the word counts that need no walk: see `SHORTCUT_BITS`."""
+        for opcode in grammar.core.by_value:
+            self.shortcuts[opcode] = self._shortcut(opcode)
         embedded_jumps = self._jump_table(embedded)
         for row in self._steps:
             if row[ACTION] == EMBEDDED_OPCODE:
@@ -100,6 +110,9 @@ class Machine:
         self.kind_names = list(grammar.kinds)
         numbers = {name: number for number, name in enumerate(self.kind_names)}
         self.role_kind_numbers = np.array([numbers[kind] for kind in self.role_kinds], np.int64)
+        actions = self.steps[:, ACTION]
+        self.role_tags = self.role_kind_numbers | (actions == STRING) * IS_LONG
+        self.role_tags |= np.isin(actions, (NUMBER, EXT_INSTRUCTION)) * NEEDS_CONTEXT
         self.is_id = self.roles_in_category("Id")
         self.is_result = self.roles_of_kind("IdResult")
         self.is_use = self.is_id & ~self.is_result
@@ -119,6 +132,16 @@ class Machine:
         while len(steps) <= OPENING and self._steps[steps[-1]][ACTION] == WORD:
             steps.append(self._steps[steps[-1]][FOLLOWING])
         return [len(steps) - 1, *steps]
+
+    def _shortcut(self, opcode: int) -> int:
+        if self.flags[opcode] & DELIMITS:
+            return 0
+        start = int(self.opening_starts[opcode]) + 1
+        opening = self.openings[start : start + self.openings[start - 1] + 1].tolist()
+        sizes = sum(self._steps[step][OPTIONAL] << size for size, step in enumerate(opening, 1))
+        action, following, *_ = self._steps[opening[-1]]
+        ends_in_string = action == STRING and following == 0 and len(opening) <= OPENING
+        return sizes | len(opening) * ends_in_string << SHORTCUT_BITS
 
     def _chain(self, operands: Sequence[OperandSpec]) -> int:
         following = 0

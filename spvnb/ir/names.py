@@ -13,6 +13,7 @@ from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, strings_at
 from spvnb.grammar import Op
 from spvnb.grammar.model import NON_SEMANTIC
+from spvnb.parallel import room
 
 _DEBUG_SETS = ("DebugInfo", "OpenCL.DebugInfo.", "NonSemantic.Shader.DebugInfo.")
 
@@ -33,7 +34,8 @@ class RowTexts(NamedTuple):
 
 
 def row_texts(batch: Batch, rows: Rows, codes: Rows, texts: pa.Array) -> RowTexts:
-    every = np.full(len(batch.opcodes), -1, np.int32)
+    every = room(len(batch.opcodes), np.int32)
+    every.fill(-1)
     every[rows] = codes
     return RowTexts(every, texts)
 

@@ -3,7 +3,8 @@
 A kernel finds the declarations that are written alike, so that Python spells each only once.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.decoder import Indices
 from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, decode_text, string_bytes
 from spvnb.grammar import Grammar, Op
@@ -35,6 +37,7 @@ def result_types(batch: Batch, types: RowTexts) -> RowTexts:
     return row_texts(batch, batch.operand_rows.take(operands), codes, types.texts)
 
 
+@cache
 def type_opcodes(grammar: Grammar) -> list[int]:
     """The opcodes whose result is a type."""
     return [
@@ -62,9 +65,10 @@ def spell_types(batch: Batch, known: dict[int, str]) -> RowTexts:
     _hash_shapes(columns, batch.definitions, name_rows, rows, shapes)
 
     codes, firsts = distinct(shapes[rows])
+    speller = _Speller(batch, name_rows, lambda row: known[shapes.item(row)])
     for row, shape in zip(rows[firsts].tolist(), shapes[rows[firsts]].tolist(), strict=True):
         if shape not in known:
-            text = _spell(batch, row, int(name_rows[row]), lambda at: known[int(shapes[at])])
+            text = speller.spell(row)
             known[shape] = text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
     texts = [known[shape] for shape in shapes[rows[firsts]].tolist()]
     return row_texts(batch, rows, codes, pa.array(texts, TEXT))
@@ -93,62 +97,68 @@ def _hash_shapes(
         out[row] = shape & 0x7FFFFFFFFFFFFFFF
 
 
-def _spell(batch: Batch, row: int, name_row: int, text_of: Callable[[int], str]) -> str:
-    def words_of(at: int) -> list[int]:
-        start = int(batch.offsets[at])
-        words: list[int] = batch.words[start : start + (int(batch.words[start]) >> 16)].tolist()
-        return words
+class _Speller:
+    """Spells one declaration, given the texts of those before it."""
 
-    words = words_of(row)
-    opcode, first = words[0] & 0xFFFF, int(batch.operand_starts[row])
-    name = decode_text(string_bytes(words_of(name_row)[2:])) if name_row >= 0 else ""
-    kinds = batch.grammar.kinds
+    def __init__(self, batch: Batch, name_rows: Indices, text_of: Callable[[int], str]) -> None:
+        self._batch, self._name_rows, self._text_of = batch, name_rows, text_of
+        self._words, self._offsets = batch.words.data, batch.offsets.data
+        self._starts, self._definitions = batch.operand_starts.data, batch.definitions.data
 
-    def part(slot: int) -> str:
-        definition = int(batch.definitions[first + slot])
-        if definition >= 0:
-            return text_of(definition) if definition < row else "…"
-        role, word = (
-            batch.roles[first + slot],
-            int(batch.words[batch.operand_offsets[first + slot]]),
-        )
-        kind = kinds[batch.machine.role_kinds[role]]
+    def _words_of(self, row: int) -> Sequence[int]:
+        start = self._offsets[row]
+        return self._words[start : start + (self._words[start] >> 16)]
+
+    def _name(self, row: int) -> str:
+        naming = self._name_rows.item(row)
+        return decode_text(string_bytes(self._words_of(naming)[2:])) if naming >= 0 else ""
+
+    def _part(self, row: int, slot: int) -> str:
+        batch, operand = self._batch, self._starts[row] + slot
+        if (definition := self._definitions[operand]) >= 0:
+            return self._text_of(definition) if definition < row else "…"
+        kind = batch.grammar.kinds[batch.machine.role_kinds[batch.roles.item(operand)]]
+        word = self._words[batch.operand_offsets.item(operand)]
         return "?" if kind.category == "Id" else kind.name_of(word) if kind.by_value else str(word)
 
-    def parts(start: int = 1) -> str:
-        count = min(int(batch.operand_starts[row + 1]) - first, LONGEST // 2)
-        return ", ".join(part(slot) for slot in range(start, count))
+    def _parts(self, row: int, start: int = 1) -> str:
+        count = min(self._starts[row + 1] - self._starts[row], LONGEST // 2)
+        return ", ".join([self._part(row, slot) for slot in range(start, count)])
 
-    match opcode:
-        case Op.TypeInt:
-            return numbers.format_name(numbers.int_format(words[2], words[3]))
-        case Op.TypeFloat:
-            return numbers.format_name(numbers.float_format(*words[2:4]))
-        case Op.TypeVector | Op.TypeVectorIdEXT:
-            return f"vec{part(2)}<{part(1)}>"
-        case Op.TypeMatrix:
-            return f"mat{words[3]}x{part(1).removeprefix('vec')}"
-        case Op.TypeArray | Op.TypeRuntimeArray:
-            return f"array<{parts()}>"
-        case Op.TypePointer | Op.TypeUntypedPointerKHR:
-            return f"ptr<{parts()}>"
-        case Op.TypeStruct:
-            return name or f"struct{{{parts()}}}"
-        case Op.TypeFunction:
-            return f"fn({parts(2)}) -> {part(1)}"
-        case Op.TypeSampledImage:
-            return f"sampled<{part(1)}>"
-        case Op.TypeImage:
-            traits = "MS" * (words[6] == 1) + "Array" * (words[5] == 1) + "Depth" * (words[4] == 1)
-            texel = f"{part(1)}, {part(7)}" if words[8] else part(1)
-            return f"image{part(2)}{traits}<{texel}>"
-        case Op.TypeOpaque:
-            return decode_text(string_bytes(words[2:]))
-        case Op.Constant:
-            bits = sum(word << 32 * index for index, word in enumerate(words[3:5]))
-            return numbers.number_text(int(batch.contexts[row]), bits)
-    opname = batch.grammar.opcode_name(opcode)
-    if not opname.startswith("OpType"):
-        return name or "?"
-    word = opname[6].lower() + opname[7:]
-    return f"{word}<{parts()}>" if len(words) > 2 else word
+    def spell(self, row: int) -> str:
+        words, part = self._words_of(row), self._part
+        match words[0] & 0xFFFF:
+            case Op.TypePointer | Op.TypeUntypedPointerKHR:
+                return f"ptr<{self._parts(row)}>"
+            case Op.TypeStruct:
+                return self._name(row) or f"struct{{{self._parts(row)}}}"
+            case Op.TypeArray | Op.TypeRuntimeArray:
+                return f"array<{self._parts(row)}>"
+            case Op.TypeFunction:
+                return f"fn({self._parts(row, 2)}) -> {part(row, 1)}"
+            case Op.TypeInt:
+                return numbers.format_name(numbers.int_format(words[2], words[3]))
+            case Op.TypeFloat:
+                return numbers.format_name(numbers.float_format(*words[2:4]))
+            case Op.TypeVector | Op.TypeVectorIdEXT:
+                return f"vec{part(row, 2)}<{part(row, 1)}>"
+            case Op.TypeMatrix:
+                return f"mat{words[3]}x{part(row, 1).removeprefix('vec')}"
+            case Op.TypeSampledImage:
+                return f"sampled<{part(row, 1)}>"
+            case Op.TypeImage:
+                traits = (
+                    "MS" * (words[6] == 1) + "Array" * (words[5] == 1) + "Depth" * (words[4] == 1)
+                )
+                texel = f"{part(row, 1)}, {part(row, 7)}" if words[8] else part(row, 1)
+                return f"image{part(row, 2)}{traits}<{texel}>"
+            case Op.TypeOpaque:
+                return decode_text(string_bytes(words[2:]))
+            case Op.Constant:
+                bits = sum(word << 32 * index for index, word in enumerate(words[3:5]))
+                return numbers.number_text(self._batch.contexts.item(row), bits)
+        opname = self._batch.grammar.opcode_name(words[0] & 0xFFFF)
+        if not opname.startswith("OpType"):
+            return self._name(row) or "?"
+        word = opname[6].lower() + opname[7:]
+        return f"{word}<{self._parts(row)}>" if len(words) > 2 else word

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, islice, pairwise
+from operator import lt
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class Contents:
 
     @cached_property
     def names(self) -> list[str]:
-        return [name for batch in self.batches for name in batch.names]
+        return list(chain.from_iterable(batch.names for batch in self.batches))
 
     @cached_property
     def starts(self) -> np.typing.NDArray[np.intp]:
@@ -64,6 +65,10 @@ class Contents:
 
     def parts(self) -> list[tuple[Batch, pd.DataFrame]]:
         """Each batch with its rows of `extras`."""
+        return self._parts
+
+    @cached_property
+    def _parts(self) -> list[tuple[Batch, pd.DataFrame]]:
         rows = (self.extras.iloc[a:b].reset_index(drop=True) for a, b in pairwise(self.starts))
         return list(zip(self.batches, rows, strict=True))
 
@@ -88,11 +93,12 @@ class Contents:
 
     def in_order(self) -> "Contents":
         """With unique names, and ordered by them."""
+        same_grammar = len({batch.headers for batch in self.batches}) == 1
+        if same_grammar and all(map(lt, self.names, islice(self.names, 1, None))):
+            return self
         names = unique_names(self.names)
         order = sorted(range(len(names)), key=names.__getitem__)
-        ordered = [names[index] for index in order]
-        same_grammar = len({batch.headers for batch in self.batches}) == 1
-        return self if ordered == self.names and same_grammar else self.take(order, ordered)
+        return self.take(order, [names[index] for index in order])
 
 
 def join(parts: Sequence[Contents]) -> Contents:

@@ -6,6 +6,7 @@ into batches. That is what lets threads and Dask share this code.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,10 +20,11 @@ from spvnb.binary.distinct import Keys, distinct
 from spvnb.binary.series import concat_frames, name_column, text_column
 from spvnb.errors import SpirvError
 from spvnb.grammar import Grammar, grammar_at
-from spvnb.parallel import kernel
-from spvnb.stats.ordering import combined_key, row_order
+from spvnb.parallel import kernel, map_threads, room
+from spvnb.stats.ordering import row_identity, row_order
 
 GROUP = "_group"
+_WORTH_THREADS = 50_000
 _SAME_AS_IN_MODULES = {"version", "generator"}
 
 
@@ -58,7 +60,7 @@ class Statistic(ABC):
 
 
 def named(name: str, column: pa.ChunkedArray, grammar: Grammar) -> Any:
-    if pa.types.is_large_string(column.type):
+    if pa.types.is_large_string(column.type) or pa.types.is_dictionary(column.type):
         return text_column(column)
     if "opcode" in name:
         return name_column(column.to_numpy(), grammar.opcode_name)
@@ -67,7 +69,7 @@ def named(name: str, column: pa.ChunkedArray, grammar: Grammar) -> Any:
 
 class Counts(NamedTuple):
     table: pa.Table
-    """`GROUP`, the statistic's keys and notes, then sums: `count`, `modules` and any others."""
+    """The statistic's keys and notes, the sums (`count`, `modules`), and with `by`, `GROUP`."""
     labels: pd.DataFrame | None
     """For each value of `GROUP`, the columns of `by`; None if there is no `by`."""
     group_sizes: NDArray[np.int64]
@@ -83,38 +85,37 @@ def count(statistic: Statistic, batch: Batch, labels: pd.DataFrame | None) -> Co
     if module_groups.any():
         grouped = np.repeat(module_groups << 32, np.diff(starts)) | codes
         codes, firsts = distinct(grouped)  # SKIP has every bit set, so it stays SKIP
-    tallies = np.zeros((len(firsts) + 1, 4), np.int32)
-    _tally(codes, starts.astype(np.uint32), codes[:0] if weights is None else weights, tallies)
-    counts, modules, weighed, _ = tallies[1:].T.astype(np.int64, order="C")
-    columns = {
-        GROUP: module_groups[np.searchsorted(starts, firsts, side="right") - 1],
-        **describe(firsts),
-        "count": counts,
-        "modules": modules,
-    }
+    counts, modules, weighed, latest = tallies = room((4, len(firsts) + 1), np.int32)
+    tallies.fill(0)
+    sums = counts, modules, weighed, latest
+    _tally(codes, starts.astype(np.uint32), codes[:0] if weights is None else weights, sums)
+    columns = {**describe(firsts), "count": counts[1:], "modules": modules[1:]}
+    if labels is not None:
+        columns[GROUP] = module_groups[np.searchsorted(starts, firsts, side="right") - 1]
     if statistic.weighed:
-        columns[statistic.weighed] = weighed
+        columns[statistic.weighed] = weighed[1:]
     return Counts(pa.table(columns), labels, np.bincount(module_groups), batch.headers)
 
 
 @kernel
-def _tally(codes: Indices, starts: Words, weights: Indices, out: Indices) -> None:
-    """Row `code + 1` of `out`: occurrences, modules, weights, and the last module to hold it."""
+def _tally(codes: Indices, starts: Words, weights: Indices, out: tuple[Indices, ...]) -> None:
+    """Add to entry `code + 1` of each column; `latest` is the last module to hold the code."""
+    counts, modules, weighed, latest = out
     for module in range(1, len(starts)):
         for item in range(np.int64(starts[module - 1]), np.int64(starts[module])):
-            row = np.uint32(codes[item] + 1)
-            out[row, 0] += 1
-            out[row, 1] += out[row, 3] != module
-            out[row, 3] = module
+            entry = np.uint32(codes[item] + 1)
+            counts[entry] += 1
+            modules[entry] += latest[entry] != module
+            latest[entry] = module
             if len(weights):
-                out[row, 2] += weights[item]
+                weighed[entry] += weights[item]
 
 
 def _group(labels: pd.DataFrame | None, rows: int) -> tuple[Keys, pd.DataFrame | None]:
     """The group of each row, and each group's labels."""
     if labels is None:
         return np.zeros(rows, np.int64), None
-    codes, firsts = distinct(combined_key([labels[name].array for name in labels.columns]))
+    codes, firsts = row_identity([labels[name].array for name in labels.columns])
     return codes.astype(np.int64), labels.iloc[firsts].reset_index(drop=True)
 
 
@@ -126,51 +127,79 @@ def merge(statistic: Statistic, parts: Sequence[Counts]) -> Counts:
     sizes = np.concatenate([part.group_sizes for part in parts])
     numbers, labels = _group(concat_frames(labelled) if labelled else None, len(sizes))
     bases = np.cumsum([0, *(len(part.group_sizes) for part in parts)])
-    table = pa.concat_tables([part.table for part in parts]).combine_chunks()
-    group = table[GROUP].to_numpy()
+    table = pa.concat_tables([part.table for part in parts], promote_options="permissive")
     if labelled:
-        group = numbers[group + np.repeat(bases[:-1], [len(part.table) for part in parts])]
-    codes, firsts = distinct(combined_key([group, *(table[name] for name in statistic.keys)]))
-    columns = {GROUP: group[firsts]}
-    for name in table.column_names[1:]:
-        if name in (*statistic.keys, *statistic.notes):
-            columns[name] = table[name].take(firsts)
-        else:
-            columns[name] = _sums(codes, table[name].to_numpy())
-    return Counts(pa.table(columns), labels, _sums(numbers, sizes), parts[0].headers)
+        shifts = np.repeat(bases[:-1], [len(part.table) for part in parts])
+        groups = numbers[table[GROUP].to_numpy() + shifts]
+        table = table.drop_columns(GROUP).append_column(GROUP, [groups])
+    keys = [*statistic.keys, *[GROUP] * bool(labelled)]
+    codes, firsts = row_identity([table[name] for name in keys])
+
+    def merged(name: str) -> Any:
+        kept = name in (*keys, *statistic.notes)
+        return table[name].take(firsts) if kept else _sums(codes, table[name].chunks)
+
+    columns = dict(
+        zip(table.column_names, _each(merged, table.column_names, len(table)), strict=True)
+    )
+    return Counts(pa.table(columns), labels, _sums(numbers, [sizes]), parts[0].headers)
 
 
-def _sums(codes: Rows, values: NDArray[np.int64]) -> NDArray[np.int64]:
-    sums = np.zeros(codes.max(initial=-1) + 1, np.int64)
-    np.add.at(sums, codes, values)
+def _each(work: Callable[[Any], Any], columns: Sequence[Any], rows: int) -> list[Any]:
+    return map_threads(work, columns) if rows > _WORTH_THREADS else list(map(work, columns))
+
+
+def _sums(codes: Rows, pieces: Sequence[Any]) -> NDArray[np.int64]:
+    """For each code, the sum of its values, which come in pieces."""
+    sums, start = room(codes.max(initial=-1) + 1, np.int64), 0
+    sums.fill(0)
+    for piece in pieces:
+        values = room(len(piece), np.int64)
+        values[:] = piece
+        _add_at(sums, codes[start : start + len(piece)].astype(np.int32, copy=False), values)
+        start += len(piece)
     return sums
+
+
+@kernel
+def _add_at(sums: Keys, codes: Indices, values: Keys) -> None:
+    for index in range(len(codes)):
+        sums[codes[index]] += values[index]
 
 
 def finish(statistic: Statistic, counts: Counts) -> pd.DataFrame:
     """The table that users see."""
     table = counts.table
-    group, number, modules = (table[name].to_numpy() for name in (GROUP, "count", "modules"))
+    number, modules = (np.require(table[name], np.int64, "W") for name in ("count", "modules"))
+    group = table[GROUP].to_numpy() if counts.labels is not None else np.zeros(len(table), np.intp)
     labels = {} if counts.labels is None else _label_columns(counts.labels, group)
     shown = statistic.present(table, grammar_at(counts.headers))
-    totals = group
-    if statistic.shares_within:
-        within = [table[name] for name in statistic.shares_within]
-        totals = distinct(combined_key([group, *within])).codes
+    totals, sizes = number.sum(), counts.group_sizes.sum()
+    if labels or statistic.shares_within:
+        within = row_identity([group, *(table[name] for name in statistic.shares_within)]).codes
+        totals, sizes = _sums(within, [number]).take(within), counts.group_sizes.take(group)
     measures = {
         "count": number,
-        "share": number / _sums(totals, number)[totals],
+        "share": number / totals,
         "modules": modules,
-        "module_share": modules / counts.group_sizes[group],
+        "module_share": modules / sizes,
     }
     if statistic.weighed:
-        measures[statistic.weighed] = table[statistic.weighed].to_numpy()
+        measures[statistic.weighed] = np.array(table[statistic.weighed], np.int64)
     if clash := labels.keys() & {*shown, *measures} - _SAME_AS_IN_MODULES:
         raise SpirvError(f"cannot group by {min(clash)!r}: the statistic has a column of that name")
 
     keys = [values for name, values in shown.items() if name not in statistic.notes]
     order = row_order(number, [*labels.values(), *keys])
     columns = labels | shown | measures
-    return pd.DataFrame({name: values.take(order) for name, values in columns.items()}, copy=False)
+    ordered = _each(partial(_take, order), list(columns.values()), len(order))
+    return pd.DataFrame(dict(zip(columns, ordered, strict=True)), copy=False)
+
+
+def _take(order: Rows, values: Any) -> Any:
+    if not isinstance(values, np.ndarray):
+        return values.take(order)
+    return values.take(order, out=room(len(order), values.dtype), mode="clip")
 
 
 def _label_columns(labels: pd.DataFrame, group: NDArray[np.int64]) -> dict[str, Any]:

@@ -12,54 +12,53 @@ import pyarrow.compute as pc
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.decoder import Indices, Words
-from spvnb.binary.distinct import SKIP
+from spvnb.binary.distinct import SKIP, distinct
 from spvnb.binary.literals import TEXT, typed_numbers
 from spvnb.binary.series import opcode_column
 from spvnb.grammar import Op
+from spvnb.grammar.machine import HAS_RESULT
 from spvnb.ir.names import ext_instructions
 from spvnb.ir.type_names import spell_types, type_opcodes
 from spvnb.parallel import kernel, room, unsigned
 from spvnb.stats.counting import Occurrences, Statistic
-from spvnb.stats.operands import slot_columns
+from spvnb.stats.operands import BySlot
 
 
 @per_batch
 def _descriptors(batch: Batch) -> tuple[Words, Indices]:
     """For each row: its result's descriptor or 0, and how many operands name it from there on."""
-    descriptors, mentions = room((2, len(batch.opcodes) + 1), np.uint32)
-    descriptors[0] = 0  # these are indexed by row plus one, so that row -1 has no descriptor
-    rows = batch.words, unsigned(batch.offsets), batch.scopes.result_id
-    layout = map(unsigned, (batch.operand_rows, *batch.operand_layout))
+    # These are indexed by row plus one, so that row -1 has no descriptor.
+    descriptors, mentions = both = room((2, len(batch.opcodes) + 1), np.uint32)
+    both.fill(0)
+    rows = batch.words, unsigned(batch.offsets), unsigned(batch.operand_starts), batch.machine.flags
+    layout = map(unsigned, batch.operand_layout)
     _hash_results(rows, (*layout, batch.roles, batch.machine.is_id, batch.definitions), descriptors)
-    mentions.fill(0)
     _count_mentions(batch.operand_rows, batch.definitions, mentions)
     return descriptors, mentions.view(np.int32)
 
 
 @kernel
 def _hash_results(rows: tuple[Any, ...], operands: tuple[Any, ...], out: Words) -> None:
-    """One pass over all operands, with products for branches, which could not be predicted."""
-    words, row_offsets, result_ids = rows
-    operand_rows, offsets, sizes, roles, is_id, definitions = operands
-    for row in range(len(result_ids)):
-        out[row + 1] = 0
-    total = items = 0
-    previous = -1
-    for operand in range(len(roles)):
-        row, start, literal = (
-            np.int64(operand_rows[operand]),
-            offsets[operand],
-            1 - is_id[roles[operand]],
-        )
-        same_row, previous = row == previous, row
-        known = out[np.uint32((definitions[operand] + 1) * (definitions[operand] < row))]
-        total = total * same_row + np.int64(known) + np.int64(words[start]) * literal
-        items = items * same_row + (known != 0) + np.int64(sizes[operand]) * literal
-        for at in range(1, np.int64(sizes[operand])):
-            total += words[start + at]
-        # The sum of (item + index + 123) * 2654435761 in closed form; the first word is item 0.
-        summed = total + words[row_offsets[row]] + (items * (items + 1) >> 1) + 123 * (items + 1)
-        out[row + 1] = max(summed * 2654435761 & 0xFFFFFFFF, 1) * (result_ids[row] != 0)
+    words, row_offsets, operand_starts, flags = rows
+    offsets, sizes, roles, is_id, definitions = operands
+    for row in range(len(row_offsets)):
+        head = words[row_offsets[row]]
+        if not flags[head & 0xFFFF] & HAS_RESULT:
+            continue
+        first, end = np.int64(operand_starts[row]), np.int64(operand_starts[row + 1])
+        total, items = np.int64(head), 1
+        for operand in range(first, end):
+            known, literal = out[np.uint32(definitions[operand] + 1)], not is_id[roles[operand]]
+            total += np.int64(known) + np.int64(words[offsets[operand]]) * literal
+            items += (known != 0) | literal
+        if end - first != (head >> 16) - 1:
+            for operand in range(first, end):
+                for at in range(1, np.int64(sizes[operand])):
+                    total += words[offsets[operand] + at]
+                    items += 1
+        # The sum of (item + index + 123) * 2654435761 over the items, in closed form.
+        summed = total + (items * (items - 1) >> 1) + 123 * items
+        out[row + 1] = max(summed * 2654435761 & 0xFFFFFFFF, 1)
 
 
 @kernel
@@ -77,44 +76,55 @@ class IdDescriptors(Statistic):
         self._known_types: dict[int, str] = {}
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        descriptors, mentions = (column[1:] for column in _descriptors(batch))
+        descriptors, mentions = _descriptors(batch)[0][1:], _descriptors(batch)[1][1:]
         keys = room(len(descriptors), np.int64)
-        keys[:] = descriptors
-        keys[mentions == 0] = SKIP
+        np.subtract(descriptors, 1, out=keys, dtype=np.int64)  # no descriptor gives SKIP
 
         def describe(rows: Indices) -> dict[str, Any]:
-            return {"descriptor": descriptors[rows], "label": self._labels(batch, rows)}
+            return {"descriptor": keys.take(rows) + 1, "label": self._labels(batch, rows)}
 
         return Occurrences(keys, batch.instruction_starts, describe, mentions)
 
     def _labels(self, batch: Batch, rows: Indices) -> pa.Array:
         """The opcode, any extended instruction, the type, and a constant's value."""
-        opcodes = batch.opcodes[rows]
-        types = np.where(np.isin(opcodes, type_opcodes(batch.grammar)), rows, -1)
-        typed = batch.scopes.type_id[rows] != 0
-        types[typed] = batch.definition_at(rows[typed], 0)
+        types = spell_types(batch, self._known_types)
+        opcodes = batch.opcodes.take(rows)
+        is_type = np.zeros(1 << 16, np.bool_)
+        is_type[type_opcodes(batch.grammar)] = True
+        type_rows = batch.definition_at(rows, 0)  # the result type, or else the result itself
+        typed = is_type.take(opcodes) | (batch.scopes.type_id.take(rows) != 0)
+        type_rows = np.where(typed, type_rows, -1)
         is_constant = (opcodes == Op.Constant) | (opcodes == Op.SpecConstant)
+        is_extended = (opcodes == Op.ExtInst) | (opcodes == Op.ExtInstWithForwardRefsKHR)
+        # Most rows share their label with many others, so each is put together only once.
+        keys = (
+            np.where(type_rows < 0, 0, types.codes.take(type_rows) + 1).astype(np.int64) << 16
+            | opcodes
+        )
+        codes, firsts = distinct(np.where(is_constant | is_extended, -2 - rows, keys))
+        rows, is_constant = rows[firsts], is_constant[firsts]
         values = typed_numbers(batch, batch.operand_starts[rows[is_constant]] + 2).texts
-        names = opcode_column(batch, opcodes)
-        return pc.binary_join_element_wise(
+        names = opcode_column(batch, opcodes[firsts])
+        labels = pc.binary_join_element_wise(
             pa.array(list(names.categories), TEXT).take(names.codes),
             ext_instructions(batch).instructions.at(rows),
-            spell_types(batch, self._known_types).at(types),
+            types.at(type_rows[firsts]),
             values.take(pa.array(np.cumsum(is_constant) - 1, mask=~is_constant)),
             pa.scalar(" ", TEXT),
             null_handling="skip",
-        )
+        ).dictionary_encode()
+        return labels.take(codes)
 
 
-class SlotDescriptors(Statistic):
-    keys = ("opcode", "slot", "descriptor")
+class SlotDescriptors(BySlot):
+    last_column = "descriptor"
 
     def occurrences(self, batch: Batch) -> Occurrences:
         keys = room(len(batch.roles), np.int64)
         rows = batch.opcodes, batch.operand_starts, _descriptors(batch)[0]
         _key_slots(rows, unsigned(batch.operand_rows), batch.definitions, keys)
         starts = batch.operand_starts[batch.instruction_starts]
-        return Occurrences(keys, starts, lambda at: slot_columns(keys[at], "descriptor"))
+        return Occurrences(keys, starts, lambda at: {"key": keys.take(at)})
 
 
 @kernel

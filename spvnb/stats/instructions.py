@@ -78,14 +78,16 @@ class ExtInstructions(Statistic):
 
 
 def windows(batch: Batch, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurrences:
-    """Tuples that lie within one module. Each part is a 16-bit column and how far ahead to look."""
+    """Tuples that lie within one module. Each part is a 16-bit column and its distance from the first."""
     total, reach = len(batch.opcodes), max(ahead for _, ahead in parts.values())
     keys = room(total, np.int64)
-    keys.fill(0)
     for number, (values, ahead) in enumerate(parts.values()):
         if number >= 3 and number % 2:  # the key is full, so renumber it
             keys[:] = distinct(keys).codes
-        _shift_in(keys, values[ahead:])
+        if number:
+            _shift_in(keys, values[ahead:])
+        else:
+            keys[:] = values
     lengths = np.minimum(np.diff(batch.instruction_starts), min(reach, total))
     behind = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths), lengths)
     keys[np.repeat(batch.instruction_starts[1:], lengths) + behind] = SKIP

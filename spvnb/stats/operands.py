@@ -8,30 +8,41 @@ import pyarrow as pa
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, Rows
+from spvnb.binary.columns import chosen
 from spvnb.binary.decoder import Indices
-from spvnb.binary.distinct import SKIP, distinct
-from spvnb.binary.literals import decode_texts, raw_strings, typed_numbers
+from spvnb.binary.distinct import SKIP, Keys
+from spvnb.binary.interning import intern
+from spvnb.binary.literals import decode_texts, numbers_in, strings_in
 from spvnb.binary.series import name_column
 from spvnb.grammar import Grammar, Op
+from spvnb.parallel import kernel, room, unsigned
 from spvnb.stats.counting import Occurrences, Statistic
+from spvnb.stats.ordering import row_identity
 
 
 def _module_starts(batch: Batch, operands: Rows) -> Rows:
-    return np.searchsorted(operands, batch.operand_starts[batch.instruction_starts])
+    return np.searchsorted(
+        operands, batch.operand_starts[batch.instruction_starts].astype(operands.dtype)
+    )
 
 
 class Constants(Statistic):
     keys = ("format", "bits", "text")  # bits alone do not tell apart integers of over 64
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        operands = batch.operand_starts.take(batch.rows_of(Op.Constant)) + 2
-        formats, bits, texts = typed_numbers(batch, operands)
-        keys = formats.astype(np.int64) << 32 | texts.dictionary_encode().indices.to_numpy()
-        for half in (bits >> np.uint64(32), bits & np.uint64(0xFFFFFFFF)):  # NaNs share their text
-            keys = distinct(keys).codes.astype(np.int64) << 32 | half.astype(np.int64)
+        rows = batch.rows_of(Op.Constant)
+        operands = batch.operand_starts.take(rows) + 2
+        literals = intern(batch, operands, *batch.operand_layout)
+        formats, bits, texts = numbers_in(
+            batch.words, literals.offsets, literals.sizes, literals.contexts
+        )
+        # Words that differ only above the type's width are one constant.
+        keys = row_identity([formats, bits, pa.chunked_array([texts])]).codes.astype(np.int64)
+        keys = keys.take(literals.codes)
 
         def describe(at: Indices) -> dict[str, Any]:
-            return {"format": formats[at], "bits": bits[at], "text": texts.take(at)}
+            codes = literals.codes.take(at)
+            return {"format": formats[codes], "bits": bits[codes], "text": texts.take(codes)}
 
         return Occurrences(keys, _module_starts(batch, operands), describe)
 
@@ -64,13 +75,14 @@ class Enums(Statistic):
     def occurrences(self, batch: Batch) -> Occurrences:
         machine = batch.machine
         operands = batch.operands_of(machine.is_enum)
-        words = batch.operand_words(operands)
-        is_mask = machine.is_mask.take(batch.roles.take(operands)) & (words != 0)
-        bits = np.unpackbits(words[is_mask].view(np.uint8), bitorder="little")
-        copies = np.where(is_mask, np.bitwise_count(words), 1)
-        operands, words = np.repeat(operands, copies), np.repeat(words, copies)
-        words[np.repeat(is_mask, copies)] = 1 << (np.flatnonzero(bits) & 31)
-        keys = machine.role_kind_numbers.take(batch.roles.take(operands)) << 32 | words
+        words, roles = batch.operand_words(operands), batch.roles.take(operands)
+        keys = machine.role_kind_numbers.take(roles) << 32 | words
+        several = np.flatnonzero(machine.is_mask.take(roles) & (words & (words - 1) != 0))
+        which, bits = np.nonzero(words[several, None] & (1 << np.arange(32)))
+        keys[several] = SKIP
+        kinds = machine.role_kind_numbers[roles[several[which]]]
+        keys = np.insert(keys, several[which], kinds << 32 | 1 << bits)
+        operands = np.insert(operands, several[which], operands[several[which]])
         return Occurrences(keys, _module_starts(batch, operands), lambda at: {"word": keys[at]})
 
     def present(self, table: pa.Table, grammar: Grammar) -> dict[str, Any]:
@@ -87,31 +99,49 @@ class Strings(Statistic):
     def occurrences(self, batch: Batch) -> Occurrences:
         operands = batch.operands_of(batch.machine.is_string)
         opcodes = batch.opcodes.take(batch.operand_rows.take(operands))
-        strings = decode_texts(raw_strings(batch, operands))
-        keys = opcodes.astype(np.int64) << 32 | strings.dictionary_encode().indices.to_numpy()
+        literals = intern(batch, operands.astype(np.int32), *batch.operand_layout)
+        strings = strings_in(batch.words, literals.offsets, literals.sizes)
+        texts = decode_texts(strings).dictionary_encode()  # the bytes after a terminator may differ
+        keys = opcodes.astype(np.int64) << 32 | texts.indices.to_numpy().take(literals.codes)
 
         def describe(at: Indices) -> dict[str, Any]:
-            return {"opcode": opcodes[at], "string": strings.take(at)}
+            return {"opcode": opcodes[at], "string": texts.dictionary.take(keys[at] & 0xFFFFFFFF)}
 
         return Occurrences(keys, _module_starts(batch, operands), describe)
 
 
-class SlotWords(Statistic):
-    keys = ("opcode", "slot", "word")
+class BySlot(Statistic):
+    """Counts keys of `opcode << 48 | slot << 32 | word`, and shows the word as `last_column`."""
+
+    keys = ("key",)
+    last_column: str
+
+    def present(self, table: pa.Table, grammar: Grammar) -> dict[str, Any]:
+        keys = table["key"].to_numpy()
+        return {
+            "opcode": name_column(keys >> 48 & 0xFFFF, grammar.opcode_name),
+            "slot": keys >> 32 & 0xFFFF,
+            self.last_column: keys & 0xFFFFFFFF,
+        }
+
+
+class SlotWords(BySlot):
+    last_column = "word"
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        operands = batch.operands_of(~batch.machine.is_id)
-        rows = batch.operand_rows.take(operands)
-        slots = operands - batch.operand_starts.take(rows)
-        keys = batch.opcodes.take(rows).astype(np.int64) << 48 | slots << 32
-        keys |= batch.operand_words(operands)
-        keys[batch.operand_sizes(operands) > 1] = SKIP
-        return Occurrences(
-            keys, _module_starts(batch, operands), lambda at: slot_columns(keys[at], "word")
-        )
+        operands = chosen(batch.roles, ~batch.machine.is_id, np.uint32)
+        keys = room(len(operands), np.int64)
+        places = map(unsigned, (batch.operand_rows, *batch.operand_layout))
+        _key_words((batch.words, batch.opcodes, batch.operand_starts), (operands, *places), keys)
+        return Occurrences(keys, _module_starts(batch, operands), lambda at: {"key": keys.take(at)})
 
 
-def slot_columns(keys: np.typing.NDArray[np.int64], last: str) -> dict[str, Any]:
-    """Keys of `opcode << 48 | slot << 32 | word`, taken apart."""
-    opcodes, slots = (keys >> 48).astype(np.uint16), (keys >> 32).astype(np.uint16)
-    return {"opcode": opcodes, "slot": slots, last: keys.astype(np.uint32)}
+@kernel
+def _key_words(rows: tuple[Any, ...], operands: tuple[Any, ...], out: Keys) -> None:
+    words, opcodes, operand_starts = rows
+    literals, operand_rows, offsets, sizes = operands
+    for index in range(len(literals)):
+        at = literals[index]
+        row = operand_rows[at]
+        key = np.int64(opcodes[row]) << 48 | np.int64(at) - operand_starts[row] << 32
+        out[index] = key | words[offsets[at]] | SKIP * (sizes[at] > 1)

@@ -9,8 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from spvnb.binary.distinct import Keys
+from spvnb.binary.distinct import Distinct, Keys, distinct
 from spvnb.parallel import room
+
+
+def row_identity(columns: Sequence[Any]) -> Distinct:
+    """The distinct rows. A lone int64 column, which must not hold -1, is its own key."""
+    if len(columns) == 1 and getattr(columns[0], "type", None) == pa.int64():
+        return distinct(np.require(columns[0].to_numpy(), requirements="W"))
+    return distinct(combined_key(columns))
 
 
 def combined_key(columns: Sequence[Any]) -> Keys:
@@ -33,9 +40,10 @@ def combined_key(columns: Sequence[Any]) -> Keys:
 def row_order(counts: NDArray[np.int64], keys: Sequence[Any]) -> NDArray[np.intp]:
     """By count descending, then by the keys, which tell every two rows apart."""
     by_key = np.argsort(combined_key(keys))
-    rarity = counts.max(initial=0) - counts[by_key]
-    places = np.sort(combined_key([rarity, np.arange(len(counts))]))
-    return by_key[places % max(len(counts), 1)]
+    # Few counts differ, and NumPy sorts 16-bit numbers in linear time.
+    codes, firsts = distinct(counts)
+    rarities = _ranks(-counts[firsts]).astype(np.min_scalar_type(len(firsts)))
+    return by_key.take(np.argsort(rarities.take(codes).take(by_key), kind="stable"))
 
 
 def _ranks(values: NDArray[Any]) -> Keys:
@@ -43,7 +51,7 @@ def _ranks(values: NDArray[Any]) -> Keys:
 
 
 def _codes(column: Any) -> NDArray[Any]:
-    """Integers from 0 to below 2^32."""
+    """Integers from 0 to below 2^32, with nulls last."""
     if isinstance(column, pa.ChunkedArray):
         if pa.types.is_large_string(column.type):
             encoded = pc.dictionary_encode(column.combine_chunks(), null_encoding="encode")
@@ -51,7 +59,7 @@ def _codes(column: Any) -> NDArray[Any]:
         column = column.to_numpy()
     if not isinstance(column, np.ndarray):
         column = column if isinstance(column, pd.Categorical) else pd.Categorical(column)
-        return column.codes.astype(np.int64) % (len(column.categories) + 1)  # nulls last
+        return np.where(column.codes < 0, len(column.categories), column.codes.astype(np.int32))
     if column.dtype.kind in "iu" and column.min(initial=0) >= 0 and column.max(initial=0) < 1 << 32:
-        return column.view(np.int64) if column.dtype == np.uint64 else column
+        return np.asarray(column.view(np.int64) if column.dtype == np.uint64 else column)
     return _ranks(column)

@@ -8,7 +8,6 @@ from itertools import groupby
 
 from spvnb import sources
 from spvnb.loading.loader import Chunk, load_chunks
-from spvnb.loading.progress import with_progress
 from spvnb.sources import STORE_MARKER, Origin, Source
 from spvnb.sources.planning import _Path, _roots
 from spvnb.store.manifest import DATA_FILE, FORMAT, Folder
@@ -51,7 +50,7 @@ def load_steps(steps: list[Step], headers: str | None, progress: bool | None) ->
         if isinstance(step, Saved):
             yield from step.chunks(headers)
         else:
-            yield from load_chunks(with_progress(step, "Loading", "files", progress), headers)
+            yield from load_chunks(step, headers, progress)
 
 
 def _check_for_lost_manifest(origins: list[Origin], folders: set[str]) -> None:

@@ -19,8 +19,7 @@ from numpy.typing import NDArray
 from spvnb import sources
 from spvnb.binary import columns
 from spvnb.binary.batch import Batch
-from spvnb.loading.contents import BATCH_BYTES
-from spvnb.loading.loader import Chunk, _decode
+from spvnb.loading.loader import Chunk, decode_items
 from spvnb.sources import Failure, Found, Notice, Origin
 from spvnb.sources.model import Choice
 from spvnb.store.partitions import Sealed, Spill, scratch_error
@@ -59,7 +58,7 @@ def survey(
     try:
         with ExitStack() as stack:
             file: IO[bytes] | None = None
-            for chunk in _chunks(files, headers):
+            for chunk in decode_items(_held_items(files), headers):
                 holders = np.array(chunk.extras.get(_HOLDER, ()), np.int64)
                 places = np.zeros(len(holders), np.int64)
                 for index in np.flatnonzero(holders == SPILLED).tolist():
@@ -73,28 +72,17 @@ def survey(
     return findings, spill
 
 
-def _chunks(origins: list[Origin], headers: str | None) -> Iterator[Chunk]:
-    """As `load_chunks`, but on one thread, since the workers keep the cores busy."""
-    found: list[Found] = []
-    failures: list[Failure] = []
-    notices: list[Notice] = []
-    size = 0
+def _held_items(origins: list[Origin]) -> Iterator[Found | Failure | Notice]:
+    """What the origins hold, with a column that tells where each module can be had again."""
     for index, origin in enumerate(origins):
         items = sources.read([origin])
         head = list(islice(items, 2))
         holder = str(index if len(head) == 1 and _can_reread(origin, head[0]) else SPILLED)
         for item in chain(head, items):
-            if isinstance(item, Failure):
-                failures.append(item)
-            elif isinstance(item, Notice):
-                notices.append(item)
+            if isinstance(item, Found):
+                yield Found(*item[:3], {**(item.columns or {}), _HOLDER: holder})
             else:
-                if size >= BATCH_BYTES:
-                    yield _decode(headers, (found, failures, notices))
-                    found, failures, notices, size = [], [], [], 0
-                found.append(Found(*item[:3], {**(item.columns or {}), _HOLDER: holder}))
-                size += len(item.data)
-    yield _decode(headers, (found, failures, notices))
+                yield item
 
 
 def _can_reread(origin: Origin, item: Found | Failure | Notice) -> bool:

@@ -170,6 +170,10 @@ def test_loading_a_few(pair):
     scan, corpus = pair
     mask = scan.modules.stages == "Vertex"
     assert_same(scan.load(mask), corpus.select(mask))
+    for alike in (mask.to_numpy(), mask.reset_index(drop=True), lambda _: mask):
+        assert scan.load(alike).modules.index.tolist() == mask.index[mask].tolist() != []
+    with pytest.raises(spvnb.SpirvError, match="the mask has 1 flags"):
+        scan.load([True])
     assert_same(scan.load([]), corpus.select([]))
     assert scan["many.tar.gz/x#3"].to_bytes() == ONE
     assert "b/plain.spv" in scan
@@ -220,6 +224,8 @@ def test_options(sources):
     assert_same(spvnb.scan(hidden, carve=True), spvnb.load(hidden, carve=True))
     with pytest.raises(spvnb.SpirvError, match="partition_bytes"):
         spvnb.scan({}, partition_bytes="8MB")
+    with pytest.raises(spvnb.SpirvError, match="in memory already"):
+        spvnb.scan(spvnb.load({"a": ONE}))
 
 
 def test_scratch_files_go_with_the_scan_but_outlast_it_for_a_lazy_table(sources, tmp_path):
@@ -235,7 +241,7 @@ def test_scratch_files_go_with_the_scan_but_outlast_it_for_a_lazy_table(sources,
 
 
 def test_one_archive_is_never_held_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr("spvnb.store.survey.BATCH_BYTES", 100_000)
+    monkeypatch.setattr("spvnb.loading.loader.BATCH_BYTES", 100_000)
     packed = packing.varints(packing.words_of(THREE))
     keys = random.Random(1).sample(range(1 << 60), 30_000_000 // len(THREE))
     entries = (packing.foz_entry(4, k, packing.module_payload(k, THREE, packed)) for k in keys)
