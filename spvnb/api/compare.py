@@ -12,6 +12,7 @@ import pandas as pd
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.opening import load
+from spvnb.api.query import Searchable
 from spvnb.api.statistics import By, by_columns
 from spvnb.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.files import StrPath, write_atomically
@@ -260,8 +261,12 @@ def compare(
     """
     if key is not None and not paired:
         raise SpirvError("a key pairs modules, so it cannot go with paired=False")
-    old, new = (
-        Corpus(side._contents) if isinstance(side, Corpus | Module) else load(side)
-        for side in (before, after)
-    )
-    return Comparison(old, new, key, paired, debug, extended)
+    return Comparison(_corpus_of(before), _corpus_of(after), key, paired, debug, extended)
+
+
+def _corpus_of(side: Corpus | Module | Source) -> Corpus:
+    if isinstance(side, Corpus | Module):
+        return Corpus(side._contents)
+    if isinstance(side, Searchable):
+        raise SpirvError("a comparison is of corpora in memory, not of a scan; see its load()")
+    return load(side)

@@ -64,3 +64,8 @@ class ComparisonPlots:
 
     def __repr__(self) -> str:
         return "<spvnb comparison plots: modules, opcodes, totals, distinctive>"
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.cards import menu_card
+
+        return menu_card("plot", "Each method takes ax= and returns the axes.", self)

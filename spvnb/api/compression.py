@@ -14,6 +14,7 @@ from spvnb.loading.contents import Contents
 from spvnb.parallel import map_threads
 from spvnb.transform.flags import Remap
 from spvnb.transform.packing import UNPACKED, packed_size, parse_codec
+from spvnb.views.html import plural
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,9 +75,8 @@ def measure(
             "share": np.array(sizes) / (sizes[0] or np.nan),
         }
     )
-    count = len(contents.names)
     how = "packed together" if together else "packed one by one"
-    return Compression(table, f"{count:,} module{'s' * (count != 1)}, {how}")
+    return Compression(table, f"{plural(len(contents.names), 'module')}, {how}")
 
 
 def _binaries(contents: Contents) -> dict[str, bytes]:

@@ -62,8 +62,10 @@ class SimilarityMap:
         return table[name]
 
     def __repr__(self) -> str:
+        from spvnb.views.html import plural
+
         return (
-            f"<spvnb.SimilarityMap of {len(self.points):,} modules, "
+            f"<spvnb.SimilarityMap of {plural(len(self.points), 'module')}, "
             f"{sum(self.explained):.0%} of the variance: see points and plot()>"
         )
 

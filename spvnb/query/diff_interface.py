@@ -14,11 +14,14 @@ import pandas as pd
 
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.ir.index import module_index
+from spvnb.ir.index import Decorations, module_index
 from spvnb.query.diff import Differences
 from spvnb.query.diff_graph import NONE
 from spvnb.reflect.analysis import Analysis, analyse, gather
 from spvnb.reflect.columns import Row, frame, schema
+from spvnb.reflect.declarations import Decoration
+from spvnb.reflect.layout import flatten
+from spvnb.reflect.resources import INTERFACE
 from spvnb.reflect.tables import TABLES, Members, Resources
 from spvnb.transform.rewrite import Rewrite
 
@@ -30,11 +33,14 @@ _PROPERTIES = {
     "entry_points": "entry_point modes workgroup_x workgroup_y workgroup_z shared_bytes",
     "resources": """kind descriptor_type type set binding location component built_in
         input_attachment_index array_length runtime_array size_bytes access image_format semantic
-        argument used""",
+        argument qualifiers used""",
     "members": """type offset size_bytes array_shape array_strides matrix_stride majorness
-        location built_in semantic""",
+        location built_in semantic qualifiers""",
     "spec_constants": "spec_id type text",
 }
+_QUALIFIERS = """Flat NoPerspective Centroid Sample Patch PerPrimitiveEXT PerVertexKHR PerViewNV
+    Invariant Index Stream XfbBuffer XfbStride Offset Component"""
+"""What decides how an input or an output is passed, beyond its location."""
 _SUMMARY = ("type", "set", "binding", "location", "built_in", "offset", "spec_id", "argument")
 _SLOT = ("kind", "set", "binding", "location", "component", "built_in", "argument")
 
@@ -100,7 +106,29 @@ def _tables(batch: Batch) -> dict[str, list[Record]]:
             record["label"] = own.get("path") if own.get("path") != record.get("path") else None
             if record.get("type"):  # its members have rows of their own
                 record["type"] = re.sub(r"struct\{.*\}", "struct", record["type"])
+    qualifiers = dict(_qualifiers(nameless))
+    for record in tables["resources"] + tables["members"]:
+        record["qualifiers"] = qualifiers.get((record["id"], record.get("path")))
     return tables
+
+
+def _qualifiers(analysis: Analysis) -> Iterator[tuple[tuple[int, str | None], str | None]]:
+    """As text, by id and path. A member's offset and a variable's component have their own rows."""
+    values = {name: getattr(Decoration, name) for name in _QUALIFIERS.split()}
+
+    def text(decorations: Decorations, but: str) -> str | None:
+        found = (
+            " ".join(map(str, [name, *decorations[value]]))
+            for name, value in values.items()
+            if value in decorations and name != but
+        )
+        return ", ".join(found) or None
+
+    for each in analysis.variables.values():
+        if each.kind in INTERFACE:
+            yield (each.id, None), text(each.decorations, but="Component")
+            for placed in flatten(each.core):
+                yield (each.id, placed.path), text(placed.member.decorations, but="Offset")
 
 
 def _records(name: str, analysis: Analysis) -> list[Record]:

@@ -104,7 +104,7 @@ def _sections(report: Report) -> list[_Section]:
 
 
 def _headline(report: Report) -> str:
-    sides = f"{report.sizes[0]:,} modules before, {report.sizes[1]:,} after"
+    sides = f"{plural(report.sizes[0], 'module')} before, {report.sizes[1]:,} after"
     pairs = plural(report.pairs, "pair") if report.paired else "not paired"
     return f"{sides}, {pairs}" + ("" if report.debug else "; debug instructions left out")
 

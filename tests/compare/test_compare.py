@@ -47,6 +47,15 @@ def optimised(folders):
     return spvnb.compare(folders["hlsl"], folders["hlsl-opt"])
 
 
+def test_a_scan_is_refused_with_advice():
+    with pytest.raises(spvnb.SpirvError, match="not of a scan"):
+        spvnb.compare(spvnb.scan(BEFORE), AFTER)
+
+
+def test_the_plots_list_themselves(small):
+    assert "distinctive()" in small.plot._repr_html_()
+
+
 def test_totals_worked_out_by_hand(small):
     assert row(small.totals(), "instructions") == {
         "before": 145,

@@ -202,6 +202,30 @@ def test_changes_to_the_interface():
     }
 
 
+def test_how_inputs_and_outputs_are_passed_is_part_of_the_interface():
+    more = "OpDecorate %in Flat OpDecorate %in Sample OpDecorate %out Index 1 OpDecorate %Light"
+    interface = diff_of("OpDecorate %Light", more).interface
+    assert rows(interface, "name", "property", "before", "after") == [
+        ("in", "qualifiers", None, "Flat, Sample"),
+        ("out", "qualifiers", None, "Index 1"),
+    ]
+
+    def with_block(decoration):
+        return spvnb.assemble(f"""{PREAMBLE} OpEntryPoint Fragment %main "main" %in
+            OpMemberDecorate %S 1 {decoration} %f = OpTypeFloat 32 %S = OpTypeStruct %f %f
+            %p = OpTypePointer Input %S %in = OpVariable %p Input
+            %void = OpTypeVoid %fn = OpTypeFunction %void
+            %main = OpFunction %void None %fn %entry = OpLabel OpReturn OpFunctionEnd""")
+
+    interface = spvnb.diff(with_block("Flat"), with_block("Component 2")).interface
+    assert rows(interface, "name", "before", "after") == [("_m1", "Flat", "Component 2")]
+
+
+def test_corpora_are_sent_to_compare(examples):
+    with pytest.raises(spvnb.SpirvError, match=r"not a Corpus; see spvnb\.compare"):
+        spvnb.diff(examples, examples)
+
+
 def test_stripping_does_not_change_the_interface(examples):
     for module in list(examples)[::25]:
         interface = spvnb.diff(module, module.remap(spvnb.Remap.STRIP)).interface
