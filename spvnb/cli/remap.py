@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import takewhile
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
 from click.decorators import FC
@@ -19,6 +19,9 @@ from spvnb import __version__
 from spvnb.errors import SpirvError
 from spvnb.files import replacing
 from spvnb.transform.flags import Remap
+
+if TYPE_CHECKING:
+    from spvnb.api.module import Module
 
 _PASSES = {
     "map": {
@@ -113,8 +116,6 @@ def command(
     Each FILE is written under its own name to DESTDIR, or to its own output file. If one fails,
     none is written.
     """
-    from spvnb.api.opening import read
-
     flags = Remap(sum(passes.values()) | Remap.STRIP * strip_all)
     flags |= Remap.DO_EVERYTHING * do_everything
     lines = white_list.read().splitlines() if white_list else []
@@ -122,7 +123,7 @@ def command(
 
     binaries = {}
     for target, path in _targets(inputs, outputs).items():
-        source = read(Path(path))
+        source = _read_binary(path)
         module = source.remap(flags, keep_names=patterns, dense=dense)
         binaries[target] = module.to_bytes()
         if verbose:
@@ -133,6 +134,20 @@ def command(
     _write_all(binaries)
     if verbose:
         click.echo(f"Done: {len(binaries):,} file(s) processed")
+
+
+def _read_binary(path: str) -> "Module":
+    """The output may replace its input, so text and archives are refused: they would be lost."""
+    from spvnb.api.opening import read
+
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise SpirvError(f"cannot read: {error.strerror}", source=path) from error
+    module = read({path: data})
+    if module.to_bytes() != data:
+        raise SpirvError("not a SPIR-V binary; see spvnb assemble and spvnb extract", source=path)
+    return module
 
 
 def _names_a_file(output: str) -> bool:

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 from click.testing import CliRunner
 
@@ -95,6 +97,15 @@ def test_outputs_may_be_files(folder):
     assert "would be written to" in run("-i", *NAMES, "-o", "c.spv", "out/../c.spv").output
     assert "one file for each input" in run("-i", *NAMES, "-o", "c.spv", "d", "e").output
     assert not (folder / "c.spv").exists()
+
+
+def test_text_and_archives_are_not_replaced_by_a_binary(folder):
+    module = spvnb.read(NAMES[0])
+    others = {"a.spvasm": bytes(module.disassemble()), "a.spv.gz": gzip.compress(module.to_bytes())}
+    for name, data in others.items():
+        (folder / name).write_bytes(data)
+        assert f"{name}: not a SPIR-V binary" in run("-s", "-i", name, "-o", ".").output
+        assert (folder / name).read_bytes() == data
 
 
 def test_a_wrong_choice_is_explained():

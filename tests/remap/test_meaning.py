@@ -40,6 +40,27 @@ void main() {
     data[slot + 3u] = total + total * k.x;
 }
 """
+TOGETHER = """
+shared uint ring[8], sum;
+uint twice(inout uint a, inout uint b) { uint first = a; b += 3u; return first + a + b; }
+void main() {
+    uint i = gl_LocalInvocationIndex, slot = gl_GlobalInvocationID.x * 4u, next = (i + 1u) & 7u;
+    ring[i] = data[slot];
+    if (i == 0u) sum = 0u;
+    barrier();
+    uint before = ring[next] + sum;
+    barrier();
+    ring[i] = before * k.x;
+    atomicAdd(sum, before);
+    barrier();
+    data[slot + 1u] = ring[next] + sum - before;
+    uint old = data[slot + 2u];
+    atomicXor(data[slot + 2u], k.w);
+    float whole = 1.0, was = whole, part = modf(float(old & 255u) / 4.0, whole);
+    switch (old & 3u) { case 0u: total += was > whole ? 1u : 2u; case 1u: total *= 5u; break; }
+    data[slot + 3u] = old + data[slot + 2u] + uint(whole + 4.0 * part) + twice(total, next) + total;
+}
+"""
 SELECTIONS = [*Remap, Remap.DO_EVERYTHING, Remap(511)]
 
 
@@ -109,6 +130,11 @@ def test_other_builds_keep_their_buffers(glsl, remap, options):
     wanted, module = outcome(glsl(HEAD + COLLATZ)), glsl(HEAD + COLLATZ, *options.split())
     for flags in (Remap.STRIP, Remap.ALL_BUT_STRIP | Remap.OPT_FWD_LS, Remap(511)):
         assert outcome(remap(module, flags)) == wanted
+
+
+def test_barriers_and_atomics_keep_their_effect(glsl, remap):
+    module = glsl(HEAD + TOGETHER)
+    assert outcome(remap(module, Remap(511))) == outcome(module)
 
 
 @pytest.mark.parametrize("seed", range(6))
