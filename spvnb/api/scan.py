@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from spvnb.api.corpus import Corpus
+from spvnb.api.base import Modules
+from spvnb.api.corpus import Corpus, Selection
 from spvnb.api.module import Module
 from spvnb.api.opening import check_errors_option, summarise_load
 from spvnb.api.query import Relatable, Searchable
+from spvnb.api.selecting import selected_names
 from spvnb.api.statistics import Part
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
@@ -53,6 +55,8 @@ def scan(
     the folder `scratch` (by default the system's temporary one), which all workers must share.
     """
     check_errors_option(errors)
+    if isinstance(source, Modules):
+        raise SpirvError("these modules are in memory already; scan their files, or a saved corpus")
     if not isinstance(partition_bytes, int | np.integer) or not 0 < partition_bytes <= 1 << 30:
         cause = f"partition_bytes must be a whole number from 1 to 2**30, not {partition_bytes!r}"
         raise SpirvError(cause)
@@ -147,12 +151,14 @@ class Scan(Relatable, Searchable):
         """
         return self._reduce(partial(_map_corpus, function), _stacked)
 
-    def load(self, which: "str | Iterable[str] | pd.Series[bool]") -> Corpus:
-        """A corpus in memory of the modules with these names, or that a mask of `modules` marks."""
-        if isinstance(which, pd.Series) and pd.api.types.is_bool_dtype(which):
-            which = which.index[which.fillna(False).to_numpy(bool)]
-        names: list[Any] = [which] if isinstance(which, str) else list(which)
-        partitions = self._catalogue.holding(names)
+    def load(self, which: Selection) -> Corpus:
+        """A corpus in memory of the modules with these names, or that a mask marks.
+
+        It takes what `Corpus.select` takes.
+        """
+        catalogue = self._catalogue
+        chosen = which(self.modules) if callable(which) else which
+        partitions = catalogue.holding(selected_names(chosen, catalogue.names))
         parts = self._scanner.runner.map(partial(_on, _corpus), partitions)
         return Corpus(join([part._contents for part in parts]))
 
