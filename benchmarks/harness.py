@@ -21,7 +21,7 @@ def corpus_argument(description):
 
 
 def distinct_copies(binaries, copies):
-    """Names and bytes of the modules several times over, each time with another generator version."""
+    """Names and bytes of the modules many times over, each with another generator version."""
     for copy in range(copies):
         for name, data in binaries.items():
             yield f"{copy}/{name}", data[:8] + copy.to_bytes(2, "little") + data[10:]

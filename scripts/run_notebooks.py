@@ -33,6 +33,8 @@ def normalise(notebook):
         cell.id = hashlib.sha256(f"{seen[cell.source]} {cell.source}".encode()).hexdigest()[:8]
         for transient in ("execution", "collapsed", "scrolled"):
             cell.metadata.pop(transient, None)
+        for output in cell.get("outputs", ()):  # a dead widget would hide its still picture
+            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
 
 
 def run(path):

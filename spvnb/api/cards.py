@@ -13,8 +13,10 @@ _CARD_COLUMNS = "folder version generator language stages size_bytes num_instruc
 
 class ModuleCard(ModuleBase):
     def __repr__(self) -> str:
+        from spvnb.views.html import plural
+
         stages = labels_table(self._contents, ["stages"])["stages"][0] or "no entry point"
-        size = f"{len(self._batch.opcodes):,} instructions, {self._batch.sizes[0]:,} bytes"
+        size = f"{plural(len(self._batch.opcodes), 'instruction')}, {self._batch.sizes[0]:,} bytes"
         return f"<spvnb.Module {self.name!r}: {stages}, {size}>"
 
     def _repr_html_(self) -> str:
@@ -25,10 +27,12 @@ class ModuleCard(ModuleBase):
 
 class CorpusCard(CorpusBase):
     def __repr__(self) -> str:
+        from spvnb.views.html import plural
+
         instructions = sum(len(batch.opcodes) for batch in self._batches)
         failed = f", {len(self._contents.errors):,} not loaded" if self._contents.errors else ""
-        modules = "1 module" if len(self) == 1 else f"{len(self):,} modules"
-        return f"<spvnb.Corpus of {modules}, {instructions:,} instructions{failed}>"
+        held = f"{plural(len(self), 'module')}, {plural(instructions, 'instruction')}"
+        return f"<spvnb.Corpus of {held}{failed}>"
 
     def _repr_html_(self) -> str:
         from spvnb.views.cards import corpus_card

@@ -113,7 +113,7 @@ class Batch:
     @property
     def header_words(self) -> Words:
         """One row per module: magic, version, generator, bound, schema."""
-        return self.words[self.word_starts[:-1, None] + np.arange(HEADER_WORDS)]
+        return self.words.take(np.add.outer(self.word_starts[:-1], np.arange(HEADER_WORDS)))
 
     @property
     def sizes(self) -> NDArray[np.int64]:

@@ -126,7 +126,9 @@ def _fill_chosen(codes: NDArray[np.uint16], wanted: NDArray[np.bool_], out: Indi
     return int(found)
 
 
-def chosen(codes: NDArray[np.uint16], wanted: NDArray[np.bool_], dtype: Any = np.intp) -> Any:
+def chosen(
+    codes: NDArray[np.uint16], wanted: NDArray[np.bool_], dtype: Any = np.intp
+) -> NDArray[Any]:
     """`flatnonzero(wanted[codes])`, several times as fast."""
     scratch = room(len(codes) + 1, np.int32)
     found = _fill_chosen(codes, wanted, scratch)

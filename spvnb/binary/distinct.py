@@ -46,18 +46,18 @@ def _number(keys: Keys, done: int, found: int, state: tuple[Any, ...]) -> tuple[
     """Enter the keys found so far, then go on from `done` until the table is half full."""
     table, known, codes, firsts = state
     mask, large = np.uint32(len(table) - 1), len(table) > 1 << 15
-    for entry in range(1, found + 1):
-        slot = _home(table, known[entry])
+    for earlier in range(1, found + 1):
+        slot = _home(table, known[earlier])
         while table[slot]:
             slot = (slot + np.uint32(1)) & mask
-        table[slot] = entry
+        table[slot] = earlier
     for item in range(max(done, 0), len(keys)):
         if large and item + _AHEAD < len(keys):
             prefetch(table, _home(table, keys[item + _AHEAD]))
             prefetch(known, table[_home(table, keys[item + _AHEAD // 2])])
         key = keys[item]
         slot = _home(table, key)
-        entry = table[slot] * (key != SKIP)
+        entry = np.int64(table[slot]) * (key != SKIP)
         while known[np.uint32(entry)] != key:
             if entry == 0:
                 if 2 * found >= len(table):

@@ -58,7 +58,8 @@ def _hash_results(rows: tuple[Any, ...], operands: tuple[Any, ...], out: Words) 
                     items += 1
         # The sum of (item + index + 123) * 2654435761 over the items, in closed form.
         summed = total + (items * (items - 1) >> 1) + 123 * items
-        out[row + 1] = max(summed * 2654435761 & 0xFFFFFFFF, 1)
+        descriptor = summed * 2654435761 & 0xFFFFFFFF
+        out[row + 1] = descriptor + (descriptor == 0)
 
 
 @kernel

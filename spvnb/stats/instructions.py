@@ -23,7 +23,7 @@ from spvnb.stats.counting import Occurrences, Statistic
 
 def _text_keys(texts: RowTexts) -> Keys:
     """For each row a number that is equal where the text is; 0 where there is none."""
-    canonical = np.r_[texts.texts.dictionary_encode().indices.to_numpy() + 1, 0]
+    canonical: Keys = np.append(texts.texts.dictionary_encode().indices.to_numpy() + 1, 0)
     return canonical.astype(np.int64).take(texts.codes)
 
 
@@ -78,7 +78,7 @@ class ExtInstructions(Statistic):
 
 
 def windows(batch: Batch, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurrences:
-    """Tuples that lie within one module. Each part is a 16-bit column and its distance from the first."""
+    """Tuples within one module. Each part is a 16-bit column and its distance from the first."""
     total, reach = len(batch.opcodes), max(ahead for _, ahead in parts.values())
     keys = room(total, np.int64)
     for number, (values, ahead) in enumerate(parts.values()):
@@ -106,7 +106,8 @@ def _shift_in(keys: Keys, values: NDArray[np.uint16]) -> None:
 
 def _arities(batch: Batch) -> NDArray[np.uint16]:
     starts, out = batch.operand_starts, room(len(batch.opcodes), np.uint16)
-    return np.subtract(starts[1:], starts[:-1], out=out, casting="unsafe")
+    np.subtract(starts[1:], starts[:-1], out=out, casting="unsafe")
+    return out
 
 
 class Arities(Statistic):

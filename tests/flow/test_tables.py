@@ -17,7 +17,7 @@ from spvnb.flow.calls import rows_reached
 from spvnb.flow.naming import find_function
 
 TABLES = """functions blocks edges loops phis calls accesses parameters globals_used
-    instruction_descriptors""".split()  # noqa: SIM905
+    instruction_descriptors""".split()
 DIAMOND = """
     OpBranch %test
     %test = OpLabel | OpSelectionMerge %join None | OpBranchConditional %yes %then %else

@@ -127,7 +127,9 @@ def test_a_bar_shows_only_when_asked_or_slow(capsys, monkeypatch):
     assert "Loading" in capsys.readouterr().err
 
 
-def test_an_interrupt_stops_a_load_without_reading_the_rest(monkeypatch):
+def test_an_interrupt_stops_a_load_without_reading_the_rest(monkeypatch, tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_bytes(ONE)
     taken = []
 
     def interrupted(origins):
@@ -138,7 +140,7 @@ def test_an_interrupt_stops_a_load_without_reading_the_rest(monkeypatch):
 
     monkeypatch.setattr("spvnb.sources.read", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        spvnb.load({"a": ONE, "b": TWO})
+        spvnb.load(tmp_path)
     assert taken == ["a"]
 
 
