@@ -17,7 +17,7 @@ def examples_in(page):
     return ["\n" * text.count("\n", 0, hit.start(1)) + hit[1] for hit in EXAMPLE.finditer(text)]
 
 
-@pytest.mark.parametrize("page", filter(examples_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples_in, PAGES)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}

@@ -17,6 +17,7 @@ from spvnb.api.module import Module
 from spvnb.api.query import CorpusQuery, Searchable
 from spvnb.api.reflect import CorpusReflect
 from spvnb.api.remap import CorpusRemap
+from spvnb.api.selecting import selected_names
 from spvnb.api.store import CorpusStore
 from spvnb.api.tables import Tables
 from spvnb.api.text import CorpusText
@@ -68,17 +69,7 @@ class Corpus(
         module in order, or a function that makes either from `modules`. Errors are left behind.
         """
         chosen: Any = which(self.modules) if callable(which) else which
-        if isinstance(chosen, str):
-            chosen = [chosen]
-        values = chosen if isinstance(chosen, pd.Series) else pd.Series(list(chosen))
-        if not pd.api.types.is_bool_dtype(values):
-            return self._take(map(self._index_of, values.unique()))
-        marked = values.fillna(False).to_numpy(bool)
-        if values.index.dtype.kind not in "iu":
-            return self._take(map(self._index_of, values.index[marked]))
-        if len(marked) != len(self):
-            raise SpirvError(f"the mask has {len(marked):,} flags for {len(self):,} modules")
-        return self._take(np.flatnonzero(marked).tolist())
+        return self._take(map(self._index_of, selected_names(chosen, self._contents.names)))
 
     def _take(self, indices: Iterable[int]) -> "Corpus":
         return Corpus(replace(self._contents.take(sorted(set(indices))), errors=[]))

@@ -16,6 +16,7 @@ _LABEL_COLUMNS = {
 }
 _JOINERS = {
     "next_opcode": " → ",
+    "consumer": " → ",
     "generator_version": ", version ",
     "slot": " slot ",
     "word": " = ",
