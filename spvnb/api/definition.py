@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
+from spvnb.grammar import Op
 from spvnb.ir.constant_table import constant_texts
 from spvnb.ir.decoration_table import decorations_frame
 from spvnb.ir.index import module_index
@@ -15,6 +17,7 @@ from spvnb.views import html
 from spvnb.views.graph.text import fit_line, plain
 
 _SHOWN_COLUMNS = 400
+_POINTER_TYPES = (Op.TypePointer, Op.TypeUntypedPointerKHR)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -29,6 +32,8 @@ class Definition:
     type_id: int | None
     type: str | None
     """The result's type, such as `vec4<f32>`; for a type, itself."""
+    storage_class: str | None
+    """Such as `Input`: of a variable, of any other pointer, or of a pointer type."""
     constant: str | None
     """A constant's value as text."""
     function: int | None
@@ -38,11 +43,17 @@ class Definition:
     num_uses: int
     """How many operands name it, outside debug information and decorations."""
     _tokens: tuple[Token, ...] = field(compare=False)
+    _words: tuple[int, ...] = field(compare=False)
 
     @property
     def text(self) -> str:
         """Its line of the listing."""
         return plain(self._tokens)
+
+    @property
+    def words(self) -> NDArray[np.uint32]:
+        """The instruction's words, from the one that holds the word count and the opcode."""
+        return np.array(self._words, np.uint32)
 
     def __str__(self) -> str:
         return self.text
@@ -64,6 +75,17 @@ def _decorations(batch: Batch) -> dict[int, list[str]]:
     return found
 
 
+def _storage_class(batch: Batch, position: int, type_id: int) -> str | None:
+    index = module_index(batch)
+    if batch.opcodes[position] in (Op.Variable, Op.UntypedVariableKHR):
+        value = index.at(position).words[3]
+    elif (of := index.definition(type_id)) and of.opcode in _POINTER_TYPES:
+        value = of.words[2]
+    else:
+        return None
+    return batch.grammar.kinds["StorageClass"].name_of(value)
+
+
 def describe(batch: Batch, position: int) -> Definition:
     index, opcode = module_index(batch), int(batch.opcodes[position])
     result, type_id, function, block = (int(column[position]) for column in batch.scopes)
@@ -75,10 +97,12 @@ def describe(batch: Batch, position: int) -> Definition:
         name=index.names.get(result),
         type_id=type_id or None,
         type=index.type_name(named_type) if named_type else None,
+        storage_class=_storage_class(batch, position, named_type),
         constant=constant_texts(batch).at(np.array([position]))[0].as_py(),
         function=function or None,
         block=block or None,
         decorations=tuple(_decorations(batch).get(result, ())),
         num_uses=int(use_counts(batch)[position]),
         _tokens=tuple(instruction_tokens(batch, [position])[0]),
+        _words=tuple(index.at(position).words),
     )

@@ -3,6 +3,8 @@
 import warnings
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from spvnb.api.base import CorpusBase, ModuleBase
 from spvnb.binary.series import concat_frames
 from spvnb.errors import SpirvWarning
@@ -14,6 +16,11 @@ if TYPE_CHECKING:
 
 
 class ModuleReflect(ModuleBase):
+    @property
+    def entry_points(self) -> pd.DataFrame:
+        """One row per entry point, with its stage and modes: `reflect().entry_points`."""
+        return self._frame("entry_points", lambda: self.reflect().entry_points)
+
     def reflect(
         self,
         entry_point: str | None = None,
@@ -32,6 +39,14 @@ class ModuleReflect(ModuleBase):
 
 
 class CorpusReflect(CorpusBase):
+    @property
+    def entry_points(self) -> pd.DataFrame:
+        """One row per entry point, with its stage and modes: `reflect().entry_points`.
+
+        A module that cannot be reflected is left out, with a warning.
+        """
+        return self._frame("entry_points", lambda: self.reflect().entry_points)
+
     def reflect(self) -> "CorpusReflection":
         """The tables of `Module.reflect` for all modules.
 
@@ -46,5 +61,6 @@ class CorpusReflect(CorpusBase):
         if failed:
             summary = f"{len(failed):,} of {len(self):,} modules could not be reflected"
             example = f"{failed[0].module}: {failed[0].message}"
-            warnings.warn(f"{summary} (see .errors): {example}", SpirvWarning, stacklevel=2)
+            message = f"{summary} (see reflect().errors): {example}"
+            warnings.warn(message, SpirvWarning, stacklevel=2)
         return CorpusReflection(tables | {"errors": errors_frame(failed)}, len(self) - len(failed))

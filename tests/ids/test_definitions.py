@@ -58,3 +58,17 @@ def test_ways_to_name_an_id(module):
 def test_a_wrong_name_is_explained(module, name, message):
     with pytest.raises(spvnb.SpirvError, match=f"call.frag.spv: .*{message}"):
         module.uses(name)
+
+
+def test_storage_classes(module):
+    names = ("point", "%param", "%_ptr_Input_v2float", "%float", "%uint_1", "main")
+    found = [module.definition(name).storage_class for name in names]
+    assert found == ["Input", "Function", "Input", None, None, None]
+    chain = module.uses("point").query("opcode == 'OpAccessChain'").result_id.iloc[0]
+    assert module.definition(chain).storage_class == "Input"
+
+
+def test_the_words_of_a_definition(module):
+    vector = module.definition("%v2float")
+    assert vector.words.dtype == np.uint32
+    assert vector.words.tolist() == [4 << 16 | 23, vector.id, module.definition("%float").id, 2]

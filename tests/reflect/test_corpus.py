@@ -143,3 +143,10 @@ def test_damaged_modules_get_rows_or_an_error(examples):
     reflection = corpus.reflect()
     assert len(reflection.errors) and reflection.entry_points.module.nunique() > len(corpus) / 2
     assert not np.isin(reflection.errors.module, reflection.resources.module.unique()).any()
+
+
+def test_entry_points_need_no_call_of_reflect(examples):
+    corpus = examples.select(["teaching/for.frag.spv", "teaching/minimal.comp.spv"])
+    assert corpus.entry_points.stage.tolist() == ["Fragment", "GLCompute"]
+    for modules in (corpus, *corpus):
+        assert modules.entry_points.equals(modules.reflect().entry_points)
