@@ -1,11 +1,12 @@
 """`read`, `load` and `examples`: where modules come from."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
+from spvnb.api.base import Modules
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.errors import SpirvError, SpirvWarning
@@ -47,6 +48,7 @@ def load(
     A load that takes over two seconds shows a bar, unless `progress` says otherwise.
     """
     check_errors_option(errors)
+    _check_not_loaded(source)
     contents, notices = _load(source, errors == "raise", carve, progress)
     if summary := summarise_load(len(contents.names), contents.errors, notices):
         warnings.warn(summary, SpirvWarning, stacklevel=2)
@@ -78,6 +80,16 @@ def summarise_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[s
     elif not loaded and not parts:
         parts.append("no SPIR-V modules were found")
     return "\n".join(parts)
+
+
+def _check_not_loaded(source: object) -> None:
+    given = list(source.values()) if isinstance(source, Mapping) else source
+    for kind in dict.fromkeys(map(type, given if isinstance(given, list | tuple) else [given])):
+        if issubclass(kind, Modules):
+            raise SpirvError(
+                f"a {kind.__name__} is already loaded; "
+                "spvnb.concat([...]) joins modules and corpora into one corpus"
+            )
 
 
 def _load(

@@ -154,3 +154,11 @@ def test_cards_keep_names_as_text():
         assert "&lt;script&gt;" in shown._repr_html_()
     assert repr(corpus) == "<spvnb.Corpus of 1 module, 3 instructions, 1 not loaded>"
     assert "no modules" in corpus.select([])._repr_html_()
+
+
+def test_loading_what_is_loaded_points_to_concat(examples):
+    module = examples["teaching/for.frag.spv"]
+    for loaded in (module, [module, module], examples, {"a": module}, [module.to_bytes(), module]):
+        with pytest.raises(spvnb.SpirvError, match=r"already loaded; spvnb\.concat"):
+            spvnb.load(loaded)
+    assert len(spvnb.concat([module, module])) == 2
