@@ -1,5 +1,6 @@
 """One instruction taken apart: each operand's words, its spelling, and what it stands for."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ _NOUNS = {
 _STRING_NOUNS = {Op.String: "string", Op.ExtInstImport: "instruction set"}
 _ABOUT_A_MEMBER = (Op.MemberDecorate, Op.MemberDecorateString)
 _LONGEST_STRING = 60
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 class Part(NamedTuple):
@@ -64,6 +66,8 @@ def parts_of(batch: Batch, position: int) -> list[Part]:
         else:
             meaning = _literal_meaning(batch, position, kind, words)
         name = machine.role_names[role].removesuffix(", ...").partition(", ")[0]
+        if name == kind:  # the grammar has no name for it, and spells kinds without spaces
+            name = _BETWEEN_WORDS.sub(" ", kind)
         number = words[0] if machine.is_id[role] else 0
         found = definition if definition >= 0 else None
         parts.append(Part(name, kind, words, displayable(text), token, meaning, number, found))
@@ -111,6 +115,10 @@ def _what_is(batch: Batch, position: int) -> str:
     result, type_id = int(batch.scopes.result_id[position]), int(batch.scopes.type_id[position])
     if opcode in _STRING_NOUNS:
         return f"{_STRING_NOUNS[opcode]} {_quoted(index.at(position).string(2))}"
+    pointer = index.definition(type_id) if opcode == Op.Variable else None
+    if pointer and pointer.opcode == Op.TypePointer:
+        storage = batch.grammar.kinds["StorageClass"].name_of(index.at(position).words[3])
+        return f"variable in {storage} storage, holding {index.type_name(pointer.words[3])}"
     if opcode in _NOUNS:
         noun = _NOUNS[opcode]
     elif opcode in type_opcodes(batch.grammar):

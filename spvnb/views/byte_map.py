@@ -14,6 +14,9 @@ from spvnb.reflect.usage import READ, WRITE
 MAX_ROWS = 24
 _NARROW, _WIDE = 16, 64
 """Bytes in a row. Both are whole numbers of the 16-byte slots that std140 counts in."""
+_BYTE_PIXELS = {_NARROW: 35.0, _WIDE: 10.4}
+_CHARACTER_PIXELS, _CELL_MARGIN_PIXELS = 6.4, 8
+"""As reflection.css draws them. A label that overflows loses its end, which tells cells apart."""
 STATES = {READ: "read", WRITE: "written", READ | WRITE: "both", 0: "untouched"}
 PADDING = "padding"
 
@@ -130,17 +133,27 @@ def _runs(
 
 
 def _cells(block: Type, accesses: dict[Any, Any], start: int, stop: int, width: int) -> list[Cell]:
-    cells, characters_per_byte = [], 2 if width == _WIDE else 5
+    cells = []
     runs = _runs(block, accesses, start, stop, width)
     for (path, state), group in groupby(runs, lambda run: (run.path, run.state)):
         parts = list(group)
         letters, size = "".join(run.letter for run in parts), parts[-1].end - parts[0].start
+        room = int((size * _BYTE_PIXELS[width] - _CELL_MARGIN_PIXELS) / _CHARACTER_PIXELS)
         if 0 < len(letters) < parts[0].components:
-            path += f".{letters}"
-        cells.append(
-            Cell(parts[0].start, size, state, path, _fit(path, size * characters_per_byte))
-        )
+            path, label = f"{path}.{letters}", _fit_components(path, letters, room)
+        else:
+            label = _fit(path, room)
+        cells.append(Cell(parts[0].start, size, state, path, label))
     return cells
+
+
+def _fit_components(vector: str, letters: str, room: int) -> str:
+    """The letters always stay, after as much of the vector's name as there is room for."""
+    room -= len(letters) + 1
+    name = _fit(vector, room)
+    if len(name) <= room:
+        return f"{name}.{letters}"
+    return f"{name.lstrip('.')[:room]}…{letters}" if room > 0 else letters
 
 
 def _fit(path: str, room: int) -> str:

@@ -13,6 +13,8 @@ _MOST_OPERANDS, _WIDEST_RESULT = 24, 26
 class CodeLine(NamedTuple):
     position: int
     tokens: list[Token]
+    indent: int
+    """The column in which the opcodes line up."""
 
     @property
     def text(self) -> str:
@@ -29,5 +31,5 @@ def code_lines(batch: Batch, positions: Positions) -> list[CodeLine]:
         tokens = [(short(text), kind) for text, kind in line[: 2 * _MOST_OPERANDS + 1]]
         if len(tokens) < len(line):
             tokens.append((f" ⋯ {(len(line) - len(tokens)) // 2:,} more", "comment"))
-        lines.append(CodeLine(int(position), [(" " * (width - lead), ""), *tokens]))
+        lines.append(CodeLine(int(position), [(" " * (width - lead), ""), *tokens], width))
     return lines

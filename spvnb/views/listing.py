@@ -9,10 +9,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.flow.naming import function_names
 from spvnb.grammar import Op
+from spvnb.ir import logical_layout
 from spvnb.ir.tables import version_name
 from spvnb.text import sections as parts
 from spvnb.text.annotations import inlined_constants, source_notes
@@ -31,13 +33,6 @@ LINES_PER_SECTION = 12
 LONG = 100
 """With more lines than this a listing scrolls, and starts with names and decorations folded."""
 _WIDEST_RESULT, _DEEPEST_INDENT = 26, 60
-_TITLES = {
-    parts.SETUP: "Capabilities and entry points",
-    parts.DEBUG: "Debug information",
-    parts.ANNOTATIONS: "Annotations",
-    parts.GLOBALS: "Types, constants and variables",
-    parts.TRAILER: "After the functions",
-}
 
 
 class Operand(NamedTuple):
@@ -171,8 +166,11 @@ def _sections(
         own = lines[first:end]
         members = selection.positions[asked[number] : asked[number + 1]]
         gaps = [int(np.searchsorted(members, own[0].position)), *skipped[first + 1 : end]]
-        title = _TITLES.get(kind)
-        if title is None:
+        if kind == parts.TRAILER:
+            title = "After the functions"
+        elif kind != parts.FUNCTION:
+            title = _layout_title(batch, members)
+        else:
             title = function_names(batch)[number - first_function].as_py()
             title = title or f"%{batch.scopes.function[bounds[number + 1] - 1]}"
         is_folded = is_long and kind in (parts.DEBUG, parts.ANNOTATIONS)
@@ -186,3 +184,9 @@ def _sections(
         )
         sections.append(section)
     return sections
+
+
+def _layout_title(batch: Batch, positions: NDArray[np.intp]) -> str:
+    """The sections that these instructions belong to, as `module.layout()` names them."""
+    numbers = np.unique(logical_layout.section_numbers(batch)[positions])
+    return ", ".join(logical_layout.NAMES[number] for number in numbers).capitalize()

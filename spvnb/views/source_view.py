@@ -32,6 +32,7 @@ def source_html(batch: Batch, found: SourceMap, limit: int | None, is_whole: boo
         name=batch.names[0],
         size=_size(found),
         files=files,
+        indent=next((row.code[0][0].indent for _, rows in files for row in rows if row.code), 0),
         is_long=sum(len(row.code or row.lines) for _, rows in files for row in rows) > _LONG,
         has_inferred=found.inferred[:limit].any(),
         cut_note=_cut_note(found, limit),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from browser import chromium, show
 from handmade import binary, in_function, op
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -160,3 +161,26 @@ def test_damaged_modules_give_an_answer_or_a_clear_error(module, data):
         return
     assert views[0].table["num_words"].sum() == len(words)
     assert np.all([repr(view) and view._repr_html_() for view in views])
+
+
+def test_operands_are_named_in_words_and_a_variable_says_what_it_holds(examples):
+    module = examples["teaching/for.frag.spv"]
+    table = module.explain("sum").operands
+    assert table["name"].tolist() == ["Result Type", "Result", "Storage Class"]
+    assert table["kind"][2] == "StorageClass"
+    assert table["meaning"][1] == "new variable in Function storage, holding f32; used 4 times"
+    assert module.explain("OpEntryPoint").operands["name"][0] == "Execution Model"
+
+
+def test_a_listing_names_sections_as_the_layout_does(module):
+    layout = module.layout()
+    for section in layout.table["section"][1:-2]:
+        assert f"<summary>{section.capitalize()} <small>" in layout[section]._repr_html_()
+    assert "Debug sources, debug names, debug processes" in module.disassemble()._repr_html_()
+
+
+def test_instructions_wrap_in_a_narrow_source_view(examples, need):
+    html = examples["teaching/access_chain.vert.spv"].source_view()._repr_html_()
+    with chromium(need("chromium")) as browser:
+        box = show(browser, html, width=800).locator(".sv-scroll")
+        assert box.evaluate("e => e.scrollWidth - e.clientWidth") == 0

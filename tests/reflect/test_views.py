@@ -75,3 +75,11 @@ def test_the_command(examples):
     assert [each["text"] for each in tables["spec_constants"]] == ["4", "inf", "true", "64"]
     assert tables["resources"][-1]["location"] is None
     assert (run("-s", "COUNT").exit_code, run("-e", "other").exit_code) == (2, 1)
+
+
+def test_narrow_cells_keep_the_letters_that_tell_them_apart(glsl):
+    reflection = glsl("""struct Light { vec4 position; vec4 color; };
+        layout(binding=0) buffer B { Light lights[8]; };
+        void main() { lights[0].color.y = lights[0].color.x; }""").reflect()
+    labels = re.findall(r"color\.[xy]: [^>]*>(.*?)<", reflection._repr_html_())
+    assert labels == ["col…x", "col…y"]

@@ -102,7 +102,7 @@ def test_ids_light_up_and_link_inside_their_own_copy_of_the_listing(module, need
         # JupyterLab gives each link a handler that goes to the first element with that id.
         page.locator("a").evaluate_all("all => all.forEach(a => a.onclick = () => window.lab = 1)")
         first, second = page.locator(".sv-listing").all()
-        second.get_by_text("Types, constants").click()
+        second.get_by_text("Globals").click()
         definition, use = (second.locator("a", has_text="%x").nth(n) for n in (1, -1))
         assert not definition.is_visible()
         use.hover()
