@@ -10,7 +10,9 @@ import pytest
 import spvnb
 
 COURSE = Path(__file__).parents[1] / "notebooks" / "course"
-CHECKER = runpy.run_path(str(COURSE / "exercises.py"))
+with pytest.MonkeyPatch.context() as patch:
+    patch.syspath_prepend(COURSE)  # as in a lesson, which runs in that folder
+    CHECKER = runpy.run_path(str(COURSE / "exercises.py"))
 check, framed = CHECKER["check"], CHECKER["framed"]
 LESSONS = {path.name: nbformat.read(path, 4).cells for path in sorted(COURSE.glob("*.ipynb"))}
 CELLS = [cell for cells in LESSONS.values() for cell in cells]

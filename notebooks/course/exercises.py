@@ -4,13 +4,13 @@ It never raises over an answer, and never gives one away: the solutions are in t
 is expected is read from the example modules, and code that a learner writes is run.
 """
 
-import operator
 from dataclasses import dataclass
 from functools import cache
 from html import escape
 from numbers import Number
 
 import spvnb
+from interpreter import Mistake, framed, run
 
 _LOOKS = {
     "open": ("Your turn.", "#3479c0"),
@@ -43,15 +43,11 @@ def check(number, answer):
             return Verdict("right", f"That solves exercise {number}.")
     except spvnb.SpirvError as error:
         hint = f"That does not assemble: {error.cause}"
-    except _Mistake as mistake:
+    except Mistake as mistake:
         hint = f"{mistake} {hint}"
     except Exception as error:  # an answer may be any object, and a function may do anything
         hint = f"Trying it gave {type(error).__name__}: {error}. {hint}"
     return Verdict("wrong", hint)
-
-
-class _Mistake(Exception):
-    """What exactly is wrong with an answer."""
 
 
 def _plain(value):
@@ -96,14 +92,12 @@ def _words(module, position):
 
 def _variables(module):
     """The storage class of each variable, by name."""
-    return {
-        module.definition(int(row.result_id)).name: module.explain(row.position).operands.text[2]
-        for row in _rows(module, "OpVariable").itertuples()
-    }
+    variables = map(module.definition, _rows(module, "OpVariable").result_id)
+    return {variable.name: variable.storage_class for variable in variables}
 
 
 def _entry_point(name):
-    return _module(name, "glsl").reflect().entry_points.iloc[0]
+    return _module(name, "glsl").entry_points.iloc[0]
 
 
 def _member(name, path):
@@ -113,84 +107,6 @@ def _member(name, path):
 # Assembly that a learner writes
 
 _PREAMBLE = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n"
-_FRAME = """
-OpCapability Shader
-OpMemoryModel Logical GLSL450
-OpEntryPoint Fragment %main "main" %x %result
-OpExecutionMode %main OriginUpperLeft
-OpName %main "main"
-OpName %x "x"
-OpName %result "result"
-OpDecorate %x Location 0
-OpDecorate %result Location 0
-%void = OpTypeVoid
-%signature = OpTypeFunction %void
-%bool = OpTypeBool
-%float = OpTypeFloat 32
-%in_float = OpTypePointer Input %float
-%out_float = OpTypePointer Output %float
-%local_float = OpTypePointer Function %float
-%float_0 = OpConstant %float 0
-%float_1 = OpConstant %float 1
-%x = OpVariable %in_float Input
-%result = OpVariable %out_float Output
-%main = OpFunction %void None %signature
-%entry = OpLabel
-{}
-OpReturn
-OpFunctionEnd
-"""
-_ARITHMETIC = {
-    "OpFAdd": operator.add,
-    "OpFSub": operator.sub,
-    "OpFMul": operator.mul,
-    "OpFNegate": operator.neg,
-    "OpFOrdLessThan": operator.lt,
-    "OpFOrdGreaterThan": operator.gt,
-}
-
-
-def framed(body):
-    """A fragment shader with `in float x` and `out float result`, whose `main` holds `body`."""
-    return spvnb.assemble(_FRAME.format(body), target_env="vulkan1.1")
-
-
-def _run(module, x):
-    """What a framed shader without loops leaves in `result`."""
-    values = dict(zip(module.constants.id, module.constants.value.tolist(), strict=True))
-    types = dict(zip(module.types.id, module.types.type, strict=True))
-    memory = {module.definition("x").id: x}
-    labels = {row.result_id: row.position for row in _rows(module, "OpLabel").itertuples()}
-    opcodes = module.instructions.opcode.tolist()
-    at, block, came_from = min(labels.values()), None, None
-    for _ in opcodes:
-        match opcodes[at], _words(module, at)[1:]:
-            case "OpReturn", _:
-                return memory.get(module.definition("result").id)
-            case "OpLabel", [label]:
-                block, came_from = label, block
-            case "OpBranch", [target]:
-                at = labels[target] - 1
-            case "OpBranchConditional", [condition, true, false]:
-                at = labels[true if values[condition] else false] - 1
-            case "OpStore", [pointer, value]:
-                memory[pointer] = values[value]
-            case (("OpSelectionMerge" | "OpVariable"), _):
-                pass
-            case opcode, [type_id, result, *ids] if opcode in (*_ARITHMETIC, "OpLoad", "OpPhi"):
-                if opcode == "OpLoad":
-                    value = memory[ids[0]]
-                elif opcode == "OpPhi":
-                    value = values[dict(zip(ids[1::2], ids[::2], strict=True))[came_from]]
-                else:
-                    value = _ARITHMETIC[opcode](*(values[each] for each in ids))
-                if types.get(type_id) != ("bool" if isinstance(value, bool) else "f32"):
-                    raise _Mistake(f"An {opcode} has the wrong result type.")
-                values[result] = value
-            case opcode, _:
-                raise _Mistake(f"This checker cannot run {opcode}, and you do not need it.")
-        at += 1
-    raise _Mistake("The shader never returns.")
 
 
 def _computes(function, *, at_most=None):
@@ -198,17 +114,17 @@ def _computes(function, *, at_most=None):
         module = framed(body)
         for x in (-3.0, 0.5, 2.0):
             try:
-                result = _run(module, x)
+                result = run(module, x)
             except KeyError:
-                raise _Mistake(
+                raise Mistake(
                     "An operand is undefined, or is the wrong one of pointer, value and block."
                 ) from None
             if result != function(x):
                 found = "never stored" if result is None else f"{result}, not {function(x)}"
-                raise _Mistake(f"For x = {x}, the result is {found}.")
+                raise Mistake(f"For x = {x}, the result is {found}.")
         length = len(module.instructions) - len(framed("").instructions)
         if at_most and length > at_most:
-            raise _Mistake(f"The result is right, but takes {length} instructions.")
+            raise Mistake(f"The result is right, but takes {length} instructions.")
         return True
 
     return judge
@@ -220,7 +136,7 @@ def _declares_mat2(text):
     for row in module.types.itertuples():
         parts = module.explain(row.position).operands.id.dropna()
         if not set(parts) <= declared | {row.id}:
-            raise _Mistake("A type must be declared before it is used.")
+            raise Mistake("A type must be declared before it is used.")
         declared.add(row.id)
     return "mat2x2<f32>" in set(module.types.type)
 
@@ -232,7 +148,7 @@ def _counts_instructions(count):
     for name in ("minimal.comp", "color.frag", "for.frag"):
         found, expected = count(_module(name).words.tolist()), len(_module(name).instructions)
         if found != expected:
-            raise _Mistake(f"For {name} it gives {found}, not {expected}.")
+            raise Mistake(f"For {name} it gives {found}, not {expected}.")
     return True
 
 
@@ -318,7 +234,7 @@ def _mends_pipeline(fragment):
     vertex, original = _module("triangle.vert"), _module("color.frag")
     moved = vertex.set_decoration("vertexColor", "Location", 3)
     if not isinstance(fragment, spvnb.Module):
-        raise _Mistake("The answer is a module.")
+        raise Mistake("The answer is a module.")
     changes = spvnb.diff(original, fragment, debug=False).changes
     return changes.opcode.tolist() == ["OpDecorate"] and spvnb.pipeline(moved, fragment).ok
 
