@@ -21,6 +21,7 @@ from spvnb.parallel import kernel, room
 
 LONGEST = 120
 """A type's text is cut here: nesting could otherwise double it at every level."""
+_STRUCT = Op.TypeStruct
 
 
 @per_batch
@@ -81,11 +82,13 @@ def _hash_shapes(
     """Hash each row's name and words, with each id replaced by the hash of its definition."""
     words, offsets, operand_starts, operand_offsets = columns
     for row in rows:
-        shape, operand = np.int64(1), operand_starts[row]
+        shape, operand = np.int64(words[offsets[row]] & 0xFFFF) << 48, operand_starts[row]
         for part in (row, np.int64(name_rows[row])):
             if part < 0:
                 continue
             start = offsets[part]
+            if part == row and name_rows[row] >= 0 and words[start] & 0xFFFF == _STRUCT:
+                continue  # its text is its name alone
             for at in range(start + 2 * (part != row), start + (words[start] >> 16)):
                 item = np.int64(words[at])
                 if operand < operand_starts[row + 1] and operand_offsets[operand] == at:

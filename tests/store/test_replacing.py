@@ -17,14 +17,12 @@ OLD, NEW = {"a": ONE, "b": TWO}, {"b": TWO, "c": THREE}
 
 # Each child is killed at another of its calls on the file system, which the audit hook counts.
 KILLED = """
-import itertools, os, shutil, signal, sys, threading
+import itertools, os, shutil, signal, sys
 import spvnb
 
 new, old, folder = sys.argv[1:]
 corpus = spvnb.load(new)
 corpus.save(new)
-for thread in set(threading.enumerate()) - {threading.current_thread()}:
-    thread.join()
 for moment in itertools.count():
     target = f"{folder}/{moment}"
     if old:
