@@ -45,4 +45,4 @@ class Counted(Modules, Countable):
     def _reduce(
         self, work: Callable[[Batch, pd.DataFrame], Part], merge: Callable[[Sequence[Part]], Part]
     ) -> Part:
-        return merge(map_threads(lambda part: work(*part), self._contents.parts()))
+        return merge(map_threads(lambda part: work(*part), self._contents.parts))

@@ -63,12 +63,9 @@ class Contents:
         which = int(np.searchsorted(self.starts, index, side="right")) - 1
         return self.batches[which], index - int(self.starts[which])
 
+    @cached_property
     def parts(self) -> list[tuple[Batch, pd.DataFrame]]:
         """Each batch with its rows of `extras`."""
-        return self._parts
-
-    @cached_property
-    def _parts(self) -> list[tuple[Batch, pd.DataFrame]]:
         rows = (self.extras.iloc[a:b].reset_index(drop=True) for a, b in pairwise(self.starts))
         return list(zip(self.batches, rows, strict=True))
 

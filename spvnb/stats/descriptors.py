@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.decoder import Indices, Words
-from spvnb.binary.distinct import SKIP, distinct
+from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, typed_numbers
 from spvnb.binary.series import opcode_column
 from spvnb.grammar import Op
-from spvnb.grammar.machine import HAS_RESULT
+from spvnb.grammar.machine import HAS_RESULT, HAS_TYPE
 from spvnb.ir.names import ext_instructions
 from spvnb.ir.type_names import spell_types, type_opcodes
 from spvnb.parallel import kernel, room, unsigned
@@ -79,7 +79,8 @@ class IdDescriptors(Statistic):
     def occurrences(self, batch: Batch) -> Occurrences:
         descriptors, mentions = _descriptors(batch)[0][1:], _descriptors(batch)[1][1:]
         keys = room(len(descriptors), np.int64)
-        np.subtract(descriptors, 1, out=keys, dtype=np.int64)  # no descriptor gives SKIP
+        np.multiply(descriptors, mentions != 0, out=keys)  # a second definition is never named
+        keys -= 1  # and no descriptor gives SKIP
 
         def describe(rows: Indices) -> dict[str, Any]:
             return {"descriptor": keys.take(rows) + 1, "label": self._labels(batch, rows)}
@@ -93,7 +94,7 @@ class IdDescriptors(Statistic):
         is_type = np.zeros(1 << 16, np.bool_)
         is_type[type_opcodes(batch.grammar)] = True
         type_rows = batch.definition_at(rows, 0)  # the result type, or else the result itself
-        typed = is_type.take(opcodes) | (batch.scopes.type_id.take(rows) != 0)
+        typed = is_type.take(opcodes) | (batch.machine.flags.take(opcodes) & HAS_TYPE != 0)
         type_rows = np.where(typed, type_rows, -1)
         is_constant = (opcodes == Op.Constant) | (opcodes == Op.SpecConstant)
         is_extended = (opcodes == Op.ExtInst) | (opcodes == Op.ExtInstWithForwardRefsKHR)
@@ -121,18 +122,23 @@ class SlotDescriptors(BySlot):
     last_column = "descriptor"
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        keys = room(len(batch.roles), np.int64)
-        rows = batch.opcodes, batch.operand_starts, _descriptors(batch)[0]
-        _key_slots(rows, unsigned(batch.operand_rows), batch.definitions, keys)
+        keys = room(len(batch.roles) + 1, np.int64)
         starts = batch.operand_starts[batch.instruction_starts]
-        return Occurrences(keys, starts, lambda at: {"key": keys.take(at)})
+        rows = batch.opcodes, batch.operand_starts, _descriptors(batch)[0]
+        _key_slots(rows, (unsigned(batch.operand_rows), batch.definitions), unsigned(starts), keys)
+        return Occurrences(keys[: starts[-1]], starts, lambda at: {"key": keys.take(at)})
 
 
 @kernel
-def _key_slots(rows: tuple[Any, ...], operand_rows: Words, definitions: Indices, out: Any) -> None:
+def _key_slots(rows: tuple[Any, ...], operands: tuple[Any, ...], starts: Words, out: Any) -> None:
+    """Keys of the operands that have a descriptor; `starts` is turned from operands to keys."""
     opcodes, operand_starts, descriptors = rows
-    for operand in range(len(out)):
-        row, definition = operand_rows[operand], definitions[operand]
-        key = np.int64(opcodes[row]) << 48 | operand - operand_starts[row] << 32
-        lacking = (definition < 0) | (definition > row)
-        out[operand] = key | descriptors[np.uint32(definition + 1)] | SKIP * lacking
+    operand_rows, definitions = operands
+    start, found = np.int64(0), np.uint32(0)
+    for module in range(1, len(starts)):
+        for operand in range(start, np.int64(starts[module])):
+            row, entry = operand_rows[operand], np.uint32(definitions[operand] + 1)
+            slot = operand - operand_starts[row]
+            out[found] = np.int64(opcodes[row]) << 48 | slot << 32 | descriptors[entry]
+            found = np.uint32(found + ((entry != 0) & (entry <= row + 1)))
+        start, starts[module] = np.int64(starts[module]), found

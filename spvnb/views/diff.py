@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -76,14 +75,19 @@ def _abridged(old: list[Token], new: list[Token]) -> tuple[list[Token], list[Tok
     old, new = list(old), list(new)
     for at, other in zip(*strings, strict=False):
         texts = [old[at].text, new[other].text]
-        head = len(commonprefix(texts))  # noqa: RUF071
-        tail = len(commonprefix([text[head:][::-1] for text in texts]))  # noqa: RUF071
+        head = _common_length(texts)
+        tail = _common_length([text[head:][::-1] for text in texts])
         head, tail = (n - _KEPT_CHARACTERS if n > 2 * _KEPT_CHARACTERS else 0 for n in (head, tail))
         for side, place in ((old, at), (new, other)):
             text = side[place].text
             text = '"…' * bool(head) + text[head : len(text) - tail] + '…"' * bool(tail)
             side[place] = side[place]._replace(text=text)
     return _without_long_runs(old), _without_long_runs(new)
+
+
+def _common_length(texts: list[str]) -> int:
+    differing = (at for at, (one, other) in enumerate(zip(*texts, strict=False)) if one != other)
+    return next(differing, min(map(len, texts)))
 
 
 def _without_long_runs(tokens: list[Token]) -> list[Token]:

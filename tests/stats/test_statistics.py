@@ -178,6 +178,11 @@ def test_a_descriptor_is_labelled_by_its_first_instruction():
     assert list(module.stats.id_descriptors()["label"]) == ["OpTypeFloat f32", "OpConstant f32 0.5"]
 
 
+def test_an_id_that_is_defined_twice_keeps_its_first_descriptor():
+    table = spvnb.load({"a": binary(op("TypeVoid", 1), op("TypeBool", 1))}).stats.id_descriptors()
+    assert table[["label", "count"]].values.tolist() == [["OpTypeVoid void", 2]]
+
+
 def test_a_misspelt_group_is_named(examples):
     with pytest.raises(spvnb.SpirvError, match="did you mean 'generator'"):
         examples.stats.opcodes(by="generater")
