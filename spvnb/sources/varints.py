@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-# Unsigned, so that numba neither tests an index for being negative nor turns a sum into a float.
-_ZERO, _ONE, _SEVEN, _LAST_SHIFT, _LOW_BITS, _MAX_WORD = map(
-    np.uint64, (0, 1, 7, 28, 127, 2**32 - 1)
-)
+from spvnb.parallel import kernel, subkernel
+
+_LAST_SHIFT = 28
 
 
 def decode(streams: Sequence[bytes], sizes: Sequence[int]) -> list[bytes | None]:
@@ -17,7 +15,8 @@ def decode(streams: Sequence[bytes], sizes: Sequence[int]) -> list[bytes | None]
     packed_ends = np.cumsum(np.fromiter(map(len, streams), np.int64))
     ends = np.cumsum(np.array(sizes, np.int64))
     words = np.empty(ends[-1] // 4, np.uint32)
-    sound = _decode(np.frombuffer(b"".join(streams), np.uint8), packed_ends, words, ends // 4)
+    sound = np.empty(len(streams), np.bool_)
+    _decode(np.frombuffer(b"".join(streams), np.uint8), packed_ends, words, ends // 4, sound)
     data = words.astype("<u4", copy=False).data.cast("B")
     return [
         data[end - size : end].tobytes() if is_sound else None
@@ -25,39 +24,34 @@ def decode(streams: Sequence[bytes], sizes: Sequence[int]) -> list[bytes | None]
     ]
 
 
-@numba.njit(cache=True, nogil=True, boundscheck=True)  # type: ignore[untyped-decorator]
+@kernel
 def _decode(
     packed: NDArray[np.uint8],
     packed_ends: NDArray[np.int64],
     words: NDArray[np.uint32],
     word_ends: NDArray[np.int64],
-) -> NDArray[np.bool_]:
-    sound = np.zeros(len(packed_ends), np.bool_)
+    sound: NDArray[np.bool_],
+) -> None:
     packed_start = word_start = 0
     for stream in range(len(packed_ends)):
         source = packed[packed_start : packed_ends[stream]]
         sound[stream] = _fill(words[word_start : word_ends[stream]], source)
         packed_start, word_start = packed_ends[stream], word_ends[stream]
-    return sound
 
 
-@numba.njit(cache=True, nogil=True, boundscheck=True)  # type: ignore[untyped-decorator]
+@subkernel
 def _fill(words: NDArray[np.uint32], packed: NDArray[np.uint8]) -> bool:
-    end = np.uint64(len(packed))
-    at = all_bits = _ZERO
-    for index in range(np.uint64(len(words))):
-        if at >= end:
+    """A byte at a time, with masks for branches, as the length of a word cannot be predicted."""
+    done = np.uint32(0)
+    word = shift = all_bits = longest = np.int64(0)
+    for at in range(len(packed)):
+        if done >= len(words):
             return False
-        byte = packed[at]
-        at += _ONE
-        word, shift = byte & _LOW_BITS, _SEVEN
-        while byte > _LOW_BITS:
-            if at >= end or shift > _LAST_SHIFT:
-                return False
-            byte = packed[at]
-            at += _ONE
-            word |= (byte & _LOW_BITS) << shift
-            shift += _SEVEN
-        words[index] = word
-        all_bits |= word
-    return bool(at == end and all_bits <= _MAX_WORD)
+        byte = np.int64(packed[at])
+        word |= (byte & 127) << (shift & 31)
+        words[done] = word
+        all_bits, longest = all_bits | word, max(longest, shift)
+        unfinished = -(byte >> 7)
+        done = np.uint32(done + 1 + unfinished)
+        word, shift = word & unfinished, (shift + 7) & unfinished
+    return bool(done == len(words) and longest <= _LAST_SHIFT and all_bits < 1 << 32)
