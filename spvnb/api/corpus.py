@@ -53,7 +53,9 @@ class Corpus(
         if isinstance(key, str):
             return self._module_at(self._index_of(key))
         if isinstance(key, int | np.integer):
-            return self._module_at(range(len(self))[key])
+            if not -len(self) <= key < len(self):
+                raise IndexError(f"there is no module {key} in a corpus of {len(self):,}")
+            return self._module_at(int(key) % len(self))
         raise TypeError(f"a corpus is indexed by a name, not a {type(key).__name__}; see select()")
 
     def __contains__(self, name: object) -> bool:

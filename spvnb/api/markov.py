@@ -60,6 +60,10 @@ class MarkovChain:
         Probabilities are smoothed (Witten-Bell), so that what the chain never saw is costly but
         finite. The instructions that open a module have no context, and are left out.
         """
+        if not hasattr(corpus, "_reduce"):
+            raise TypeError(
+                f"surprise takes a module, corpus or scan, not a {type(corpus).__name__}"
+            )
         return corpus._reduce(self._chain.surprise, pd.concat)
 
     def plot(self, *, top: int = 24, ax: "Axes | None" = None) -> "Axes":

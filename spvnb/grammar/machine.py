@@ -183,7 +183,14 @@ class Machine:
     def _set_jumps(self, entry: Vocabulary) -> int:
         # Every operand of a non-semantic instruction is an id, known to the grammar or not.
         tail = [_ANY_IDS] if entry.name.lower().startswith(NON_SEMANTIC.lower()) else []
-        steps = {n: self._chain([*spec.operands, *tail]) for n, spec in entry.by_value.items()}
+        steps = {}
+        for number, spec in entry.by_value.items():
+            # Khronos' parser reads pairs of ids as any number of them, so an odd one must load.
+            operands = [
+                each._replace(kind="IdRef") if each[:2] == ("PairIdRefIdRef", "*") else each
+                for each in spec.operands
+            ]
+            steps[number] = self._chain([*operands, *tail])
         return self._jump_table(steps, self._chain(tail))
 
     def _jump_table(self, steps: Mapping[int, int], otherwise: int = 0) -> int:

@@ -124,6 +124,13 @@ def test_an_unknown_extended_set_keeps_its_rows():
     assert list(module.stats.ext_instructions()["set"]) == ["Mystery", "NonSemantic.Mine"]
 
 
+def test_half_a_pair_in_debug_information_loads_as_it_does_for_khronos(tool):
+    imported = op("ExtInstImport", 9, "NonSemantic.Shader.DebugInfo.100")
+    data = binary(imported, op("TypeVoid", 1), op("ExtInst", 1, 5, 9, 9, *[1] * 9))
+    wanted = tool("spirv-dis", "--no-header", "-", data=data).decode()
+    assert str(spvnb.read(data).disassemble(header=False)) == wanted
+
+
 def test_one_very_long_instruction_and_a_thousand_entry_points():
     entries = [op("EntryPoint", 5, 3, f"entry{n}") for n in range(1000)]
     wide = op("TypeStruct", 9, *[1] * 22_000)
