@@ -6,8 +6,9 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
-from harness import corpus_argument, distinct_copies, median_seconds, race, seconds, write_files
+from harness import corpus_argument, distinct_copies, race, seconds, write_files
 
 import spvnb
 from spvnb.api.statistics import STATISTICS
@@ -27,6 +28,17 @@ frames(spvnb.examples())
 before = status("VmHWM")
 corpus, *_ = frames(spvnb.load(sys.argv[1]))
 print((status("VmHWM") - before) / sum(int(batch.sizes.sum()) for batch in corpus._batches))
+"""
+SCALING = """
+import sys, time, spvnb
+from harness import distinct_copies
+corpus = spvnb.load(sys.argv[1])
+corpus.instructions, corpus.operands
+work = dict(distinct_copies({each.name: each.to_bytes() for each in corpus}, int(sys.argv[2])))
+start = time.perf_counter()
+corpus = spvnb.load(work)
+corpus.instructions, corpus.operands
+print(time.perf_counter() - start)
 """
 FIRST_RESULT = """
 import time, pandas
@@ -49,7 +61,9 @@ def statistics(source):
 
 def in_new_process(code, *arguments, **environment):
     command = [sys.executable, "-c", code, *arguments]
-    return float(subprocess.check_output(command, env=os.environ | environment))
+    return float(
+        subprocess.check_output(command, env=os.environ | environment, cwd=Path(__file__).parent)
+    )
 
 
 def main():
@@ -66,12 +80,15 @@ def main():
     race("load and both frames", lambda: frames(work), "spvBinaryParse", parse, rounds=7)
     race("load and every statistic", lambda: statistics(work), "spvBinaryParse", parse, rounds=7)
 
-    tenfold = dict(distinct_copies(binaries, 10 * copies))
-    small, large = (median_seconds(lambda s=source: frames(s))[0] for source in (work, tenfold))
-    print(f"ten times the input takes {large / small:.1f} times as long")
-
     with tempfile.TemporaryDirectory() as folder:
         write_files(work.items(), Path(folder, "modules"))
+        write_files(binaries.items(), Path(folder, "original"))
+        # Each in a process of its own, or only the smaller would find its memory ready for reuse.
+        small, large = (
+            median(in_new_process(SCALING, f"{folder}/original", str(n)) for _ in range(3))
+            for n in (copies, 10 * copies)
+        )
+        print(f"ten times the input takes {large / small:.1f} times as long ({large:.2f} s)")
         added = in_new_process(MEMORY, f"{folder}/modules")
         print(f"both frames add {added:.1f} times the input to peak memory")
         cold, warm = (in_new_process(FIRST_RESULT, NUMBA_CACHE_DIR=folder) for _ in range(2))

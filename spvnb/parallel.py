@@ -78,6 +78,15 @@ def room(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(buffer, dtype).reshape(shape)
 
 
+def rooms(lengths: Iterable[int], dtypes: Iterable[DTypeLike]) -> list[NDArray[Any]]:
+    """Columns that live and die together, side by side, so that none wastes part of a huge page."""
+    layout = [(length, np.dtype(dtype)) for length, dtype in zip(lengths, dtypes, strict=False)]
+    starts = np.cumsum([0, *(length * dtype.itemsize + 63 & -64 for length, dtype in layout)])
+    whole = room(int(starts[-1]), np.uint8)
+    spans = zip(starts.tolist(), layout, strict=False)
+    return [whole[at : at + length * dtype.itemsize].view(dtype) for at, (length, dtype) in spans]
+
+
 def unsigned(indices: NDArray[np.int32]) -> NDArray[np.uint32]:
     """For a kernel, which then need not test each index for counting from the end."""
     return indices.view(np.uint32)

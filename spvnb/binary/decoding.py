@@ -13,7 +13,7 @@ from spvnb.binary.decoder import HEADER_WORDS, MAGIC, Words
 from spvnb.binary.id_table import new_id_table
 from spvnb.errors import MAX_MODULE_BYTES, SpirvError
 from spvnb.grammar import Grammar, grammar_at, machine_at
-from spvnb.parallel import room
+from spvnb.parallel import room, rooms
 
 PROVISIONAL_VERSION = 99
 _NATIVE_MAGIC = np.uint32(MAGIC).tobytes()
@@ -67,20 +67,17 @@ def decode(
         ends[1],
         swapped[kept],
         sizes[kept] - 4 * places[sound],
-        _fitted(out.offsets[:row_count]),
-        _fitted(out.opcodes[:row_count]),
-        _fitted(out.contexts[:row_count]),
-        _fitted(out.operand_starts[: row_count + 1]),
-        _fitted(out.roles[:operand_count]),
+        *_fitted(out[:-1], [row_count] * 3 + [row_count + 1, operand_count]),
     )
     return batch, dict(sorted(errors.items()))
 
 
-def _fitted(column: NDArray[Any]) -> NDArray[Any]:
-    """A copy, so that the room made for the worst case can be used again."""
-    copy = room(len(column), column.dtype)
-    copy[:] = column
-    return copy
+def _fitted(columns: Sequence[NDArray[Any]], lengths: Sequence[int]) -> list[NDArray[Any]]:
+    """Copies, so that the room made for the worst case can be used again."""
+    copies = rooms(map(int, lengths), [column.dtype for column in columns])
+    for copy, column in zip(copies, columns, strict=True):
+        copy[:] = column[: len(copy)]
+    return copies
 
 
 def _native_words(name: str, data: bytes) -> bytes:

@@ -44,6 +44,18 @@ def _stretches(lengths: Sequence[int]) -> list[slice]:
     return [slice(end - length, end) for end, length in zip(ends, lengths, strict=True)]
 
 
+def _slot_type(batches: Sequence[Batch]) -> type[np.integer[Any]]:
+    """16 bits, unless some instruction has more operands than that holds."""
+    return np.int32 if any(map(_has_many_operands, batches)) else np.int16
+
+
+def _has_many_operands(batch: Batch) -> bool:
+    starts = batch.operand_starts
+    # Such an instruction also shows in every 64th start, and those are far quicker to look through.
+    samples = np.append(starts[::64], starts[-1]), starts
+    return all(np.diff(each).max(initial=0) >= 1 << 15 for each in samples)
+
+
 class _ModuleColumn:
     """The `module` column of a table that has so many rows for each module of each batch."""
 
@@ -79,7 +91,7 @@ def instructions_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     opcodes, classes = _naming(present, grammar.opcode_name), _naming(present, grammar.opclass)
     total = module.stretches[-1].stop
     opcode, opclass = room(total, opcodes.codes.dtype), room(total, np.int8)
-    counts = [room(total, np.int32) for _ in range(4)]
+    counts = [*(room(total, np.int32) for _ in range(3)), room(total, _slot_type(batches))]
     ids = [(room(total, np.uint32), room(total, np.bool_)) for _ in columns.Scopes._fields]
 
     def fill(index: int) -> None:
@@ -91,7 +103,9 @@ def instructions_frame(batches: Sequence[Batch]) -> pd.DataFrame:
             np.equal(values[here], 0, out=absent[here])
         position, offset, word_count, num_operands = (column[here] for column in counts)
         np.subtract(batch.offsets[1:], batch.offsets[:-1], out=word_count[:-1])
-        np.subtract(batch.operand_starts[1:], batch.operand_starts[:-1], out=num_operands)
+        np.subtract(
+            batch.operand_starts[1:], batch.operand_starts[:-1], out=num_operands, casting="unsafe"
+        )
         _fill_instructions(
             (batch.words, unsigned(batch.instruction_starts), batch.word_starts),
             (offsets, batch.opcodes, opcodes.codes, classes.codes),
@@ -154,8 +168,8 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
         room(total, np.int8),
         room(total, np.int16),
     )
-    position, slot, num_words, text = (room(total, np.int32) for _ in range(4))
-    word = room(total, np.uint32)
+    position, num_words, text = (room(total, np.int32) for _ in range(3))
+    word, slot = room(total, np.uint32), room(total, _slot_type(batches))
 
     def fill_values(index: int) -> tuple[Any, ...]:
         batch, here = batches[index], module.stretches[index]
@@ -164,11 +178,13 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
         _fill_values(*batch.layout_inputs, (*lookups, kind_codes, names.codes), out)
         literals = columns.chosen(batch.roles, ~machine.is_id, np.int32)
         interned = intern(batch, literals, offsets, num_words[here])
-        return literals, interned.codes, *spell(batch, interned)
+        offsets.fill(0)  # now codes of this batch's texts, from 1
+        _scatter(interned.codes, unsigned(literals), offsets)
+        return spell(batch, interned)
 
-    literals, codes, places, texts = zip(
-        *map_threads(fill_values, range(len(batches))), strict=True
-    )
+    places, texts = zip(*map_threads(fill_values, range(len(batches))), strict=True)
+    if len(batches) > 1:  # the other columns are not touched yet, so this lowers the peak
+        pa.default_memory_pool().release_unused()
 
     def fill_places(index: int) -> None:
         batch, here = batches[index], module.stretches[index]
@@ -185,9 +201,8 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     merged_codes = np.split(merged.indices.to_numpy(), np.cumsum(list(map(len, texts))))
 
     def fill_text(index: int) -> None:
-        here, lookup = module.stretches[index], merged_codes[index].take(places[index])
-        text[here] = -1
-        _scatter(lookup, unsigned(codes[index]), unsigned(literals[index]), text[here])
+        lookup = np.append(np.int32(-1), merged_codes[index].take(places[index]))
+        _translate(lookup, unsigned(text[module.stretches[index]]))
 
     map_threads(fill_text, range(len(batches)))
     table = {
@@ -256,6 +271,12 @@ def _fill_values(rows: Any, grammar: Any, lookups: tuple[Any, ...], out: tuple[A
 
 
 @kernel
-def _scatter(lookup: Indices, codes: Words, places: Words, out: Indices) -> None:
+def _scatter(codes: Indices, places: Words, out: Indices) -> None:
     for index in range(len(places)):
-        out[places[index]] = lookup[codes[index]]
+        out[places[index]] = codes[index] + 1
+
+
+@kernel
+def _translate(lookup: Indices, codes: Words) -> None:
+    for index in range(len(codes)):
+        codes[index] = lookup[codes[index]]

@@ -131,6 +131,12 @@ def test_half_a_pair_in_debug_information_loads_as_it_does_for_khronos(tool):
     assert str(spvnb.read(data).disassemble(header=False)) == wanted
 
 
+def test_the_longest_possible_instruction_widens_the_slots():
+    module = spvnb.read(binary(op("TypeBool", 1), op("TypeStruct", 2, *[1] * 65_533)))
+    assert module.instructions[["word_count", "num_operands"]].max().tolist() == [65_535, 65_534]
+    assert module.operands["slot"].max() == 65_533
+
+
 def test_one_very_long_instruction_and_a_thousand_entry_points():
     entries = [op("EntryPoint", 5, 3, f"entry{n}") for n in range(1000)]
     wide = op("TypeStruct", 9, *[1] * 22_000)
