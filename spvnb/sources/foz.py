@@ -31,7 +31,7 @@ _READ_WHOLE_BYTES = 32 << 20  # spares a seek and a read for each entry
 _MAX_DEFLATE_RATIO = 1032
 _is_hex = re.compile(rb"[0-9a-fA-F]+").fullmatch
 _MAX_PAYLOAD_BYTES = MAX_MODULE_BYTES * 3 // 2  # base64 is a third longer than what it holds
-_BATCH_BYTES = 1 << 19  # small enough to stay in the processor's cache
+_BATCH_BYTES = 1 << 21
 # What Fossilize writes. Anything else goes to the JSON parser, which is several times slower.
 _USUAL = re.compile(
     rb'\{"version":\d+,"shaderModules":\{"([0-9a-f]{16})":\{"varintOffset":0,'
@@ -44,6 +44,7 @@ _Entry = tuple[int, int, int, int, int]
 _Columns = dict[str, str | None]
 # The hash, the module or its varints, and in the second case the module's size.
 _Code = tuple[str, bytes, int | None]
+_Batch = tuple[list[_Code], list[Item]]
 
 
 def modules(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[Item]:
@@ -78,27 +79,38 @@ class _Archive:
         self._owner, self._owners = self._read_owners()
 
     def modules(self) -> Iterator[Item]:
-        batch: list[_Code] = []
-        batch_bytes = 0
-        strangers = []
-        entries = self._entries[_MODULE]
-        for key in sorted(entries):
-            try:
-                if (codes := _codes(self._payload(entries[key]))) is None:
-                    strangers.append(key)
-                for code in codes or ():
-                    batch.append(code)
-                    batch_bytes += code[2] or len(code[1])
-                    if batch_bytes >= _BATCH_BYTES:
-                        yield from self._finish(batch, batch_bytes)
-                        batch, batch_bytes = [], 0
-            except DamagedError as error:
-                self.has_modules = True
-                yield failure(self._prefix + key.decode(), str(error))
-        yield from self._finish(batch, batch_bytes)
+        from spvnb.parallel import stream_threads
+
+        strangers: list[bytes] = []
+        for items in stream_threads(self._finish, self._batches(strangers)):
+            yield from items
         if self.has_modules:  # otherwise this is a side archive, where such entries belong
             for key in strangers:
                 yield failure(self._prefix + key.decode(), "the entry holds no shader module")
+
+    def _batches(self, strangers: list[bytes]) -> Iterator[_Batch]:
+        """Inflated entries, whose varints another thread unpacks meanwhile."""
+        codes: list[_Code] = []
+        failures: list[Item] = []
+        batch_bytes = 0
+        entries = self._entries[_MODULE]
+        for key in sorted(entries):
+            try:
+                if (found := _codes(self._payload(entries[key]))) is None:
+                    strangers.append(key)
+                for code in found or ():
+                    self.has_modules = True
+                    codes.append(code)
+                    batch_bytes += code[2] or len(code[1])
+                    if batch_bytes >= _BATCH_BYTES:
+                        self._budget.spend(batch_bytes)
+                        yield codes, failures
+                        codes, failures, batch_bytes = [], [], 0
+            except DamagedError as error:
+                self.has_modules = True
+                failures.append(failure(self._prefix + key.decode(), str(error)))
+        self._budget.spend(batch_bytes)
+        yield codes, failures
 
     def _read_headers(self) -> str | None:
         end = self._file.seek(0, os.SEEK_END)
@@ -178,9 +190,11 @@ class _Archive:
             raise DamagedError(f"the entry does not unpack to the {size:,} bytes that it states")
         return data
 
-    def _finish(self, batch: list[_Code], batch_bytes: int) -> Iterator[Item]:
-        self._budget.spend(batch_bytes)
-        self.has_modules |= bool(batch)
+    def _finish(self, work: _Batch) -> list[Item]:
+        codes, failures = work
+        return [*failures, *self._unpack(codes)]
+
+    def _unpack(self, batch: list[_Code]) -> Iterator[Item]:
         decoded: Iterator[bytes | None] = iter(())
         if sizes := [size for _, _, size in batch if size is not None]:
             from spvnb.sources import varints
