@@ -59,6 +59,8 @@ def decode(
     ends = np.zeros((3, len(kept) + 1), np.int32)
     ends[:, 1:] = out.outcomes[sound, decoder.WORD_END :].T
     word_count, row_count, operand_count = ends[:, -1]
+    lengths = [row_count] * 3 + [row_count + 1, operand_count]
+    offsets, opcodes, contexts, operand_starts, roles = _fitted(out[:-1], lengths)
     batch = Batch(
         headers,
         words[:word_count],
@@ -67,7 +69,11 @@ def decode(
         ends[1],
         swapped[kept],
         sizes[kept] - 4 * places[sound],
-        *_fitted(out[:-1], [row_count] * 3 + [row_count + 1, operand_count]),
+        offsets,
+        opcodes,
+        contexts,
+        operand_starts,
+        roles,
     )
     return batch, dict(sorted(errors.items()))
 

@@ -29,9 +29,10 @@ _STORED, _DEFLATED = 1, 2
 _HEADER_BLOCK_BYTES = 1 << 16
 _READ_WHOLE_BYTES = 32 << 20  # spares a seek and a read for each entry
 _MAX_DEFLATE_RATIO = 1032
+_HARMLESS_BYTES = 8 << 20
 _is_hex = re.compile(rb"[0-9a-fA-F]+").fullmatch
 _MAX_PAYLOAD_BYTES = MAX_MODULE_BYTES * 3 // 2  # base64 is a third longer than what it holds
-_BATCH_BYTES = 1 << 21
+_BATCH_BYTES = 1 << 21  # enough to be worth handing to a thread
 # What Fossilize writes. Anything else goes to the JSON parser, which is several times slower.
 _USUAL = re.compile(
     rb'\{"version":\d+,"shaderModules":\{"([0-9a-f]{16})":\{"varintOffset":0,'
@@ -179,14 +180,13 @@ class _Archive:
             return data
         if form != _DEFLATED:
             raise DamagedError(f"the entry is stored in format {form}; only 1 and 2 are known")
-        inflater = zlib.decompressobj()
         try:
-            data = inflater.decompress(data, size + 1)
+            data = _inflate(data, size)
         except zlib.error as error:
             self._budget.spend(min(size, _MAX_DEFLATE_RATIO * stored))
             raise DamagedError(f"the entry is damaged: {str(error).rpartition(': ')[2]}") from error
         self._budget.spend(len(data))
-        if len(data) != size or not inflater.eof:
+        if len(data) != size:
             raise DamagedError(f"the entry does not unpack to the {size:,} bytes that it states")
         return data
 
@@ -211,6 +211,18 @@ class _Archive:
                 yield Found(name, data, False, {**owner, "foz_hash": key})
             else:
                 yield failure(name, diagnose(data))
+
+
+def _inflate(data: bytes, size: int) -> bytes:
+    """What `data` unpacks to, or too much of it to be `size` bytes; never enough to do harm."""
+    most = _MAX_DEFLATE_RATIO * len(data)
+    if most <= _HARMLESS_BYTES:  # in one call zlib keeps no window, which is quicker
+        return zlib.decompress(data, bufsize=min(size, most) + 1)
+    inflater = zlib.decompressobj()
+    unpacked = inflater.decompress(data, size + 1)
+    if len(unpacked) <= size and not inflater.eof:
+        raise zlib.error("incomplete or truncated stream")
+    return unpacked
 
 
 def _parse(text: bytes) -> Any:
