@@ -1,6 +1,8 @@
 """Fixtures that every test shares: reference tools, the assembler of Khronos, the examples."""
 
+import functools
 import os
+import re
 import shutil
 import subprocess
 
@@ -34,16 +36,25 @@ INSTALL = {
 }
 
 
+@functools.cache
+def spirv_tools_release(path):
+    """Older releases print and accept other things, so they are no reference."""
+    text = subprocess.run([path, "--version"], capture_output=True, text=True, check=False).stdout
+    return tuple(map(int, re.search(r"(\d{4})\.(\d+)", text).groups()))
+
+
 @pytest.fixture(scope="session")
 def need():
     """`need(program)` is its path. Where it is absent the test fails in CI, and skips elsewhere."""
 
     def find(program):
-        if path := shutil.which(program):
+        path = shutil.which(program)
+        from_khronos = program.startswith("spirv-") and program not in INSTALL
+        if path and (not from_khronos or spirv_tools_release(path) >= (2026, 2)):
             return path
         advice = INSTALL.get(program, CONDA.format("spirv-tools=2026.2"))
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        return stop(f"{program} is not installed: {advice}")
+        return stop(f"{program} is not installed, or is too old: {advice}")
 
     return find
 
