@@ -6,7 +6,6 @@ entry fails alone, and a cut-off archive gives what came before the cut.
 """
 
 import base64
-import io
 import json
 import os
 import re
@@ -27,12 +26,11 @@ _ENTRY = struct.Struct("<24s16sIIII")
 _APPLICATION, _MODULE, _LINK = (b"%024x" % tag for tag in (0, 4, 8))
 _STORED, _DEFLATED = 1, 2
 _HEADER_BLOCK_BYTES = 1 << 16
-_READ_WHOLE_BYTES = 32 << 20  # spares a seek and a read for each entry
 _MAX_DEFLATE_RATIO = 1032
 _HARMLESS_BYTES = 8 << 20
 _is_hex = re.compile(rb"[0-9a-fA-F]+").fullmatch
 _MAX_PAYLOAD_BYTES = MAX_MODULE_BYTES * 3 // 2  # base64 is a third longer than what it holds
-_BATCH_BYTES = 1 << 21  # enough to be worth handing to a thread
+_BATCH_BYTES = 1 << 20  # enough to be worth handing to a thread
 # What Fossilize writes. Anything else goes to the JSON parser, which is several times slower.
 _USUAL = re.compile(
     rb'\{"version":\d+,"shaderModules":\{"([0-9a-f]{16})":\{"varintOffset":0,'
@@ -58,9 +56,7 @@ def modules(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[
         yield failure(name, f"Fossilize version {header[-1]} is not supported, only 5 and 6")
         return
     with stream.seekable() as file:
-        is_small = file.seek(0, os.SEEK_END) <= _READ_WHOLE_BYTES
-        file.seek(0)
-        archive = _Archive(io.BytesIO(file.read()) if is_small else file, prefix, budget)
+        archive = _Archive(file, prefix, budget)
         yield from archive.modules()
     if fault := stream.fault or archive.fault:
         yield Notice(f"{name}: {salvaged(fault).cause}")
