@@ -39,7 +39,7 @@ INSTALL = {
 @functools.cache
 def spirv_tools_release(path):
     """Older releases print and accept other things, so they are no reference."""
-    text = subprocess.run([path, "--version"], capture_output=True, text=True, check=False).stdout
+    text = subprocess.check_output([path, "--version"], stderr=subprocess.STDOUT, text=True)
     return tuple(map(int, re.search(r"(\d{4})\.(\d+)", text).groups()))
 
 
