@@ -11,7 +11,7 @@ import spvnb
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from sources import packing
+from helpers import packing
 
 TOTAL_BYTES = 48_000_000
 

@@ -21,7 +21,7 @@ import numpy as np
 
 import spvnb
 from spvnb.api.words import word_view
-from spvnb.text.assembler import assemble_file
+from spvnb.text.assembler.assembling import assemble_file
 
 SLOW_SECONDS = 2
 STRICTER = re.compile("never closed|word count|has result id|past the end|OpPhi needs")

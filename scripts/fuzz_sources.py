@@ -16,10 +16,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from sources import packing
-from sources.packing import ONE, TWO
+from helpers import packing
+from helpers.packing import ONE, TWO
 
-from spvnb import sources
+from spvnb.io import sources
 
 SLOW_SECONDS = 2
 SNIPPETS = [b"\xff" * 4, bytes(4), b"\xff" * 8, b"-1", b"9" * 5000, b"1e999", b"null", b"[]", b"{"]

@@ -5,9 +5,9 @@ import json
 import sys
 from pathlib import Path
 
-from spvnb.files import write_atomically
 from spvnb.grammar import TABLE_PATH
 from spvnb.grammar.khronos import condense
+from spvnb.support.files import write_atomically
 
 
 def layout(value):

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from spvnb.analysis.control.instruction_descriptors import InstructionDescriptor
     from spvnb.api.assembling import assemble
     from spvnb.api.compare import Comparison, compare
     from spvnb.api.compiling import compile
@@ -32,11 +33,10 @@ if TYPE_CHECKING:
     from spvnb.api.scan import Scan, scan
     from spvnb.api.study_views import InstructionExplanation, ModuleLayout, SourceView
     from spvnb.api.words import WordView, word_view
-    from spvnb.errors import SpirvError, SpirvWarning
-    from spvnb.flow.descriptors import InstructionDescriptor
     from spvnb.grammar import use_headers
     from spvnb.magics import load_ipython_extension
     from spvnb.stats.information import entropy, huffman
+    from spvnb.support.errors import SpirvError, SpirvWarning
     from spvnb.transform.flags import Remap
     from spvnb.widgets.explorer import Explorer
     from spvnb.widgets.markov import MarkovExplorer
@@ -102,7 +102,7 @@ _HOMES = {
     "Explorer": "widgets.explorer",
     "Graph": "api.graph",
     "HitListings": "api.hits",
-    "InstructionDescriptor": "flow.descriptors",
+    "InstructionDescriptor": "analysis.control.instruction_descriptors",
     "InstructionExplanation": "api.study_views",
     "Listing": "api.listing",
     "MarkovChain": "api.markov",
@@ -116,8 +116,8 @@ _HOMES = {
     "Scan": "api.scan",
     "SimilarityMap": "api.corpus_map",
     "SourceView": "api.study_views",
-    "SpirvError": "errors",
-    "SpirvWarning": "errors",
+    "SpirvError": "support.errors",
+    "SpirvWarning": "support.errors",
     "WordView": "api.words",
     "assemble": "api.assembling",
     "compare": "api.compare",

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import spvnb
-from spvnb.errors import SpirvError, SpirvWarning
+from spvnb.support.errors import SpirvError, SpirvWarning
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
@@ -111,7 +111,7 @@ class _Magic:
         return re.sub(r"^\w+: line (\d+): ", shift, warning)
 
     def _in_cell(self, error: SpirvError, cell: str, name: str) -> CellError:
-        from spvnb.views.html import cut, printable
+        from spvnb.views.core.html import cut, printable
 
         # After a #line directive the compiler's numbers are the author's own, not the cell's.
         has_own_numbers = self._language != "spirv" and re.search(r"(?m)^\s*#\s*line\b", cell)

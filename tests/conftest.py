@@ -96,4 +96,4 @@ def parsed_examples(need, examples):
 def small_batches(monkeypatch):
     """Makes even a small corpus span many batches."""
     for module in ("contents", "loader"):
-        monkeypatch.setattr(f"spvnb.loading.{module}.BATCH_BYTES", 40_000)
+        monkeypatch.setattr(f"spvnb.io.loading.{module}.BATCH_BYTES", 40_000)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from spvnb.api.graph import Graph
-from spvnb.views.graph import GraphModel
+from spvnb.views.graphs.engine import GraphModel
 
 if TYPE_CHECKING:
     import networkx

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from spvnb.api.module import Module
 from spvnb.binary.decoding import decode_one
-from spvnb.errors import SpirvError
 from spvnb.grammar import current_headers
-from spvnb.loading.contents import Contents
-from spvnb.text.assembler import assemble_file
+from spvnb.io.loading.contents import Contents
+from spvnb.support.errors import SpirvError
+from spvnb.text.assembler.assembling import assemble_file
 
 if TYPE_CHECKING:
     from spvnb.api.listing import Listing

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import pandas as pd
 
 from spvnb.binary.batch import Batch
-from spvnb.binary.decoder import Words
 from spvnb.binary.decoding import decode_one
 from spvnb.binary.series import concat_frames
-from spvnb.errors import NotFoundError, did_you_mean
-from spvnb.loading.contents import Contents
-from spvnb.loading.summary import modules_table
-from spvnb.parallel import map_threads
+from spvnb.io.loading.contents import Contents
+from spvnb.io.loading.summary import modules_table
+from spvnb.support.arrays import Words
+from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.parallel import map_threads
 
 if TYPE_CHECKING:
     from spvnb.api.module import Module

@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from spvnb.analysis.reflect.columns import frame, schema
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.opening import load
 from spvnb.api.query import Searchable
 from spvnb.api.statistics import By, by_columns
-from spvnb.errors import NotFoundError, SpirvError, did_you_mean
-from spvnb.files import StrPath, write_atomically
-from spvnb.loading.summary import labels_table
-from spvnb.parallel import map_threads
-from spvnb.query.compare import Tally, relative
-from spvnb.query.compare_counts import METRICS, count_batch, merge_counts
-from spvnb.query.compare_keys import Keys, name_keys, pair_up
-from spvnb.reflect.columns import frame, schema
-from spvnb.sources import Source
+from spvnb.compare.comparison import Tally, relative
+from spvnb.compare.module_counts import METRICS, count_batch, merge_counts
+from spvnb.compare.pairing_keys import Keys, name_keys, pair_up
+from spvnb.io.loading.summary import labels_table
+from spvnb.io.sources import Source
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.support.files import StrPath, write_atomically
+from spvnb.support.parallel import map_threads
 
 if TYPE_CHECKING:
     from spvnb.api.comparison_plots import ComparisonPlots
     from spvnb.api.diff import Diff
-    from spvnb.views.comparison import Report
+    from spvnb.views.pages.comparison import Report
 
 Key = str | Sequence[str] | Callable[[str], Hashable] | None
 _SIDES = ("before", "after")
@@ -152,8 +152,8 @@ class Comparison:
 
     def save(self, path: StrPath, *, by: By = None, top: int = 20) -> None:
         """Write the report: as a page if the name ends in `.html`, else as text."""
-        from spvnb.views.comparison import comparison_html, comparison_text
-        from spvnb.views.html import page
+        from spvnb.views.core.html import page
+        from spvnb.views.pages.comparison import comparison_html, comparison_text
 
         report = self._report(by, top)
         is_page = Path(path).suffix.lower() == ".html"
@@ -197,7 +197,7 @@ class Comparison:
         return table.head(top).reset_index(drop=True)
 
     def _report(self, by: By = None, top: int = 5, metric: str = "instructions") -> "Report":
-        from spvnb.views.comparison import Report
+        from spvnb.views.pages.comparison import Report
 
         return Report(
             sizes=(len(self.before), len(self.after)),
@@ -217,12 +217,12 @@ class Comparison:
         )
 
     def __repr__(self) -> str:
-        from spvnb.views.comparison import comparison_text
+        from spvnb.views.pages.comparison import comparison_text
 
         return comparison_text(self._report()).rstrip()
 
     def _repr_html_(self) -> str:
-        from spvnb.views.comparison import comparison_html
+        from spvnb.views.pages.comparison import comparison_html
 
         return comparison_html(self._report())
 

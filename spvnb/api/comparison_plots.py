@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from spvnb.api.statistics import By, by_columns
-from spvnb.query.compare_counts import METRICS
-from spvnb.views import comparison_plots as plots
+from spvnb.compare.module_counts import METRICS
+from spvnb.views.plots import comparison_plots as plots
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,6 +66,6 @@ class ComparisonPlots:
         return "<spvnb comparison plots: modules, opcodes, totals, distinctive>"
 
     def _repr_html_(self) -> str:
-        from spvnb.views.cards import menu_card
+        from spvnb.views.pages.cards import menu_card
 
         return menu_card("plot", "Each method takes ax= and returns the axes.", self)

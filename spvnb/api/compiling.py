@@ -9,11 +9,11 @@ from typing import Literal
 
 from spvnb.api.module import Module
 from spvnb.binary.decoding import decode_one
-from spvnb.errors import SpirvError, SpirvWarning
-from spvnb.files import StrPath
 from spvnb.grammar import Op, current_headers
+from spvnb.io.loading.contents import Contents
 from spvnb.ir.index import module_index
-from spvnb.loading.contents import Contents
+from spvnb.support.errors import SpirvError, SpirvWarning
+from spvnb.support.files import StrPath
 from spvnb.text.compilers import STAGE_SUFFIXES, Job, run_compiler, stage_suffix
 from spvnb.transform.rewrite import Rewrite, encode
 

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from spvnb.api.remapping import Request
-from spvnb.loading.contents import Contents
-from spvnb.parallel import map_threads
+from spvnb.io.loading.contents import Contents
+from spvnb.support.parallel import map_threads
 from spvnb.transform.flags import Remap
 from spvnb.transform.packing import UNPACKED, packed_size, parse_codec
-from spvnb.views.html import plural
+from spvnb.views.core.html import plural
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,12 +41,12 @@ class Compression:
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Bars of the three forms under each codec."""
-        from spvnb.views.compression import compression_plot
+        from spvnb.views.pages.compression import compression_plot
 
         return compression_plot(self._table, self._subtitle, ax)
 
     def _repr_html_(self) -> str:
-        from spvnb.views.compression import compression_html
+        from spvnb.views.pages.compression import compression_html
 
         return compression_html(self._table, self._subtitle)
 

@@ -21,10 +21,10 @@ from spvnb.api.selecting import selected_names
 from spvnb.api.store import CorpusStore
 from spvnb.api.tables import Tables
 from spvnb.api.text import CorpusText
-from spvnb.errors import SpirvError
+from spvnb.io.loading import contents as loaded
+from spvnb.io.loading.summary import NAME_COLUMN, labels_table
 from spvnb.ir.tables import MODULE_COLUMNS
-from spvnb.loading import contents as loaded
-from spvnb.loading.summary import NAME_COLUMN, labels_table
+from spvnb.support.errors import SpirvError
 
 Selection = str | Iterable[str] | Iterable[bool] | Callable[[pd.DataFrame], Any]
 

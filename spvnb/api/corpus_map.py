@@ -8,9 +8,9 @@ import pandas as pd
 
 from spvnb.api.statistics import Reducible
 from spvnb.binary.series import concat_frames
-from spvnb.errors import NotFoundError, did_you_mean
-from spvnb.loading.summary import module_labels
-from spvnb.query.projection import Projection
+from spvnb.io.loading.summary import module_labels
+from spvnb.similarity.projection import Projection
+from spvnb.support.errors import NotFoundError, did_you_mean
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,7 +45,7 @@ class SimilarityMap:
         ax: "Axes | None" = None,
     ) -> "Axes":
         """A dot for each module, coloured by a column of `modules`. `mark` names some to label."""
-        from spvnb.views.corpus_map import map_plot
+        from spvnb.views.pages.corpus_map import map_plot
 
         if not isinstance(by, str | None):
             raise TypeError(f"by is the name of one column of modules, not a {type(by).__name__}")
@@ -62,7 +62,7 @@ class SimilarityMap:
         return table[name]
 
     def __repr__(self) -> str:
-        from spvnb.views.html import plural
+        from spvnb.views.core.html import plural
 
         return (
             f"<spvnb.SimilarityMap of {plural(len(self.points), 'module')}, "
@@ -70,6 +70,6 @@ class SimilarityMap:
         )
 
     def _repr_html_(self) -> str:
-        from spvnb.views.corpus_map import map_card
+        from spvnb.views.pages.corpus_map import map_card
 
         return map_card(self._projection, self._column("generator"))

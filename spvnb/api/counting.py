@@ -10,9 +10,9 @@ from spvnb.api.markov import MarkovChain
 from spvnb.api.plots import Plots
 from spvnb.api.statistics import Part, Statistics, tabulate
 from spvnb.binary.batch import Batch
-from spvnb.parallel import map_threads
 from spvnb.stats.instructions import Transitions
 from spvnb.stats.markov import Chain
+from spvnb.support.parallel import map_threads
 
 
 class Countable(ABC):

@@ -12,9 +12,9 @@ from spvnb.ir.decoration_table import decorations_frame
 from spvnb.ir.index import module_index
 from spvnb.ir.type_names import type_opcodes
 from spvnb.ir.uses import use_counts
-from spvnb.text.tokens import Token, instruction_tokens
-from spvnb.views import html
-from spvnb.views.graph.text import fit_line, plain
+from spvnb.text.disassembler.tokens import Token, instruction_tokens
+from spvnb.views.core import html
+from spvnb.views.graphs.engine.metrics import fit_line, plain
 
 _SHOWN_COLUMNS = 400
 _POINTER_TYPES = (Op.TypePointer, Op.TypeUntypedPointerKHR)

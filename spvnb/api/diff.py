@@ -8,14 +8,14 @@ import pandas as pd
 from spvnb.api.base import CorpusBase
 from spvnb.api.module import Module
 from spvnb.api.opening import read
-from spvnb.errors import SpirvError
-from spvnb.files import StrPath, write_atomically
-from spvnb.query.diff import Differences
-from spvnb.query.diff_interface import interface_frame
-from spvnb.query.diff_tables import changes_frame, ids_frame
-from spvnb.sources import Source
-from spvnb.views import diff as view
-from spvnb.views.html import page
+from spvnb.diff.diff_tables import changes_frame, ids_frame
+from spvnb.diff.difference import Differences
+from spvnb.diff.interface import interface_frame
+from spvnb.io.sources import Source
+from spvnb.support.errors import SpirvError
+from spvnb.support.files import StrPath, write_atomically
+from spvnb.views.core.html import page
+from spvnb.views.pages import diff as view
 
 _REPR_LINES = 40
 

@@ -8,13 +8,13 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from spvnb.api.base import ModuleBase
-from spvnb.errors import SpirvError
+from spvnb.support.errors import SpirvError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from spvnb.api.graph import Graph
-    from spvnb.views.graph import GraphModel
+    from spvnb.views.graphs.engine import GraphModel
 
     Blocks = int | str | Iterable[int | str] | pd.DataFrame
 
@@ -53,7 +53,7 @@ class ModuleDrawing(ModuleBase):
         """
         from spvnb.api.abridged import AbridgedGraph
         from spvnb.api.emphasis import emphasis_in, named_blocks
-        from spvnb.views.drawings.control_flow import Options, control_flow, header_around
+        from spvnb.views.graphs.control_flow import Options, control_flow, header_around
 
         _check_limits(max_blocks=max_blocks, max_lines=max_lines)
         batch = self._batch
@@ -90,7 +90,7 @@ class ModuleDrawing(ModuleBase):
         has the `max_blocks` nearest to the root. The other arguments are those of `cfg`.
         """
         from spvnb.api.emphasis import emphasis_in
-        from spvnb.views.drawings.dominators import dominator_tree
+        from spvnb.views.graphs.dominators import dominator_tree
 
         _check_limits(max_blocks=max_blocks)
         batch = self._batch
@@ -101,8 +101,8 @@ class ModuleDrawing(ModuleBase):
         self, function: int | str | None = None, *, max_functions: int | None = 60
     ) -> Graph:
         """Which function calls which: all of them, or those that `function` reaches."""
-        from spvnb.flow.naming import find_function
-        from spvnb.views.drawings.calls import call_graph
+        from spvnb.analysis.control.function_lookup import find_function
+        from spvnb.views.graphs.call_graph import call_graph
 
         _check_limits(max_functions=max_functions)
         root = None if function is None else find_function(self._batch, function)
@@ -114,7 +114,7 @@ class ModuleDrawing(ModuleBase):
         With no id, all types of the module.
         """
         from spvnb.ir.id_lookup import find_definition
-        from spvnb.views.drawings.types import type_graph
+        from spvnb.views.graphs.type_graph import type_graph
 
         _check_limits(max_types=max_types)
         position = None if id is None else find_definition(self._batch, id)
@@ -135,7 +135,7 @@ class ModuleDrawing(ModuleBase):
         `depth` steps. The picture has the `max_instructions` nearest ones.
         """
         from spvnb.ir.id_lookup import find_definition
-        from spvnb.views.drawings.values import value_graph
+        from spvnb.views.graphs.value_graph import value_graph
 
         _check_limits(depth=depth, max_instructions=max_instructions)
         batch, position = self._batch, find_definition(self._batch, id)

@@ -6,8 +6,8 @@ from spvnb.api.base import ModuleBase
 from spvnb.binary.batch import Batch
 
 if TYPE_CHECKING:
+    from spvnb.analysis.reflect.analysis import ResourceKey
     from spvnb.ir.folding import Specialization
-    from spvnb.reflect.analysis import ResourceKey
 
 
 class ModuleEdits(ModuleBase):

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spvnb.analysis.control import cfg
+from spvnb.analysis.control.function_lookup import find_block, find_function
 from spvnb.api.positions import each_of, named_positions
 from spvnb.binary.batch import Batch
-from spvnb.errors import SpirvError
-from spvnb.flow import cfg
-from spvnb.flow.naming import find_block, find_function
-from spvnb.views.drawings.blocks import Emphasis, function_title
+from spvnb.support.errors import SpirvError
+from spvnb.views.graphs.blocks import Emphasis, function_title
 
 
 def named_blocks(batch: Batch, given: Any) -> frozenset[int]:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from spvnb.api.positions import Positions, named_positions
 from spvnb.binary.batch import Batch
-from spvnb.errors import SpirvError
-from spvnb.files import StrPath, write_atomically
-from spvnb.text.selection import Selection
+from spvnb.support.errors import SpirvError
+from spvnb.support.files import StrPath, write_atomically
+from spvnb.text.disassembler.selection import Selection
 
 
 def is_page(path: StrPath) -> bool:
@@ -54,8 +54,8 @@ class Excerpt(ABC):
 
     def function(self, function: str | int | None = None) -> Self:
         """Only this function, by name or id; by default the first entry point."""
-        from spvnb.flow.cfg import functions
-        from spvnb.flow.naming import find_function
+        from spvnb.analysis.control.cfg import functions
+        from spvnb.analysis.control.function_lookup import find_function
 
         found, number = functions(self._batch), find_function(self._batch, function)
         return self[int(found.rows[number]) : int(found.end_rows[number]) + 1]
@@ -72,7 +72,7 @@ class Excerpt(ABC):
     def save(self, path: StrPath) -> None:
         """Write the text, atomically; or, to a name that ends in `.html`, the view as a page."""
         if is_page(path):
-            from spvnb.views.html import page
+            from spvnb.views.core.html import page
 
             write_atomically(path, page(self._batch.names[0], [self._repr_html_()], wide=True))
         else:

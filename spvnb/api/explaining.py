@@ -14,7 +14,7 @@ from spvnb.grammar.terms import Term
 if TYPE_CHECKING:
     from spvnb.api.corpus import Corpus
     from spvnb.api.module import Module
-    from spvnb.views.explanation import Shown
+    from spvnb.views.pages.explanation import Shown
 
 _QUANTITIES = {"": "one", "?": "optional", "*": "any number"}
 _FOLDERS_FIRST = ("teaching", "teaching-opt", "glsl", "glsl-opt")
@@ -82,12 +82,12 @@ class Explanation:
         return _example_of(self._term, current_headers())
 
     def __repr__(self) -> str:
-        from spvnb.views.explanation import explanation_text
+        from spvnb.views.pages.explanation import explanation_text
 
         return "\n\n".join(explanation_text(*each._shown()) for each in self.meanings)
 
     def _repr_html_(self) -> str:
-        from spvnb.views.explanation import explanation_html
+        from spvnb.views.pages.explanation import explanation_html
 
         return explanation_html([each._shown() for each in self.meanings])
 
@@ -146,7 +146,7 @@ def _examples(headers: str | None) -> "Corpus":
 
 def _example_of(term: Term, headers: str | None) -> Example | None:
     from spvnb.ir.occurrences import rows_using
-    from spvnb.text.tokens import instruction_tokens
+    from spvnb.text.disassembler.tokens import instruction_tokens
 
     corpus, uses = _examples(headers), []
     for batch in corpus._batches:

@@ -7,7 +7,7 @@ import pandas as pd
 from spvnb.api.base import ModuleBase, Modules
 
 if TYPE_CHECKING:
-    from spvnb.flow.descriptors import InstructionDescriptor
+    from spvnb.analysis.control.instruction_descriptors import InstructionDescriptor
 
 
 class FlowTables(Modules):
@@ -19,14 +19,14 @@ class FlowTables(Modules):
 
         `reachable` says that an entry point reaches it, and `side_effects` why it is not `pure`.
         """
-        from spvnb.flow.frames import functions_frame
+        from spvnb.analysis.control_tables import functions_frame
 
         return self._table(functions_frame)
 
     @property
     def blocks(self) -> pd.DataFrame:
         """One row per block: its terminator, merge block, dominators and enclosing constructs."""
-        from spvnb.flow.frames import blocks_frame
+        from spvnb.analysis.control_tables import blocks_frame
 
         return self._table(blocks_frame)
 
@@ -36,56 +36,56 @@ class FlowTables(Modules):
 
         `kind` is branch, true, false, case or default, or merge or continue, which only declare.
         """
-        from spvnb.flow.frames import edges_frame
+        from spvnb.analysis.control_tables import edges_frame
 
         return self._table(edges_frame)
 
     @property
     def loops(self) -> pd.DataFrame:
         """One row per loop, a kernel's natural loops included: its blocks, `depth` and `form`."""
-        from spvnb.flow.frames import loops_frame
+        from spvnb.analysis.control_tables import loops_frame
 
         return self._table(loops_frame)
 
     @property
     def phis(self) -> pd.DataFrame:
         """One row per `OpPhi` and `predecessor`, with the `value` that comes from there."""
-        from spvnb.flow.frames import phis_frame
+        from spvnb.analysis.control_tables import phis_frame
 
         return self._table(phis_frame)
 
     @property
     def calls(self) -> pd.DataFrame:
         """One row per `OpFunctionCall`, with its `caller` and `callee`."""
-        from spvnb.flow.frames import calls_frame
+        from spvnb.analysis.control_tables import calls_frame
 
         return self._table(calls_frame)
 
     @property
     def accesses(self) -> pd.DataFrame:
         """One row per read, write or atomic: its `variable` and `path`, as `ubo.lights[i].pos`."""
-        from spvnb.flow.memory_frames import accesses_frame
+        from spvnb.analysis.memory_tables import accesses_frame
 
         return self._table(accesses_frame)
 
     @property
     def parameters(self) -> pd.DataFrame:
         """One row per function parameter, with the `direction` it is used in: in, out or inout."""
-        from spvnb.flow.memory_frames import parameters_frame
+        from spvnb.analysis.memory_tables import parameters_frame
 
         return self._table(parameters_frame)
 
     @property
     def globals_used(self) -> pd.DataFrame:
         """One row per function and global variable that it reads or writes, through calls too."""
-        from spvnb.flow.memory_frames import globals_frame
+        from spvnb.analysis.memory_tables import globals_frame
 
         return self._table(globals_frame)
 
     @property
     def instruction_descriptors(self) -> pd.DataFrame:
         """What `locate` gives for each row of `instructions`, in parts and as one `descriptor`."""
-        from spvnb.flow.descriptors import descriptors_frame
+        from spvnb.analysis.control.instruction_descriptors import descriptors_frame
 
         return self._table(descriptors_frame)
 
@@ -98,7 +98,7 @@ class ModuleFlow(ModuleBase):
 
         A block dominates itself. No other block dominates one that cannot be reached.
         """
-        from spvnb.flow.dominance import dominators
+        from spvnb.analysis.control.dominance import dominators
 
         return bool(dominators(self._batch).dominates(*self._two_blocks(first, second)))
 
@@ -107,25 +107,25 @@ class ModuleFlow(ModuleBase):
 
         A block post-dominates itself. No other block post-dominates one that has no way out.
         """
-        from spvnb.flow.dominance import post_dominators
+        from spvnb.analysis.control.dominance import post_dominators
 
         return bool(post_dominators(self._batch).dominates(*self._two_blocks(first, second)))
 
     def is_outside_flow_control(self, start: int | str, end: int | str) -> bool:
         """Is block `end` reached from `start` by plain branches and steps over whole constructs?"""
-        from spvnb.flow.straight import leads_to, steps
+        from spvnb.analysis.control.straight import leads_to, steps
 
         return leads_to(steps(self._batch).over_constructs, *self._two_blocks(start, end))
 
     def is_branchless(self, start: int | str, end: int | str) -> bool:
         """Does `start` lead to `end` by blocks that end in `OpBranch` and declare no merge?"""
-        from spvnb.flow.straight import leads_to, steps
+        from spvnb.analysis.control.straight import leads_to, steps
 
         return leads_to(steps(self._batch).branchless, *self._two_blocks(start, end))
 
     def does_nothing(self, start: int | str, end: int | str) -> bool:
         """Is the path branchless, with only debug instructions in the blocks before `end`?"""
-        from spvnb.flow.straight import leads_to, steps
+        from spvnb.analysis.control.straight import leads_to, steps
 
         return leads_to(steps(self._batch).idle, *self._two_blocks(start, end))
 
@@ -135,7 +135,7 @@ class ModuleFlow(ModuleBase):
         One row per instruction, whose `reason` is write, atomic, call or barrier. In a loop these
         may stand before the load. Any other instruction that `accesses` has as a read will do too.
         """
-        from spvnb.flow.later_writes import later_writes
+        from spvnb.analysis.memory.later_writes import later_writes
 
         return later_writes(self._batch, position)
 
@@ -144,7 +144,7 @@ class ModuleFlow(ModuleBase):
 
         Raises `SpirvError` for an instruction that is outside every block.
         """
-        from spvnb.flow.descriptors import locate
+        from spvnb.analysis.control.instruction_descriptors import locate
 
         return locate(self._batch, position)
 
@@ -153,7 +153,7 @@ class ModuleFlow(ModuleBase):
 
         The search starts at the descriptor's base and never leaves that block.
         """
-        from spvnb.flow.descriptors import InstructionDescriptor, find
+        from spvnb.analysis.control.instruction_descriptors import InstructionDescriptor, find
 
         if isinstance(descriptor, str):
             descriptor = InstructionDescriptor.parse(descriptor)
@@ -162,6 +162,6 @@ class ModuleFlow(ModuleBase):
         return find(self._batch, descriptor)
 
     def _two_blocks(self, first: int | str, second: int | str) -> tuple[int, int]:
-        from spvnb.flow.naming import find_block
+        from spvnb.analysis.control.function_lookup import find_block
 
         return find_block(self._batch, first), find_block(self._batch, second)

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spvnb import toolchain
-from spvnb.errors import SpirvError
-from spvnb.files import StrPath, write_atomically
-from spvnb.views import html
-from spvnb.views.graph import GraphModel, dot, layout, svg
+from spvnb.support import toolchain
+from spvnb.support.errors import SpirvError
+from spvnb.support.files import StrPath, write_atomically
+from spvnb.views.core import html
+from spvnb.views.graphs.engine import GraphModel, dot, layout, svg
 
 if TYPE_CHECKING:
     import graphviz

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from spvnb.api.listing import Listing
-from spvnb.errors import SpirvError
+from spvnb.support.errors import SpirvError
 
 if TYPE_CHECKING:
     from spvnb.api.module import Module
@@ -27,13 +27,13 @@ class HitListings:
         return MappingProxyType(self._listings)
 
     def __repr__(self) -> str:
-        from spvnb.views.html import printable
+        from spvnb.views.core.html import printable
 
         parts = [f"; {printable(name)}\n{listing!r}" for name, listing in self._listings.items()]
         return "\n\n".join([*parts, f"; {self._summary}"])
 
     def _repr_html_(self) -> str:
-        from spvnb.views.hits import hits_html
+        from spvnb.views.pages.hits import hits_html
 
         return hits_html([each._repr_html_() for each in self._listings.values()], self._summary)
 
@@ -41,7 +41,7 @@ class HitListings:
 def hit_listings(
     hits: pd.DataFrame, module_named: Callable[[str], "Module"], context: int, limit: int
 ) -> HitListings:
-    from spvnb.views.hits import hits_summary
+    from spvnb.views.pages.hits import hits_summary
 
     if not isinstance(hits, pd.DataFrame):
         raise TypeError(f"hits are a pattern or a DataFrame, not a {type(hits).__name__}")

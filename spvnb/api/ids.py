@@ -52,7 +52,7 @@ class ModuleIds(ModuleBase):
 
         The id is given as for `definition`. Names and decorations of the id are uses too.
         """
-        from spvnb.views.drawings.code import plain_lines
+        from spvnb.views.graphs.code import plain_lines
 
         frame = uses_frame(self._batch, find_id(self._batch, id))
         positions = frame["position"].unique().tolist()

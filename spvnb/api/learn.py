@@ -4,7 +4,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING
 
 from spvnb.api.base import ModuleBase
-from spvnb.errors import NotFoundError, SpirvError
+from spvnb.support.errors import NotFoundError, SpirvError
 
 if TYPE_CHECKING:
     from spvnb.api.study_views import InstructionExplanation, ModuleLayout, SourceView
@@ -39,9 +39,9 @@ class ModuleLearn(ModuleBase):
         `function`, a name or id, keeps to one function. The view shows at most `limit`
         instructions. Raises `SpirvError` if the module does not say where its code came from.
         """
+        from spvnb.analysis.control.cfg import functions
+        from spvnb.analysis.control.function_lookup import find_function
         from spvnb.api.study_views import SourceView
-        from spvnb.flow.cfg import functions
-        from spvnb.flow.naming import find_function
         from spvnb.ir.source_map import SourceMap, source_map
 
         if limit is not None and limit < 1:

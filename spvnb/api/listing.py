@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from spvnb.api.excerpt import Excerpt
 from spvnb.binary.batch import Batch
-from spvnb.text.disassembler import Options, disassemble, header_lines
-from spvnb.text.selection import Selection
+from spvnb.text.disassembler.lines import Options, disassemble, header_lines
+from spvnb.text.disassembler.selection import Selection
 
 _REPR_INSTRUCTIONS, _REPR_COLUMNS = 60, 200
 
@@ -31,8 +31,8 @@ class Listing(Excerpt):
         return bytes(self).decode(errors="replace")
 
     def __repr__(self) -> str:
-        from spvnb.text.tokens import displayable
-        from spvnb.views.html import cut, printable
+        from spvnb.text.disassembler.tokens import displayable
+        from spvnb.views.core.html import cut, printable
 
         whole = self._selection
         shown = whole.nearest_to(whole.marked, min(self._limit or len(self), _REPR_INSTRUCTIONS))
@@ -46,6 +46,6 @@ class Listing(Excerpt):
         return "\n".join(kept) or "; no instructions"
 
     def _repr_html_(self) -> str:
-        from spvnb.views.listing import listing_html
+        from spvnb.views.pages.listing import listing_html
 
         return listing_html(self._batch, self._selection, self._options, self._limit)

@@ -68,14 +68,14 @@ class MarkovChain:
 
     def plot(self, *, top: int = 24, ax: "Axes | None" = None) -> "Axes":
         """A heatmap of the probabilities between the `top` commonest contexts and opcodes."""
-        from spvnb.views.heatmaps import transition_heatmap
+        from spvnb.views.plots.heatmaps import transition_heatmap
 
         return transition_heatmap(self.counts, self._chain.context, self.gap, top, ax)
 
     def graph(self, *, top: int = 14, min_share: float = 0.1) -> "Graph":
         """The `top` commonest states, with the steps between them of at least `min_share`."""
         from spvnb.api.graph import Graph
-        from spvnb.views.chain import chain_drawing
+        from spvnb.views.pages.chain import chain_drawing
 
         return Graph(chain_drawing(self.counts, self._chain.context, top, min_share))
 
@@ -86,6 +86,6 @@ class MarkovChain:
         )
 
     def _repr_html_(self) -> str:
-        from spvnb.views.chain import chain_card
+        from spvnb.views.pages.chain import chain_card
 
         return chain_card(self.counts, self._chain.context, self.gap, self.entropy)

@@ -17,8 +17,8 @@ from spvnb.api.remap import ModuleRemap
 from spvnb.api.tables import Tables
 from spvnb.api.text import ModuleText
 from spvnb.binary.oddities import module_warnings
-from spvnb.files import StrPath, write_atomically
 from spvnb.ir.tables import version_name
+from spvnb.support.files import StrPath, write_atomically
 
 
 class Module(

@@ -9,11 +9,11 @@ from typing import Literal
 from spvnb.api.base import Modules
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
-from spvnb.errors import SpirvError, SpirvWarning
 from spvnb.grammar import current_headers
-from spvnb.loading.contents import Contents, LoadError, join
-from spvnb.sources import Source
-from spvnb.store.planning import load_steps, plan
+from spvnb.io.loading.contents import Contents, LoadError, join
+from spvnb.io.scan.planning import load_steps, plan
+from spvnb.io.sources import Source
+from spvnb.support.errors import SpirvError, SpirvWarning
 
 
 def read(source: Source) -> Module:

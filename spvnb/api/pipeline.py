@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from spvnb.analysis.reflect.pipeline import pipeline_tables
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.reflection import Reflection
-from spvnb.reflect.pipeline import pipeline_tables
 
 if TYPE_CHECKING:
-    from spvnb.reflect.analysis import Analysis
+    from spvnb.analysis.reflect.analysis import Analysis
 
 
 class Pipeline:
@@ -50,12 +50,12 @@ class Pipeline:
         return not (self.problems["severity"] == "error").any()
 
     def __repr__(self) -> str:
-        from spvnb.views.pipeline import pipeline_text
+        from spvnb.views.pages.pipeline import pipeline_text
 
         return pipeline_text(self._tables)
 
     def _repr_html_(self) -> str:
-        from spvnb.views.pipeline import pipeline_html
+        from spvnb.views.pages.pipeline import pipeline_html
 
         return pipeline_html(self._tables)
 

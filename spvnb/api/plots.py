@@ -7,8 +7,8 @@ import pandas as pd
 
 from spvnb.api.statistics import By, Reducible, Statistics, by_columns
 from spvnb.binary.series import concat_frames
-from spvnb.errors import SpirvError
-from spvnb.loading.summary import module_labels
+from spvnb.io.loading.summary import module_labels
+from spvnb.support.errors import SpirvError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,7 +50,7 @@ class Plots:
         **options: Any,
     ) -> "Axes":
         """The commonest rows of any statistic, such as "capabilities"."""
-        from spvnb.views.bars import bar_plot
+        from spvnb.views.plots.bars import bar_plot
 
         table = self._stats._named(statistic)(by=by, **options)
         choices = ("count", "modules", "bytes")[: 2 + (statistic == "opcodes")]
@@ -62,7 +62,7 @@ class Plots:
         self, *, by: By = "generator", top: int = 24, ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
         """Each group's share of the commonest opcodes."""
-        from spvnb.views.heatmaps import group_heatmap
+        from spvnb.views.plots.heatmaps import group_heatmap
 
         return group_heatmap(self._stats.opcodes(by=by, **options), by_columns(by), top, ax)
 
@@ -70,7 +70,7 @@ class Plots:
         self, statistic: str = "opcodes", *, by: By = None, ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
         """Share against rank on logarithmic axes, where Zipf's law is a straight line."""
-        from spvnb.views.distributions import rank_frequency_plot
+        from spvnb.views.plots.distributions import rank_frequency_plot
 
         table = self._stats._named(statistic)(by=by, **options)
         return rank_frequency_plot(table, statistic, by_columns(by), ax)
@@ -79,7 +79,7 @@ class Plots:
         self, statistic: str = "opcodes", *, by: By = None, ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
         """How much of the whole the commonest rows cover."""
-        from spvnb.views.distributions import coverage_plot
+        from spvnb.views.plots.distributions import coverage_plot
 
         table = self._stats._named(statistic)(by=by, **options)
         return coverage_plot(table, statistic, by_columns(by), ax)
@@ -92,7 +92,7 @@ class Plots:
         ax: "Axes | None" = None,
     ) -> "Axes":
         """A histogram of module sizes, or a box for each group."""
-        from spvnb.views.distributions import size_plot
+        from spvnb.views.plots.distributions import size_plot
 
         column = {"bytes": "size_bytes", "instructions": "num_instructions"}.get(measure)
         if column is None:
@@ -110,7 +110,7 @@ class Plots:
         ax: "Axes | None" = None,
     ) -> "Axes":
         """The commonest constants, of every type or of one such as "f32"."""
-        from spvnb.views.bars import bar_plot
+        from spvnb.views.plots.bars import bar_plot
 
         table = self._stats.constants(by=by)
         if type is not None:
@@ -121,7 +121,7 @@ class Plots:
 
     def transitions(self, gap: int = 0, *, top: int = 24, ax: "Axes | None" = None) -> "Axes":
         """A heatmap of how likely each common opcode is to follow another."""
-        from spvnb.views.heatmaps import transition_heatmap
+        from spvnb.views.plots.heatmaps import transition_heatmap
 
         return transition_heatmap(self._stats.transitions(gap), ["opcode"], gap, top, ax)
 
@@ -129,6 +129,6 @@ class Plots:
         return f"<spvnb plots: {', '.join(name for name in vars(Plots) if name[0] != '_')}>"
 
     def _repr_html_(self) -> str:
-        from spvnb.views.cards import menu_card
+        from spvnb.views.pages.cards import menu_card
 
         return menu_card("plot", "Each method takes ax= and returns the axes.", self)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spvnb.errors import NotFoundError, SpirvError
+from spvnb.support.errors import NotFoundError, SpirvError
 
 Positions = int | Iterable[int] | pd.DataFrame
 

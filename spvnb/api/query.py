@@ -11,8 +11,8 @@ import pandas as pd
 from spvnb.api.base import CorpusBase, ModuleBase, Modules
 from spvnb.api.counting import Countable
 from spvnb.binary.series import concat_frames
-from spvnb.errors import NotFoundError, SpirvError
 from spvnb.grammar import current_headers, grammar_at
+from spvnb.support.errors import NotFoundError, SpirvError
 
 if TYPE_CHECKING:
     from spvnb.api.corpus import Corpus
@@ -50,9 +50,9 @@ class Searchable(Countable):
         `merge_loads`, two loads of one place count as the same id if nothing is written between
         them, which unoptimised code needs. See `show_hits`.
         """
-        from spvnb.query.pattern_parser import parse
-        from spvnb.query.search import COLUMNS, hits_frame
-        from spvnb.query.shapes import Options
+        from spvnb.search.hit_table import COLUMNS, hits_frame
+        from spvnb.search.pattern_parser import parse
+        from spvnb.search.term_matching import Options
 
         headers = self._batches[0].headers if isinstance(self, Modules) else current_headers()
         parsed = parse(pattern, grammar_at(headers), COLUMNS)
@@ -95,7 +95,7 @@ class Relatable(Countable):
         `columns` takes the place of `groups`, and gives just those, with 0 for what a module
         lacks: `test.features(columns=train.features().columns)`.
         """
-        from spvnb.query import features
+        from spvnb.similarity import features
 
         wanted = None if columns is None else [columns] if isinstance(columns, str) else [*columns]
         chosen = features.checked_groups(groups) if wanted is None else features.groups_of(wanted)
@@ -109,7 +109,7 @@ class Relatable(Countable):
         runs from 0 to 1: of the pairs of neighbouring instructions that either module has, the
         share that both have. Operands and debug instructions do not count. `n=None` gives all.
         """
-        from spvnb.query.similarity import greatest, profile, similarities
+        from spvnb.similarity.nearest import greatest, profile, similarities
 
         _check_count("n", 0 if n is None else n, 0)
         if not isinstance(module, str | ModuleBase):
@@ -123,7 +123,7 @@ class Relatable(Countable):
     def similarity_map(self) -> "SimilarityMap":
         """The modules in two dimensions, by their mix of instructions: see `points` and `plot`."""
         from spvnb.api.corpus_map import SimilarityMap
-        from spvnb.query.projection import project
+        from spvnb.similarity.projection import project
 
         return SimilarityMap(project(self.features("opcode", shares=True)), self)
 
@@ -134,8 +134,8 @@ class Relatable(Countable):
         (the module's least likely step) and that step's `position`, which `show_hits` can show.
         `n=None` gives every module that has more than `order` instructions.
         """
-        from spvnb.query.outliers import model_of, surprises
-        from spvnb.query.similarity import greatest
+        from spvnb.similarity.nearest import greatest
+        from spvnb.similarity.outliers import model_of, surprises
 
         _check_count("n", 0 if n is None else n, 0)
         model = model_of(self.markov(order)._chain)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from spvnb.api.base import CorpusBase, ModuleBase
 from spvnb.binary.series import concat_frames
-from spvnb.errors import SpirvWarning
-from spvnb.loading.contents import LoadError, errors_frame
+from spvnb.io.loading.contents import LoadError, errors_frame
+from spvnb.support.errors import SpirvWarning
 
 if TYPE_CHECKING:
     from spvnb.api.reflection import CorpusReflection, Reflection
@@ -52,8 +52,8 @@ class CorpusReflect(CorpusBase):
 
         A module that cannot be reflected is a row of the result's `errors`, with one warning.
         """
+        from spvnb.analysis.reflect.tables import TABLES, batch_tables
         from spvnb.api.reflection import CorpusReflection
-        from spvnb.reflect.tables import TABLES, batch_tables
 
         parts = list(map(batch_tables, self._batches))  # threads would only fight over the GIL
         tables = {name: concat_frames([frames[name] for frames, _ in parts]) for name in TABLES}

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spvnb.analysis.reflect.analysis import ResourceKey, analyse, gather
+from spvnb.analysis.reflect.columns import records
+from spvnb.analysis.reflect.dtypes import block_dtype
+from spvnb.analysis.reflect.tables import TABLES, module_table
 from spvnb.binary.batch import Batch
-from spvnb.errors import SpirvError
 from spvnb.ir.folding import Specialization
-from spvnb.reflect.analysis import ResourceKey, analyse, gather
-from spvnb.reflect.columns import records
-from spvnb.reflect.dtypes import block_dtype
-from spvnb.reflect.tables import TABLES, module_table
+from spvnb.support.errors import SpirvError
 
 
 class _Tables:
@@ -86,12 +86,12 @@ class Reflection(_Tables):
             raise SpirvError(cause, source=self._analysis.index.name) from None
 
     def __repr__(self) -> str:
-        from spvnb.views.reflection_text import reflection_text
+        from spvnb.views.pages.reflection_text import reflection_text
 
         return reflection_text(self._analysis.index.name, self, limit=40)
 
     def _repr_html_(self) -> str:
-        from spvnb.views.reflection import reflection_html
+        from spvnb.views.pages.reflection import reflection_html
 
         return reflection_html(self._analysis, self)
 
@@ -108,11 +108,11 @@ class CorpusReflection(_Tables):
         return self._table("errors")
 
     def __repr__(self) -> str:
-        from spvnb.views.reflection_corpus import corpus_text
+        from spvnb.views.pages.reflection_corpus import corpus_text
 
         return corpus_text(self._num_modules, self, self.errors)
 
     def _repr_html_(self) -> str:
-        from spvnb.views.reflection_corpus import corpus_html
+        from spvnb.views.pages.reflection_corpus import corpus_html
 
         return corpus_html(self._num_modules, self, self.errors)

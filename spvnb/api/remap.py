@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from spvnb.api.base import CorpusBase, ModuleBase, Modules
-from spvnb.errors import SpirvError
-from spvnb.parallel import map_threads
+from spvnb.support.errors import SpirvError
+from spvnb.support.parallel import map_threads
 from spvnb.transform.flags import Remap
 
 if TYPE_CHECKING:

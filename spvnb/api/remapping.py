@@ -16,9 +16,9 @@ import zstandard
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
 from spvnb.binary.series import concat_frames
-from spvnb.errors import SpirvError, SpirvWarning
-from spvnb.loading.contents import Contents, LoadError
-from spvnb.parallel import map_threads
+from spvnb.io.loading.contents import Contents, LoadError
+from spvnb.support.errors import SpirvError, SpirvWarning
+from spvnb.support.parallel import map_threads
 from spvnb.transform import record
 from spvnb.transform.flags import Remap
 from spvnb.transform.passes import Run, run_passes
@@ -141,7 +141,7 @@ class Remapping:
         return record.passes_frame(self.flags, self.removed)
 
     def _repr_html_(self) -> str:
-        from spvnb.views.compression import remapping_html
+        from spvnb.views.pages.compression import remapping_html
 
         count, before, after = self._losses[1]
         names = [name for part in self._inputs for name in part.binaries]

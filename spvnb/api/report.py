@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from spvnb.api.corpus import Corpus
-from spvnb.views.html import plural
-from spvnb.views.report import Table, report_page
+from spvnb.views.core.html import plural
+from spvnb.views.pages.report import Table, report_page
 
 _PROBLEM_ROWS = 200
 _HEADINGS = {

@@ -21,17 +21,17 @@ from spvnb.api.selecting import selected_names
 from spvnb.api.statistics import Part
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
-from spvnb.errors import SpirvError, SpirvWarning
-from spvnb.files import StrPath
+from spvnb.io.loading.contents import BATCH_BYTES, Contents, errors_frame, join
+from spvnb.io.loading.summary import NAME_COLUMN
+from spvnb.io.scan.catalogue import Catalogue
+from spvnb.io.scan.dask_frames import lazy_table
+from spvnb.io.scan.partitions import Partition, Sealed
+from spvnb.io.scan.scanning import Scanner
+from spvnb.io.sources import Source
+from spvnb.io.store import export, writing
 from spvnb.ir.tables import modules_frame
-from spvnb.loading.contents import BATCH_BYTES, Contents, errors_frame, join
-from spvnb.loading.summary import NAME_COLUMN
-from spvnb.sources import Source
-from spvnb.store import export, writing
-from spvnb.store.catalogue import Catalogue
-from spvnb.store.frames import lazy_table
-from spvnb.store.partitions import Partition, Sealed
-from spvnb.store.scanning import Scanner
+from spvnb.support.errors import SpirvError, SpirvWarning
+from spvnb.support.files import StrPath
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -179,12 +179,12 @@ class Scan(Relatable, Searchable):
         return self._scanner.runner.stream(work, self._catalogue.partitions, held)
 
     def __repr__(self) -> str:
-        from spvnb.views.scan import scan_line
+        from spvnb.views.pages.scan import scan_line
 
         return scan_line(self._scanner.status())
 
     def _repr_html_(self) -> str:
-        from spvnb.views.scan import scan_card
+        from spvnb.views.pages.scan import scan_card
 
         return scan_card(self._scanner.status())
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from spvnb.errors import SpirvError
+from spvnb.support.errors import SpirvError
 
 
 def selected_names(chosen: Iterable[Any], names: "list[str] | pd.Index[str]") -> list[str]:

@@ -7,10 +7,10 @@ from typing import Protocol, TypeVar
 import pandas as pd
 
 from spvnb.binary.batch import Batch
-from spvnb.errors import NotFoundError, did_you_mean
-from spvnb.loading.summary import module_labels
+from spvnb.io.loading.summary import module_labels
 from spvnb.stats import counting, descriptors, headers, idioms, instructions, operands
 from spvnb.stats.counting import Counts, Statistic
+from spvnb.support.errors import NotFoundError, did_you_mean
 
 By = str | Sequence[str] | None
 Part = TypeVar("Part")
@@ -143,7 +143,7 @@ class Statistics:
         return f"<spvnb statistics: {', '.join(STATISTICS)}>"
 
     def _repr_html_(self) -> str:
-        from spvnb.views.cards import menu_card
+        from spvnb.views.pages.cards import menu_card
 
         return menu_card("stats", "Each method returns a DataFrame, and takes by=.", self)
 

@@ -1,8 +1,8 @@
 """Saving and exporting a corpus."""
 
 from spvnb.api.base import CorpusBase
-from spvnb.files import StrPath
-from spvnb.parallel import stream_threads
+from spvnb.support.files import StrPath
+from spvnb.support.parallel import stream_threads
 
 
 class CorpusStore(CorpusBase):
@@ -13,7 +13,7 @@ class CorpusStore(CorpusBase):
         new, empty, or a saved corpus, which stays whole until the new one is. A column that would
         not come back as it is raises `SpirvError` before anything is written.
         """
-        from spvnb.store.writing import save_contents
+        from spvnb.io.store.writing import save_contents
 
         save_contents(folder, self._contents)
 
@@ -23,7 +23,7 @@ class CorpusStore(CorpusBase):
         The files are `instructions.parquet`, `operands.parquet`, `modules.parquet` and
         `errors.parquet`. They replace any of those names, and the rest of the folder is left alone.
         """
-        from spvnb.store.export import export, tables_of
+        from spvnb.io.store.export import export, tables_of
 
         parts = stream_threads(tables_of, self._batches)
         export(folder, parts, self._contents.extras, self._contents.errors)

@@ -7,17 +7,17 @@ from numpy.typing import NDArray
 from spvnb.api.explaining import Explanation, explain_term
 from spvnb.api.listing import Listing
 from spvnb.binary.batch import Batch
-from spvnb.errors import NotFoundError, did_you_mean
 from spvnb.grammar.terms import OPCODE, Term
 from spvnb.ir import logical_layout
 from spvnb.ir.source_map import SourceMap, source_map_frame
-from spvnb.text.anatomy import parts_frame, parts_of
-from spvnb.text.disassembler import Options
-from spvnb.text.selection import Selection
-from spvnb.text.tokens import instruction_tokens
-from spvnb.views.explanation import instruction_html, instruction_text
-from spvnb.views.logical_layout import layout_html, layout_text
-from spvnb.views.source_view import source_html, source_text
+from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.text.disassembler.anatomy import parts_frame, parts_of
+from spvnb.text.disassembler.lines import Options
+from spvnb.text.disassembler.selection import Selection
+from spvnb.text.disassembler.tokens import instruction_tokens
+from spvnb.views.pages.explanation import instruction_html, instruction_text
+from spvnb.views.pages.logical_layout import layout_html, layout_text
+from spvnb.views.pages.source_view import source_html, source_text
 
 _LISTED = 1000
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from spvnb.api.base import Modules
 from spvnb.binary.frames import instructions_frame, operands_frame
+from spvnb.io.loading.contents import errors_frame
 from spvnb.ir.tables import details_frame
-from spvnb.loading.contents import errors_frame
 
 
 class Tables(Modules):

@@ -71,8 +71,8 @@ class ModuleText(TextTables, ModuleBase):
         Take a part with `listing["main"]` or `listing[100:140]`, and see `Listing.highlight`.
         """
         from spvnb.api.listing import Listing
-        from spvnb.text.disassembler import Options
-        from spvnb.text.selection import Selection
+        from spvnb.text.disassembler.lines import Options
+        from spvnb.text.disassembler.selection import Selection
 
         batch = self._batch
         positions = np.arange(len(batch.opcodes)) if debug else np.flatnonzero(~is_debug(batch))

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from spvnb import sources
 from spvnb.api.excerpt import Excerpt
-from spvnb.errors import MAX_MODULE_BYTES, SpirvError
 from spvnb.grammar import current_headers
+from spvnb.io import sources
+from spvnb.support.errors import MAX_MODULE_BYTES, SpirvError
+from spvnb.text.disassembler.selection import Selection
 from spvnb.text.salvage import Salvage, salvage
-from spvnb.text.selection import Selection
 
 _REPR_INSTRUCTIONS = 40
 
@@ -29,18 +29,18 @@ class WordView(Excerpt):
         return self._found.error
 
     def __str__(self) -> str:
-        from spvnb.views.words import words_text
+        from spvnb.views.pages.words import words_text
 
         return words_text(self._found, self._selection, self._raw_ids, None)
 
     def __repr__(self) -> str:
-        from spvnb.views.words import words_text
+        from spvnb.views.pages.words import words_text
 
         limit = min(self._limit or _REPR_INSTRUCTIONS, _REPR_INSTRUCTIONS)
         return words_text(self._found, self._selection, self._raw_ids, limit)
 
     def _repr_html_(self) -> str:
-        from spvnb.views.words import words_html
+        from spvnb.views.pages.words import words_html
 
         return words_html(self._found, self._selection, self._raw_ids, self._limit)
 
@@ -51,7 +51,7 @@ def word_view(source: sources.Source, *, raw_ids: bool = False, limit: int | Non
     Of a damaged file it shows the good part and marks the word at fault; `.error` says why. At
     most `limit` instructions are shown: the first, or the last ones before a fault.
     """
-    from spvnb.text.assembler import assemble_file
+    from spvnb.text.assembler.assembling import assemble_file
 
     items = sources.read(sources.plan(source, carve=False))
     held = list(islice((item for item in items if not isinstance(item, sources.Notice)), 2))

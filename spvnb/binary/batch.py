@@ -14,13 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary import columns
-from spvnb.binary.decoder import HEADER_WORDS, Indices, Words
+from spvnb.binary.decoder import HEADER_WORDS
 from spvnb.binary.id_table import new_id_table
 from spvnb.grammar import Grammar, Machine, grammar_at, machine_at
-from spvnb.parallel import room, unsigned
+from spvnb.support.arrays import Indices, Rows, Words, pooled_empty, spans_of_length, unsigned
 
 Result = TypeVar("Result")
-Rows = NDArray[np.integer[Any]]
 
 
 def per_batch(build: Callable[["Batch"], Result]) -> Callable[["Batch"], Result]:
@@ -133,8 +132,7 @@ class Batch:
     def operands_in(self, rows: Rows) -> NDArray[np.intp]:
         """All operands of these instructions."""
         starts, ends = self.operand_starts.take(rows), self.operand_starts.take(rows + 1)
-        counts = ends - starts
-        return np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts)
+        return spans_of_length(starts, ends - starts).items
 
     def modules_at(self, rows: Rows) -> NDArray[np.intp]:
         return np.searchsorted(self.instruction_starts, rows, side="right") - 1
@@ -162,7 +160,10 @@ class Batch:
     @per_batch
     def operand_layout(self) -> tuple[Indices, Indices]:
         """Each operand's offset and size."""
-        offsets, sizes = room(len(self.roles), np.int32), room(len(self.roles), np.int32)
+        offsets, sizes = (
+            pooled_empty(len(self.roles), np.int32),
+            pooled_empty(len(self.roles), np.int32),
+        )
         columns.fill_layout(*self.layout_inputs, offsets, sizes)
         return offsets, sizes
 
@@ -175,7 +176,7 @@ class Batch:
 
     @property
     def word_counts(self) -> Indices:
-        counts = room(len(self.offsets), np.int32)
+        counts = pooled_empty(len(self.offsets), np.int32)
         np.subtract(self.offsets[1:], self.offsets[:-1], out=counts[:-1])
         lasts = self.instruction_starts[1:][self.instruction_starts[1:] > 0] - 1
         counts[lasts] = self.word_at(lasts, 0) >> 16
@@ -196,7 +197,7 @@ class Batch:
     @property
     @per_batch
     def scopes(self) -> columns.Scopes:
-        out = columns.Scopes(*room((4, len(self.offsets)), np.uint32))
+        out = columns.Scopes(*pooled_empty((4, len(self.offsets)), np.uint32))
         columns.fill_scopes(self.words, unsigned(self.offsets), self.machine.flags, out)
         return out
 
@@ -204,7 +205,7 @@ class Batch:
     @per_batch
     def definitions(self) -> Indices:
         """For each operand, the first row that defines it; -1 for a literal or an undefined id."""
-        out = room(len(self.roles), np.int32)
+        out = pooled_empty(len(self.roles), np.int32)
         starts = unsigned(self.instruction_starts)
         columns.fill_definitions(
             (self.words, starts, self.scopes.result_id, unsigned(self.operand_starts)),

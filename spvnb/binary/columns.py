@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.decoder import Indices, Words, has_zero_byte, number_words
+from spvnb.binary.decoder import has_zero_byte, number_words
 from spvnb.binary.id_table import IdTable, enter_ids, id_slot
 from spvnb.binary.lanes import LANES, ramp_lanes
 from spvnb.grammar import Op
 from spvnb.grammar.machine import ACTION, DELIMITS, ENDS_BLOCK, HAS_RESULT, HAS_TYPE, NUMBER, STRING
-from spvnb.parallel import kernel, room, subkernel, unsigned
+from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned
+from spvnb.support.parallel import kernel, subkernel
 
 _FUNCTION, _FUNCTION_END, _LABEL = Op.Function, Op.FunctionEnd, Op.Label
 
@@ -112,7 +113,7 @@ def _fill_owners(starts: Words, out: Indices) -> None:
 
 def owners(starts: Indices) -> Indices:
     """For ranges that begin at `starts` (one more than there are), the range of each item."""
-    out = room(starts[-1], np.int32)
+    out = pooled_empty(starts[-1], np.int32)
     _fill_owners(unsigned(starts), out)
     return out
 
@@ -130,9 +131,9 @@ def chosen(
     codes: NDArray[np.uint16], wanted: NDArray[np.bool_], dtype: Any = np.intp
 ) -> NDArray[Any]:
     """`flatnonzero(wanted[codes])`, several times as fast."""
-    scratch = room(len(codes) + 1, np.int32)
+    scratch = pooled_empty(len(codes) + 1, np.int32)
     found = _fill_chosen(codes, wanted, scratch)
-    out = room(found, dtype)
+    out = pooled_empty(found, dtype)
     out[:] = scratch[:found]
     return out
 

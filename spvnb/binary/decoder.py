@@ -32,10 +32,8 @@ from spvnb.grammar.machine import (
     STRING,
     WORD,
 )
-from spvnb.parallel import kernel, subkernel
-
-Words = NDArray[np.uint32]
-Indices = NDArray[np.int32]
+from spvnb.support.arrays import Indices, Words
+from spvnb.support.parallel import kernel, subkernel
 
 MAGIC = 0x07230203
 HEADER_WORDS = 5

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from spvnb.binary import decoder
 from spvnb.binary.batch import Batch
-from spvnb.binary.decoder import HEADER_WORDS, MAGIC, Words
+from spvnb.binary.decoder import HEADER_WORDS, MAGIC
 from spvnb.binary.id_table import new_id_table
-from spvnb.errors import MAX_MODULE_BYTES, SpirvError
 from spvnb.grammar import Grammar, grammar_at, machine_at
-from spvnb.parallel import room, rooms
+from spvnb.support.arrays import Words, pooled_columns, pooled_empty
+from spvnb.support.errors import MAX_MODULE_BYTES, SpirvError
 
 PROVISIONAL_VERSION = 99
 _NATIVE_MAGIC = np.uint32(MAGIC).tobytes()
@@ -80,7 +80,7 @@ def decode(
 
 def _fitted(columns: Sequence[NDArray[Any]], lengths: Sequence[int]) -> list[NDArray[Any]]:
     """Copies, so that the room made for the worst case can be used again."""
-    copies = rooms(map(int, lengths), [column.dtype for column in columns])
+    copies = pooled_columns(map(int, lengths), [column.dtype for column in columns])
     for copy, column in zip(copies, columns, strict=True):
         copy[:] = column[: len(copy)]
     return copies
@@ -111,7 +111,7 @@ def _run_decoder(
     starts = np.zeros(len(lengths) + 1, np.uint32)
     starts[1:] = np.cumsum(lengths)
     total = int(starts[-1])
-    words = room(total, np.uint32)
+    words = pooled_empty(total, np.uint32)
     target, end = words.view(np.uint8).data, 0
     for data in binaries:
         start, end = end, end + len(data)
@@ -120,10 +120,10 @@ def _run_decoder(
     machine = machine_at(headers)
     tables = decoder.Tables._make(getattr(machine, name) for name in decoder.Tables._fields)
     types = (np.int32, np.uint16, np.int32, np.int32, np.uint16)
-    columns = [room(total + 1, dtype) for dtype in types]
+    columns = [pooled_empty(total + 1, dtype) for dtype in types]
     out = decoder.Columns._make([*columns, np.empty((len(lengths), 5), np.int64)])
     ids = new_id_table(int(lengths.max(initial=0)) // 2)
-    scratch = room(total, np.uint32), ids, np.empty(decoder.STACK_DEPTH, np.uint32)
+    scratch = pooled_empty(total, np.uint32), ids, np.empty(decoder.STACK_DEPTH, np.uint32)
     decoder.decode_modules(words, starts, tables, out, scratch)
     return words, out
 

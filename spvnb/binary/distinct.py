@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.decoder import Indices, Words
 from spvnb.binary.lanes import prefetch
-from spvnb.parallel import kernel, room, subkernel
+from spvnb.support.arrays import Indices, Words, pooled_empty
+from spvnb.support.parallel import kernel, subkernel
 
 Keys = NDArray[np.int64]
 SKIP = -1
@@ -23,13 +23,13 @@ class Distinct(NamedTuple):
 
 
 def distinct(keys: Keys) -> Distinct:
-    codes, firsts = room(len(keys), np.int32), room(len(keys) + 1, np.int32)
-    known = room(len(keys) + 1, np.int64)
+    codes, firsts = pooled_empty(len(keys), np.int32), pooled_empty(len(keys) + 1, np.int32)
+    known = pooled_empty(len(keys) + 1, np.int64)
     known[0] = SKIP  # entry n is the key with code n - 1, and a free slot holds entry 0
     done = found = 0
     expected = min(len(keys), 1 << 13)
     while done < len(keys):  # a small table stays in the cache, so it grows only when it must
-        table = room(2 << expected.bit_length(), np.uint32)
+        table = pooled_empty(2 << expected.bit_length(), np.uint32)
         table.fill(0)
         done, found = _number(keys, done, found, (table, known, codes, firsts))
         expected = min(found * len(keys) // done, 16 * found)

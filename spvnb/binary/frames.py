@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from spvnb.binary import columns
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.decoder import Indices, Words
 from spvnb.binary.interning import intern, spell
 from spvnb.binary.lanes import LANES, copy_lanes, ramp_lanes
 from spvnb.binary.series import from_codes
 from spvnb.grammar.machine import OPTIONAL
-from spvnb.parallel import kernel, map_threads, room, unsigned
+from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned
+from spvnb.support.parallel import kernel, map_threads
 
 Codes = NDArray[Any]
 
@@ -67,7 +67,7 @@ class _ModuleColumn:
         self._numbers = np.split(np.cumsum(held) - 1, np.cumsum([len(batch) for batch in batches]))
         self.stretches = _stretches([int(each[-1]) for each in starts])
         dtype = np.int16 if len(self._names) < (1 << 15) - 1 else np.int32
-        self._codes = room(self.stretches[-1].stop, dtype)
+        self._codes = pooled_empty(self.stretches[-1].stop, dtype)
 
     def fill(self, index: int) -> None:
         out = self._codes[self.stretches[index]]
@@ -90,9 +90,15 @@ def instructions_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     present = [_present_opcodes(batch) for batch in batches]
     opcodes, classes = _naming(present, grammar.opcode_name), _naming(present, grammar.opclass)
     total = module.stretches[-1].stop
-    opcode, opclass = room(total, opcodes.codes.dtype), room(total, np.int8)
-    counts = [*(room(total, np.int32) for _ in range(3)), room(total, _slot_type(batches))]
-    ids = [(room(total, np.uint32), room(total, np.bool_)) for _ in columns.Scopes._fields]
+    opcode, opclass = pooled_empty(total, opcodes.codes.dtype), pooled_empty(total, np.int8)
+    counts = [
+        *(pooled_empty(total, np.int32) for _ in range(3)),
+        pooled_empty(total, _slot_type(batches)),
+    ]
+    ids = [
+        (pooled_empty(total, np.uint32), pooled_empty(total, np.bool_))
+        for _ in columns.Scopes._fields
+    ]
 
     def fill(index: int) -> None:
         batch, here = batches[index], module.stretches[index]
@@ -164,12 +170,12 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     openings = machine.opening_starts, machine.openings
     lookups = *openings, kind_codes[machine.openings], names.codes[machine.openings]
     opcode, kind, name = (
-        room(total, opcodes.codes.dtype),
-        room(total, np.int8),
-        room(total, np.int16),
+        pooled_empty(total, opcodes.codes.dtype),
+        pooled_empty(total, np.int8),
+        pooled_empty(total, np.int16),
     )
-    position, num_words, text = (room(total, np.int32) for _ in range(3))
-    word, slot = room(total, np.uint32), room(total, _slot_type(batches))
+    position, num_words, text = (pooled_empty(total, np.int32) for _ in range(3))
+    word, slot = pooled_empty(total, np.uint32), pooled_empty(total, _slot_type(batches))
 
     def fill_values(index: int) -> tuple[Any, ...]:
         batch, here = batches[index], module.stretches[index]

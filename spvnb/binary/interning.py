@@ -9,13 +9,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from spvnb.binary import numbers
-from spvnb.binary.batch import Batch, Rows
-from spvnb.binary.decoder import Indices, Words
+from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import Keys, distinct
 from spvnb.binary.literals import TEXT, decode_texts, numbers_in, strings_in
 from spvnb.grammar import Grammar
 from spvnb.grammar.machine import ACTION, IS_LONG, NEEDS_CONTEXT, NUMBER, STRING
-from spvnb.parallel import kernel, room, unsigned
+from spvnb.support.arrays import Indices, Rows, Words, pooled_empty, unsigned
+from spvnb.support.parallel import kernel
 
 _ODD = -0x61C8864680B583EB
 
@@ -42,7 +42,10 @@ def literal_texts(batch: Batch, operands: Rows) -> tuple[Indices, pa.Array]:
 def intern(batch: Batch, operands: Indices, offsets: Indices, sizes: Indices) -> Interned:
     """`operands` must be in order; `offsets` and `sizes` are those of all the batch's operands."""
     machine = batch.machine
-    keys, spans = room(len(operands), np.int64), room((len(operands) + 1, 4), np.uint32)
+    keys, spans = (
+        pooled_empty(len(operands), np.int64),
+        pooled_empty((len(operands) + 1, 4), np.uint32),
+    )
     rows = batch.words, unsigned(batch.operand_starts), batch.contexts
     columns = unsigned(operands), unsigned(offsets), unsigned(sizes), batch.roles
     for seed in count():  # a collision of two hashes is found, and another seed undoes it

@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spvnb.binary import numbers
-from spvnb.binary.batch import Batch, Rows
-from spvnb.binary.decoder import Indices, Words, has_zero_byte
+from spvnb.binary.batch import Batch
+from spvnb.binary.decoder import has_zero_byte
 from spvnb.binary.distinct import distinct
 from spvnb.binary.lanes import LANES, copy_lanes
-from spvnb.parallel import kernel, room, unsigned
+from spvnb.support.arrays import Indices, Rows, Words, pooled_empty, unsigned
+from spvnb.support.parallel import kernel
 
 TEXT = pa.large_string()
 
@@ -53,7 +54,10 @@ def _join_strings(
 
 def strings_in(words: Words, offsets: Indices, sizes: Indices) -> pa.Array:
     """The bytes of the strings that have these offsets and sizes in words."""
-    ends, joined = np.zeros(len(offsets) + 1, np.int64), room(4 * int(sizes.sum()), np.uint8)
+    ends, joined = (
+        np.zeros(len(offsets) + 1, np.int64),
+        pooled_empty(4 * int(sizes.sum()), np.uint8),
+    )
     _join_strings(words, unsigned(offsets), ends, joined)
     buffers = [None, pa.py_buffer(ends), pa.py_buffer(joined)]
     return pa.Array.from_buffers(pa.large_binary(), len(offsets), buffers)

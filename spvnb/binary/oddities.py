@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows
+from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import strings_at
 from spvnb.grammar import Op
 from spvnb.grammar.machine import TYPED_NUMBER
 from spvnb.grammar.model import UNKNOWN
+from spvnb.support.arrays import Rows
 
 _Finding = tuple[Rows, Callable[[int], str]]
 """Operands or instructions, in order, and how to describe one."""

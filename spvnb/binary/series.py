@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import union_categoricals
 
-from spvnb.binary.batch import Batch, Rows
+from spvnb.binary.batch import Batch
+from spvnb.support.arrays import Rows
 
 
 def from_codes(codes: NDArray[Any], categories: Sequence[str] | pa.Array) -> pd.Categorical:

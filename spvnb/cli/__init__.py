@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from spvnb import __version__
-from spvnb.errors import SpirvError, SpirvWarning, did_you_mean
+from spvnb.support.errors import SpirvError, SpirvWarning, did_you_mean
 
 _MODULES = {
     "stats": "stats",

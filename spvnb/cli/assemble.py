@@ -32,7 +32,7 @@ from spvnb.cli.streams import write_output
 def command(file: BinaryIO, output: str, target_env: str | None, keep_ids: bool) -> None:
     """Assemble FILE, or standard input if it is - or left out."""
     from spvnb.grammar import current_headers
-    from spvnb.text.assembler import assemble_file
+    from spvnb.text.assembler.assembling import assemble_file
 
     name, text = getattr(file, "name", "<stdin>"), file.read()
     binary = assemble_file(

@@ -28,10 +28,10 @@ def command(
     The output is DOT, unless its name ends in .svg or .html, or in .png or .pdf, which need
     Graphviz.
     """
+    from spvnb.analysis.control import cfg
+    from spvnb.analysis.control.function_lookup import find_function
     from spvnb.api.graph import Graph
-    from spvnb.flow import cfg
-    from spvnb.flow.naming import find_function
-    from spvnb.views.drawings import control_flow as drawing
+    from spvnb.views.graphs import control_flow as drawing
 
     batch, is_picture = read_module(file)._batch, Path(output).suffix.lower() in _PICTURES
     if max_blocks is None and is_picture:

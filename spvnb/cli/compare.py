@@ -96,8 +96,8 @@ def command(
     module that cannot be loaded is an error, unless --max-unmatched allows for it.
     """
     from spvnb.api.compare import compare
-    from spvnb.views.comparison import comparison_html, comparison_text
-    from spvnb.views.html import page, printable
+    from spvnb.views.core.html import page, printable
+    from spvnb.views.pages.comparison import comparison_html, comparison_text
 
     if bool(key) + bool(key_pattern) + unpaired > 1:
         raise click.UsageError("give only one of --key, --key-pattern and --unpaired")

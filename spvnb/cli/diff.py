@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from spvnb.cli.streams import output_option, read_module, write_output
-from spvnb.errors import SpirvError
+from spvnb.support.errors import SpirvError
 
 _COLOURS = {"-": "red", "+": "green", "<": "magenta", ">": "magenta", "@": "cyan"}
 
@@ -58,8 +58,8 @@ def command(
     the modules are the same, 1 if they differ, and 2 after an error.
     """
     from spvnb.api.diff import diff
-    from spvnb.views.diff import interface_lines, summary
-    from spvnb.views.html import plural
+    from spvnb.views.core.html import plural
+    from spvnb.views.pages.diff import interface_lines, summary
 
     is_page = Path(output).suffix.lower() == ".html"
     if is_page and (brief or interface):

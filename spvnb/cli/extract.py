@@ -12,8 +12,8 @@ from pathlib import Path
 
 import click
 
-from spvnb.errors import SpirvError
-from spvnb.files import write_atomically
+from spvnb.support.errors import SpirvError
+from spvnb.support.files import write_atomically
 
 _UNPORTABLE = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*]|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -41,7 +41,7 @@ def command(source: tuple[str, ...], output: Path, carve: bool) -> None:
 
     The exit status is 1 if a module could not be read or written, or if there was none.
     """
-    from spvnb import sources
+    from spvnb.io import sources
 
     roots = [sys.stdin.buffer if root == "-" else root for root in source]
     folder = _Folder(output.expanduser())

@@ -53,7 +53,7 @@ def command(
     output: str,
 ) -> None:
     """List a module's resources and buffer layouts. FILE may be - for standard input."""
-    from spvnb.views.reflection_text import reflection_text
+    from spvnb.views.pages.reflection_text import reflection_text
 
     module = read_module(file)
     reflection = module.reflect(entry_point, specialize, stage=stage)

@@ -16,8 +16,8 @@ import click
 from click.decorators import FC
 
 from spvnb import __version__
-from spvnb.errors import SpirvError
-from spvnb.files import replacing
+from spvnb.support.errors import SpirvError
+from spvnb.support.files import replacing
 from spvnb.transform.flags import Remap
 
 if TYPE_CHECKING:

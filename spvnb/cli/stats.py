@@ -51,8 +51,8 @@ def command(
         raise click.UsageError("--gap goes with the table transitions")
 
     from spvnb.api.opening import load
-    from spvnb.views import text_tables
-    from spvnb.views.html import plural
+    from spvnb.views.core import text_tables
+    from spvnb.views.core.html import plural
 
     corpus = load([source_of(path) for path in paths])
     if not len(corpus):

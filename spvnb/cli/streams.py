@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from spvnb.files import write_atomically
+from spvnb.support.files import write_atomically
 
 if TYPE_CHECKING:
     from spvnb.api.module import Module

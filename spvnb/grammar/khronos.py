@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from spvnb.errors import SpirvError
+from spvnb.support.errors import SpirvError
 
 Table = dict[str, Any]
 

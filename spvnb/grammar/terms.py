@@ -12,8 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from spvnb.errors import NotFoundError
 from spvnb.grammar import Grammar, Spec, links
+from spvnb.support.errors import NotFoundError
 
 OPCODE, OPERAND_KIND, EXTENSION, SET = "Opcode", "OperandKind", "Extension", "InstructionSet"
 _ANY_SET = "extendedinstruction"

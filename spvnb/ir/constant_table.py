@@ -7,16 +7,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spvnb.binary import numbers
-from spvnb.binary.batch import Batch, Rows, per_batch
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.interning import literal_texts
 from spvnb.binary.literals import TEXT, typed_numbers
 from spvnb.binary.series import id_column, text_column
 from spvnb.grammar import Op, enumerant
 from spvnb.ir.decoration_table import applied_decorations
 from spvnb.ir.names import RowTexts, result_names, row_texts
-from spvnb.ir.spans import spans_of_length
 from spvnb.ir.type_names import LONGEST, result_types, type_names
 from spvnb.ir.uses import definition_columns, use_counts
+from spvnb.support.arrays import Rows, spans_of_length
 
 _MAX_NESTING = 8
 _TRUE = (Op.ConstantTrue, Op.SpecConstantTrue)

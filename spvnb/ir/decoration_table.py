@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows, per_batch
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.interning import literal_texts
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import id_column, key_columns, name_column, text_column
-from spvnb.errors import SpirvWarning
 from spvnb.grammar import Op
 from spvnb.ir.names import member_names, result_names
-from spvnb.ir.spans import spans_of_length
+from spvnb.support.arrays import Rows, spans_of_length
+from spvnb.support.errors import SpirvWarning
 
 MAX_GROUP_ROWS = 1_000_000
 """Groups multiply decorations by targets, so a small module could otherwise fill the memory."""

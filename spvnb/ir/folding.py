@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from spvnb.binary import numbers
-from spvnb.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.grammar import Op, enumerant
 from spvnb.ir.index import Instruction, ModuleIndex, join_words
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 
 Scalar = bool | int | float
 Value = Scalar | tuple["Value", ...] | None

@@ -3,9 +3,9 @@
 from numbers import Integral
 
 from spvnb.binary.batch import Batch
-from spvnb.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.ir.friendly import friendly_names
 from spvnb.ir.index import module_index
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 
 _LISTED = 8
 _MAX_SUGGESTIONS = 20_000

@@ -14,9 +14,9 @@ import numpy as np
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import decode_text, string_bytes
 from spvnb.binary.numbers import number_value
-from spvnb.errors import SpirvError
 from spvnb.grammar import Op
 from spvnb.ir.type_names import type_names
+from spvnb.support.errors import SpirvError
 
 Decorations = dict[int, list[int]]
 """The words of each decoration's parameters, by the decoration's value."""

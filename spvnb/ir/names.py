@@ -7,13 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows, per_batch
-from spvnb.binary.decoder import Indices
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, strings_at
 from spvnb.grammar import Op
 from spvnb.grammar.model import NON_SEMANTIC
-from spvnb.parallel import room
+from spvnb.support.arrays import Indices, Rows, pooled_empty
 
 _DEBUG_SETS = ("DebugInfo", "OpenCL.DebugInfo.", "NonSemantic.Shader.DebugInfo.")
 
@@ -34,7 +33,7 @@ class RowTexts(NamedTuple):
 
 
 def row_texts(batch: Batch, rows: Rows, codes: Rows, texts: pa.Array) -> RowTexts:
-    every = room(len(batch.opcodes), np.int32)
+    every = pooled_empty(len(batch.opcodes), np.int32)
     every.fill(-1)
     every[rows] = codes
     return RowTexts(every, texts)

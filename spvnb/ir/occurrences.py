@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows
+from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.grammar.terms import EXTENSION, OPCODE, OPERAND_KIND, SET, Term, is_extended
 from spvnb.ir.index import Instruction
+from spvnb.support.arrays import Rows
 
 KINDS_OF_CONSTANTS = {"IdScope": "Scope", "IdMemorySemantics": "MemorySemantics"}
 """Operands that give an enumerant through the id of a constant."""

@@ -16,13 +16,13 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows, per_batch
-from spvnb.binary.decoder import Indices
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import TEXT, decode_text, string_bytes
 from spvnb.binary.series import from_codes, key_columns, module_column, text_column
 from spvnb.grammar import Op
 from spvnb.grammar.machine import ENDS_BLOCK
 from spvnb.ir.index import Instruction, module_index
+from spvnb.support.arrays import Indices, Rows
 
 _LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*line[ \t]+([0-9]{1,9})(?:[ \t]+"([^"]*)")?')
 _PREAMBLE = re.compile(r"(?:// OpModuleProcessed [^\n]*\n)+(?=#line )")

@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.decoder import Indices
 from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, decode_text, string_bytes
 from spvnb.grammar import Grammar, Op
 from spvnb.ir.names import RowTexts, row_texts
-from spvnb.parallel import kernel, room
+from spvnb.support.arrays import Indices, pooled_empty
+from spvnb.support.parallel import kernel
 
 LONGEST = 120
 """A type's text is cut here: nesting could otherwise double it at every level."""
@@ -58,7 +58,7 @@ def spell_types(batch: Batch, known: dict[int, str]) -> RowTexts:
 
     naming = batch.rows_of(Op.Name)[::-1]
     naming = naming[batch.word_at(naming, 2) & 0xFF != 0]
-    name_rows, shapes = room(len(spelt), np.int32), room(len(spelt), np.int64)
+    name_rows, shapes = pooled_empty(len(spelt), np.int32), pooled_empty(len(spelt), np.int64)
     name_rows.fill(-1)
     shapes.fill(0)
     name_rows[batch.definition_at(naming, 0)] = naming

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows
+from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import distinct
 from spvnb.binary.series import id_column, text_column
-from spvnb.errors import MAX_TYPE_DEPTH
 from spvnb.grammar import Op
 from spvnb.ir.decoration_table import applied_decorations
-from spvnb.ir.spans import Spans, spans_of_length
 from spvnb.ir.type_names import type_names, type_opcodes
 from spvnb.ir.uses import definition_columns, use_counts
+from spvnb.support.arrays import Rows, Spans, spans_of_length
+from spvnb.support.errors import MAX_TYPE_DEPTH
 
 Hashes = NDArray[np.int64]
 

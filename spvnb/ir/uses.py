@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows, per_batch
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.series import id_column, key_columns, name_column, opcode_column, text_column
 from spvnb.ir.names import is_debug, result_names
+from spvnb.support.arrays import Rows
 
 
 def rows_in_class(batch: Batch, *opclasses: str) -> NDArray[np.intp]:

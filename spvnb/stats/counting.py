@@ -14,14 +14,14 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows
-from spvnb.binary.decoder import Indices, Words
+from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import Keys, distinct
 from spvnb.binary.series import concat_frames, name_column, text_column
-from spvnb.errors import SpirvError
 from spvnb.grammar import Grammar, grammar_at
-from spvnb.parallel import kernel, map_threads, room
 from spvnb.stats.ordering import row_identity, row_order
+from spvnb.support.arrays import Indices, Rows, Words, pooled_empty
+from spvnb.support.errors import SpirvError
+from spvnb.support.parallel import kernel, map_threads
 
 GROUP = "_group"
 _WORTH_THREADS = 50_000
@@ -85,7 +85,7 @@ def count(statistic: Statistic, batch: Batch, labels: pd.DataFrame | None) -> Co
     if module_groups.any():
         grouped = np.repeat(module_groups << 32, np.diff(starts)) | codes
         codes, firsts = distinct(grouped)  # SKIP has every bit set, so it stays SKIP
-    counts, modules, weighed, latest = tallies = room((4, len(firsts) + 1), np.int32)
+    counts, modules, weighed, latest = tallies = pooled_empty((4, len(firsts) + 1), np.int32)
     tallies.fill(0)
     sums = counts, modules, weighed, latest
     _tally(codes, starts.astype(np.uint32), codes[:0] if weights is None else weights, sums)
@@ -151,10 +151,10 @@ def _each(work: Callable[[Any], Any], columns: Sequence[Any], rows: int) -> list
 
 def _sums(codes: Rows, pieces: Sequence[Any]) -> NDArray[np.int64]:
     """For each code, the sum of its values, which come in pieces."""
-    sums, start = room(codes.max(initial=-1) + 1, np.int64), 0
+    sums, start = pooled_empty(codes.max(initial=-1) + 1, np.int64), 0
     sums.fill(0)
     for piece in pieces:
-        values = room(len(piece), np.int64)
+        values = pooled_empty(len(piece), np.int64)
         values[:] = piece
         _add_at(sums, codes[start : start + len(piece)].astype(np.int32, copy=False), values)
         start += len(piece)
@@ -199,7 +199,7 @@ def finish(statistic: Statistic, counts: Counts) -> pd.DataFrame:
 def _take(order: Rows, values: Any) -> Any:
     if not isinstance(values, np.ndarray):
         return values.take(order)
-    return values.take(order, out=room(len(order), values.dtype), mode="clip")
+    return values.take(order, out=pooled_empty(len(order), values.dtype), mode="clip")
 
 
 def _label_columns(labels: pd.DataFrame, group: NDArray[np.int64]) -> dict[str, Any]:

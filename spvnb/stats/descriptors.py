@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.decoder import Indices, Words
 from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, typed_numbers
 from spvnb.binary.series import opcode_column
@@ -19,16 +18,17 @@ from spvnb.grammar import Op
 from spvnb.grammar.machine import HAS_RESULT, HAS_TYPE
 from spvnb.ir.names import ext_instructions
 from spvnb.ir.type_names import spell_types, type_opcodes
-from spvnb.parallel import kernel, room, unsigned
 from spvnb.stats.counting import Occurrences, Statistic
 from spvnb.stats.operands import BySlot
+from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned
+from spvnb.support.parallel import kernel
 
 
 @per_batch
 def _descriptors(batch: Batch) -> tuple[Words, Indices]:
     """For each row: its result's descriptor or 0, and how many operands name it from there on."""
     # These are indexed by row plus one, so that row -1 has no descriptor.
-    descriptors, mentions = both = room((2, len(batch.opcodes) + 1), np.uint32)
+    descriptors, mentions = both = pooled_empty((2, len(batch.opcodes) + 1), np.uint32)
     both.fill(0)
     rows = batch.words, unsigned(batch.offsets), unsigned(batch.operand_starts), batch.machine.flags
     layout = map(unsigned, batch.operand_layout)
@@ -78,7 +78,7 @@ class IdDescriptors(Statistic):
 
     def occurrences(self, batch: Batch) -> Occurrences:
         descriptors, mentions = _descriptors(batch)[0][1:], _descriptors(batch)[1][1:]
-        keys = room(len(descriptors), np.int64)
+        keys = pooled_empty(len(descriptors), np.int64)
         np.multiply(descriptors, mentions != 0, out=keys)  # a second definition is never named
         keys -= 1  # and no descriptor gives SKIP
 
@@ -122,7 +122,7 @@ class SlotDescriptors(BySlot):
     last_column = "descriptor"
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        keys = room(len(batch.roles) + 1, np.int64)
+        keys = pooled_empty(len(batch.roles) + 1, np.int64)
         starts = batch.operand_starts[batch.instruction_starts]
         rows = batch.opcodes, batch.operand_starts, _descriptors(batch)[0]
         _key_slots(rows, (unsigned(batch.operand_rows), batch.definitions), unsigned(starts), keys)

@@ -12,13 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.decoder import Indices
 from spvnb.binary.distinct import SKIP, distinct
 from spvnb.binary.literals import TEXT
-from spvnb.errors import SpirvError
 from spvnb.grammar import Op
 from spvnb.ir.names import is_debug
 from spvnb.stats.counting import Occurrences, Statistic
+from spvnb.support.arrays import Indices
+from spvnb.support.errors import SpirvError
 
 LONGEST_NGRAM = 64
 

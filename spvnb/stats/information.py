@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spvnb.errors import NotFoundError, did_you_mean
+from spvnb.support.errors import NotFoundError, did_you_mean
 
 By = str | Sequence[str] | None
 

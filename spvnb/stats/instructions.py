@@ -9,16 +9,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
-from spvnb.binary.decoder import Indices
 from spvnb.binary.distinct import SKIP, Keys, distinct
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import text_column
-from spvnb.errors import SpirvError
 from spvnb.grammar import Grammar
 from spvnb.ir.names import RowTexts, ext_instructions, is_debug
 from spvnb.ir.type_names import result_types, type_names
-from spvnb.parallel import kernel, room
 from spvnb.stats.counting import Occurrences, Statistic
+from spvnb.support.arrays import Indices, pooled_empty
+from spvnb.support.errors import SpirvError
+from spvnb.support.parallel import kernel
 
 
 def _text_keys(texts: RowTexts) -> Keys:
@@ -38,7 +38,7 @@ class Opcodes(Statistic):
         self.shares_within = ("type",) * by_type
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        keys, texts = room(len(batch.opcodes), np.int64), {}
+        keys, texts = pooled_empty(len(batch.opcodes), np.int64), {}
         keys[:] = batch.opcodes
         if "type" in self.keys:
             texts["type"] = result_types(batch, type_names(batch))
@@ -80,7 +80,7 @@ class ExtInstructions(Statistic):
 def windows(batch: Batch, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurrences:
     """Tuples within one module. Each part is a 16-bit column and its distance from the first."""
     total, reach = len(batch.opcodes), max(ahead for _, ahead in parts.values())
-    keys = room(total, np.int64)
+    keys = pooled_empty(total, np.int64)
     for number, (values, ahead) in enumerate(parts.values()):
         if number >= 3 and number % 2:  # the key is full, so renumber it
             keys[:] = distinct(keys).codes
@@ -105,7 +105,7 @@ def _shift_in(keys: Keys, values: NDArray[np.uint16]) -> None:
 
 
 def _arities(batch: Batch) -> NDArray[np.uint16]:
-    starts, out = batch.operand_starts, room(len(batch.opcodes), np.uint16)
+    starts, out = batch.operand_starts, pooled_empty(len(batch.opcodes), np.uint16)
     np.subtract(starts[1:], starts[:-1], out=out, casting="unsafe")
     return out
 

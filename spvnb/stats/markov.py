@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import distinct
 from spvnb.binary.series import opcode_column
-from spvnb.errors import SpirvError
 from spvnb.stats.instructions import Transitions
+from spvnb.support.errors import SpirvError
 
 _MOST_STEPS = 200_000
 

@@ -7,17 +7,17 @@ import pandas as pd
 import pyarrow as pa
 
 from spvnb.binary import numbers
-from spvnb.binary.batch import Batch, Rows
+from spvnb.binary.batch import Batch
 from spvnb.binary.columns import chosen
-from spvnb.binary.decoder import Indices
 from spvnb.binary.distinct import SKIP, Keys
 from spvnb.binary.interning import intern
 from spvnb.binary.literals import decode_texts, numbers_in, strings_in
 from spvnb.binary.series import name_column
 from spvnb.grammar import Grammar, Op
-from spvnb.parallel import kernel, room, unsigned
 from spvnb.stats.counting import Occurrences, Statistic
 from spvnb.stats.ordering import row_identity
+from spvnb.support.arrays import Indices, Rows, pooled_empty, unsigned
+from spvnb.support.parallel import kernel
 
 
 def _module_starts(batch: Batch, operands: Rows) -> Rows:
@@ -130,7 +130,7 @@ class SlotWords(BySlot):
 
     def occurrences(self, batch: Batch) -> Occurrences:
         operands = chosen(batch.roles, ~batch.machine.is_id, np.uint32)
-        keys = room(len(operands), np.int64)
+        keys = pooled_empty(len(operands), np.int64)
         places = map(unsigned, (batch.operand_rows, *batch.operand_layout))
         _key_words((batch.words, batch.opcodes, batch.operand_starts), (operands, *places), keys)
         return Occurrences(keys, _module_starts(batch, operands), lambda at: {"key": keys.take(at)})

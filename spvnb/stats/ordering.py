@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spvnb.binary.distinct import Distinct, Keys, distinct
-from spvnb.parallel import room
+from spvnb.support.arrays import pooled_empty
 
 
 def row_identity(columns: Sequence[Any]) -> Distinct:
@@ -22,7 +22,7 @@ def row_identity(columns: Sequence[Any]) -> Distinct:
 
 def combined_key(columns: Sequence[Any]) -> Keys:
     """Equal where rows are equal. It sorts as the rows do, unless a column holds Arrow strings."""
-    key, span = room(len(columns[0]), np.int64), 1
+    key, span = pooled_empty(len(columns[0]), np.int64), 1
     key.fill(0)
     for column in columns:
         codes = _codes(column)

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from spvnb import toolchain
-from spvnb.errors import SpirvError, did_you_mean
+from spvnb.support import toolchain
+from spvnb.support.errors import SpirvError, did_you_mean
 
 # A stage's file suffix, and its other names: SPIR-V's, glslc's and Direct3D's.
 _STAGES = {

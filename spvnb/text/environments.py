@@ -1,6 +1,6 @@
 """The target environments of the Khronos tools, and the SPIR-V version that each stands for."""
 
-from spvnb.errors import SpirvError, did_you_mean
+from spvnb.support.errors import SpirvError, did_you_mean
 
 _MINOR_VERSIONS = {
     **{f"spv1.{minor}": minor for minor in range(7)},

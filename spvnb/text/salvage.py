@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from spvnb.binary.batch import Batch
-from spvnb.binary.decoder import HEADER_WORDS, MAGIC, Words
+from spvnb.binary.decoder import HEADER_WORDS, MAGIC
 from spvnb.binary.decoding import decode
-from spvnb.errors import SpirvError
 from spvnb.grammar import Op
+from spvnb.support.arrays import Words
+from spvnb.support.errors import SpirvError
 
 # The decoder takes only whole functions, so a module that is cut inside one gets an ending.
 _ENDING = np.array([1 << 16 | Op.Unreachable, 1 << 16 | Op.FunctionEnd], np.uint32)

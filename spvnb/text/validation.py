@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from spvnb import toolchain
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import name_column
-from spvnb.errors import SpirvError
-from spvnb.parallel import map_threads
+from spvnb.support import toolchain
+from spvnb.support.errors import SpirvError
+from spvnb.support.parallel import map_threads
 from spvnb.text.environments import version_word
 
 _PROGRAM = "spirv-val"

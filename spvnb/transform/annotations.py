@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.decoder import Indices
 from spvnb.grammar import Op, enumerant
-from spvnb.transform.rewrite import Marks, Rewrite, marks_at, marks_of
+from spvnb.support.arrays import Indices, Mask
+from spvnb.transform.rewrite import Rewrite, marks_at, marks_of
 
 NAMES = (Op.Name, Op.MemberName)
 WHOLE_DECORATIONS = (Op.Decorate, Op.DecorateId, Op.DecorateString)
@@ -58,14 +58,14 @@ def continuations(batch: Batch) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return rows, results[np.searchsorted(results, rows) - 1]
 
 
-def decorated(batch: Batch, names: Iterable[str], *, others: bool = False) -> Marks:
+def decorated(batch: Batch, names: Iterable[str], *, others: bool = False) -> Mask:
     """The results that have one of these decorations, or else any other; through groups too."""
     rows = batch.rows_of(*WHOLE_DECORATIONS)
     wanted = [enumerant("Decoration", name) for name in names]
     return targets_of(batch, rows[np.isin(batch.word_at(rows, 2), wanted, invert=others)])
 
 
-def targets_of(batch: Batch, decorations: NDArray[np.intp]) -> Marks:
+def targets_of(batch: Batch, decorations: NDArray[np.intp]) -> Mask:
     """The results that the decorations in these rows apply to, through groups too."""
     marks = marks_at(batch, batch.definition_at(decorations, 0))
     links = group_links(batch)
@@ -73,13 +73,13 @@ def targets_of(batch: Batch, decorations: NDArray[np.intp]) -> Marks:
 
 
 @per_batch
-def is_annotation(batch: Batch) -> Marks:
+def is_annotation(batch: Batch) -> Mask:
     marks = marks_of(batch, *_GROUPINGS, *_CONTINUATIONS)
     marks[direct_links(batch).rows] = True
     return marks
 
 
-def without(batch: Batch, dropped: Marks) -> Rewrite:
+def without(batch: Batch, dropped: Mask) -> Rewrite:
     """A rewrite that drops these rows, with their names and decorations."""
     rewrite = Rewrite(batch)
     rewrite.drop(dropped)

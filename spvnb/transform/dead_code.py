@@ -7,9 +7,10 @@ dead code included. Debug instructions of an extended set keep what they describ
 import numpy as np
 from numpy.typing import NDArray
 
+from spvnb.analysis.memory.pointers import VARIABLES
 from spvnb.binary.batch import Batch
-from spvnb.flow.pointers import VARIABLES
 from spvnb.grammar import Op, enumerant
+from spvnb.support.arrays import Mask
 from spvnb.transform.annotations import (
     decorated,
     direct_links,
@@ -20,10 +21,10 @@ from spvnb.transform.annotations import (
 )
 from spvnb.transform.flags import Remap
 from spvnb.transform.liveness import function_rows, is_type_or_constant, needed
-from spvnb.transform.rewrite import Marks, Rewrite, marks_of
+from spvnb.transform.rewrite import Rewrite, marks_of
 
 
-def is_pinned(batch: Batch) -> Marks:
+def is_pinned(batch: Batch) -> Mask:
     """What the world outside the module can reach, though nothing in it does."""
     rows = batch.rows_of(Op.Decorate)
     rows = rows[batch.word_at(rows, 2) == enumerant("Decoration", "LinkageAttributes")]
@@ -48,7 +49,7 @@ def remove_dead(batch: Batch, flags: Remap) -> Rewrite:
     return without(batch, ~needed(batch, roots, optional))
 
 
-def causes(batch: Batch, dropped: Marks) -> NDArray[np.int16]:
+def causes(batch: Batch, dropped: Mask) -> NDArray[np.int16]:
     """For each row that `remove_dead` dropped, the flag that it went by."""
     flags = np.full(len(dropped), Remap.DCE_TYPES, np.int16)
     flags[batch.rows_of(*VARIABLES)] = Remap.DCE_VARS

@@ -7,16 +7,16 @@ decorations directly. A capability or extension that a new decoration needs is d
 from collections.abc import Callable, Sequence
 from numbers import Real
 
+from spvnb.analysis.reflect.analysis import ResourceKey, analyse, gather
+from spvnb.analysis.reflect.declarations import Decoration
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import string_words
-from spvnb.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.grammar import Op, Spec, Vocabulary
 from spvnb.ir.folding import number_bits
 from spvnb.ir.id_lookup import find_id
 from spvnb.ir.index import Instruction, module_index
-from spvnb.reflect.analysis import ResourceKey, analyse, gather
-from spvnb.reflect.declarations import Decoration
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.transform.annotations import MEMBER_DECORATIONS, WHOLE_DECORATIONS
 from spvnb.transform.edits import Target, add_to_section, as_string, as_word
 from spvnb.transform.rewrite import Rewrite, encode

@@ -9,11 +9,11 @@ from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode_one
 from spvnb.binary.literals import string_words
-from spvnb.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.grammar import Op
 from spvnb.ir.folding import Specialization, number_bits, number_format_of, specialized
 from spvnb.ir.id_lookup import find_id
 from spvnb.ir.index import module_index
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.transform.rewrite import BOUND, MAX_BOUND, Rewrite, encode
 
 Target = tuple[int] | tuple[int, int]

@@ -9,15 +9,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from spvnb.analysis.memory.pointers import VARIABLES
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.flow.digraph import spans
-from spvnb.flow.pointers import VARIABLES
 from spvnb.grammar import Op
+from spvnb.support.arrays import Mask, spans
 from spvnb.transform.flags import Remap
 from spvnb.transform.hashing import Hashes, hash_rows, mix, structural_hashes
 from spvnb.transform.liveness import is_type_or_constant
 from spvnb.transform.passes import run_passes
-from spvnb.transform.rewrite import Marks, marks_of
+from spvnb.transform.rewrite import marks_of
 
 
 @per_batch
@@ -41,7 +41,7 @@ def fingerprints(batch: Batch) -> list[str]:
     ]
 
 
-def _is_unordered(batch: Batch) -> Marks:
+def _is_unordered(batch: Batch) -> Mask:
     """What is declared outside functions and graphs, in an order that means nothing."""
     core = batch.grammar.core.by_value
     classes = ("Annotation", "Mode-Setting")
@@ -52,7 +52,7 @@ def _is_unordered(batch: Batch) -> Marks:
     return marks
 
 
-def _row_hashes(batch: Batch, unordered: Marks) -> Hashes:
+def _row_hashes(batch: Batch, unordered: Mask) -> Hashes:
     """Ids count by their structure, and by when the ordered code first names them.
 
     The second tells two variables of one type apart. Types and constants need no such thing.

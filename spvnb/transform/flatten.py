@@ -5,15 +5,15 @@ Member n becomes element n, so access chains keep their indices and change only 
 
 import numpy as np
 
+from spvnb.analysis.reflect.analysis import ResourceKey, analyse, gather
+from spvnb.analysis.reflect.declarations import Decoration, Storage
+from spvnb.analysis.reflect.resources import Resource
+from spvnb.analysis.reflect.types import first
 from spvnb.binary.batch import Batch
-from spvnb.errors import SpirvError
 from spvnb.grammar import Op
 from spvnb.ir.index import Instruction, ModuleIndex, module_index
 from spvnb.ir.names import is_non_semantic
-from spvnb.reflect.analysis import ResourceKey, analyse, gather
-from spvnb.reflect.declarations import Decoration, Storage
-from spvnb.reflect.resources import Resource
-from spvnb.reflect.types import first
+from spvnb.support.errors import SpirvError
 from spvnb.transform.decorating import undecorate
 from spvnb.transform.edits import add_to_section, as_word, rename
 from spvnb.transform.refusals import unknown_opcodes

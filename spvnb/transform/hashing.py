@@ -10,16 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.decoder import Indices, Words
 from spvnb.grammar import Op
-from spvnb.parallel import kernel, subkernel
+from spvnb.support.arrays import Indices, Mask, Words
+from spvnb.support.parallel import kernel, subkernel
 from spvnb.transform.annotations import (
     MEMBER_DECORATIONS,
     WHOLE_DECORATIONS,
     continuations,
     group_links,
 )
-from spvnb.transform.rewrite import Marks
 
 Hashes = NDArray[np.uint64]
 
@@ -48,7 +47,7 @@ def mix(*columns: NDArray[Any]) -> Hashes:
     return state
 
 
-def hash_rows(batch: Batch, tokens: Hashes, chained: Marks, seeds: Hashes | None = None) -> Hashes:
+def hash_rows(batch: Batch, tokens: Hashes, chained: Mask, seeds: Hashes | None = None) -> Hashes:
     """Hash each row's seed, opcode and operands, leaving out its result id.
 
     An id counts as the token of the row that defines it. Once a `chained` row has been hashed,
@@ -69,9 +68,9 @@ def _hash_rows(
     operand_offsets: Indices,
     roles: NDArray[np.uint16],
     definitions: Indices,
-    is_id: Marks,
+    is_id: Mask,
     tokens: Hashes,
-    chained: Marks,
+    chained: Mask,
     out: Hashes,
 ) -> None:
     for row in range(len(offsets)):

@@ -14,10 +14,11 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.numbers import SIGNED, UNSIGNED
 from spvnb.grammar import Op
 from spvnb.ir.names import is_debug
+from spvnb.support.arrays import Mask
 from spvnb.transform.annotations import decorated
 from spvnb.transform.hashing import Hashes, hash_rows, mix
 from spvnb.transform.liveness import is_type_or_constant
-from spvnb.transform.rewrite import Marks, marks_at, marks_of
+from spvnb.transform.rewrite import marks_at, marks_of
 
 SMALL_INTEGERS = 16
 
@@ -29,7 +30,7 @@ class Kinds(NamedTuple):
     """One entry per row."""
 
     hashes: Hashes
-    is_common: Marks
+    is_common: Mask
     """Is it a simple type or constant, whose hash is of its whole structure?"""
     places: np.typing.NDArray[np.uint32]
     """Where it belongs among those of its kind: a small integer's value, and otherwise 0."""

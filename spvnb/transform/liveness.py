@@ -3,11 +3,11 @@
 import numpy as np
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.decoder import Indices
 from spvnb.grammar import Op
-from spvnb.parallel import kernel
+from spvnb.support.arrays import Indices, Mask
+from spvnb.support.parallel import kernel
 from spvnb.transform.annotations import continuations, direct_links, group_links
-from spvnb.transform.rewrite import Marks, marks_of
+from spvnb.transform.rewrite import marks_of
 
 
 @per_batch
@@ -20,7 +20,7 @@ def function_rows(batch: Batch) -> Indices:
 
 
 @per_batch
-def is_type_or_constant(batch: Batch) -> Marks:
+def is_type_or_constant(batch: Batch) -> Mask:
     """The results outside functions that declare a type or a constant, or are undefined."""
     prefixes = ("OpType", "OpConstant", "OpSpecConstant", "OpUndef")
     core = batch.grammar.core.by_value
@@ -29,7 +29,7 @@ def is_type_or_constant(batch: Batch) -> Marks:
     return marks
 
 
-def needed(batch: Batch, roots: Marks, optional: Marks) -> Marks:
+def needed(batch: Batch, roots: Mask, optional: Mask) -> Mask:
     """The roots, and all that they need, however indirectly.
 
     A row needs the definitions of its operands and its function. A definition needs its
@@ -53,7 +53,7 @@ def needed(batch: Batch, roots: Marks, optional: Marks) -> Marks:
 
 @kernel
 def _spread(
-    marks: Marks,
+    marks: Mask,
     operand_starts: Indices,
     uses: Indices,
     functions: Indices,

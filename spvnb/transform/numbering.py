@@ -13,10 +13,10 @@ the next, and only what runs over the last page lies beyond.
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows
-from spvnb.binary.decoder import Indices, Words
+from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.parallel import kernel
+from spvnb.support.arrays import Indices, Rows, Words
+from spvnb.support.parallel import kernel
 from spvnb.transform.flags import Remap
 from spvnb.transform.hashing import Hashes, hash_rows, mix
 from spvnb.transform.kinds import kinds

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import zstandard
 
-from spvnb.errors import SpirvError
+from spvnb.support.errors import SpirvError
 
 UNPACKED = "none"
 _LEVELS = {"zlib": range(1, 10), "zstd": range(1, 23)}

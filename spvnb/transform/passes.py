@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
-from spvnb.errors import SpirvError
+from spvnb.support.errors import SpirvError
 from spvnb.transform import dead_code
 from spvnb.transform.flags import Remap
 from spvnb.transform.numbering import renumber

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spvnb.binary.batch import Batch, Rows
+from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
+from spvnb.support.arrays import Rows
 from spvnb.transform.rewrite import marks_of
 
 Refusals = dict[int, tuple[int, str]]

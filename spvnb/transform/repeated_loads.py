@@ -8,16 +8,16 @@ is reused within a block, until an instruction comes that may write to it or mak
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows
-from spvnb.flow import cfg
-from spvnb.flow.digraph import chain_ends
-from spvnb.flow.dominance import dominators
-from spvnb.flow.pointers import CHAINS
+from spvnb.analysis.control import cfg
+from spvnb.analysis.control.dominance import dominators
+from spvnb.analysis.memory.pointers import CHAINS
+from spvnb.binary.batch import Batch
 from spvnb.grammar import Op, enumerant
 from spvnb.ir.names import is_debug
+from spvnb.support.arrays import Mask, Rows, chain_ends
 from spvnb.transform.annotations import MEMBER_DECORATIONS, decorated
 from spvnb.transform.hashing import hash_rows, mix
-from spvnb.transform.rewrite import Marks, Rewrite, marks_at, marks_of
+from spvnb.transform.rewrite import Rewrite, marks_at, marks_of
 from spvnb.transform.values import give_way, is_handle, plain_accesses
 
 _PURE_CLASSES = ("Arithmetic", "Bit", "Composite", "Conversion", "Relational_and_Logical")
@@ -45,7 +45,7 @@ def forward_repeated_loads(batch: Batch) -> Rewrite:
     return give_way(batch, loads[firsts < loads], firsts[firsts < loads], loads[:0])
 
 
-def _is_of(storage: Rows, *classes: str) -> Marks:
+def _is_of(storage: Rows, *classes: str) -> Mask:
     return np.isin(storage, [enumerant("StorageClass", name) for name in classes])
 
 
@@ -54,7 +54,7 @@ def _members_with(batch: Batch, *names: str) -> NDArray[np.intp]:
     return rows[np.isin(batch.word_at(rows, 3), [enumerant("Decoration", name) for name in names])]
 
 
-def _may_change_by_itself(batch: Batch, loads: Rows, roots: Rows, storage: Rows) -> Marks:
+def _may_change_by_itself(batch: Batch, loads: Rows, roots: Rows, storage: Rows) -> Mask:
     """Where a module has volatile or coherent memory, all but its own variables are suspect."""
     marked = decorated(batch, ["Volatile", "Coherent"])
     marked[_members_with(batch, "Volatile", "Coherent")] = True
@@ -62,7 +62,7 @@ def _may_change_by_itself(batch: Batch, loads: Rows, roots: Rows, storage: Rows)
     return marked[roots] | (suspect & ~_is_of(storage[roots], "Function", "Private"))
 
 
-def _is_read_only(batch: Batch, storage: Rows) -> Marks:
+def _is_read_only(batch: Batch, storage: Rows) -> Mask:
     """Built-ins are not: a demotion or a shader call changes some."""
     uniforms = np.flatnonzero(_is_of(storage, "Uniform"))
     wrappers, inner = batch.rows_of(Op.TypeArray, Op.TypeRuntimeArray), np.arange(len(storage))
@@ -74,7 +74,7 @@ def _is_read_only(batch: Batch, storage: Rows) -> Marks:
     return buffers | (_is_of(storage, "Input", "PushConstant") & ~decorated(batch, ["BuiltIn"]))
 
 
-def _may_write(batch: Batch) -> Marks:
+def _may_write(batch: Batch) -> Mask:
     """All but what is known to be harmless; labels too, as another path may join there."""
     core = batch.grammar.core.by_value
     pure = [n for n, spec in core.items() if spec.opclass in _PURE_CLASSES]

@@ -8,22 +8,18 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from spvnb.binary.batch import Batch, Rows
-from spvnb.binary.decoder import Words
+from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
-from spvnb.errors import SpirvError
-from spvnb.flow.digraph import spans
+from spvnb.support.arrays import Mask, Rows, Words, spans
+from spvnb.support.errors import SpirvError
 
 BOUND = 3
 """The word of the header that holds the bound."""
 MAX_BOUND = 0x3FFFFF
 """Section 2.17 of the specification, which `spirv-val` holds modules to."""
 MAX_WORD_COUNT = 0xFFFF
-
-Marks = NDArray[np.bool_]
-"""A flag for each row, or for each operand."""
 
 
 def encode(opcode: int, *operands: int) -> list[int]:
@@ -33,26 +29,26 @@ def encode(opcode: int, *operands: int) -> list[int]:
     return [(len(operands) + 1) << 16 | opcode, *operands]
 
 
-def marks_at(batch: Batch, rows: Rows) -> Marks:
+def marks_at(batch: Batch, rows: Rows) -> Mask:
     """A flag for each row, set at these. Row -1, an undefined id's, is passed over."""
     marks = np.zeros(len(batch.opcodes) + 1, np.bool_)
     marks[rows] = True
     return marks[:-1]
 
 
-def marks_of(batch: Batch, *opcodes: int) -> Marks:
+def marks_of(batch: Batch, *opcodes: int) -> Mask:
     return marks_at(batch, batch.rows_of(*opcodes))
 
 
 class Rewrite:
     def __init__(self, batch: Batch) -> None:
         self.source = batch
-        self.dropped: Marks = np.zeros(len(batch.opcodes), np.bool_)
+        self.dropped: Mask = np.zeros(len(batch.opcodes), np.bool_)
         self._words = batch.words.copy()
         self._cut_words = np.empty(0, np.int32)
         self._inserts: list[tuple[int, int, Sequence[int]]] = []
 
-    def drop(self, rows: Rows | Marks | Sequence[int] | int) -> None:
+    def drop(self, rows: Rows | Mask | Sequence[int] | int) -> None:
         self.dropped[rows] = True
 
     def drop_operands(self, operands: Rows) -> None:

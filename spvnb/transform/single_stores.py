@@ -7,13 +7,14 @@ store, no path can compute it anew and reach a load without storing it again, ev
 
 import numpy as np
 
-from spvnb.binary.batch import Batch, Rows
+from spvnb.analysis.control import cfg
+from spvnb.analysis.control.dominance import dominators
+from spvnb.binary.batch import Batch
 from spvnb.binary.numbers import SIGNED
-from spvnb.flow import cfg
-from spvnb.flow.dominance import dominators
 from spvnb.grammar import Op
+from spvnb.support.arrays import Mask, Rows
 from spvnb.transform.annotations import decorated, is_annotation
-from spvnb.transform.rewrite import Marks, Rewrite, marks_at, marks_of
+from spvnb.transform.rewrite import Rewrite, marks_at, marks_of
 from spvnb.transform.values import ALL_CHAINS, final_values, give_way, is_handle, plain_accesses
 
 
@@ -43,16 +44,16 @@ def forward_single_stores(batch: Batch) -> Rewrite:
     return give_way(batch, loads[going], values[going], np.r_[gone, writers[gone]])
 
 
-def _private_variables(batch: Batch, loads: Rows, stores: Rows) -> Marks:
+def _private_variables(batch: Batch, loads: Rows, stores: Rows) -> Mask:
     """The local variables that are only the pointers of these loads and stores."""
     other_uses = batch.machine.is_use[batch.roles] & ~is_annotation(batch)[batch.operand_rows]
     other_uses[batch.operand_starts[loads] + 2] = other_uses[batch.operand_starts[stores]] = False
-    local: Marks = marks_of(batch, Op.Variable) & (batch.scopes.block != 0)
+    local: Mask = marks_of(batch, Op.Variable) & (batch.scopes.block != 0)
     special = decorated(batch, ["RelaxedPrecision", "Alignment"], others=True)
     return local & ~special & ~marks_at(batch, batch.definitions[other_uses])
 
 
-def _becomes_negative_index(batch: Batch, loads: Rows, values: Rows) -> Marks:
+def _becomes_negative_index(batch: Batch, loads: Rows, values: Rows) -> Mask:
     """An index may be negative in code that never runs, but is invalid as a negative constant."""
     constants = batch.rows_of(Op.Constant)
     constants = constants[batch.contexts[constants] >> 16 == SIGNED]

@@ -16,10 +16,11 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.literals import strings_at
 from spvnb.grammar import Op
 from spvnb.ir.names import is_debug
+from spvnb.support.arrays import Mask
 from spvnb.transform.annotations import is_annotation, without
 from spvnb.transform.dead_code import is_pinned
 from spvnb.transform.liveness import is_type_or_constant, needed
-from spvnb.transform.rewrite import Marks, Rewrite, marks_at
+from spvnb.transform.rewrite import Rewrite, marks_at
 
 _DEBUG_IMPORT = r"^(OpenCL\.|NonSemantic\..*)?DebugInfo|^SPIRV\.debug$"
 
@@ -60,7 +61,7 @@ def _matching(batch: Batch, opcode: int, slot: int, pattern: str) -> NDArray[np.
     return rows[np.asarray(found, np.bool_)]
 
 
-def _named(batch: Batch, patterns: Sequence[str]) -> Marks:
+def _named(batch: Batch, patterns: Sequence[str]) -> Mask:
     """A function's name also matches without glslang's mangling (`shade(vf3;` as `shade`)."""
     match = re.compile("|".join(map(fnmatch.translate, patterns))).match
     marks = np.zeros(len(batch.opcodes), np.bool_)

@@ -3,12 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, Rows
-from spvnb.flow.digraph import chain_ends
-from spvnb.flow.pointers import CHAINS, ELEMENT_CHAINS, UNTYPED_CHAINS, UNTYPED_ELEMENT_CHAINS
+from spvnb.analysis.memory.pointers import (
+    CHAINS,
+    ELEMENT_CHAINS,
+    UNTYPED_CHAINS,
+    UNTYPED_ELEMENT_CHAINS,
+)
+from spvnb.binary.batch import Batch
 from spvnb.grammar import Op, enumerant
+from spvnb.support.arrays import Mask, Rows, chain_ends
 from spvnb.transform.annotations import decorated, is_annotation, without
-from spvnb.transform.rewrite import Marks, Rewrite, marks_at, marks_of
+from spvnb.transform.rewrite import Rewrite, marks_at, marks_of
 
 ALL_CHAINS = (*CHAINS, *ELEMENT_CHAINS, *UNTYPED_CHAINS, *UNTYPED_ELEMENT_CHAINS)
 _HINTS = enumerant("MemoryAccess", "Aligned") | enumerant("MemoryAccess", "Nontemporal")
@@ -20,12 +25,12 @@ def plain_accesses(batch: Batch, opcode: int) -> NDArray[np.intp]:
     mask_word = 4 if opcode == Op.Load else 3
     has_mask = batch.word_at(rows, 0) >> 16 > mask_word
     masks = batch.words[batch.offsets[rows] + mask_word * has_mask] * has_mask
-    is_plain: Marks = ((masks | _HINTS) == _HINTS) & (batch.scopes.block[rows] != 0)
+    is_plain: Mask = ((masks | _HINTS) == _HINTS) & (batch.scopes.block[rows] != 0)
     is_plain &= ~decorated(batch, ["RelaxedPrecision"], others=True)[rows]
     return rows[is_plain]
 
 
-def is_handle(batch: Batch, rows: Rows) -> Marks:
+def is_handle(batch: Batch, rows: Rows) -> Mask:
     """Images and samplers must be used in the block that loads or combines them."""
     handles = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
     return np.isin(batch.opcodes[batch.definition_at(rows, 0)], handles)

@@ -6,7 +6,7 @@ from functools import partial
 import ipywidgets
 import numpy as np
 
-from spvnb.views.html import plural
+from spvnb.views.core.html import plural
 from spvnb.widgets import controls
 from spvnb.widgets.index import CorpusIndex
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from spvnb.analysis.control import cfg
 from spvnb.binary.batch import Batch
-from spvnb.flow import cfg
 from spvnb.ir.names import is_debug
 
 

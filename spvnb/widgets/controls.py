@@ -11,8 +11,8 @@ from typing import Any
 import ipywidgets
 from markupsafe import Markup
 
-from spvnb.errors import NotFoundError, did_you_mean
-from spvnb.views.html import cut, printable, render, wrap
+from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.views.core.html import cut, printable, render, wrap
 
 
 def part(name: str, **context: object) -> str:

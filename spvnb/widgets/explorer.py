@@ -8,8 +8,8 @@ import ipywidgets
 import numpy as np
 from markupsafe import Markup
 
-from spvnb.errors import SpirvError, SpirvWarning
-from spvnb.views.html import cut, plural, render
+from spvnb.support.errors import SpirvError, SpirvWarning
+from spvnb.views.core.html import cut, plural, render
 from spvnb.widgets import controls
 from spvnb.widgets.chooser import BARS, Chooser
 from spvnb.widgets.index import CorpusIndex

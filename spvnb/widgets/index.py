@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
-from spvnb.binary.decoder import Indices
 from spvnb.grammar import Op
-from spvnb.loading.contents import Contents
-from spvnb.parallel import kernel, map_threads, room
+from spvnb.io.loading.contents import Contents
+from spvnb.support.arrays import Indices, pooled_empty
+from spvnb.support.parallel import kernel, map_threads
 
 Mask = NDArray[np.bool_]
 OPCODES = 1 << 16
@@ -123,7 +123,7 @@ def _named(values: NDArray[Any], name_of: Callable[[int], str]) -> dict[str, lis
 
 def _opcode_tallies(batch: Batch) -> tuple[Indices, NDArray[np.uint16], Indices]:
     """A module, an opcode and a count, for each opcode of each module."""
-    out = room((len(batch.opcodes), 3), np.int32)
+    out = pooled_empty((len(batch.opcodes), 3), np.int32)
     used = _tally(batch.opcodes, batch.instruction_starts, np.full(OPCODES, -1, np.int32), out)
     return out[:used, 0].copy(), out[:used, 1].astype(np.uint16), out[:used, 2].copy()
 

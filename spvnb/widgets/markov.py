@@ -9,7 +9,7 @@ import pandas as pd
 
 from spvnb.grammar import Grammar
 from spvnb.stats.instructions import Transitions
-from spvnb.views.html import plural, render
+from spvnb.views.core.html import plural, render
 from spvnb.widgets import controls
 
 _BARS = 10

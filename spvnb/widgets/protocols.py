@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 import pandas as pd
 
 from spvnb.binary.batch import Batch
-from spvnb.loading.contents import Contents
+from spvnb.io.loading.contents import Contents
 
 
 class Shown(Protocol):

@@ -11,12 +11,12 @@ import ipywidgets
 import numpy as np
 from markupsafe import Markup
 
-from spvnb.errors import SpirvError
-from spvnb.flow import cfg
-from spvnb.flow.naming import find_function
-from spvnb.text.tokens import instruction_tokens
-from spvnb.views.drawings.blocks import function_title
-from spvnb.views.listing import MOST_OPERANDS, short
+from spvnb.analysis.control import cfg
+from spvnb.analysis.control.function_lookup import find_function
+from spvnb.support.errors import SpirvError
+from spvnb.text.disassembler.tokens import instruction_tokens
+from spvnb.views.graphs.blocks import function_title
+from spvnb.views.pages.listing import MOST_OPERANDS, short
 from spvnb.widgets import controls
 from spvnb.widgets.clicks import clicked_position
 from spvnb.widgets.protocols import Markable, ModuleLike, Shown

@@ -11,8 +11,8 @@ from matplotlib import pyplot
 
 import spvnb
 from spvnb.cli import main
-from spvnb.loading import contents
-from spvnb.query import compare as tables
+from spvnb.compare import comparison as tables
+from spvnb.io.loading import contents
 
 
 def kernel(nops, opcode="OpNop"):

@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 import pytest
-from diff import editing
+from helpers import editing
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import spvnb
+from spvnb.diff.alignment import common_items, longest_rise
 from spvnb.grammar import Op
-from spvnb.query.diff_sequences import common_items, longest_rise
 
 chances = st.integers(0, 1 << 32).map(random.Random)
 

@@ -5,7 +5,7 @@ import tempfile
 import pytest
 
 import spvnb
-from spvnb.errors import SpirvError
+from spvnb.support.errors import SpirvError
 
 GLSL = """#version 450
 layout(location = 0) out vec4 colour;

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spvnb
-from spvnb.errors import SpirvError
+from spvnb.support.errors import SpirvError
 
 pytestmark = pytest.mark.filterwarnings("ignore::spvnb.SpirvWarning")
 

@@ -1,5 +1,5 @@
 import pytest
-from search.brute_force import Listing
+from helpers.brute_force import Listing
 
 SAMPLE = [
     *("glsl/pbr.frag.spv", "glsl-opt/pbr.frag.spv", "glsl-opt/fft.comp.spv", "slang/blur.frag.spv"),

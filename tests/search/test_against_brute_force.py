@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 import pytest
-from search.brute_force import ANY, GAP, spelt
+from helpers.brute_force import ANY, GAP, spelt
 
 
 def random_term(chance, listing, line, names, depth):
@@ -96,7 +96,7 @@ A, B = variable("a"), variable("b")
 )
 @pytest.mark.parametrize("at_once", [3, 1000])
 def test_bindings_that_need_a_second_try(sample, listings, steps, at_once, monkeypatch):
-    monkeypatch.setattr("spvnb.query.sequences._MOST_AT_ONCE", at_once)
+    monkeypatch.setattr("spvnb.search.sequences._MOST_AT_ONCE", at_once)
     assert assert_agree(sample, listings, steps, commutative=True)
 
 

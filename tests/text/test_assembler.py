@@ -3,7 +3,7 @@
 import pytest
 
 import spvnb
-from spvnb.text.assembler import assemble_file
+from spvnb.text.assembler.assembling import assemble_file
 
 AWKWARD = {
     "aliases": 'OpDecorateStringGOOGLE %a HlslSemanticGOOGLE "X" OpCapability ShadingRateNV',

@@ -6,8 +6,8 @@ import pytest
 import spvnb
 from spvnb.grammar import grammar_at
 from spvnb.ir.friendly import LONGEST, friendly_names
-from spvnb.text.tokens import instruction_tokens
-from spvnb.views.palette import TOKENS
+from spvnb.text.disassembler.tokens import instruction_tokens
+from spvnb.views.core.palette import TOKENS
 
 GRAMMAR = grammar_at(None)
 FLAGS = {

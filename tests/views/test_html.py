@@ -9,7 +9,8 @@ import pytest
 from browser import chromium, show
 from matplotlib.figure import Figure
 
-from spvnb.views import figures, html, palette
+from spvnb.views.core import html, palette
+from spvnb.views.plots import figures
 
 UNRULY = '<script>alert("x")</script> & {{ 1 }}'
 

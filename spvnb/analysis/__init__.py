@@ -1,0 +1,1 @@
+"""What a module means: reflection on values, on memory, on control flow."""

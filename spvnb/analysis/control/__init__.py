@@ -1,0 +1,1 @@
+"""Functions, blocks, edges and calls, and how they nest and dominate one another."""

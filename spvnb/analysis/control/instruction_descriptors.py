@@ -1,0 +1,178 @@
+"""Names for instructions that stay valid while other code is edited, as spirv-fuzz has them.
+
+Only an instruction inside a block has one, and a search never leaves the block of its base.
+"""
+
+import json
+import operator
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spvnb.analysis.control import cfg
+from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.literals import TEXT
+from spvnb.binary.series import id_column, key_columns, opcode_column
+from spvnb.grammar import current_headers, grammar_at
+from spvnb.support.arrays import Indices, Rows, Words
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+
+_JSON_FIELDS = {
+    "baseInstructionResultId": "base_instruction_result_id",
+    "targetInstructionOpcode": "target_instruction_opcode",
+    "numOpcodesToIgnore": "num_opcodes_to_ignore",
+}
+
+
+@dataclass(frozen=True)
+class InstructionDescriptor:
+    """An instruction, named by a result id near it. `str()` gives the form `%12/OpStore/0`.
+
+    `base_id` is the nearest result id at or before the instruction in its block, `opcode` its name
+    (such as "OpStore"), and `skip` how many with that opcode lie from the base up to it.
+    """
+
+    base_id: int
+    opcode: str
+    skip: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("base_id", "skip"):  # NumPy's integers, from a table, become Python's
+            number = operator.index(getattr(self, name))
+            if not 0 <= number < 1 << 32:
+                raise SpirvError(f"a descriptor's {name} must fit 32 unsigned bits, not {number}")
+            object.__setattr__(self, name, number)
+        if not isinstance(self.opcode, str):
+            raise TypeError(f"an opcode is given by name, such as 'OpStore', not {self.opcode!r}")
+
+    def __str__(self) -> str:
+        return f"%{self.base_id}/{self.opcode}/{self.skip}"
+
+    def _repr_html_(self) -> str:
+        opcode, base = escape(self.opcode), f"<code>%{self.base_id}</code>"
+        skipping = f", after skipping {self.skip}" if self.skip else ""
+        return (
+            f"<div><code>{escape(str(self))}</code>: the first <code>{opcode}</code> from {base} "
+            f"on in its block{skipping}</div>"
+        )
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """The descriptor whose `str()` this is."""
+        match = re.fullmatch(r"%(\d{1,10})/([\w()]+)/(\d{1,10})", text.strip())
+        if not match:
+            raise SpirvError(f"{text!r} is not a descriptor, which looks like '%12/OpStore/0'")
+        return cls(int(match[1]), match[2], int(match[3]))
+
+    def to_json(self) -> str:
+        """The JSON object that spirv-fuzz has for it in a list of transformations."""
+        numbers = (self.base_id, _opcode_number(self.opcode, current_headers()), self.skip)
+        return json.dumps(dict(zip(_JSON_FIELDS, numbers, strict=True)))
+
+    @classmethod
+    def from_json(cls, data: str | bytes | Mapping[str, Any]) -> Self:
+        """From spirv-fuzz's JSON, as text or parsed. As in protobuf, an absent field is 0."""
+        try:
+            fields = json.loads(data) if isinstance(data, str | bytes) else data
+        except ValueError as error:
+            raise SpirvError(f"a descriptor is not JSON: {error}") from None
+        if not isinstance(fields, Mapping):
+            raise SpirvError(f"a descriptor must be a JSON object, not {type(fields).__name__}")
+        for key, value in fields.items():
+            if key not in (*_JSON_FIELDS, *_JSON_FIELDS.values()):
+                hint = did_you_mean(str(key), _JSON_FIELDS)
+                raise SpirvError(f"a descriptor has no field {key!r}{hint}")
+            if not re.fullmatch(r"\d{1,10}", str(value)):
+                raise SpirvError(f"a descriptor's {key} must be a whole number, not {value!r}")
+        base_id, opcode, skip = (
+            int(fields.get(key, fields.get(alias, 0))) for key, alias in _JSON_FIELDS.items()
+        )
+        if not base_id:
+            raise SpirvError("a descriptor needs a baseInstructionResultId")
+        return cls(base_id, grammar_at(current_headers()).opcode_name(opcode), skip)
+
+
+def _opcode_number(name: str, headers: str | None) -> int:
+    known = grammar_at(headers).core.by_name
+    if name in known:
+        return known[name].value
+    if match := re.fullmatch(r"OpUnknown\((\d{1,10})\)", name):
+        return int(match[1])
+    raise NotFoundError(f"there is no opcode {name!r}{did_you_mean(name, known)}")
+
+
+class Descriptors(NamedTuple):
+    """By row. The opcode is the row's own."""
+
+    base_ids: Words
+    """0 outside blocks."""
+    skips: Indices
+
+
+@per_batch
+def descriptors(batch: Batch) -> Descriptors:
+    results, in_block = batch.scopes.result_id, batch.scopes.block != 0
+    bases = np.maximum.accumulate(np.where(results != 0, np.arange(len(results)), 0))
+    rows = np.flatnonzero(in_block & (results == 0))
+    keys = bases[rows] << 16 | batch.opcodes[rows]
+    order = np.argsort(keys, kind="stable")
+    counting = np.arange(len(rows))
+    firsts = np.maximum.accumulate(np.where(np.diff(keys[order], prepend=-1) != 0, counting, 0))
+    skips = np.zeros(len(results), np.int32)
+    skips[rows[order]] = counting - firsts
+    return Descriptors(results[bases] * in_block, skips)
+
+
+def descriptor_column(batch: Batch, rows: Rows) -> Any:
+    """The descriptors of any rows as a column of text, which `find` takes; null outside blocks."""
+    base_ids, skips = (column[rows] for column in descriptors(batch))
+    opcodes = opcode_column(batch, batch.opcodes[rows])
+    names = pa.array([f"/{name}/" for name in opcodes.categories], TEXT).take(opcodes.codes)
+    parts = pa.array(base_ids, mask=base_ids == 0).cast(TEXT), names, pa.array(skips).cast(TEXT)
+    texts = pc.binary_join_element_wise(pa.scalar("%", TEXT), *parts, pa.scalar("", TEXT))
+    return pd.array(texts, dtype="str")
+
+
+def descriptors_frame(batch: Batch) -> pd.DataFrame:
+    rows, (base_ids, skips) = np.arange(len(batch.opcodes)), descriptors(batch)
+    columns = {
+        "base_id": id_column(base_ids.copy()),
+        "opcode": opcode_column(batch, batch.opcodes),
+        "skip": pd.arrays.IntegerArray(skips.copy(), base_ids == 0),
+        "descriptor": descriptor_column(batch, rows),
+    }
+    return pd.DataFrame(key_columns(batch, rows) | columns, copy=False)
+
+
+def checked_position(batch: Batch, position: int) -> int:
+    """A position that one module has, as an int."""
+    if not 0 <= operator.index(position) < len(batch.opcodes):
+        cause = f"there is no position {position}: the module has {len(batch.opcodes)} instructions"
+        raise NotFoundError(cause, source=batch.names[0])
+    return int(position)
+
+
+def locate(batch: Batch, position: int) -> InstructionDescriptor:
+    row, (base_ids, skips) = checked_position(batch, position), descriptors(batch)
+    name = batch.grammar.opcode_name(int(batch.opcodes[row]))
+    if not base_ids[row]:
+        cause = f"the {name} at position {row} is outside every block, so it has no descriptor"
+        raise SpirvError(cause, source=batch.names[0], offset=int(batch.offsets[row]))
+    return InstructionDescriptor(base_ids[row], name, skips[row])
+
+
+def find(batch: Batch, descriptor: InstructionDescriptor) -> int | None:
+    """The position in one module. Other results may have come between the base and it."""
+    opcode, blocks = _opcode_number(descriptor.opcode, batch.headers), cfg.blocks(batch)
+    bases = np.flatnonzero(batch.scopes.result_id == descriptor.base_id)[:1]
+    if not descriptor.base_id or not len(bases) or (block := blocks.at(bases)[0]) < 0:
+        return None
+    matches = np.flatnonzero(batch.opcodes[bases[0] : blocks.end_rows[block] + 1] == opcode)
+    return int(bases[0] + matches[descriptor.skip]) if descriptor.skip < len(matches) else None

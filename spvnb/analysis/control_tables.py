@@ -1,0 +1,167 @@
+"""The tables of functions, blocks, edges, loops, phis and calls; one frame for a batch."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from spvnb.analysis.control import cfg, straight
+from spvnb.analysis.control.calls import calls, entry_points, reachable_functions
+from spvnb.analysis.control.constructs import back_edges, constructs
+from spvnb.analysis.control.dominance import dominators, post_dominators, reachable_blocks
+from spvnb.analysis.control.function_lookup import function_names
+from spvnb.analysis.memory.effects import function_effects
+from spvnb.analysis.memory.parameters import parameters
+from spvnb.binary.batch import Batch
+from spvnb.binary.literals import typed_numbers
+from spvnb.binary.numbers import SIGNED
+from spvnb.binary.series import id_column, key_columns, name_column, opcode_column, text_column
+from spvnb.grammar import Op
+from spvnb.grammar.effects import EFFECT
+from spvnb.ir.names import result_names
+from spvnb.support.arrays import Rows, indices, lookup, spans
+
+
+def frame_at(batch: Batch, rows: Rows, **columns: Any) -> pd.DataFrame:
+    """A table about these instructions. It copies, so a user's edits never reach the analysis."""
+    return pd.DataFrame(key_columns(batch, rows) | columns)
+
+
+def function_column(batch: Batch, rows: Rows) -> Any:
+    return id_column(batch.scopes.function[rows])
+
+
+def function_name_column(batch: Batch, functions: Rows) -> pd.Categorical:
+    return text_column(function_names(batch).take(pa.array(functions, mask=functions < 0)))
+
+
+def _block_column(batch: Batch, blocks: Rows) -> Any:
+    return id_column(lookup(cfg.blocks(batch).ids, blocks, 0))
+
+
+def _effect_names(bits: int) -> str | None:
+    return "+".join(name for name, bit in EFFECT.items() if bits & bit) or None
+
+
+def functions_frame(batch: Batch) -> pd.DataFrame:
+    functions, owners = cfg.functions(batch), cfg.blocks(batch).functions
+    edges, nesting, effects = cfg.edges(batch), constructs(batch), function_effects(batch)
+
+    def count(blocks: Rows) -> Any:
+        return indices(np.bincount(owners[blocks], minlength=len(functions.ids)))
+
+    live = edges.is_jump & reachable_blocks(batch)[edges.sources]
+    ways = np.unique(edges.sources[live].astype(np.int64) << 32 | edges.targets[live]) >> 32
+    depths = np.zeros(len(functions.ids), np.int32)
+    np.maximum.at(depths, owners, nesting.depths)
+    return frame_at(
+        batch,
+        functions.rows,
+        id=id_column(functions.ids),
+        name=text_column(function_names(batch)),
+        num_parameters=np.diff(parameters(batch).starts),
+        num_blocks=np.diff(functions.block_starts),
+        num_instructions=functions.end_rows - functions.rows + 1,
+        cyclomatic_complexity=count(ways[1:][np.diff(ways) == 0]) + functions.has_body,
+        num_loops=count(np.flatnonzero(nesting.is_loop)),
+        nesting_depth=depths,
+        irreducible=count(edges.sources[back_edges(batch).is_irreducible]) > 0,
+        entry_point=np.isin(np.arange(len(functions.ids)), entry_points(batch).functions),
+        reachable=reachable_functions(batch),
+        pure=effects == 0,
+        side_effects=name_column(effects, _effect_names),
+    )
+
+
+def blocks_frame(batch: Batch) -> pd.DataFrame:
+    blocks, merges, nesting = cfg.blocks(batch), cfg.merges(batch), constructs(batch)
+    return frame_at(
+        batch,
+        blocks.rows,
+        function=function_column(batch, blocks.rows),
+        id=id_column(blocks.ids),
+        name=text_column(result_names(batch).at(blocks.rows)),
+        num_instructions=blocks.end_rows - blocks.rows + 1,
+        terminator=opcode_column(batch, batch.opcodes[blocks.end_rows]),
+        merge_block=_block_column(batch, merges.merges),
+        continue_target=_block_column(batch, merges.continues),
+        immediate_dominator=_block_column(batch, dominators(batch).parents),
+        immediate_post_dominator=_block_column(batch, post_dominators(batch).parents),
+        construct=_block_column(batch, nesting.innermost),
+        loop=_block_column(batch, nesting.loops),
+        nesting_depth=nesting.depths,
+        loop_depth=nesting.loop_depths,
+        reachable=reachable_blocks(batch),
+    )
+
+
+def edges_frame(batch: Batch) -> pd.DataFrame:
+    edges = cfg.edges(batch)
+    is_case = edges.kinds == cfg.CASE
+    formats, bits, texts = typed_numbers(batch, edges.operands[is_case] - 1)
+    is_signed, widths = formats >> 16 == SIGNED, formats & 0xFFFF
+    spare = np.where(is_signed, 64 - np.minimum(widths, 64), 0)
+    values, is_absent = np.zeros(len(is_case), np.int64), ~is_case
+    values[is_case] = bits.view(np.int64) << spare >> spare  # extends the sign
+    is_absent[is_case] = (widths > 64) | (~is_signed & (values[is_case] < 0))
+    return frame_at(
+        batch,
+        edges.rows,
+        function=function_column(batch, edges.rows),
+        source=_block_column(batch, edges.sources),
+        target=id_column(batch.operand_words(edges.operands)),
+        kind=name_column(edges.kinds, cfg.EDGE_KINDS.__getitem__),
+        case_value=pd.arrays.IntegerArray(values, is_absent),
+        case_text=text_column(texts.take(pa.array(np.cumsum(is_case) - 1, mask=~is_case))),
+        back_edge=back_edges(batch).is_back,
+    )
+
+
+def loops_frame(batch: Batch) -> pd.DataFrame:
+    (headers, forms, exit_tests), nesting = straight.loops(batch), constructs(batch)
+    rows, merges = cfg.blocks(batch).rows[headers], cfg.merges(batch)
+    is_declared = merges.opcodes[headers] == Op.LoopMerge
+    return frame_at(
+        batch,
+        rows,
+        function=function_column(batch, rows),
+        header=_block_column(batch, headers),
+        merge_block=_block_column(batch, np.where(is_declared, merges.merges[headers], -1)),
+        continue_target=_block_column(batch, merges.continues[headers]),
+        parent=_block_column(batch, lookup(nesting.loops, nesting.outer[headers])),
+        depth=nesting.loop_depths[headers],
+        form=name_column(forms, straight.FORMS.__getitem__),
+        exit_test=name_column(exit_tests, straight.EXIT_TESTS.__getitem__),
+        structured=is_declared,
+    )
+
+
+def phis_frame(batch: Batch) -> pd.DataFrame:
+    phis = batch.rows_of(Op.Phi)
+    counts = (batch.operand_starts[phis + 1] - batch.operand_starts[phis] - 2) // 2
+    owners, pairs = spans(np.zeros_like(counts), counts)
+    rows = phis[owners]
+    operands = batch.operand_starts[rows] + 2 + 2 * pairs
+    return frame_at(
+        batch,
+        rows,
+        function=function_column(batch, rows),
+        block=id_column(batch.scopes.block[rows]),
+        result_id=id_column(batch.scopes.result_id[rows]),
+        predecessor=id_column(batch.operand_words(operands + 1)),
+        value=id_column(batch.operand_words(operands)),
+    )
+
+
+def calls_frame(batch: Batch) -> pd.DataFrame:
+    rows, callers, callees = calls(batch)
+    return frame_at(
+        batch,
+        rows,
+        caller=function_column(batch, rows),
+        callee=id_column(batch.word_at(rows, 3)),
+        caller_name=function_name_column(batch, callers),
+        callee_name=function_name_column(batch, callees),
+        block=id_column(batch.scopes.block[rows]),
+    )

@@ -1,0 +1,1 @@
+"""Where pointers lead, and what each instruction and function reads and writes."""

@@ -1,0 +1,113 @@
+"""What each function does beyond its own variables, with all that it calls."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spvnb.analysis.control import cfg
+from spvnb.analysis.control.calls import call_graph, calls
+from spvnb.analysis.memory.accesses import accesses
+from spvnb.analysis.memory.aliasing import is_storage_image, storage_of
+from spvnb.analysis.memory.parameters import arguments, assumed_modes, parameter_modes
+from spvnb.analysis.memory.pointers import FUNCTION_STORAGE, VARIABLES, origins_of, pointers
+from spvnb.binary.batch import Batch, per_batch
+from spvnb.grammar import Op
+from spvnb.grammar.effects import ATOMIC, EFFECT, ESCAPE, READ, WRITE, opcode_effects
+from spvnb.support.arrays import Indices, Mask, indices, lookup
+from spvnb.support.graphs import reach
+
+_PRINTING = (("OpenCL.std", "printf"), ("NonSemantic.DebugPrintf", "DebugPrintf"))
+
+
+class Touches(NamedTuple):
+    """One entry per possible origin of each pointer that is accessed, or passed to a call."""
+
+    rows: Indices
+    entries: Indices
+    origins: Indices
+    modes: Indices
+
+
+class GlobalUses(NamedTuple):
+    """One entry per function and global variable that it or a callee uses, in file order."""
+
+    functions: Indices
+    entries: Indices
+    modes: Indices
+    is_direct: Mask
+    """Does the function itself name the variable?"""
+
+
+@per_batch
+def instruction_effects(batch: Batch) -> tuple[Indices, NDArray[np.int16]]:
+    """The rows in functions that have an effect of their own, and its bits of `EFFECT`."""
+    effects = opcode_effects(batch.headers).take(batch.opcodes)
+    extended = batch.rows_of(Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+    sets, numbers = batch.contexts[extended], batch.word_at(extended, 4)
+    effects[extended[sets < 0]] = EFFECT["unknown"]
+    for index, entry in enumerate(batch.grammar.sets):
+        for name in (name for owner, name in _PRINTING if owner == entry.name):
+            prints = (sets == index) & (numbers == entry.by_name[name].value)
+            effects[extended[prints]] = EFFECT["print"]
+    effects[calls(batch).rows[calls(batch).callees < 0]] = EFFECT["unknown"]
+
+    direct = accesses(batch)
+    writes = (direct.modes & (WRITE | ATOMIC) == WRITE) & ~pointers(batch).is_image[direct.entries]
+    owners, found = origins_of(batch, direct.entries[writes])
+    outside = storage_of(batch, direct.entries[writes][owners], found) != FUNCTION_STORAGE
+    effects[direct.rows[writes][owners[outside]]] |= EFFECT["write"]
+    rows = np.flatnonzero(effects)
+    rows = rows[batch.scopes.function[rows] != 0]
+    return indices(rows), effects[rows]
+
+
+@per_batch
+def function_effects(batch: Batch) -> Indices:
+    """By function: the bits of `EFFECT` of it and its callees. 0 is pure."""
+    functions, (rows, effects) = cfg.functions(batch), instruction_effects(batch)
+    out = indices(np.where(functions.has_body, 0, EFFECT["unknown"]))
+    np.bitwise_or.at(out, functions.at(rows), effects)
+    for bit in EFFECT.values():
+        out[reach(call_graph(batch).callers, np.flatnonzero(out & bit))] |= bit
+    return out
+
+
+@per_batch
+def touches(batch: Batch) -> Touches:
+    every, direct, given = pointers(batch), accesses(batch), arguments(batch)
+    modes = direct.modes.copy()
+    # Fetching a storage image's handle says nothing yet about its texels.
+    loaded = lookup(every.types, every.at(direct.rows))
+    modes[(batch.opcodes[direct.rows] == Op.Load) & is_storage_image(batch, loaded)] = 0
+    modes = np.append(modes, lookup(parameter_modes(batch), given.parameters, READ | WRITE))
+    rows, entries = np.append(direct.rows, given.rows), np.append(direct.entries, given.entries)
+    owners, found = origins_of(batch, entries)
+    return Touches(rows[owners], entries[owners], found, modes[owners])
+
+
+@per_batch
+def global_uses(batch: Batch) -> GlobalUses:
+    every, (rows, entries, found, modes) = pointers(batch), touches(batch)
+    is_global = np.isin(batch.opcodes[every.rows], VARIABLES)
+    is_global &= batch.scopes.function[every.rows] == 0
+    named = lookup(is_global, found, False)
+    modes = np.where(modes == ESCAPE, assumed_modes(batch, entries), modes)[named]
+
+    # A fact packs a function, a variable and a mode. Each round hands the new ones to callers.
+    functions = cfg.functions(batch).at(rows[named]).astype(np.int64)
+    direct = fresh = np.unique(functions << 34 | found[named].astype(np.int64) << 3 | modes)
+    known, rounds = set(fresh.tolist()), [fresh]
+    while len(fresh):
+        owners, callers = call_graph(batch).callers.of_each(fresh >> 34)
+        handed = set((callers.astype(np.int64) << 34 | fresh[owners] & (1 << 34) - 1).tolist())
+        handed -= known
+        known |= handed
+        rounds.append(fresh := np.fromiter(handed, np.int64, len(handed)))
+
+    facts = np.concatenate(rounds)
+    pairs, places = np.unique(facts >> 3, return_inverse=True)
+    merged = np.zeros(len(pairs), np.int32)
+    np.bitwise_or.at(merged, places, indices(facts & 7))
+    is_direct = np.isin(pairs, direct >> 3)
+    return GlobalUses(indices(pairs >> 31), indices(pairs & (1 << 31) - 1), merged, is_direct)

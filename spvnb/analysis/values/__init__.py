@@ -1,0 +1,1 @@
+"""What each value is made from, and which values are equal."""

@@ -1,0 +1,1 @@
+"""How two corpora differ, module by module."""

@@ -1,0 +1,156 @@
+"""The tables of a comparison between two corpora. docs/comparing.md defines the columns.
+
+Less is better: a module is *helped* if a count fell, *hurt* if it rose, and *affected* either way.
+Memory follows the number of distinct opcodes in each module, not modules times opcodes.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from spvnb.binary.distinct import distinct
+from spvnb.binary.series import name_column
+from spvnb.compare.module_counts import METRICS, Counts
+from spvnb.compare.pairing_keys import Pairs
+from spvnb.support.arrays import Indices, spans
+from spvnb.support.errors import SpirvError
+
+_CELLS_AT_ONCE = 1 << 20
+
+
+class Cells(NamedTuple):
+    """One entry for each pair and each thing that is counted in it, pair after pair."""
+
+    pairs: Indices
+    codes: Indices
+    before: Indices
+    after: Indices
+
+
+class Tally:
+    def __init__(self, before: Counts, after: Counts, pairs: Pairs) -> None:
+        self.opcodes = sorted({*before.opcodes, *after.opcodes})
+        self.sides = before.with_opcodes(self.opcodes), after.with_opcodes(self.opcodes)
+        self.pairs = pairs
+
+    @cached_property
+    def metric_cells(self) -> Cells:
+        before, after = (
+            self.sides[0].metrics[self.pairs.before],
+            self.sides[1].metrics[self.pairs.after],
+        )
+        columns = (*np.indices(before.shape), before, after)
+        return Cells._make(column.ravel().astype(np.int32) for column in columns)
+
+    @cached_property
+    def opcode_cells(self) -> Cells:
+        width, total = len(self.opcodes), len(self.pairs.labels)
+        step = max(_CELLS_AT_ONCE // max(width, 1), 1)
+        pieces = [np.empty((4, 0), np.int32)]
+        for start in range(0, total, step):
+            window = np.zeros((2, min(step, total - start), width), np.int32)
+            for plane, counts, modules in zip(window, self.sides, self.pairs[1:], strict=True):
+                chosen = np.asarray(modules[start : start + step])
+                rows, entries = spans(counts.starts[chosen], counts.starts[chosen + 1])
+                np.add.at(plane, (rows, counts.codes[entries]), counts.counts[entries])
+            rows, codes = np.nonzero(window[0] | window[1])
+            pieces.append(np.array([rows + start, codes, *window[:, rows, codes]], np.int32))
+        return Cells._make(np.concatenate(pieces, axis=1))
+
+    def values(self, measure: str) -> NDArray[np.int64]:
+        """One row for before and one for after: each pair's count of a metric or an opcode."""
+        values = np.zeros((2, len(self.pairs.labels)), np.int64)
+        is_metric = measure in METRICS
+        names: Sequence[str] = METRICS if is_metric else self.opcodes
+        if measure in names:
+            cells = self.metric_cells if is_metric else self.opcode_cells
+            chosen = np.flatnonzero(cells.codes == names.index(measure))
+            values[:, cells.pairs[chosen]] = cells.before[chosen], cells.after[chosen]
+        return values
+
+    def totals(self, labels: pd.DataFrame) -> pd.DataFrame:
+        """`labels` has a row for each pair, with the columns to group by, if any."""
+        return _summary(self.metric_cells, "metric", METRICS, labels, by_change=False)
+
+    def opcode_totals(self, labels: pd.DataFrame) -> pd.DataFrame:
+        return _summary(self.opcode_cells, "opcode", self.opcodes, labels, by_change=True)
+
+    def distinctive(self) -> pd.DataFrame:
+        """Over the pairs; over all modules if there are none."""
+        totals, holders, sizes = [], [], []
+        for counts, paired in zip(self.sides, (self.pairs.before, self.pairs.after), strict=True):
+            chosen = np.full(len(counts.metrics), not len(paired))
+            chosen[paired] = True
+            kept = np.repeat(chosen, np.diff(counts.starts))
+            totals.append(np.bincount(counts.codes[kept], counts.counts[kept], len(self.opcodes)))
+            holders.append(np.bincount(counts.codes[kept], minlength=len(self.opcodes)))
+            sizes.append(max(int(chosen.sum()), 1))
+        present = np.flatnonzero(totals[0] + totals[1])
+        shares = np.array([total[present] / max(total.sum(), 1) for total in totals])
+        ratios = np.where(shares > 0, shares / shares.mean(axis=0), 1)
+        favoured = np.sign(shares[1] - shares[0]).astype(np.int64)
+        table = {
+            "opcode": name_column(present, self.opcodes.__getitem__),
+            "commoner_in": name_column(favoured, {-1: "before", 1: "after"}.get),
+            "divergence": np.maximum((shares * np.log2(ratios)).mean(axis=0), 0),
+            "before_share": shares[0],
+            "after_share": shares[1],
+            "before_module_share": holders[0][present] / sizes[0],
+            "after_module_share": holders[1][present] / sizes[1],
+        }
+        return pd.DataFrame(table).sort_values(
+            ["divergence", "opcode"], ascending=[False, True], ignore_index=True
+        )
+
+
+def relative(change: NDArray[Any], before: NDArray[Any]) -> NDArray[np.float64]:
+    """The change as a fraction: 0 where nothing changed, and infinite for a rise from nothing."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(change == 0, 0.0, change / before)
+
+
+def _summary(
+    cells: Cells, title: str, names: Sequence[str], labels: pd.DataFrame, by_change: bool
+) -> pd.DataFrame:
+    groups: NDArray[Any] = np.zeros(len(labels), np.int64)
+    if len(labels.columns) and len(labels):
+        groups = labels.groupby(list(labels.columns), dropna=False).ngroup().to_numpy()
+    rows, firsts = distinct(groups[cells.pairs] << 32 | cells.codes)
+    changed = np.flatnonzero(cells.before != cells.after)
+
+    def total(
+        values: NDArray[Any], among: NDArray[np.intp] | slice = slice(None)
+    ) -> NDArray[np.int64]:
+        return np.bincount(rows[among], values, len(firsts)).astype(np.int64)
+
+    before, after = total(cells.before), total(cells.after)
+    old, new, change = cells.before[changed], cells.after[changed], after - before
+    helped, hurt, affected_before = (total(each, changed) for each in (new < old, new > old, old))
+    columns: dict[str, Any] = {
+        title: name_column(cells.codes[firsts], names.__getitem__),
+        "before": before,
+        "after": after,
+        "change": change,
+        "relative_change": relative(change, before),
+        "affected": helped + hurt,
+        "helped": helped,
+        "hurt": hurt,
+        "affected_before": affected_before,
+        "affected_after": affected_before + change,
+        "affected_relative_change": relative(change, affected_before),
+    }
+    if clash := columns.keys() & set(labels.columns):
+        raise SpirvError(f"cannot group by {min(clash)!r}: the table has a column of that name")
+    owners = cells.pairs[firsts]
+    grouping = {str(name): _present(labels[name].array.take(owners)) for name in labels.columns}
+    sizes = [-(helped + hurt), -np.abs(change)] if by_change else []
+    order = np.lexsort([cells.codes[firsts], *sizes, groups[owners]])
+    return pd.DataFrame({name: each.take(order) for name, each in (grouping | columns).items()})
+
+
+def _present(column: Any) -> Any:
+    return column.remove_unused_categories() if isinstance(column, pd.Categorical) else column

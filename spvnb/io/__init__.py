@@ -1,0 +1,1 @@
+"""Modules from files and back: containers, loading, the saved store and scans."""

@@ -1,0 +1,133 @@
+"""What a corpus holds, and how modules are regrouped into batches when it is cut or joined."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, islice, pairwise
+from operator import lt
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from spvnb.binary.batch import Batch
+from spvnb.binary.decoding import decode
+from spvnb.grammar import current_headers
+from spvnb.io.sources import unique_names
+from spvnb.support.errors import SpirvError
+from spvnb.support.parallel import stream_threads
+
+BATCH_BYTES = 8 << 20
+"""Enough for huge pages to back a batch's columns, and few enough to keep every thread busy."""
+
+
+class LoadError(NamedTuple):
+    module: str
+    offset: int | None
+    message: str
+
+    @classmethod
+    def of(cls, name: str, error: SpirvError) -> "LoadError":
+        in_text = SpirvError(error.cause, line=error.line, column=error.column)
+        return cls(name, error.offset, str(in_text))
+
+
+def errors_frame(errors: Iterable[LoadError]) -> pd.DataFrame:
+    ordered = sorted(errors, key=lambda error: error.module)
+    frame = pd.DataFrame(ordered, columns=list(LoadError._fields))
+    return frame.astype({"module": "str", "offset": "Int64", "message": "str"})
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    batches: list[Batch]
+    """At least one, all of one grammar. Only the batch of an empty corpus is empty."""
+    extras: pd.DataFrame
+    """The columns of `modules` that do not come from the bytes; a row per module, unlabelled."""
+    errors: list[LoadError] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, batch: Batch) -> "Contents":
+        return cls([batch], pd.DataFrame(index=pd.RangeIndex(len(batch))))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(chain.from_iterable(batch.names for batch in self.batches))
+
+    @cached_property
+    def starts(self) -> np.typing.NDArray[np.intp]:
+        """The index of each batch's first module, then the number of modules."""
+        return np.cumsum([0, *map(len, self.batches)])
+
+    def locate(self, index: int) -> tuple[Batch, int]:
+        which = int(np.searchsorted(self.starts, index, side="right")) - 1
+        return self.batches[which], index - int(self.starts[which])
+
+    @cached_property
+    def parts(self) -> list[tuple[Batch, pd.DataFrame]]:
+        """Each batch with its rows of `extras`."""
+        rows = (self.extras.iloc[a:b].reset_index(drop=True) for a, b in pairwise(self.starts))
+        return list(zip(self.batches, rows, strict=True))
+
+    def take(self, indices: Sequence[int], names: Sequence[str] | None = None) -> "Contents":
+        """These modules, under new names if given. Decoding again costs no more than copying."""
+        owners = [(batch, index) for batch in self.batches for index in range(len(batch))]
+        names = [self.names[index] for index in indices] if names is None else names
+        binaries = (batch.to_bytes(at) for batch, at in map(owners.__getitem__, indices))
+        batches = decode_sound(zip(names, binaries, strict=True), self.batches[0].headers)
+        return Contents(
+            batches, self.extras.iloc[list(indices)].reset_index(drop=True), self.errors
+        )
+
+    def below(self, folder: str) -> "Contents":
+        """With a folder in front of every name."""
+        batches = [
+            replace(batch, names=[f"{folder}/{name}" for name in batch.names], cache={})
+            for batch in self.batches
+        ]
+        errors = [error._replace(module=f"{folder}/{error.module}") for error in self.errors]
+        return Contents(batches, self.extras, errors)
+
+    def in_order(self) -> "Contents":
+        """With unique names, and ordered by them."""
+        same_grammar = len({batch.headers for batch in self.batches}) == 1
+        if same_grammar and all(map(lt, self.names, islice(self.names, 1, None))):
+            return self
+        names = unique_names(self.names)
+        order = sorted(range(len(names)), key=names.__getitem__)
+        return self.take(order, [names[index] for index in order])
+
+
+def join(parts: Sequence[Contents]) -> Contents:
+    """All modules and errors of the parts, in order and under unique names."""
+    batches = [batch for part in parts for batch in part.batches if len(batch)]
+    if not batches:
+        batches = decode_sound([], current_headers())
+    extras = [part.extras for part in parts] or [pd.DataFrame()]
+    errors = [error for part in parts for error in part.errors]
+    return Contents(batches, pd.concat(extras, ignore_index=True), errors).in_order()
+
+
+def decode_sound(modules: Iterable[tuple[str, bytes]], headers: str | None) -> list[Batch]:
+    """Batches of named binaries, all of which must decode."""
+
+    def chunks() -> Iterator[tuple[list[str], list[bytes]]]:
+        names: list[str] = []
+        binaries: list[bytes] = []
+        size = 0
+        for name, data in modules:
+            if size >= BATCH_BYTES:
+                yield names, binaries
+                names, binaries, size = [], [], 0
+            names.append(name)
+            binaries.append(data)
+            size += len(data)
+        yield names, binaries
+
+    def decode_chunk(chunk: tuple[list[str], list[bytes]]) -> Batch:
+        batch, errors = decode(*chunk, headers)
+        for error in errors.values():
+            raise error
+        return batch
+
+    return list(stream_threads(decode_chunk, chunks()))

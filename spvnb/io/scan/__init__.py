@@ -1,0 +1,1 @@
+"""Corpora beyond memory: partitions that are read when a Dask task needs them."""

@@ -1,0 +1,124 @@
+"""All that a scan keeps in memory: each module's name and size, and the partitions that hold them.
+
+Names are made unique and ordered exactly as `load` does it, and partitions are runs in that order,
+so work that is merged partition by partition gives what it gives on a loaded corpus.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from spvnb.io.loading.contents import LoadError
+from spvnb.io.scan.partitions import Holder, Partition, Sealed
+from spvnb.io.scan.planning import Step
+from spvnb.io.scan.running import Runner
+from spvnb.io.scan.survey import Findings, survey
+from spvnb.io.sources import Failure, Origin, unique_names
+from spvnb.io.store.reading import Piece, Saved
+from spvnb.io.store.writing import cuts
+from spvnb.support.errors import NotFoundError, did_you_mean
+
+_FEWEST_TASKS = 32  # so that a few large archives go to different workers
+_MOST_FILES_IN_TASK = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    names: "pd.Index[str]"
+    runs: list[slice]
+    """The modules of each partition. There is at least one."""
+    partitions: list[Sealed[Partition]]
+    size_bytes: int
+    rows: dict[str, NDArray[np.int64]]
+    """How many rows each module has in "instructions" and in "operands"."""
+    present: dict[str, list[str]]
+    extras: pd.DataFrame
+    failures: list[Failure]
+    notices: list[str]
+
+    @property
+    def errors(self) -> list[LoadError]:
+        return [LoadError.of(*failure) for failure in self.failures]
+
+    def holding(self, names: list[str]) -> list[Sealed[Partition]]:
+        """At least one partition, with these modules and no others."""
+        indices = self.names.get_indexer(pd.Index(names, dtype="str"))
+        if (indices < 0).any():
+            raise self._not_found(names[int(indices.argmin())])
+        indices = np.unique(indices)
+        chosen = []
+        for partition, run in zip(self.partitions, self.runs, strict=True):
+            first, end = np.searchsorted(indices, [run.start, run.stop])
+            if end > first:
+                chosen.append(partition.open().only((indices[first:end] - run.start).tolist()))
+        return [Sealed(part) for part in chosen or [self.partitions[0].open().only([])]]
+
+    def _not_found(self, name: str) -> NotFoundError:
+        for module, offset, message in self.errors:
+            if module == name:
+                return NotFoundError(f"failed to load: {message}", source=name, offset=offset)
+        hint = did_you_mean(str(name), self.names[:20_000])
+        return NotFoundError(f"no module is named {name!r}{hint}")
+
+
+def build_catalogue(
+    steps: Sequence[Step], headers: str | None, limit: int, scratch: str, runner: Runner
+) -> Catalogue:
+    tasks = list(_tasks(steps))
+    results = runner.map(partial(survey, scratch, headers), [Sealed(task) for task in tasks])
+    findings: list[Findings] = []
+    holders: list[Holder] = []
+    for task, (found, spill) in zip(tasks, results, strict=True):
+        choices: list[Holder] = [task.part] if isinstance(task, Piece) else [*task, spill]
+        findings += found
+        holders += [choices[index] for chunk in found for index in chunk.holders.tolist()]
+
+    names = unique_names(name for chunk in findings for name in chunk.names)
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), np.intp)
+    places, sizes, instructions, operands = (
+        np.concatenate([getattr(chunk, field) for chunk in findings])[order]
+        for field in ("places", "sizes", "instructions", "operands")
+    )
+    extras = pd.concat([chunk.extras for chunk in findings], ignore_index=True)
+    extras = extras.iloc[order].reset_index(drop=True)
+
+    def partition(run: slice) -> Partition:
+        indices = order[run].tolist()
+        return Partition(
+            [names[index] for index in indices],
+            [holders[index] for index in indices],
+            places[run].tolist(),
+            sizes[run].tolist(),
+            # Taken, not sliced: the pickle of a slice of strings may hold the whole column.
+            extras.take(np.arange(run.start, run.stop)).reset_index(drop=True),
+            headers,
+        )
+
+    runs = cuts(sizes, limit)
+    return Catalogue(
+        pd.Index(names, dtype="str").take(order),
+        runs,
+        [Sealed(partition(run)) for run in runs],
+        int(sizes.sum()),
+        {"instructions": instructions, "operands": operands},
+        {
+            column: sorted(set().union(*(chunk.present[column] for chunk in findings)))
+            for column in findings[0].present
+        },
+        extras,
+        [failure for chunk in findings for failure in chunk.failures],
+        [notice.message for chunk in findings for notice in chunk.notices],
+    )
+
+
+def _tasks(steps: Sequence[Step]) -> Iterator[list[Origin] | Piece]:
+    for step in steps:
+        if isinstance(step, Saved):
+            yield from step.pieces()
+            continue
+        length = min(len(step) // _FEWEST_TASKS + 1, _MOST_FILES_IN_TASK)
+        yield from (step[start : start + length] for start in range(0, len(step) or 1, length))

@@ -1,0 +1,118 @@
+"""A partition: a run of modules in the order of names, and where to read each of them again."""
+
+import pickle
+import secrets
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+import pandas as pd
+import zstandard
+
+from spvnb.binary.batch import Batch
+from spvnb.binary.decoding import decode
+from spvnb.io import sources
+from spvnb.io.sources import Found, Origin
+from spvnb.io.sources.model import reason
+from spvnb.io.store.reading import Part
+from spvnb.support.errors import SpirvError
+
+Value = TypeVar("Value")
+
+
+class Sealed(Generic[Value]):
+    """A task's argument, pickled and compressed in memory.
+
+    A million paths then take a few megabytes of a graph, and Dask does not look through them.
+    """
+
+    def __init__(self, value: Value) -> None:
+        self._data = zstandard.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), 1)
+        self._token = secrets.token_hex(16)
+
+    def __dask_tokenize__(self) -> str:
+        return self._token
+
+    def open(self) -> Value:
+        value: Value = pickle.loads(zstandard.decompress(self._data))
+        return value
+
+
+class Spill(NamedTuple):
+    """A scratch file of modules that were unpacked from an archive, end to end."""
+
+    path: str
+
+
+Holder = Origin | Part | Spill
+
+
+class Partition(NamedTuple):
+    names: list[str]
+    holders: list[Holder]
+    places: list[int]
+    """Each module's row in a `Part`, or its offset in a `Spill`."""
+    sizes: list[int]
+    extras: pd.DataFrame
+    headers: str | None
+
+    def only(self, rows: Sequence[int]) -> "Partition":
+        return Partition(
+            [self.names[row] for row in rows],
+            [self.holders[row] for row in rows],
+            [self.places[row] for row in rows],
+            [self.sizes[row] for row in rows],
+            self.extras.iloc[list(rows)].reset_index(drop=True),
+            self.headers,
+        )
+
+    def load(self) -> Batch:
+        binaries = [b""] * len(self.names)
+        for row, data in self._read():
+            if len(data) != self.sizes[row]:
+                raise _changed(self.names[row], "it is gone or has another size")
+            binaries[row] = data
+        batch, errors = decode(self.names, binaries, self.headers)
+        for row, error in errors.items():
+            raise _changed(self.names[row], error.cause)
+        return batch
+
+    def _read(self) -> Iterator[tuple[int, bytes]]:
+        shared = []
+        for row, holder in enumerate(self.holders):
+            if isinstance(holder, Origin):
+                item = next(sources.read([holder]), None)
+                yield row, item.data if isinstance(item, Found) else b""
+            else:
+                shared.append((id(holder), self.places[row], row))
+        for _, run in groupby(sorted(shared), lambda key: key[0]):
+            rows = [row for *_, row in run]
+            holder = self.holders[rows[0]]
+            if isinstance(holder, Part):
+                binaries = holder.read()[1]
+                yield from ((row, binaries[self.places[row]]) for row in rows)
+            elif isinstance(holder, Spill):
+                yield from self._read_spill(holder, rows)
+
+    def _read_spill(self, spill: Spill, rows: list[int]) -> Iterator[tuple[int, bytes]]:
+        try:
+            with Path(spill.path).open("rb") as file:
+                for row in rows:
+                    file.seek(self.places[row])
+                    yield row, file.read(self.sizes[row])
+        except OSError as error:
+            raise scratch_error(spill.path, error) from error
+
+
+def scratch_error(path: str, error: OSError) -> SpirvError:
+    return SpirvError(
+        f"cannot use the scratch file of unpacked modules: {reason(error)}; give "
+        "scan(scratch=...) a folder that has room and that all workers share",
+        source=path,
+    )
+
+
+def _changed(name: str, how: str) -> SpirvError:
+    cause = f"the file has changed since the scan first read it ({how}); call spvnb.scan again"
+    return SpirvError(cause, source=name)

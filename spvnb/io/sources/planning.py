@@ -1,0 +1,172 @@
+"""Turning a `source` argument into the list of files to read, ordered by name.
+
+A list may hold 100,000 paths, so each is a plain string and is looked up once.
+"""
+# ruff: noqa: PTH109, PTH111, PTH116, PTH118, PTH119, PTH206, PTH208
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import repeat
+from operator import itemgetter
+from typing import IO, Any, Literal, NamedTuple
+
+from spvnb.io.sources import folders, remote
+from spvnb.io.sources.model import Choice, Origin, Remote, reason
+from spvnb.io.sources.names import printable
+from spvnb.support.errors import SpirvError, did_you_mean
+from spvnb.support.files import StrPath
+
+_Root = StrPath | bytes | bytearray | memoryview | IO[bytes] | Mapping[str, bytes]
+Source = _Root | Iterable[_Root]
+
+
+class _Path(NamedTuple):
+    """A root that was given as a path or URL. Its name is made from the last of its `parts`."""
+
+    kind: Literal["file", "folder", "glob", "url"]
+    path: str
+    parts: tuple[str, ...]
+
+
+def plan(source: Source, *, carve: bool = False) -> list[Origin]:
+    """The files that `source` stands for. With `carve`, modules are sought inside any file.
+
+    Raises SpirvError for a path that does not exist and for a glob that matches nothing.
+    """
+    roots = _roots(source)
+    alone = len(roots) == 1
+    labels = _labels(root.parts for root in roots if isinstance(root, _Path))
+    origins: list[Origin] = []
+    for root in roots:
+        if isinstance(root, _Path):
+            origins += _from_path(root, labels[root.parts], alone, carve)
+        elif isinstance(root, Mapping):
+            origins += _from_mapping(root, carve)
+        else:
+            origins.append(_in_hand(root, alone, carve))
+    origins.sort(key=itemgetter(0))
+    return origins
+
+
+def sizes(origins: Iterable[Origin]) -> list[int]:
+    """The stored size of each origin in bytes; 0 where it cannot be told."""
+    return [_size(origin.content) for origin in origins]
+
+
+def _size(content: object) -> int:
+    try:
+        if isinstance(content, str):
+            return os.stat(content).st_size
+        if isinstance(content, Remote):
+            return int(content.system.size(content.path) or 0)
+    except Exception:  # reading the file will tell what is wrong with it
+        return 0
+    return len(content) if isinstance(content, bytes) else 0
+
+
+def _roots(source: Any) -> list[Any]:
+    is_one = isinstance(source, str | bytes | bytearray | memoryview | Mapping)
+    is_words = getattr(source, "dtype", None) in ("uint32", "uint8")
+    if is_one or is_words or hasattr(source, "read") or not isinstance(source, Iterable):
+        source = [source]
+    return [
+        _locate(os.fsdecode(root)) if isinstance(root, str | os.PathLike) else root
+        for root in source
+    ]
+
+
+def _locate(path: str) -> _Path:
+    if remote.URL.match(path):
+        return _Path("url", path, tuple(remote.url_parts(path)))
+    if path.startswith("~") and not os.path.lexists(path):
+        path = os.path.expanduser(path)
+    try:
+        is_folder = stat.S_ISDIR(os.stat(path).st_mode)
+    except (OSError, ValueError) as error:
+        if not path:
+            raise SpirvError("the path is empty") from None
+        if "\n" in path or "\0" in path:
+            raise SpirvError("this is text, not a path; spvnb.assemble reads assembly") from None
+        if folders.WILDCARD.search(path):
+            return _Path("glob", path, _parts(folders.split_glob(path)[0]))
+        is_missing = isinstance(error, FileNotFoundError | NotADirectoryError)
+        cause = f"no such file or folder{_near(path)}" if is_missing else reason(error)
+        raise SpirvError(cause, source=printable(path)) from None
+    if not os.path.isabs(path):  # noqa: PTH117
+        path = os.path.join(os.getcwd(), path)
+    return _Path("folder" if is_folder else "file", path, _parts(path))
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(filter(None, os.path.normpath(path).split(os.sep))) or ("root",)
+
+
+def _labels(paths: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
+    """Each root's name: the end of its path, as much of it as sets it apart from the others."""
+    labels = {}
+    pending, length = set(paths), 0
+    while pending:
+        length += 1
+        uses = Counter(parts[-length:] for parts in pending)
+        for parts in pending:
+            if uses[parts[-length:]] == 1 or length >= len(parts):
+                labels[parts] = printable("/".join(parts[-length:]))
+        pending = {parts for parts in pending if parts not in labels}
+    return labels
+
+
+def _from_path(root: _Path, label: str, alone: bool, carve: bool) -> list[Origin]:
+    if root.kind == "file":
+        return [Origin(label, root.path, Choice.NAMED, carve, alone)]
+    if root.kind == "url":
+        return remote.list_url(root.path, label, alone, carve)
+    prefix = "" if alone else f"{label}/"
+    if root.kind == "folder":
+        return folders.walk(root.path, prefix, carve)
+    if origins := folders.match(*folders.split_glob(root.path), prefix, carve):
+        return origins
+    raise SpirvError("no file matches this pattern", source=printable(root.path))
+
+
+def _near(path: str) -> str:
+    folder, name = os.path.split(path.rstrip(os.sep))
+    try:
+        return did_you_mean(name, set(os.listdir(folder or ".")[:2000]) - {name})
+    except OSError:
+        return ""
+
+
+def _from_mapping(mapping: Mapping[Any, Any], carve: bool) -> Iterable[Origin]:
+    names, contents = list(mapping), list(mapping.values())
+    if set(map(type, names)) != {str} or not "".join(names).isascii():
+        names = [printable(str(name)) for name in names]
+    if set(map(type, contents)) != {bytes}:
+        contents = list(map(_as_bytes, contents, names))
+    rows = zip(names, contents, repeat(Choice.NAMED), repeat(carve), repeat(False))
+    return map(tuple.__new__, repeat(Origin), rows)  # a third of the cost of calling Origin
+
+
+def _in_hand(root: Any, alone: bool, carve: bool) -> Origin:
+    name = "<bytes>"
+    if hasattr(root, "read"):
+        path = getattr(root, "name", None) or getattr(root, "path", None)
+        name = printable(os.path.basename(path)) if isinstance(path, str) else "<file>"
+        try:
+            root = root.read()
+        except UnicodeDecodeError as error:
+            raise SpirvError("the file is open as text; open it with 'rb'", source=name) from error
+        except (OSError, ValueError) as error:
+            raise SpirvError(f"cannot read: {reason(error)}", source=name) from error
+    return Origin(name, _as_bytes(root, None), Choice.NAMED, carve, alone)
+
+
+def _as_bytes(content: Any, name: str | None) -> bytes:
+    if isinstance(content, str):
+        return content.encode(errors="backslashreplace")
+    try:
+        return content if type(content) is bytes else bytes(memoryview(content))
+    except TypeError:
+        wanted = "bytes" if name else "a path, URL, bytes, open file, or a list or mapping of them"
+        raise SpirvError(f"expected {wanted}, not {type(content).__name__}", source=name) from None

@@ -1,0 +1,96 @@
+"""Reading the files of a plan, one at a time. A file that cannot be read is reported, not raised.
+
+A small module costs four system calls and a module in hand costs none; all else is unpacked.
+"""
+
+import io
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+from spvnb.binary.diagnosis import MAGICS
+from spvnb.io.sources.model import Choice, Found, Item, Notice, Origin, Remote, failure, reason
+from spvnb.io.sources.names import is_spirv_name
+from spvnb.io.sources.remote import open_remote
+from spvnb.io.sources.streams import Budget, OverBudgetError, Stream
+from spvnb.io.sources.unpacking import Place, unpack
+from spvnb.support.errors import MAX_MODULE_BYTES
+
+_SMALL_FILE_BYTES = 1 << 17
+_NO_WAIT = getattr(os, "O_NONBLOCK", 0)  # or opening a pipe that has no writer would never return
+_OPEN_FLAGS = os.O_RDONLY | _NO_WAIT | getattr(os, "O_BINARY", 0)
+
+
+def read(origins: Iterable[Origin]) -> Iterator[Item]:
+    """The modules, failures and notices of each origin in turn; a tar's are not sorted."""
+    new = tuple.__new__  # a third of the cost of calling Found
+    for origin in origins:
+        name, content, _, carve, _ = origin
+        if type(content) is str and not carve:
+            content = _small_module(content) or content
+        if (
+            type(content) is bytes
+            and content[:4] in MAGICS
+            and len(content) <= MAX_MODULE_BYTES
+            and not carve
+        ):
+            yield new(Found, (name, content, False, None))
+        else:
+            yield from _read_any(origin)
+
+
+def _small_module(path: str) -> bytes | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116
+        size = status.st_size
+        if not stat.S_ISREG(status.st_mode) or size > _SMALL_FILE_BYTES:
+            return None
+        descriptor = os.open(path, _OPEN_FLAGS)
+        try:
+            data = os.read(descriptor, size + 1)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+    return data if len(data) == size and data[:4] in MAGICS else None
+
+
+def _read_any(origin: Origin) -> Iterator[Item]:
+    name, content = origin.name, origin.content
+    if not isinstance(content, str | bytes | Remote):
+        yield content
+        return
+    # Each remote file system has errors of its own.
+    errors = Exception if isinstance(content, Remote) else OSError
+    try:
+        file, size = _open(content, origin.choice)
+        with file:
+            stream = Stream.of(file, size)
+            prefix = "" if origin.alone else f"{name}/"
+            yield from unpack(
+                stream, Place(name, prefix, origin.choice, origin.carve, Budget(stream))
+            )
+    except OverBudgetError as error:
+        yield failure(name, str(error))
+    except errors as error:
+        if origin.choice is not Choice.WALKED or is_spirv_name(name):
+            yield failure(name, f"cannot read: {reason(error)}")
+        else:
+            yield Notice(f"{name}: passed over, as it cannot be read: {reason(error)}")
+
+
+def _open(content: str | bytes | Remote, choice: Choice) -> tuple[IO[bytes], int | None]:
+    """The open file, and its size if it can seek cheaply."""
+    if isinstance(content, bytes):
+        return io.BytesIO(content), len(content)
+    if isinstance(content, Remote):
+        return open_remote(content), None
+    status = os.stat(content)  # noqa: PTH116
+    is_regular = stat.S_ISREG(status.st_mode)
+    if not is_regular and choice is not Choice.NAMED:
+        raise OSError("it is a pipe, socket or device, not a regular file")
+    file = open(content, "rb", 0, opener=lambda path, _: os.open(path, _OPEN_FLAGS))  # noqa: SIM115
+    if _NO_WAIT:
+        os.set_blocking(file.fileno(), True)
+    return file, status.st_size if is_regular else None

@@ -1,0 +1,1 @@
+"""Corpora on disk: the saved store and Parquet exports."""

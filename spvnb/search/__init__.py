@@ -1,0 +1,1 @@
+"""Patterns over instructions and their operands."""

@@ -1,0 +1,114 @@
+"""Which operands have a given value, and which results must be equal to one another."""
+
+import math
+
+import numpy as np
+
+from spvnb.analysis.memory.accesses import accesses
+from spvnb.analysis.memory.effects import instruction_effects
+from spvnb.binary import numbers
+from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.distinct import distinct
+from spvnb.binary.literals import raw_strings
+from spvnb.grammar import Op, enumerant
+from spvnb.grammar.effects import READ
+from spvnb.grammar.machine import TYPED_NUMBER
+from spvnb.support.arrays import Mask, Rows, Words, spans
+from spvnb.transform.hashing import hash_rows, mix
+
+_SELECTING = (Op.AccessChain, Op.InBoundsAccessChain, Op.CompositeExtract, Op.VectorShuffle)
+
+
+def constants_equal(batch: Batch, value: bool | int | float) -> Mask:
+    """By row, and False for row -1: is it this scalar, or a vector with this in every lane?"""
+    marks = np.zeros(len(batch.opcodes) + 1, np.bool_)
+    if isinstance(value, bool):
+        marks[batch.rows_of(Op.ConstantTrue if value else Op.ConstantFalse)] = True
+        kinds = [Op.TypeBool]
+    else:
+        rows = batch.rows_of(Op.Constant)
+        marks[rows] = _numbers_equal(batch, batch.operand_starts[rows] + 2, value)
+        kinds = [Op.TypeFloat] + [Op.TypeInt] * isinstance(value, int)
+
+    suits = np.zeros(len(marks), np.bool_)
+    suits[batch.rows_of(*kinds)] = True
+    vectors = batch.rows_of(Op.TypeVector)
+    suits[vectors] = suits[batch.definition_at(vectors, 1)]
+    if not value:
+        nulls = batch.rows_of(Op.ConstantNull)
+        marks[nulls] = suits[batch.definition_at(nulls, 0)]
+    # Unoptimised code builds vec3(0.0) where it is used.
+    rows = batch.rows_of(
+        Op.ConstantComposite, Op.ConstantCompositeReplicateEXT, Op.CompositeConstruct
+    )
+    rows = rows[suits[batch.definition_at(rows, 0)]]
+    firsts, ends = batch.operand_starts[rows] + 2, batch.operand_starts[rows + 1]
+    owners, lanes = spans(firsts, ends)
+    others = np.bincount(owners[~marks[batch.definitions[lanes]]], minlength=len(rows))
+    marks[rows] = (others == 0) & (firsts < ends)
+    return marks
+
+
+def literals_equal(batch: Batch, operands: Rows, value: bool | int | float | bytes) -> Mask:
+    """For each operand: is it a literal of this value?"""
+    machine, roles = batch.machine, batch.roles[operands]
+    equal = np.zeros(len(operands), np.bool_)
+    if isinstance(value, bytes):
+        strings = machine.is_string[roles]
+        equal[strings] = np.array(raw_strings(batch, operands[strings])) == np.array(value, object)
+    elif not isinstance(value, bool):
+        typed = machine.roles_of_kind(TYPED_NUMBER)[roles]
+        equal[typed] = _numbers_equal(batch, operands[typed], value)
+        plain = ~(typed | machine.is_id[roles] | machine.is_string[roles])
+        if isinstance(value, int) and -(1 << 31) <= value < 1 << 32:
+            equal[plain] = batch.operand_words(operands[plain]) == value % (1 << 32)
+    return equal
+
+
+def _numbers_equal(batch: Batch, operands: Rows, value: int | float) -> Mask:
+    formats = batch.contexts[np.searchsorted(batch.operand_starts, operands, side="right") - 1]
+    offsets = batch.operand_offsets[operands]
+    high = batch.words.take(offsets + 1, mode="clip") * (batch.operand_sizes(operands) > 1)
+    bits = high.astype(np.uint64) << np.uint64(32) | batch.words[offsets]
+    equal = np.zeros(len(operands), np.bool_)
+    for number_format in np.unique(formats).tolist():
+        family, width = divmod(number_format, 1 << 16)
+        chosen = formats == number_format
+        if family in (numbers.UNSIGNED, numbers.SIGNED):
+            # By bits, as OpenCL kernels have only unsigned types, and -1 should find theirs.
+            if isinstance(value, int) and width <= 64 and -(1 << width - 1) <= value < 1 << width:
+                equal[chosen] = bits[chosen] & np.uint64((1 << width) - 1) == value % (1 << width)
+        elif (values := numbers.typed_values(number_format, bits[chosen])) is not None:
+            with np.errstate(all="ignore"):
+                rounded = float(np.array(float(value)).astype(values.dtype))
+                if (rounded == 0, math.isinf(rounded)) == (value == 0, math.isinf(value)):
+                    equal[chosen] = values.astype(np.float64) == rounded
+    return equal
+
+
+@per_batch
+def merged_ids(batch: Batch) -> Words:
+    """By row: its result id or, if it only reads again what an earlier row did, that row's.
+
+    Two loads are one if they are in one block, through like pointers, with nothing between them
+    that may write to any memory. Like parts that are picked from them are one too.
+    """
+    touched = accesses(batch)
+    ends = np.zeros(len(batch.opcodes), np.bool_)
+    ends[touched.rows[touched.modes != READ]] = True
+    ends[instruction_effects(batch)[0]] = True
+    ends[batch.rows_of(Op.Label, Op.FunctionCall)] = True
+
+    loads = batch.rows_of(Op.Load)
+    masks = batch.words.take(batch.offsets[loads] + 4, mode="clip") * (batch.word_counts[loads] > 4)
+    loads = loads[masks & enumerant("MemoryAccess", "Volatile") == 0]
+    rows = np.sort(np.r_[loads, batch.rows_of(*_SELECTING)])
+    chained = np.zeros(len(ends), np.bool_)
+    chained[rows] = True
+    seeds = batch.row_modules.astype(np.uint64) << np.uint64(32)
+    seeds[loads] += np.cumsum(ends, dtype=np.uint64)[loads]
+    hashes = hash_rows(batch, mix(np.arange(len(ends))), chained, seeds)
+    codes, firsts = distinct((hashes[rows] >> np.uint64(1)).astype(np.int64))
+    ids = batch.scopes.result_id.copy()
+    ids[rows] = ids[rows[firsts[codes]]]
+    return ids

@@ -1,0 +1,200 @@
+"""Matching one term of a pattern at many instructions at once, down through their operands.
+
+Each term is visited once, with every candidate that is still alive as a row of one array. Where a
+candidate can match in several ways all are kept, unless no repeated variable tells them apart.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spvnb.binary.batch import Batch
+from spvnb.binary.distinct import Distinct, Keys, distinct
+from spvnb.grammar import Machine, Op
+from spvnb.grammar.machine import FOLLOWING, HAS_RESULT, HAS_TYPE
+from spvnb.search.operand_values import constants_equal, literals_equal, merged_ids
+from spvnb.search.pattern import Choice, Instruction, Names, Pattern, Term, Value, Variable
+from spvnb.search.pattern_names import commutative_names
+from spvnb.support.arrays import Indices, Mask, Rows, spans
+
+EXTENDED = (Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+_FIRST_EXTENDED_OPERAND = 4
+
+
+class Options(NamedTuple):
+    commutative: bool
+    debug: bool
+    merge_loads: bool
+
+
+class Found(NamedTuple):
+    """The ways in which candidates match, in the candidates' order and the preferred way first."""
+
+    owners: NDArray[np.intp]
+    """The index of the candidate."""
+    matches: Indices
+    """A row for each way, with the pattern's columns; -1 where nothing is matched yet."""
+
+
+def joint_codes(columns: Sequence[NDArray[np.integer]]) -> Keys:
+    """Numbers that are equal where all these columns, which are not negative, are."""
+    codes = columns[0].astype(np.int64)
+    for column in columns[1:]:
+        codes = distinct(codes << 32 | distinct(column.astype(np.int64)).codes).codes.astype(
+            np.int64
+        )
+    return codes
+
+
+def combined(matches: Indices, more: Indices) -> Indices:
+    return np.where(matches < 0, more, matches)
+
+
+def is_extended(batch: Batch, names: Names | None, rows: Rows) -> Mask:
+    """For each row: is it one of the extended instructions named, or any at all for None?"""
+    marks = np.isin(batch.opcodes[rows], EXTENDED if names is None or names.extended else ())
+    if names is not None:
+        chosen = rows[marks]
+        keys = batch.contexts[chosen].astype(np.int64) << 32 | batch.word_at(chosen, 4)
+        marks[marks] = np.isin(keys, [index << 32 | number for index, number in names.extended])
+    return marks
+
+
+def is_named(batch: Batch, names: Names, rows: Rows) -> Mask:
+    return np.isin(batch.opcodes[rows], names.opcodes) | is_extended(batch, names, rows)
+
+
+@cache
+def _starts_list_item(machine: Machine) -> Mask:
+    """By role: does it repeat, alone or as half of a pair?"""
+    following, roles = machine.steps[:, FOLLOWING], np.arange(len(machine.steps))
+    marks: Mask = (following[following] == roles) & (roles > 0)
+    return marks
+
+
+class Shapes:
+    """One pattern's terms on one batch."""
+
+    def __init__(self, batch: Batch, pattern: Pattern, options: Options) -> None:
+        self._batch, self._pattern, self._options = batch, pattern, options
+
+    def at_rows(self, term: Term, matches: Indices, rows: Rows) -> Found:
+        """Go on with each of these matches at one instruction."""
+        batch = self._batch
+        flags = batch.machine.flags[batch.opcodes[rows]]
+        results = batch.operand_starts[rows] + (flags & HAS_TYPE > 0)
+        return self._match(term, matches, rows, np.where(flags & HAS_RESULT, results, -1))
+
+    def identities(self, operands: Rows) -> Keys:
+        """Equal for operands of one module that a repeated variable takes as the same; 0 for -1."""
+        batch = self._batch
+        words = batch.operand_words(operands)
+        if self._options.merge_loads:
+            rows = batch.definitions[operands]
+            words = np.where(rows < 0, words, merged_ids(batch)[rows])
+        keys = 1 + (words.astype(np.int64) << 1 | batch.machine.is_id[batch.roles[operands]])
+        return np.where(operands < 0, 0, keys)
+
+    def _match(self, term: Term, matches: Indices, rows: Rows, operands: Rows) -> Found:
+        """A candidate is an operand and the row that defines it, either of which may be -1."""
+        if not len(rows):
+            return Found(np.arange(0), matches)
+        match term:
+            case Value(value):
+                equal = operands >= 0
+                equal[equal] = literals_equal(self._batch, operands[equal], value)
+                if not isinstance(value, bytes):
+                    equal |= constants_equal(self._batch, value)[rows]
+                return Found(np.flatnonzero(equal), matches[equal])
+            case Variable():
+                return self._bind(term, matches, rows, operands)
+            case Choice(terms):
+                return self._either([self._match(each, matches, rows, operands) for each in terms])
+            case Instruction(names) if names and names.enumerants:
+                equal = self._enumerants(names, operands)
+                as_enumerant = Found(np.flatnonzero(equal), matches[equal])
+                return self._either([as_enumerant, self._instruction(term, matches, rows)])
+            case Instruction():
+                return self._instruction(term, matches, rows)
+        return Found(np.arange(len(rows)), matches)
+
+    def _bind(self, term: Variable, matches: Indices, rows: Rows, operands: Rows) -> Found:
+        bound = matches[:, term.column]
+        fits = (operands >= 0) & (self._batch.operand_sizes(operands) == 1)
+        if term.column in self._pattern.repeated:
+            fits &= (bound < 0) | (self.identities(bound) == self.identities(operands))
+        alive = np.flatnonzero(fits)
+        matches = matches[alive]
+        matches[:, term.column] = np.where(bound < 0, operands, bound)[alive]
+        owners, matches = self._match(term.term, matches, rows[alive], operands[alive])
+        return Found(alive[owners], matches)
+
+    def _enumerants(self, names: Names, operands: Rows) -> Mask:
+        batch, equal = self._batch, np.zeros(len(operands), np.bool_)
+        roles, words = batch.roles[operands], batch.operand_words(operands)
+        for kind, value in names.enumerants:
+            is_bit = value and batch.grammar.kinds[kind].category == "BitEnum"
+            has_value = (words & np.uint32(value) if is_bit else words) == value
+            equal |= batch.machine.roles_of_kind(kind)[roles] & has_value
+        return equal
+
+    def _instruction(self, term: Instruction, matches: Indices, rows: Rows) -> Found:
+        """Candidates that meet at one row are tried once, or paths would double at each level."""
+        alive = np.flatnonzero(rows >= 0)
+        if term.names is not None:
+            alive = alive[is_named(self._batch, term.names, rows[alive])]
+        matches, rows = matches[alive], rows[alive]
+        matches[:, term.place] = rows
+        if term.is_open and not term.operands:
+            return Found(alive, matches)
+        codes, firsts = self._alike(rows, matches)
+        repeated = list(self._pattern.repeated)
+        blank = np.full((len(firsts), self._pattern.width), -1, np.int32)
+        blank[:, repeated] = matches[:, repeated][firsts]
+        owners, found = self._operands(term, blank, rows[firsts])
+        starts = np.r_[0, np.cumsum(np.bincount(owners, minlength=len(firsts)))]
+        owners, ways = spans(starts[codes], starts[codes + 1])
+        return Found(alive[owners], combined(matches[owners], found[ways]))
+
+    def _operands(self, term: Instruction, matches: Indices, rows: Rows) -> Found:
+        batch, count = self._batch, len(term.operands)
+        flags = batch.machine.flags[batch.opcodes[rows]]
+        leading = (flags & HAS_TYPE > 0).astype(np.int32) + (flags & HAS_RESULT > 0)
+        leading[is_extended(batch, term.names, rows)] = _FIRST_EXTENDED_OPERAND
+        firsts, ends = batch.operand_starts[rows] + leading, batch.operand_starts[rows + 1]
+        fits = firsts + count <= ends
+        if not term.is_open:
+            roles = batch.roles.take(firsts + count, mode="clip")
+            fits &= (firsts + count == ends) | ~_starts_list_item(batch.machine)[roles]
+        ways = np.flatnonzero(fits)
+
+        is_exchanged = np.zeros(len(ways), np.bool_)
+        if self._options.commutative and count:
+            either = is_named(batch, commutative_names(batch.grammar), rows[ways])
+            # Under the name OpExtInst, the first two operands are the set and the number.
+            is_raw = (leading < _FIRST_EXTENDED_OPERAND) & is_extended(batch, None, rows)
+            ways = np.repeat(ways, 1 + (either & ~is_raw[ways] & (ends - firsts > 1)[ways]))
+            is_exchanged = np.diff(ways, prepend=-1) == 0
+        has_choice = is_exchanged.any()
+
+        matches = matches[ways]
+        for slot, operand in enumerate(term.operands):
+            operands = firsts[ways] + (slot ^ is_exchanged if slot < 2 else slot)
+            kept, matches = self._match(operand, matches, batch.definitions[operands], operands)
+            ways, is_exchanged = ways[kept], is_exchanged[kept]
+        found = Found(ways, matches)
+        return self._either([found]) if has_choice else found
+
+    def _alike(self, keys: Rows, matches: Indices) -> Distinct:
+        """Numbers the candidates by these keys and by what their repeated variables hold."""
+        bindings = [self.identities(matches[:, column]) for column in self._pattern.repeated]
+        return distinct(joint_codes([keys, *bindings]))
+
+    def _either(self, alternatives: list[Found]) -> Found:
+        owners, matches = (np.concatenate(parts) for parts in zip(*alternatives, strict=True))
+        kept = self._alike(owners, matches).firsts
+        kept = kept[np.argsort(owners[kept], kind="stable")]
+        return Found(owners[kept], matches[kept])

@@ -1,0 +1,1 @@
+"""Modules as vectors: features, neighbours, outliers and the map of a corpus."""

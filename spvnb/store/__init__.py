@@ -1,1 +1,0 @@
-"""Corpora on disk and beyond memory: the saved store, Parquet exports, and scans on Dask."""

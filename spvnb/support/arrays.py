@@ -1,0 +1,99 @@
+"""Array types, memory for kernels to fill, and the index arithmetic that NumPy lacks.
+
+An index of -1 stands for "none" throughout.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Words = NDArray[np.uint32]
+Indices = NDArray[np.int32]
+Rows = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def pooled_empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """`np.empty` from Arrow's pool, whose huge and recycled pages fault far less than malloc's."""
+    size = math.prod(shape) if isinstance(shape, tuple) else int(shape)
+    if size < 1 << 14:
+        return np.empty(shape, dtype)
+    buffer = pa.allocate_buffer(size * np.dtype(dtype).itemsize)
+    return np.frombuffer(buffer, dtype).reshape(shape)
+
+
+def pooled_columns(lengths: Iterable[int], dtypes: Iterable[DTypeLike]) -> list[NDArray[Any]]:
+    """Columns that live and die together, side by side, so that none wastes part of a huge page."""
+    layout = [(length, np.dtype(dtype)) for length, dtype in zip(lengths, dtypes, strict=False)]
+    starts = np.cumsum([0, *(length * dtype.itemsize + 63 & -64 for length, dtype in layout)])
+    whole = pooled_empty(int(starts[-1]), np.uint8)
+    spans = zip(starts.tolist(), layout, strict=False)
+    return [whole[at : at + length * dtype.itemsize].view(dtype) for at, (length, dtype) in spans]
+
+
+def unsigned(indices: NDArray[np.int32]) -> NDArray[np.uint32]:
+    """For a kernel, which then need not test each index for counting from the end."""
+    return indices.view(np.uint32)
+
+
+def indices(values: ArrayLike) -> Indices:
+    """The one integer type that kernels are compiled for."""
+    return np.ascontiguousarray(values, np.int32)
+
+
+def lookup(table: NDArray[Any], at: Rows, absent: int = -1) -> NDArray[Any]:
+    """`table[at]`, with `absent` where `at` is -1."""
+    if not len(table):
+        return np.full(len(at), absent, table.dtype)
+    return np.where(at < 0, table.dtype.type(absent), table.take(at))
+
+
+def place_in(ordered: Rows, values: Rows) -> Indices:
+    """Where each value stands in a sorted array, or -1."""
+    places = np.searchsorted(ordered, values)
+    places[places == len(ordered)] = -1
+    return indices(np.where(lookup(ordered, places) == values, places, -1))
+
+
+class Spans(NamedTuple):
+    items: NDArray[np.int64]
+    owners: NDArray[np.int64]
+    """For each item, the number of its run."""
+    starts: NDArray[np.int64]
+    """Where each run starts in `items`, and where the last one ends."""
+
+    def join(self, texts: pa.Array, separator: str) -> pa.Array:
+        """One text for each run, from one for each item."""
+        lists = pa.LargeListArray.from_arrays(pa.array(self.starts), texts)
+        return pc.binary_join(lists, pa.scalar(separator, texts.type))
+
+
+def spans_of_length(firsts: Rows, lengths: Rows) -> Spans:
+    """The numbers from each of `firsts` on, `lengths` of them."""
+    starts = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    owners = np.repeat(np.arange(len(firsts)), lengths)
+    return Spans(np.arange(starts[-1]) + (firsts - starts[:-1])[owners], owners, starts)
+
+
+def spans(starts: Rows, ends: Rows) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Every number in these ranges, as (index of its range, number)."""
+    numbers, owners, _ = spans_of_length(starts, ends - starts)
+    return owners, numbers
+
+
+def chain_ends(steps: Rows) -> Indices:
+    """Where following `steps` from each node stops, at a node that steps to itself; -1 if never."""
+    ends = indices(steps).copy()
+    moving = np.flatnonzero(steps[ends] != ends)
+    for _ in range(len(steps).bit_length()):  # each round doubles the distance covered
+        if not len(moving):
+            break
+        ends[moving] = ends[ends[moving]]
+        moving = moving[steps[ends[moving]] != ends[moving]]
+    ends[moving] = -1
+    return ends

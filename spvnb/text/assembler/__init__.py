@@ -1,0 +1,1 @@
+"""Assembly text to a binary, as spirv-as reads it."""

@@ -1,0 +1,107 @@
+"""A module as text, laid out byte for byte as spirv-dis lays it out.
+
+Bytes of a string that are not UTF-8 stay as surrogate escapes. Source lines, gaps and marks are
+comments, so they do not hinder assembling; inlined constants do.
+"""
+
+from dataclasses import dataclass
+
+from spvnb.binary.batch import Batch
+from spvnb.grammar import Op
+from spvnb.text.disassembler.nesting import nested_indents
+from spvnb.text.disassembler.notes import inlined_constants, source_notes
+from spvnb.text.disassembler.selection import Selection
+from spvnb.text.disassembler.spelling import UNKNOWN_OPCODE, spell
+
+OPCODE_COLUMN = 15
+_UNKNOWN_NOTE = "  ; note: ID bound may be incorrect after reassembly"
+_FIRST_COMMENT_COLUMN, _LAST_STICKY_COLUMN = 52, 256
+
+
+@dataclass(frozen=True)
+class Options:
+    """See `Module.disassemble`."""
+
+    raw_ids: bool = False
+    header: bool = True
+    indent: bool = True
+    offsets: bool = False
+    nested: bool = False
+    inline_constants: bool = False
+    source: bool = False
+
+
+def disassemble(batch: Batch, selection: Selection, options: Options) -> str:
+    """The selected instructions of a batch of one module. Only a whole one has the header."""
+    positions = selection.positions
+    lines = _lines(batch, selection, options)
+    if options.offsets:
+        _add_offsets(lines, (4 * batch.offsets[positions].astype(int)).tolist())
+    if options.nested or options.source or len(selection.marked) or not selection.is_whole:
+        lines = _with_notes(batch, selection, options, lines)
+    header = header_lines(batch) if options.header and selection.is_whole else []
+    return "\n".join([*header, *lines, ""])
+
+
+def header_lines(batch: Batch) -> list[str]:
+    _, version, generator, bound, schema = batch.words[:5].tolist()
+    vendor, tool = batch.grammar.generators.get(generator >> 16, ("", ""))
+    maker = f"{vendor} {tool}".strip() or f"Unknown({generator >> 16})"
+    return [
+        "; SPIR-V",
+        f"; Version: {version >> 16 & 0xFF}.{version >> 8 & 0xFF}",
+        f"; Generator: {maker}; {generator & 0xFFFF}",
+        f"; Bound: {bound}",
+        f"; Schema: {schema}",
+    ]
+
+
+def _lines(batch: Batch, selection: Selection, options: Options) -> list[str]:
+    spelling = spell(batch, selection.positions, raw_ids=options.raw_ids, for_spirv_as=True)
+    opcodes, results, starts, texts, _ = spelling
+    if options.inline_constants:
+        for place, value in inlined_constants(batch, spelling).items():
+            texts[place] = value
+    if options.nested:
+        indents = nested_indents(batch)[selection.positions].tolist()
+        opcodes = [" " * indent + opcode for indent, opcode in zip(indents, opcodes, strict=True)]
+    width = OPCODE_COLUMN if options.indent else 0
+    margin, lines = " " * width, []
+    for opcode, result, start, end in zip(opcodes, results, starts, starts[1:], strict=False):
+        if result >= 0:
+            head = f"{texts[result]} = ".rjust(width) + opcode
+            lines.append(" ".join([head, *texts[start:result], *texts[result + 1 : end]]))
+        else:
+            note = _UNKNOWN_NOTE if UNKNOWN_OPCODE in opcode else ""
+            lines.append(" ".join([margin + opcode, *texts[start:end]]) + note)
+    return lines
+
+
+def _add_offsets(lines: list[str], offsets: list[int]) -> None:
+    """Comments stand in a column, which a long line pushes right for all that follow."""
+    column = _FIRST_COMMENT_COLUMN
+    for index, (line, offset) in enumerate(zip(lines, offsets, strict=True)):
+        length = len(line.encode(errors="surrogateescape"))
+        column = max(min(column, _LAST_STICKY_COLUMN), (length + 5) // 4 * 4)
+        lines[index] = f"{line}{' ' * (column - length)}; 0x{offset:08x}"
+
+
+def _with_notes(
+    batch: Batch, selection: Selection, options: Options, lines: list[str]
+) -> list[str]:
+    positions, marked = selection.positions, set(selection.marked.tolist())
+    notes = source_notes(batch, positions) if options.source else {}
+    margin = " " * (OPCODE_COLUMN if options.indent else 0)
+    is_label = (batch.opcodes[positions] == Op.Label).tolist()
+    noted = []
+    for position, line, skipped, opens_block in zip(
+        positions.tolist(), lines, selection.skipped(), is_label, strict=True
+    ):
+        if skipped:
+            noted.append(f"{margin}; ... {skipped:,} more")
+        if options.nested and opens_block:
+            noted.append("")
+        if position in notes:
+            noted.append("; {}  {}".format(*notes[position]).rstrip())
+        noted.append(f"{line}  ; <--" if position in marked else line)
+    return noted

@@ -1,0 +1,67 @@
+"""What a listing can add for its reader: the values of constants, and lines of the source."""
+
+import numpy as np
+
+from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.numbers import number_text
+from spvnb.grammar import Op
+from spvnb.ir.index import join_words, module_index
+from spvnb.ir.source import locations, source_files
+from spvnb.text.disassembler.selection import Ordered
+from spvnb.text.disassembler.spelling import Spelling
+
+LONGEST_VALUE = 64
+LONGEST_SOURCE_LINE = 160
+_WORDS = {Op.ConstantTrue: "true", Op.ConstantFalse: "false", Op.ConstantNull: "null"}
+_ABOUT_THE_ID = (Op.Name, Op.Decorate, Op.DecorateString, Op.GroupDecorate)
+
+
+def inlined_constants(batch: Batch, spelling: Spelling) -> dict[int, str]:
+    """The value of each operand that uses a constant, by its place in the spelling.
+
+    A specialization constant has no one value, and a long composite reads better as a name.
+    """
+    operands, values = spelling.operands, _constant_values(batch)
+    is_use = batch.machine.is_use[batch.roles[operands]]
+    is_use &= ~np.isin(batch.opcodes[batch.operand_rows[operands]], _ABOUT_THE_ID)
+    places = np.flatnonzero(is_use)
+    uses = zip(places.tolist(), batch.operand_words(operands[places]).tolist(), strict=True)
+    return {place: values[used] for place, used in uses if used in values}
+
+
+@per_batch
+def _constant_values(batch: Batch) -> dict[int, str]:
+    values: dict[int, str] = {}
+    for row, opcode, words in module_index(batch).all_of(
+        Op.Constant, Op.ConstantComposite, *_WORDS
+    ):
+        if opcode == Op.Constant:
+            text = number_text(int(batch.contexts[row]), join_words(words[3:]))
+        elif opcode in _WORDS:
+            text = _WORDS[opcode]
+        elif all(part in values for part in words[3:]):
+            text = f"({', '.join(values[part] for part in words[3:])})"
+        else:
+            continue
+        if len(text) <= LONGEST_VALUE:
+            values.setdefault(words[2], text)
+    return values
+
+
+def source_notes(batch: Batch, positions: Ordered) -> dict[int, tuple[str, str]]:
+    """By position, where the source line changes: its place, such as "a.frag:12", and its text."""
+    files, (file_numbers, lines, _) = source_files(batch), locations(batch)
+    known = positions[(lines[positions] > 0) & (batch.opcodes[positions] != Op.Label)]
+    known = known[(batch.scopes.function[known] != 0) | (batch.opcodes[known] == Op.Line)]
+    changes = (np.diff(column[known], prepend=-1) != 0 for column in (file_numbers, lines))
+    notes = {}
+    for position in known[np.logical_or(*changes)].tolist():
+        file, line = files[file_numbers[position]], int(lines[position])
+        name = file.name.replace("\\", "/").rpartition("/")[2]
+        notes[position] = f"{_one_line(name)}:{line}", _one_line(file.lines.get(line, ""))
+    return notes
+
+
+def _one_line(text: str) -> str:
+    text = " ".join(text[: 4 * LONGEST_SOURCE_LINE].split())
+    return text if len(text) <= LONGEST_SOURCE_LINE else text[: LONGEST_SOURCE_LINE - 1] + "…"

@@ -1,0 +1,1 @@
+"""What every view shares: templates, colours and text tables."""

@@ -1,0 +1,225 @@
+"""The control-flow graph of a function. Without a limit it has every block and every edge."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from spvnb.analysis.control import cfg
+from spvnb.analysis.control.calls import call_graph
+from spvnb.analysis.control.constructs import constructs
+from spvnb.binary.batch import Batch
+from spvnb.grammar import Op
+from spvnb.ir.names import is_debug
+from spvnb.support.errors import SpirvError
+from spvnb.views.core.html import plural
+from spvnb.views.graphs.blocks import BlockNodes, Emphasis, function_title
+from spvnb.views.graphs.code import aligned, code_lines, excerpt, gap_line, spelt
+from spvnb.views.graphs.engine import Cluster, Edge, GraphModel, LegendEntry, Node, Tone
+from spvnb.views.graphs.exploring import EDGES_PER_NODE
+from spvnb.views.graphs.folding import Outline, Part, fold
+from spvnb.views.graphs.jumps import arrow_legend, arrows
+
+MAX_BLOCKS, MAX_LINES = 40, 30
+_MAX_COLUMNS, _MAX_WAYS_OUT = 80, 6
+_TONES: dict[str, Tone] = {"loop": "violet", "selection": "teal", "switch": "warn"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `Module.cfg`, with blocks given by their number in the batch."""
+
+    instructions: bool | None = None
+    debug: bool = False
+    emphasis: Emphasis = field(default_factory=Emphasis)
+    unfold: frozenset[int] = frozenset()
+    within: int | None = None
+    max_blocks: int | None = MAX_BLOCKS
+    max_lines: int | None = MAX_LINES
+
+
+def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
+    outline, maker = Outline(batch, function), BlockNodes(batch, function, options.emphasis)
+    limit, wanted = options.max_blocks, options.unfold | options.emphasis.blocks
+    while True:
+        parts = fold(outline, limit, within=options.within, preferred=wanted, forced=options.unfold)
+        beyond = [] if options.within is None else _ways_out(batch, parts)
+        keys = {part.blocks[0]: maker.key(part.blocks[0]) for part in (*parts, *beyond)}
+        edges = arrows(batch, parts, beyond, keys, bundled=limit is not None)
+        if not limit or len(edges) <= EDGES_PER_NODE * (options.max_blocks or 0) or limit == 1:
+            break
+        limit = limit * 2 // 3  # so dense a graph would be slow to lay out, and no use to look at
+
+    single = [part.blocks[0] for part in parts if not part.is_folded]
+    hidden = sum(len(part.blocks) for part in parts) - len(single)
+    listed = single if options.instructions is not False else []
+    if options.instructions is None and hidden:
+        listed = [block for block in single if block in wanted]
+    shown = _excerpts(batch, listed, options)
+    lines = code_lines(batch, sorted(at for each in shown.values() for at in each if at >= 0))
+
+    nodes: list[Node] = []
+    for part in (*parts, *beyond):
+        node = _stack(batch, maker, part) if part.is_folded else maker.node(part.blocks[0])
+        if positions := shown.get(part.blocks[0]):
+            code = aligned([lines[at] if at >= 0 else gap_line(-at) for at in positions])
+            marked = [row for row, at in enumerate(positions) if at in options.emphasis.positions]
+            node = replace(node, lines=code, marked=marked)
+        outside = len(nodes) >= len(parts)
+        nodes.append(replace(node, cluster=keys.get(part.around), dim=node.dim or outside))
+
+    clusters = _boxes(batch, {block: keys[block] for block in single})
+    kinds = {cluster.label for cluster in clusters}
+    notes = [_elsewhere(batch, function)] if len(outline.blocks) < 2 else []
+    if hidden:
+        example = keys[max(parts, key=lambda part: len(part.blocks)).blocks[0]]
+        notes.append(
+            f"{plural(hidden, 'block is', 'blocks are')} folded into stacks. "
+            f"unfold={example} opens one, and max_blocks=None all."
+        )
+    if any(at < 0 for each in shown.values() for at in each):
+        notes.append("Long blocks are cut short. max_lines=None shows them whole.")
+    return GraphModel(
+        function_title(batch, function),
+        nodes,
+        edges,
+        subtitle=_subtitle(batch, maker, parts, options.within),
+        clusters=clusters,
+        order=_before_merges(batch, outline, parts, edges, keys),
+        legend=[
+            *arrow_legend(edges),
+            *(LegendEntry(k, sample="cluster", tone=t) for k, t in _TONES.items() if k in kinds),
+            *options.emphasis.legend,
+        ],
+        note=" ".join(notes).strip(),
+        max_columns=_MAX_COLUMNS,
+        max_lines=sys.maxsize,  # blocks are cut already
+    )
+
+
+def header_around(batch: Batch, function: int, block: int) -> int:
+    header = int(constructs(batch).innermost[block])
+    if header not in cfg.functions(batch).blocks_of(function):
+        name, title = (
+            spelt(batch, int(cfg.blocks(batch).ids[block])),
+            function_title(batch, function),
+        )
+        raise SpirvError(f"{name} is in no loop or selection of {title!r}", source=batch.names[0])
+    return header
+
+
+def _elsewhere(batch: Batch, function: int) -> str:
+    """Where the code is, for an import or a wrapper, as the entry point of a kernel often is."""
+    functions, callees = cfg.functions(batch), set(call_graph(batch).callees.of(function))
+    if not functions.has_body[function]:
+        return "The function has no body."
+    if len(callees) != 1 or not functions.has_body[callee := callees.pop()]:
+        return ""
+    return f"It calls {function_title(batch, callee)}, which cfg({functions.ids[callee]}) draws."
+
+
+def _kind(batch: Batch, header: int) -> str:
+    if constructs(batch).is_loop[header]:
+        return "loop"
+    is_switch = batch.opcodes[cfg.blocks(batch).end_rows[header]] == Op.Switch
+    return "switch" if is_switch else "selection"
+
+
+def _boxes(batch: Batch, keys: Mapping[int, Hashable]) -> list[Cluster]:
+    """A box for each header among these blocks."""
+    nesting = constructs(batch)
+    kinds = {block: _kind(batch, block) for block in keys if nesting.is_header[block]}
+    return [
+        Cluster(keys[block], kind, parent=keys.get(nesting.outer[block]), tone=_TONES[kind])
+        for block, kind in kinds.items()
+    ]
+
+
+def _size(batch: Batch, held: list[int]) -> str:
+    blocks = cfg.blocks(batch)
+    instructions = int((blocks.end_rows[held] - blocks.rows[held] + 1).sum())
+    return f"{plural(len(held), 'block')}, {plural(instructions, 'instruction')}"
+
+
+def _subtitle(batch: Batch, maker: BlockNodes, parts: list[Part], within: int | None) -> str:
+    size = _size(batch, [block for part in parts for block in part.blocks])
+    return size if within is None else f"{_kind(batch, within)} {maker.name(within)}: {size}"
+
+
+def _stack(batch: Batch, maker: BlockNodes, part: Part) -> Node:
+    first, summary = part.blocks[0], plural(len(part.blocks), "block")
+    kind = _kind(batch, first) if part.is_construct else ""
+    if loops := int(constructs(batch).is_loop[part.blocks[part.is_construct :]].sum()):
+        summary += f", {plural(loops, 'inner loop' if kind == 'loop' else 'loop')}"
+    title = f"{kind} {maker.name(first)}" if kind else f"{maker.name(first)} …"
+    return maker.folded(part.blocks, title, summary, _TONES.get(kind))
+
+
+def _excerpts(batch: Batch, listed: list[int], options: Options) -> dict[int, list[int]]:
+    blocks, wanted, found = cfg.blocks(batch), options.emphasis.positions, {}
+    skipped = np.zeros(len(batch.opcodes), np.bool_) if options.debug else is_debug(batch).copy()
+    skipped[list(wanted)] = False
+    for block in listed:
+        first, end = blocks.rows[block] + 1, blocks.end_rows[block] + 1
+        positions = first + np.flatnonzero(~skipped[first:end])
+        found[block] = excerpt(positions.tolist(), options.max_lines, wanted)
+    return found
+
+
+def _ways_out(batch: Batch, parts: list[Part]) -> list[Part]:
+    """The blocks outside these parts that they lead to."""
+    edges, inside = cfg.edges(batch), [block for part in parts for block in part.blocks]
+    targets = np.setdiff1d(edges.targets[np.isin(edges.sources, inside)], [-1, *inside]).tolist()
+    groups = [*([target] for target in targets[:_MAX_WAYS_OUT]), targets[_MAX_WAYS_OUT:]]
+    return [Part(group, -1) for group in groups if group]
+
+
+def _before_merges(
+    batch: Batch,
+    outline: Outline,
+    parts: list[Part],
+    edges: list[Edge],
+    keys: Mapping[int, Hashable],
+) -> list[tuple[Hashable, Hashable]]:
+    """The last boxes of each open construct, with its merge block's, which reads best below it."""
+    boxes = {block: part.blocks[0] for part in parts for block in part.blocks}
+    places = {key: outline.places[block] for block, key in keys.items()}
+    onward = defaultdict(list)
+    for edge in edges:
+        if not edge.back:
+            onward[edge.source].append(places[edge.target])
+    pairs = []
+    for part in parts:
+        merge = boxes.get(int(cfg.merges(batch).merges[part.around])) if part.around >= 0 else None
+        if merge is None:
+            continue
+        start, key = outline.places[part.around], keys[part.blocks[0]]
+        end, goal = outline.ends[start], outline.places[merge]
+        if goal >= end and not any(start <= at < end or at == goal for at in onward[key]):
+            pairs.append((key, keys[merge]))
+    return pairs
+
+
+def side_by_side(title: str, models: Sequence[GraphModel]) -> GraphModel:
+    """The graphs of several functions as one, each in a box of its own."""
+    nodes, clusters = [], []
+    for number, model in enumerate(models):
+        box = f"function {number}"
+        nodes += [replace(node, cluster=node.cluster or box) for node in model.nodes]
+        clusters.append(Cluster(box, model.title))
+        clusters += [replace(each, parent=each.parent or box) for each in model.clusters]
+    folded = any(node.folded for node in nodes)
+    return GraphModel(
+        title,
+        nodes,
+        [edge for model in models for edge in model.edges],
+        subtitle=plural(len(models), "function"),
+        clusters=clusters,
+        order=[pair for model in models for pair in model.order],
+        legend=list(dict.fromkeys(entry for model in models for entry in model.legend)),
+        note="Stacks stand for folded blocks." if folded else "",
+        max_columns=_MAX_COLUMNS,
+        max_lines=sys.maxsize,
+    )

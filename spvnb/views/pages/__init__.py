@@ -1,0 +1,1 @@
+"""Cards, listings and pages, as HTML and as text."""

@@ -1,0 +1,73 @@
+"""The summary cards of a module and a corpus, and the menus of `stats` and `plot`."""
+
+import inspect
+from collections import Counter
+from functools import partial
+
+import pandas as pd
+
+from spvnb.ir.overview import Overview
+from spvnb.views.core import palette
+from spvnb.views.core.html import cut, render
+
+_MIX_CLASSES = 8
+_BREAKDOWNS = {
+    "stages": "Stages",
+    "generator": "Generators",
+    "language": "Languages",
+    "folder": "Folders",
+}
+_BREAKDOWN_ROWS = 5
+
+
+def class_label(opclass: str) -> str:
+    return opclass.replace("_", " ").replace("-", " ").capitalize()
+
+
+def _mix(classes: Counter[str]) -> list[tuple[str, float, str]]:
+    """The label, share and colour of the largest classes, and of the rest together."""
+    total, largest = classes.total(), sorted(classes.items(), key=lambda item: (-item[1], item[0]))
+    parts = [(class_label(name), n / total, palette.class_colour(name)) for name, n in largest]
+    if len(parts) > _MIX_CLASSES + 1:
+        rest = sum(share for _, share, _ in parts[_MIX_CLASSES:])
+        parts[_MIX_CLASSES:] = [("Other", rest, "var(--sv-line)")]
+    return parts
+
+
+def module_card(module: Overview, classes: Counter[str]) -> str:
+    return render("summary", module=module, corpus=None, mix=_mix(classes))
+
+
+def corpus_card(modules: pd.DataFrame, errors: pd.DataFrame, classes: Counter[str]) -> str:
+    breakdowns = {}
+    for column, title in _BREAKDOWNS.items():
+        counts = (
+            modules[column].value_counts(sort=False).sort_values(ascending=False, kind="stable")
+        )
+        rows = [(str(value) or "no entry point", int(count)) for value, count in counts.items()]
+        if len(rows) > _BREAKDOWN_ROWS + 1:
+            rest = rows[_BREAKDOWN_ROWS:]
+            rows[_BREAKDOWN_ROWS:] = [(f"{len(rest):,} others", sum(count for _, count in rest))]
+        if rows:
+            breakdowns[title] = rows
+    versions = sorted(modules["version"].unique())
+    return render(
+        "summary",
+        module=None,
+        corpus=modules,
+        versions=" to ".join(dict.fromkeys(versions[:1] + versions[-1:])),
+        breakdowns=breakdowns,
+        errors=errors,
+        whole_message=partial(cut, limit=600),
+        mix=_mix(classes),
+    )
+
+
+def menu_card(title: str, subtitle: str, owner: object) -> str:
+    """The public methods of `owner`, each with the first line of its docstring."""
+    methods = {name: method for name, method in vars(type(owner)).items() if name[0] != "_"}
+    rows = [
+        (f"{name}()", (inspect.getdoc(method) or "").partition("\n")[0].replace("`", ""))
+        for name, method in methods.items()
+    ]
+    return render("menu", title=title, subtitle=subtitle, rows=rows)

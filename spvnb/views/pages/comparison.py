@@ -1,0 +1,173 @@
+"""The report of a comparison, as a card and as text. Both show the same tables, and are bounded."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+from markupsafe import Markup
+
+from spvnb.views.core import palette
+from spvnb.views.core.html import cut, format_share, frame_table, macros, plural, printable, render
+
+_MAX_GROUPS = 40
+_CHANGES = ("change", "relative_change", "affected_relative_change")
+_HEADINGS = {
+    "relative_change": "%",
+    "affected_before": "affected before",
+    "affected_after": "affected after",
+    "affected_relative_change": "affected %",
+    "before_share": "share before",
+    "after_share": "share after",
+    "before_module_share": "modules before",
+    "after_module_share": "modules after",
+}
+_FIGURES = ["before", "after", "change", "relative_change", "helped", "hurt"]
+_AFFECTED = ["affected_before", "affected_after", "affected_relative_change"]
+
+
+class Report(NamedTuple):
+    sizes: tuple[int, int]
+    pairs: int
+    paired: bool
+    """Were pairs asked for?"""
+    debug: bool
+    metric: str
+    top: int
+    distance: float
+    totals: pd.DataFrame
+    groups: pd.DataFrame | None
+    opcodes: pd.DataFrame
+    worst: pd.DataFrame
+    best: pd.DataFrame
+    unmatched: pd.DataFrame
+    distinctive: pd.DataFrame
+
+
+class _Section(NamedTuple):
+    title: str
+    note: str
+    table: pd.DataFrame
+    is_open: bool = True
+
+
+def signed(value: int) -> str:
+    return f"{value:+,}".replace("-", "−") if value else "0"
+
+
+def signed_share(fraction: float) -> str:
+    """+1.25%, with more digits where fewer would round a change to nothing."""
+    if fraction == 0 or math.isinf(fraction):
+        return "new" if fraction else "0%"
+    digits = 1 if abs(fraction) >= 0.01 else 1 - math.floor(math.log10(abs(100 * fraction)))
+    return f"{fraction:+,.{digits}%}".replace("-", "−")
+
+
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "change": signed,
+    "relative_change": signed_share,
+    "affected_relative_change": signed_share,
+    **{name: format_share for name in _HEADINGS if name.endswith("share")},
+}
+
+
+def _first(table: pd.DataFrame, top: int, noun: str) -> tuple[str, pd.DataFrame]:
+    counted = plural(len(table), noun)
+    return (f"first {top:,} of {counted}" if len(table) > top else counted), table.head(top)
+
+
+def _sections(report: Report) -> list[_Section]:
+    sections, top = [], report.top
+    if report.pairs:
+        sections.append(_Section("", "", report.totals[["metric", *_FIGURES, *_AFFECTED]]))
+        if report.groups is not None:
+            by = list(report.groups.columns[: list(report.groups.columns).index("metric")])
+            note, rows = _first(report.groups, 4 * max(top, _MAX_GROUPS), "row")
+            sections.append(
+                _Section(f"By {' and '.join(by)}", note, rows[[*by, "metric", *_FIGURES]])
+            )
+        note, rows = _first(report.opcodes[report.opcodes["affected"] > 0], 2 * top, "opcode")
+        sections.append(_Section("Opcodes that changed", note, rows[["opcode", *_FIGURES]]))
+        sections.append(_Section("Hurt most", f"in {report.metric}", report.worst))
+        sections.append(
+            _Section("Helped most", f"in {report.metric}", report.best, report.worst.empty)
+        )
+    if not report.pairs:
+        for side in ("before", "after"):
+            rows = report.distinctive[report.distinctive["commoner_in"] == side]
+            note, rows = _first(rows.drop(columns=["commoner_in", "divergence"]), 2 * top, "opcode")
+            sections.append(_Section(f"Commoner in {side}", note, rows))
+    note, rows = _first(report.unmatched, 2 * top, "module")
+    sections.append(_Section("Left out", note, rows, is_open=False))
+    return [section for section in sections if len(section.table)]
+
+
+def _headline(report: Report) -> str:
+    sides = f"{plural(report.sizes[0], 'module')} before, {report.sizes[1]:,} after"
+    pairs = plural(report.pairs, "pair") if report.paired else "not paired"
+    return f"{sides}, {pairs}" + ("" if report.debug else "; debug instructions left out")
+
+
+def _advice(report: Report) -> str:
+    if report.paired and not report.pairs and all(report.sizes):
+        return "No module found a partner, so only shares are compared. A key may pair them."
+    return ""
+
+
+def comparison_text(report: Report) -> str:
+    parts = [f"{_headline(report)}\nJensen-Shannon distance {report.distance:.4f}", _advice(report)]
+    for title, note, table, _ in _sections(report):
+        columns = []
+        for name, column in table.items():
+            is_number = column.dtype.kind in "iuf"
+            show = _FORMATS.get(str(name), "{:,}".format if is_number else str)
+            cells = ["" if pd.isna(value) else show(value) for value in column.astype(object)]
+            cells = [
+                cell.replace("−", "-") if is_number else cut(printable(cell), 200) for cell in cells
+            ]
+            cells.insert(0, printable(_HEADINGS.get(str(name), str(name))))
+            width = max(map(len, cells))
+            columns.append(
+                [cell.rjust(width) if is_number else cell.ljust(width) for cell in cells]
+            )
+        lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+        parts.append("\n".join([printable(f"{title} ({note})")] * bool(title) + lines))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _toned(show: Callable[[float], str], change: float) -> str:
+    tone = "muted" if change == 0 else "good" if change < 0 else "bad"
+    return Markup('<span class="sv-{}">{}</span>').format(tone, show(change))
+
+
+def _table_html(table: pd.DataFrame) -> Markup:
+    formats = _FORMATS | {name: partial(_toned, _FORMATS[name]) for name in _CHANGES}
+    if "opcode" in table and "change" in table:
+        largest = max(int(table["change"].abs().max()), 1)
+        table = table.assign(**{" ": table["change"].astype(object)})
+        formats[" "] = lambda change: macros().bar(
+            abs(change) / largest, palette.GREEN if change < 0 else palette.VERMILION
+        )
+    return frame_table(
+        table.rename(columns=_HEADINGS),
+        max_rows=len(table),
+        formats={_HEADINGS.get(name, name): show for name, show in formats.items()},
+        mono=["opcode", "module"],
+    )
+
+
+def comparison_html(report: Report) -> str:
+    totals = zip(report.totals["metric"], report.totals["relative_change"], strict=True)
+    figures = {name.removesuffix("_bytes"): _toned(signed_share, change) for name, change in totals}
+    if not math.isnan(report.distance):
+        figures["Jensen-Shannon distance"] = f"{report.distance:.3f}"
+    examples = [*report.worst["module"], *report.best["module"]]
+    return render(
+        "comparison",
+        headline=_headline(report),
+        figures=figures,
+        advice=_advice(report),
+        sections=[(section, _table_html(section.table)) for section in _sections(report)],
+        example=repr(cut(examples[0], 200)) if examples else "",
+    )

@@ -1,0 +1,192 @@
+"""The listing as HTML: coloured, folded by section, with links from ids to their definitions.
+
+Its size is bounded whatever the module's. Anchors depend only on what is shown. The handlers in
+the template look only inside their own listing, so the same one can be on a page twice.
+"""
+
+import zlib
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spvnb.analysis.control.function_lookup import function_names
+from spvnb.binary.batch import Batch
+from spvnb.grammar import Op
+from spvnb.ir import logical_layout
+from spvnb.ir.tables import version_name
+from spvnb.text.disassembler import sections as parts
+from spvnb.text.disassembler.lines import Options
+from spvnb.text.disassembler.nesting import nested_indents
+from spvnb.text.disassembler.notes import inlined_constants, source_notes
+from spvnb.text.disassembler.selection import Selection
+from spvnb.text.disassembler.spelling import spell
+from spvnb.text.disassembler.tokens import displayable, token_kinds
+from spvnb.views.core.html import cut, plural, printable, render
+from spvnb.views.pages.operand_tips import operand_tips
+
+MOST_OPERANDS = 64
+LONGEST_TOKEN = 72
+LINES_PER_SECTION = 12
+"""When a listing is cut, it has no more functions than can each get about this many lines."""
+LONG = 100
+"""With more lines than this a listing scrolls, and starts with names and decorations folded."""
+_WIDEST_RESULT, _DEEPEST_INDENT = 26, 60
+
+
+class Operand(NamedTuple):
+    text: str
+    kind: str
+    tip: str
+    anchor: int
+    """The position of the instruction that defines it, if that is shown; or else -1."""
+
+
+class Line(NamedTuple):
+    position: int
+    gutter: str
+    result: Operand | None
+    padding: str
+    opcode: str
+    operands: list[Operand]
+    more_operands: int
+    is_marked: bool
+    opens_block: bool
+    note: tuple[str, str] | None
+
+
+class Section(NamedTuple):
+    title: str
+    is_function: bool
+    size: int
+    is_open: bool
+    lines: list[tuple[int, Line]]
+    """Each with how many instructions are left out before it."""
+    left_out: int
+    """How many are cut from its end."""
+
+
+def listing_html(batch: Batch, selection: Selection, options: Options, limit: int | None) -> str:
+    shown = _within(batch, selection, limit)
+    total = len(selection.positions)
+    facts = [plural(len(batch.opcodes), "instruction")]
+    if total < len(batch.opcodes):
+        facts = [f"{total:,} of {facts[0]}"]
+    if options.header and selection.is_whole:
+        _, version, generator, bound = batch.words[:4].tolist()
+        maker = batch.grammar.generator_name(generator)
+        facts += [f"SPIR-V {version_name(version)}", maker, f"bound {bound:,}"]
+    identity = zlib.crc32(repr(options).encode() + shown.positions.astype("<i8").tobytes())
+    return render(
+        "listing",
+        name=batch.names[0],
+        facts=" · ".join(facts),
+        prefix=f"s{zlib.crc32(batch.words.data, identity) & 0xFFFFF:05x}-",
+        sections=_sections(batch, selection, shown, _lines(batch, shown, options)),
+        shown=len(shown.positions),
+        total=total,
+        is_long=len(shown.positions) > LONG,
+    )
+
+
+def short(text: str, limit: int = LONGEST_TOKEN) -> str:
+    """An operand on one line. A string that is cut keeps its closing quote."""
+    text = printable(displayable(text[: limit + 1]))
+    return cut(text, limit) + '"' * (len(text) > limit and text[0] == '"')
+
+
+def _within(batch: Batch, selection: Selection, limit: int | None) -> Selection:
+    """What is marked and its surroundings, or else an equal share of the start of each section."""
+    positions = selection.positions
+    if limit is None or len(positions) <= limit:
+        return selection
+    if np.isin(selection.marked, positions).any():
+        return selection.nearest_to(selection.marked, limit)
+    owners = np.searchsorted(parts.sections(batch).starts, positions, side="right")
+    _, firsts, ordinals = np.unique(owners, return_index=True, return_inverse=True)
+    depths = np.arange(len(positions)) - firsts[ordinals]
+    depths[ordinals > parts.FUNCTION + limit // LINES_PER_SECTION] = len(positions)
+    return replace(selection, positions=positions[np.sort(depths.argsort(kind="stable")[:limit])])
+
+
+def _lines(batch: Batch, shown: Selection, options: Options) -> list[Line]:
+    positions = shown.positions
+    spelling = spell(batch, positions, raw_ids=options.raw_ids)
+    opcodes, results, starts, texts, numbers = spelling
+    kinds, tips = token_kinds(batch, spelling), operand_tips(batch, spelling)
+    definitions = batch.definitions[numbers]
+    anchors = np.where(np.isin(definitions, positions), definitions, -1).tolist()
+    values = inlined_constants(batch, spelling) if options.inline_constants else {}
+
+    def operand(place: int) -> Operand:
+        if place in values:
+            return Operand(values[place], "number", tips[place], anchors[place])
+        return Operand(short(texts[place]), kinds[place], tips[place], anchors[place])
+
+    lengths = [len(texts[place]) for place in results if place >= 0]
+    width = max((n for n in lengths if n <= _WIDEST_RESULT), default=_WIDEST_RESULT) + 3
+    width *= options.indent and bool(lengths)
+    notes = source_notes(batch, positions) if options.source else {}
+    marked, digits = set(shown.marked.tolist()), len(str(positions.max(initial=0)))
+    lines = []
+    for index, position in enumerate(positions.tolist()):
+        result = operand(results[index]) if results[index] >= 0 else None
+        places = [at for at in range(starts[index], starts[index + 1]) if at != results[index]]
+        indent = min(int(nested_indents(batch)[position]), _DEEPEST_INDENT) if options.nested else 0
+        offset = f" 0x{4 * int(batch.offsets[position]):08x}" if options.offsets else ""
+        line = Line(
+            position,
+            f"{position:{digits}}{offset}",
+            result,
+            " " * (indent + width - (len(result.text) + 3 if result else 0)),
+            opcodes[index],
+            [operand(place) for place in places[:MOST_OPERANDS]],
+            max(len(places) - MOST_OPERANDS, 0),
+            position in marked,
+            bool(batch.opcodes[position] == Op.Label),
+            notes.get(position),
+        )
+        lines.append(line)
+    return lines
+
+
+def _sections(
+    batch: Batch, selection: Selection, shown: Selection, lines: list[Line]
+) -> list[Section]:
+    starts, kinds = parts.sections(batch)
+    bounds = np.append(starts, len(batch.opcodes))
+    asked = selection.positions.searchsorted(bounds)
+    given = shown.positions.searchsorted(bounds)
+    skipped, is_long = shown.skipped(), selection.is_whole and len(lines) > LONG
+    first_function = sum(kind < parts.FUNCTION for kind in kinds)
+    sections = []
+    for number in np.flatnonzero(np.diff(given)).tolist():
+        kind, (first, end) = kinds[number], given[number : number + 2].tolist()
+        own = lines[first:end]
+        members = selection.positions[asked[number] : asked[number + 1]]
+        gaps = [int(np.searchsorted(members, own[0].position)), *skipped[first + 1 : end]]
+        if kind == parts.TRAILER:
+            title = "After the functions"
+        elif kind != parts.FUNCTION:
+            title = _layout_title(batch, members)
+        else:
+            title = function_names(batch)[number - first_function].as_py()
+            title = title or f"%{batch.scopes.function[bounds[number + 1] - 1]}"
+        is_folded = is_long and kind in (parts.DEBUG, parts.ANNOTATIONS)
+        section = Section(
+            title,
+            kind == parts.FUNCTION,
+            len(members),
+            not is_folded or any(line.is_marked for line in own),
+            list(zip(gaps, own, strict=True)),
+            len(members) - int(np.searchsorted(members, own[-1].position)) - 1,
+        )
+        sections.append(section)
+    return sections
+
+
+def _layout_title(batch: Batch, positions: NDArray[np.intp]) -> str:
+    """The sections that these instructions belong to, as `module.layout()` names them."""
+    numbers = np.unique(logical_layout.section_numbers(batch)[positions])
+    return ", ".join(logical_layout.NAMES[number] for number in numbers).capitalize()

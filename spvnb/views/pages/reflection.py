@@ -1,0 +1,78 @@
+"""A module's reflection as a card: a table for each kind of resource, and each block's bytes."""
+
+from itertools import islice
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from spvnb.analysis.reflect.analysis import Analysis, Entry
+from spvnb.analysis.reflect.resources import BUFFERS
+from spvnb.views.core.html import plural, render
+from spvnb.views.pages import reflection_text as text
+from spvnb.views.pages.byte_map import ByteMap, byte_map
+
+MAX_ENTRY_POINTS = 8
+MAX_BLOCKS = 24
+MAX_ROWS = 48
+_OPEN_BLOCKS = 2
+"""So many buffers start open; with more, the card would be too long to take in."""
+_LEGEND = {
+    "read": "read",
+    "written": "written",
+    "both": "read and written",
+    "untouched": "not touched",
+    "padding": "padding",
+}
+
+
+class Block(NamedTuple):
+    name: str
+    summary: str
+    members: text.Shown
+    bytes: ByteMap | None
+    is_open: bool
+
+
+def reflection_html(analysis: Analysis, tables: text.Tables) -> str:
+    parts = list(islice(text.by_entry(tables), MAX_ENTRY_POINTS))
+    room, shown, blocks_left_out = MAX_BLOCKS, [], 0
+    for entry, (row, resources, members) in zip(analysis.entries, parts, strict=False):
+        sections = []
+        for section in text.sections(resources):
+            holders = section.rows[section.rows["id"].isin(members["id"])]
+            blocks = [
+                _block(entry, each, members, is_open=number < _OPEN_BLOCKS)
+                for number, each in enumerate(holders.head(room).itertuples(), MAX_BLOCKS - room)
+            ]
+            room, blocks_left_out = room - len(blocks), blocks_left_out + len(holders) - len(blocks)
+            sections.append((section, blocks))
+        shown.append((entry, [] if row is None else text.entry_facts(row), sections))
+    cuts = {
+        "entry point": len(analysis.entries) - len(shown),
+        "block": blocks_left_out,
+    }
+    left_out = " and ".join(plural(count, f"more {noun}") for noun, count in cuts.items() if count)
+    return render(
+        "reflection",
+        name=analysis.index.name,
+        entries=shown,
+        num_entries=len(tables.entry_points),
+        constants=text.shown_constants(tables.spec_constants),
+        legend=_LEGEND,
+        max_rows=MAX_ROWS,
+        left_out=left_out and f"Not shown: {left_out}. The tables have them all.",
+    )
+
+
+def _block(entry: Entry, row: Any, members: pd.DataFrame, *, is_open: bool) -> Block:
+    resource = next(each for each in entry.resources if each.id == row.id)
+    inside = members[members["id"] == row.id]
+    facts = [f"{inside['used'].sum():,} of {plural(len(inside), 'member')} used"]
+    if pd.notna(row.read_bytes) and row.size_bytes:
+        facts.append(f"{row.read_bytes:,} of {plural(row.size_bytes, 'byte')} read")
+    if pd.notna(row.padding_bytes) and row.padding_bytes:
+        facts.append(f"{plural(row.padding_bytes, 'byte')} of padding")
+    is_buffer = resource.kind in BUFFERS
+    picture = byte_map(resource.core, entry.regions(resource)) if is_buffer else None
+    shown = text.shown_members(inside)
+    return Block(row.name, ", ".join(facts), shown, picture, is_open and is_buffer and row.used)

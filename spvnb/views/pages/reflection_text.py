@@ -1,0 +1,203 @@
+"""A reflection as sections, one for each kind of resource, and those sections as plain text."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+import pandas as pd
+
+from spvnb.views.core.html import cut, plural, printable
+
+TITLES = {
+    "uniform_buffer": "Uniform buffers",
+    "storage_buffer": "Storage buffers",
+    "push_constant": "Push constants",
+    "shader_record": "Shader records",
+    "sampled_image": "Combined image samplers",
+    "image": "Images",
+    "sampler": "Samplers",
+    "storage_image": "Storage images",
+    "subpass_input": "Subpass inputs",
+    "acceleration_structure": "Acceleration structures",
+    "tensor": "Tensors",
+    "heap": "Descriptor heaps",
+    "atomic_counter": "Atomic counters",
+    "plain_uniform": "Plain uniforms",
+    "kernel_argument": "Kernel arguments",
+    "input": "Inputs",
+    "output": "Outputs",
+    "builtin_input": "Built-in inputs",
+    "builtin_output": "Built-in outputs",
+    "ray_payload": "Ray payloads",
+    "hit_attribute": "Hit attributes",
+    "callable_data": "Callable data",
+    "task_payload": "Task payloads",
+    "shared": "Shared memory",
+}
+_RESOURCE_HEADINGS = {
+    **{name: name for name in ("set", "binding", "location", "component", "argument", "name")},
+    "type": "type",
+    "built_in": "built-in",
+    "semantic": "semantic",
+    "input_attachment_index": "attachment",
+    "access": "access",
+    "size_bytes": "bytes",
+    "read_bytes": "read",
+    "notes": "notes",
+}
+_MEMBER_HEADINGS = {
+    "offset": "offset",
+    "location": "location",
+    "path": "member",
+    "type": "type",
+    "built_in": "built-in",
+    "semantic": "semantic",
+    "size_bytes": "bytes",
+    "padding_bytes": "padding",
+    "array_strides": "array stride",
+    "matrix_stride": "matrix stride",
+    "majorness": "majorness",
+    "notes": "notes",
+}
+_WITH_CHOICE_OF_ACCESS = ("storage_buffer", "storage_image", "tensor", "kernel_argument")
+
+
+class Tables(Protocol):
+    @property
+    def entry_points(self) -> pd.DataFrame: ...
+    @property
+    def resources(self) -> pd.DataFrame: ...
+    @property
+    def members(self) -> pd.DataFrame: ...
+    @property
+    def spec_constants(self) -> pd.DataFrame: ...
+
+
+class Shown(NamedTuple):
+    """A table with readable headings, and without the columns that are empty."""
+
+    frame: pd.DataFrame
+    unused: list[bool]
+
+
+class Section(NamedTuple):
+    kind: str
+    title: str
+    rows: pd.DataFrame
+    """Of `resources`."""
+    shown: Shown
+
+
+def _shown(rows: pd.DataFrame, headings: dict[str, str], notes: list[str | None]) -> Shown:
+    chosen = rows.assign(notes=pd.array(notes, dtype="str"))[list(headings)].dropna(
+        axis="columns", how="all"
+    )
+    return Shown(chosen.rename(columns=headings), (~rows["used"]).tolist())
+
+
+def _resource_notes(row: Any) -> str | None:
+    is_texel_buffer = "TEXEL" in str(row.descriptor_type)
+    notes = {
+        f"and {row.runtime_stride} bytes per element": pd.notna(row.runtime_stride),
+        "unused": not row.used,
+        "shares its binding": row.shares_binding,
+        "specializable": row.specializable,
+        "texel buffer": is_texel_buffer,
+        f"counter in %{row.counter_id}": pd.notna(row.counter_id),
+    }
+    return ", ".join(note for note, applies in notes.items() if applies) or None
+
+
+def sections(resources: pd.DataFrame) -> Iterator[Section]:
+    """Of one entry point's resources."""
+    for kind, title in TITLES.items():
+        rows = resources[resources["kind"] == kind]
+        if len(rows):
+            rows = rows.sort_values(["set", "binding", "location"], kind="stable")
+            names = [f"%{i}" if pd.isna(n) else n for i, n in zip(rows.id, rows.name, strict=True)]
+            access = (
+                rows["access"].str.replace("_", "-") if kind in _WITH_CHOICE_OF_ACCESS else None
+            )
+            read = rows["read_bytes"].mask(rows["runtime_stride"].notna())
+            rows = rows.assign(name=names, access=access, read_bytes=read)
+            notes = [_resource_notes(row) for row in rows.itertuples()]
+            yield Section(kind, title, rows, _shown(rows, _RESOURCE_HEADINGS, notes))
+
+
+def shown_members(members: pd.DataFrame) -> Shown:
+    padding = members["padding_bytes"].mask(members["padding_bytes"] == 0)
+    notes = [None if used else "unused" for used in members["used"]]
+    is_nested = members["array_strides"].str.contains(",", na=False).any()
+    strides = members["array_strides" if is_nested else "array_stride"]
+    members = members.assign(padding_bytes=padding, array_strides=strides)
+    return _shown(members, _MEMBER_HEADINGS, notes)
+
+
+def shown_constants(constants: pd.DataFrame) -> pd.DataFrame:
+    headings = {"spec_id": "SpecId", "name": "name", "type": "type", "text": "value"}
+    return constants[list(headings)].dropna(axis="columns", how="all").rename(columns=headings)
+
+
+def entry_facts(entry: Any) -> list[str]:
+    """Of a row of `entry_points`."""
+    modes = [] if pd.isna(entry.modes) else entry.modes.split(", ")
+    facts = [mode for mode in modes if mode.split()[0] not in ("LocalSize", "LocalSizeId")]
+    if pd.notna(entry.workgroup_source):
+        sizes = entry.workgroup_x, entry.workgroup_y, entry.workgroup_z
+        size = "×".join("?" if pd.isna(each) else str(each) for each in sizes)
+        source = entry.workgroup_source + ", specializable" * entry.workgroup_specializable
+        facts.insert(0, f"workgroup {size} ({source})")
+    if pd.notna(entry.shared_bytes) and entry.shared_bytes:
+        facts.append(f"{plural(entry.shared_bytes, 'byte')} of shared memory")
+    return facts
+
+
+def by_entry(tables: Tables) -> Iterator[tuple[Any, pd.DataFrame, pd.DataFrame]]:
+    """Each row of `entry_points` with its resources and members; None if the module has none."""
+    resources, members = tables.resources, tables.members
+    if tables.entry_points.empty:
+        yield None, resources, members
+    for entry in tables.entry_points.itertuples():
+        own = [
+            rows[(rows["entry_point"] == entry.entry_point) & (rows["stage"] == entry.stage)]
+            for rows in (resources, members)
+        ]
+        yield entry, own[0], own[1]
+
+
+def table_lines(frame: pd.DataFrame, indent: int = 2, limit: int | None = None) -> list[str]:
+    """Text stands left and numbers right, and nulls are blank."""
+    columns = []
+    for heading, column in frame.iloc[:limit].items():
+        cells = [str(heading), *("" if pd.isna(x) else printable(str(x)) for x in column.tolist())]
+        cells = cells if limit is None else [cut(cell, 200) for cell in cells]
+        width, pad = max(map(len, cells)), str.rjust if column.dtype.kind in "iu" else str.ljust
+        columns.append([pad(cell, width) for cell in cells])
+    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    if limit is not None and len(frame) > limit:
+        lines.append(f"... and {len(frame) - limit:,} more")
+    return [" " * indent + line for line in lines]
+
+
+def reflection_text(name: str, tables: Tables, limit: int | None = None) -> str:
+    """With a `limit` on rows, only the first entry points are shown, and no members."""
+    lines = [printable(name)]
+    for number, (entry, resources, members) in enumerate(by_entry(tables)):
+        if limit is not None and number == 4:
+            lines += ["", f"... and {plural(len(tables.entry_points) - 4, 'more entry point')}"]
+            break
+        title = "No entry point" if entry is None else f"{entry.entry_point} ({entry.stage})"
+        facts = "" if entry is None else "; ".join(entry_facts(entry))
+        lines += ["", printable(f"{title}: {facts}" if facts else title)]
+        for section in sections(resources):
+            lines += ["", f"  {section.title}", *table_lines(section.shown.frame, 4, limit)]
+            for variable, label in zip(section.rows["id"], section.rows["name"], strict=True):
+                if limit is None and len(inside := members[members["id"] == variable]):
+                    lines += ["", f"    Members of {printable(label)}"]
+                    lines += table_lines(shown_members(inside).frame, 6)
+    if len(constants := tables.spec_constants):
+        lines += [
+            "",
+            "Specialization constants",
+            *table_lines(shown_constants(constants), 2, limit),
+        ]
+    return "\n".join(lines)

@@ -1,0 +1,97 @@
+"""Each line of a source beside the instructions that it became, as HTML and as text."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from spvnb.binary.batch import Batch
+from spvnb.ir.names import is_debug
+from spvnb.ir.source import source_files
+from spvnb.ir.source_map import SourceMap
+from spvnb.views.core.html import cut, plural, printable, render
+from spvnb.views.pages.code_lines import CodeLine, code_lines
+
+_LONGEST_LINE, _LONG, _TEXT_INSTRUCTIONS = 200, 120, 80
+_IDLE_LINES = 24
+"""A longer run of lines without instructions keeps only its two ends."""
+
+
+class Row(NamedTuple):
+    """A line with instructions, or a run of lines with none. Line 0 stands for lines left out."""
+
+    lines: list[tuple[int, str]]
+    code: list[tuple[CodeLine, bool, bool]]
+    """Each with whether its line is inferred, and whether it lies apart from the one before."""
+
+
+def source_html(batch: Batch, found: SourceMap, limit: int | None, is_whole: bool) -> str:
+    files = _files(batch, found, limit, is_whole)
+    return render(
+        "source_view",
+        name=batch.names[0],
+        size=_size(found),
+        files=files,
+        indent=next((row.code[0][0].indent for _, rows in files for row in rows if row.code), 0),
+        is_long=sum(len(row.code or row.lines) for _, rows in files for row in rows) > _LONG,
+        has_inferred=found.inferred[:limit].any(),
+        cut_note=_cut_note(found, limit),
+    )
+
+
+def source_text(batch: Batch, found: SourceMap, limit: int | None, is_whole: bool) -> str:
+    limit = min(limit or _TEXT_INSTRUCTIONS, _TEXT_INSTRUCTIONS)
+    lines = []
+    for name, rows in _files(batch, found, limit, is_whole):
+        lines.append(printable(cut(name)))
+        for row in rows:
+            lines += [f"{number or '':>4} | {text}".rstrip() for number, text in row.lines]
+            lines += [f"     :         {line.text}" for line, _, _ in row.code]
+    return "\n".join([*lines, _cut_note(found, limit)]).rstrip() or "no instruction has a line"
+
+
+def _size(found: SourceMap) -> str:
+    lines = len(set(zip(found.files.tolist(), found.lines.tolist(), strict=True)))
+    return f"{plural(len(found.positions), 'instruction')} from {plural(lines, 'line')}"
+
+
+def _cut_note(found: SourceMap, limit: int | None) -> str:
+    if limit is None or len(found.positions) <= limit:
+        return ""
+    return f"Showing {limit:,} of {len(found.positions):,} instructions; .table has them all."
+
+
+def _files(
+    batch: Batch, found: SourceMap, limit: int | None, is_whole: bool
+) -> list[tuple[str, list[Row]]]:
+    positions, files, lines, inferred = SourceMap._make(column[:limit] for column in found)
+    is_whole = is_whole and len(positions) == len(found.positions)
+    ranks = np.cumsum(~is_debug(batch))[positions]
+    is_apart = np.diff(ranks, prepend=0) != 1
+    by_file: dict[int, dict[int, list[tuple[CodeLine, bool, bool]]]] = defaultdict(dict)
+    for index, line in enumerate(code_lines(batch, positions)):
+        code = by_file[int(files[index])].setdefault(int(lines[index]), [])
+        code.append((line, bool(inferred[index]), bool(code and is_apart[index])))
+    result = []
+    for number, code_of in by_file.items():
+        file, rows = source_files(batch)[number], list[Row]()
+        first, last = min(code_of), max(code_of)
+        end = max((at for at, text in file.lines.items() if text.strip()), default=0)
+        for line_number in sorted({*(at for at in file.lines if at <= end), *code_of}):
+            text = file.lines.get(line_number, "")[: _LONGEST_LINE + 1].expandtabs(4).rstrip()
+            entry = line_number, printable(cut(text, _LONGEST_LINE))
+            if line_number in code_of:
+                rows.append(Row([entry], code_of[line_number]))
+            elif is_whole or first < line_number < last:
+                if not rows or rows[-1].code:
+                    rows.append(Row([], []))
+                rows[-1].lines.append(entry)
+        result.append((file.name, [_shortened(row) for row in rows]))
+    return result
+
+
+def _shortened(row: Row) -> Row:
+    lines, kept = row.lines, _IDLE_LINES // 3
+    if len(lines) > _IDLE_LINES:
+        lines = [*lines[:kept], (0, f"⋯ {len(lines) - 2 * kept:,} more lines"), *lines[-kept:]]
+    return Row(lines, row.code)

@@ -1,0 +1,50 @@
+"""Outside programs get their arguments as they are, and every failure is a SpirvError."""
+
+import sys
+
+import pytest
+
+from spvnb.support import toolchain
+from spvnb.support.errors import SpirvError
+
+
+def python(code, *arguments, **options):
+    return toolchain.run(sys.executable, ["-c", code, *arguments], **options)
+
+
+def test_data_and_arguments_arrive_untouched():
+    code = "import sys; sys.stdout.buffer.write(sys.argv[1].encode() + sys.stdin.buffer.read())"
+    assert python(code, "$HOME; * 'a'", data=b"\0\xff").stdout == b"$HOME; * 'a'\0\xff"
+
+
+def test_failure_carries_the_message_unless_unchecked():
+    code = "raise SystemExit('no good')"
+    with pytest.raises(SpirvError, match="failed with status 1: no good"):
+        python(code)
+    assert python(code, check=False).returncode == 1
+
+
+def test_time_limit():
+    with pytest.raises(SpirvError, match=r"did not finish within 0\.2 s"):
+        python("import time; time.sleep(30)", timeout=0.2)
+
+
+def test_argument_that_cannot_be_passed():
+    with pytest.raises(SpirvError, match="cannot run"):
+        python("pass", "a\0b")
+
+
+@pytest.mark.parametrize(
+    ("program", "package"),
+    [
+        ("dot", "graphviz"),
+        ("spirv-val", "spirv-tools"),
+        ("glslang", "glslang"),
+        ("glslc", "shaderc"),
+    ],
+)
+def test_missing_program_says_how_to_install_it(program, package, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert toolchain.find(program) is None
+    with pytest.raises(SpirvError, match=f"{program} was not found.*conda-forge {package}"):
+        toolchain.run(program)
