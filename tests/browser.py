@@ -76,3 +76,16 @@ def show(browser, html, theme="light", *, bare=False, width=1000, scale=1):
     if bare:
         page.evaluate(REMOVE_STYLES_AND_SCRIPTS)
     return page
+
+
+OVERFLOWS = """() => [...document.querySelectorAll('.sv-node text, .sv-tag text')].map(text => {
+    let box = text.previousElementSibling;
+    while (box.tagName != 'rect' || box.getAttribute('rx') == 8 && box.nextSibling != text)
+        box = box.previousElementSibling;
+    const inner = text.getBoundingClientRect();
+    return [text.textContent, Math.max(...[box, text.ownerSVGElement].map(element => {
+        const outer = element.getBoundingClientRect();
+        return Math.max(outer.left - inner.left, inner.right - outer.right,
+                        outer.top - inner.top, inner.bottom - outer.bottom);
+    }))];
+})"""

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import networkx
 import pytest
-from browser import THEMES, chromium, show
+from browser import OVERFLOWS, THEMES, chromium, show
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -207,17 +207,6 @@ def test_failed_save_keeps_the_old_file(name, cause, monkeypatch, tmp_path):
 
 
 # How far each text stands out of the last box drawn before it, and out of the whole picture.
-OVERFLOWS = """() => [...document.querySelectorAll('.sv-node text, .sv-tag text')].map(text => {
-    let box = text.previousElementSibling;
-    while (box.tagName != 'rect' || box.getAttribute('rx') == 8 && box.nextSibling != text)
-        box = box.previousElementSibling;
-    const inner = text.getBoundingClientRect();
-    return [text.textContent, Math.max(...[box, text.ownerSVGElement].map(element => {
-        const outer = element.getBoundingClientRect();
-        return Math.max(outer.left - inner.left, inner.right - outer.right,
-                        outer.top - inner.top, inner.bottom - outer.bottom);
-    }))];
-})"""
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,8 @@ import random
 from xml.etree import ElementTree
 
 import pytest
-from browser import THEMES, chromium, show
+from browser import OVERFLOWS, THEMES, chromium, show
 from helpers.shapes_of_code import function
-from views.test_graph import OVERFLOWS
 
 import spvnb
 
