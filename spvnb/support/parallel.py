@@ -6,29 +6,17 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from threading import current_thread
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from spvnb.support.kernels import kernel as kernel
+from spvnb.support.kernels import subkernel as subkernel
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _THREAD_NAME = "spvnb-worker"
-
-# Bounds checks stay on, as a stray read would kill the user's notebook. Without numba's runtime
-# there is no reference counting, which halves compile time and makes calls between kernels free.
-_OPTIONS = {"nogil": True, "boundscheck": True, "_nrt": False, "no_cfunc_wrapper": True}
-
-
-def kernel(function: Function) -> Function:
-    """Compile on first call and cache on disk. A kernel allocates nothing: its caller does."""
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-
-
-def subkernel(function: Function) -> Function:
-    """A part of a kernel, which only kernels can call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def thread_count() -> int:
