@@ -293,3 +293,28 @@ def batch_tables(batch: Batch) -> tuple[dict[str, pd.DataFrame], dict[str, Spirv
         for table in tables.values():
             table.add(analysis)
     return {name: table.frame() for name, table in tables.items()}, errors
+
+
+def entry_points(batch: Batch) -> pd.DataFrame:
+    """One row per entry point: its stage, modes, workgroup size and shared memory."""
+    return batch_tables(batch)[0]["entry_points"]
+
+
+def resources(batch: Batch) -> pd.DataFrame:
+    """One row per entry point and variable: its kind, binding, size and whether it is used."""
+    return batch_tables(batch)[0]["resources"]
+
+
+def members(batch: Batch) -> pd.DataFrame:
+    """One row per entry point and member of a block, nested ones after their parent."""
+    return batch_tables(batch)[0]["members"]
+
+
+def spec_constants_frame(batch: Batch) -> pd.DataFrame:
+    """One row per constant that has a SpecId, with its default and the value in force."""
+    return batch_tables(batch)[0]["spec_constants"]
+
+
+def active_ranges(batch: Batch) -> pd.DataFrame:
+    """One row per part of a buffer that an entry point may read or write, with its bytes."""
+    return batch_tables(batch)[0]["active_ranges"]
