@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from spvnb.api.remapping import Request
-from spvnb.io.loading.contents import Contents
+from spvnb.api.remapping import Request, warn_of_refusals
+from spvnb.io.loading.contents import Contents, LoadError, errors_frame
 from spvnb.support.parallel import map_threads
 from spvnb.transform.flags import Remap
 from spvnb.transform.packing import UNPACKED, packed_size, parse_codec
@@ -23,8 +23,15 @@ if TYPE_CHECKING:
 class Compression:
     """The result of `corpus.compression()`."""
 
-    def __init__(self, table: pd.DataFrame, subtitle: str) -> None:
-        self._table, self._subtitle = table, subtitle
+    def __init__(
+        self, table: pd.DataFrame, subtitle: str, errors: Sequence[LoadError] = ()
+    ) -> None:
+        self._table, self._subtitle, self._errors = table, subtitle, errors
+
+    @property
+    def errors(self) -> pd.DataFrame:
+        """The modules that `remap` refused, which no form counts: `module`, `offset`, `message`."""
+        return errors_frame(self._errors)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -63,9 +70,15 @@ def measure(
         parse_codec(codec)
     passes = {"raw": Remap.NONE, "stripped": Remap.STRIP, "remapped": flags}
     requests = [Request.checked(each) for each in passes.values()]
-    sizes = []
+    forms, refused = [], {}
     for request in requests:
-        binaries = list((_binaries(contents) | _binaries(request.apply(contents)[0])).values())
+        remapped, errors = request.apply(contents)
+        forms.append(_binaries(remapped))
+        refused |= {str(error.source): error for error in errors}
+    warn_of_refusals(list(refused.values()), len(contents.names), stacklevel=4)
+    sizes = []
+    for form in forms:
+        binaries = [binary for name, binary in form.items() if name not in refused]
         sizes += map_threads(partial(packed_size, binaries, together=together), codecs)
     table = pd.DataFrame(
         {
@@ -76,7 +89,10 @@ def measure(
         }
     )
     how = "packed together" if together else "packed one by one"
-    return Compression(table, f"{plural(len(contents.names), 'module')}, {how}")
+    subtitle = f"{plural(len(contents.names) - len(refused), 'module')}, {how}"
+    if refused:
+        subtitle += f" ({len(refused):,} left out, which cannot be remapped)"
+    return Compression(table, subtitle, [LoadError.of(*each) for each in refused.items()])
 
 
 def _binaries(contents: Contents) -> dict[str, bytes]:

@@ -138,7 +138,8 @@ class CorpusRemap(CorpusBase, Remapped):
         """The corpus' size raw, stripped, and remapped with `flags`, under each codec.
 
         Modules are packed `together` as one stream, in order of name, or else each alone. One that
-        `remap` refuses counts as it is. `zstd-19` packs only a few MB a second.
+        `remap` refuses is left out of every form, with a warning and a row in the result's
+        `errors`. `zstd-19` packs only a few MB a second.
         """
         from spvnb.api.compression import measure
 

@@ -24,7 +24,7 @@ from spvnb.transform.flags import Remap
 from spvnb.transform.passes import Run, run_passes
 
 Result = TypeVar("Result")
-_EVERY_FLAG = int(Remap.DO_EVERYTHING | Remap.OPT_FWD_LS)
+_EVERY_FLAG = sum(Remap)
 
 
 class Request(NamedTuple):
@@ -156,8 +156,8 @@ class Remapping:
         return f"{head}\n{passes.to_string(index=False)}" if len(passes) else head
 
 
-def warn_of_refusals(errors: list[SpirvError], total: int) -> None:
+def warn_of_refusals(errors: list[SpirvError], total: int, stacklevel: int = 3) -> None:
     if errors:
         count = f"{len(errors):,} of {total:,} modules"
         message = f"{count} could not be remapped (see .errors), such as {errors[0]}"
-        warnings.warn(message, SpirvWarning, stacklevel=3)
+        warnings.warn(message, SpirvWarning, stacklevel=stacklevel)

@@ -6,6 +6,7 @@ output folder's files as they were.
 
 import glob
 import os
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import takewhile
@@ -37,14 +38,14 @@ _PASSES = {
         "vars": Remap.DCE_VARS,
     },
     "opt": {"all": Remap.OPT_ALL, "loadstore": Remap.OPT_LOADSTORE, "forward": Remap.OPT_FWD_LS},
-    "strip": {"all": Remap.STRIP},
+    "strip": {"all": Remap.STRIP, "hlsl": Remap.STRIP_HLSL},
 }
 _LISTS = {"-i": "--input", "--input": "--input", "-o": "--output", "--output": "--output"}
 
 
 class _RemapCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Spell out what click lacks: the lists after `-i` and `-o`, and `--verbose`'s level."""
+        """Spell out what click lacks: the lists after `-i` and `-o`, and the level after `-v`."""
         spelt, at = [], 0
         while at < len(args):
             word, following = args[at], args[at + 1 :]
@@ -52,7 +53,7 @@ class _RemapCommand(click.Command):
             if word in _LISTS and values:
                 spelt += [f"{_LISTS[word]}={path}" for path in values]
                 at += len(values)
-            elif word == "--verbose" and values and values[0].isdecimal():
+            elif word in ("-v", "--verbose") and values and values[0].isdecimal():
                 spelt += ["-v"] * min(int(values[0]), 2)
                 at += 1
             else:
@@ -63,7 +64,8 @@ class _RemapCommand(click.Command):
 
 def _flags_of(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Remap:
     choices, flags = _PASSES[option.opts[0].removeprefix("--")], Remap.NONE
-    for word in ",".join(values).split(",") if values else ():
+    # spirv-remap takes `*` for `all`, and any character between two words.
+    for word in re.findall(r"\w+", " ".join(values).replace("*", " all ")):
         flags |= choices[click.Choice(list(choices)).convert(word, option, ctx)]
     return flags
 
@@ -79,7 +81,7 @@ def _passes_option(name: str, text: str) -> Callable[[FC], FC]:
 @_passes_option("map", "Give like things like ids.")
 @_passes_option("dce", "Remove what is not used.")
 @_passes_option("opt", "Remove needless loads and stores; `all` is `loadstore`.")
-@_passes_option("strip", "Remove debug information.")
+@_passes_option("strip", "Remove debug information (`all`), or HLSL's decorations.")
 @click.option("-s", "--strip-all", is_flag=True, help="The same as --strip all.")
 @click.option(
     "--strip-white-list",

@@ -25,6 +25,8 @@ class Remap(IntFlag):
     """Replace a function's variable that is stored once by the stored value."""
     OPT_FWD_LS = 256
     """Let repeated loads of an unchanged location reuse the first value."""
+    STRIP_HLSL = 512
+    """Remove HLSL's semantics, user types and counter buffer links, with their extensions."""
 
     MAP_ALL = MAP_TYPES | MAP_NAMES | MAP_FUNCS
     DCE_ALL = DCE_FUNCS | DCE_VARS | DCE_TYPES

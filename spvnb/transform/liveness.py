@@ -4,6 +4,7 @@ import numpy as np
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
+from spvnb.ir.located import located_uses
 from spvnb.support.arrays import Indices, Mask
 from spvnb.support.parallel import kernel
 from spvnb.transform.annotations import continuations, direct_links, group_links
@@ -32,8 +33,9 @@ def is_type_or_constant(batch: Batch) -> Mask:
 def needed(batch: Batch, roots: Mask, optional: Mask) -> Mask:
     """The roots, and all that they need, however indirectly.
 
-    A row needs the definitions of its operands and its function. A definition needs its
-    annotations, and a function its body, except for the rows that are `optional`.
+    A row needs the definitions of its operands, the variables that it names by location, and its
+    function. A definition needs its annotations, and a function its body, except for the rows that
+    are `optional`.
     """
     direct, grouped = direct_links(batch), group_links(batch)
     uses = batch.definitions.copy()
@@ -46,7 +48,9 @@ def needed(batch: Batch, roots: Mask, optional: Mask) -> Mask:
     wanted = (owners >= 0) & ~optional[parts]
     marks = roots.copy()
     firsts, stack = np.full((2, len(marks)), -1, np.int32)
-    owners, parts = owners[wanted].astype(np.int32), parts[wanted].astype(np.int32)
+    located = located_uses(batch)
+    owners = np.concatenate([owners[wanted], located.instructions], dtype=np.int32)
+    parts = np.concatenate([parts[wanted], located.variables], dtype=np.int32)
     _spread(marks, batch.operand_starts, uses, functions, owners, parts, firsts, stack)
     return marks
 

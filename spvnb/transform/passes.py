@@ -14,6 +14,7 @@ from spvnb.binary.decoding import decode
 from spvnb.support.errors import SpirvError
 from spvnb.transform import dead_code
 from spvnb.transform.flags import Remap
+from spvnb.transform.hlsl import strip_hlsl
 from spvnb.transform.numbering import renumber
 from spvnb.transform.refusals import Refusals, unknown_opcodes, untraceable_ids
 from spvnb.transform.repeated_loads import forward_repeated_loads
@@ -87,6 +88,8 @@ def run_passes(
     run.refuse(unknown_opcodes(run.batch))
     if flags & Remap.STRIP:
         run.shrink(strip(run.batch, keep_names), Remap.STRIP)
+    if flags & Remap.STRIP_HLSL:
+        run.shrink(strip_hlsl(run.batch), Remap.STRIP_HLSL)
     run.refuse(untraceable_ids(run.batch))
     _remove_dead(run, flags)
     if _forward(run, flags):

@@ -1,8 +1,9 @@
 """Repeated loads of an unchanged location reuse the first value.
 
 A location is a pointer, or an access chain with the same operands. What nothing can write to
-(inputs, uniform buffers, push constants) is reused wherever the first load dominates. Anything else
-is reused within a block, until an instruction comes that may write to it or makes writes visible.
+(inputs, push constants, uniform buffers that nothing may alias) is reused wherever the first load
+dominates. Other ordinary memory is reused within a block, until an instruction comes that may write
+to it or makes writes visible.
 """
 
 import numpy as np
@@ -12,19 +13,24 @@ from spvnb.analysis.control import cfg
 from spvnb.analysis.control.dominance import dominators
 from spvnb.analysis.memory.pointers import CHAINS
 from spvnb.binary.batch import Batch
-from spvnb.grammar import Op, enumerant
+from spvnb.grammar import Op, enumerant, grammar_at
+from spvnb.grammar.rewritable import (
+    DATA_TYPES,
+    DESCRIPTIVE_DECORATIONS,
+    HANDLE_TYPES,
+    ORDINARY_STORAGE,
+    WRITES_NOTHING,
+)
 from spvnb.ir.names import is_debug
 from spvnb.support.arrays import Mask, Rows, chain_ends
 from spvnb.transform.annotations import MEMBER_DECORATIONS, decorated
 from spvnb.transform.hashing import hash_rows, mix
 from spvnb.transform.rewrite import Rewrite, marks_at, marks_of
-from spvnb.transform.values import give_way, is_handle, plain_accesses
-
-_PURE_CLASSES = ("Arithmetic", "Bit", "Composite", "Conversion", "Relational_and_Logical")
+from spvnb.transform.values import give_way, has_type, has_unfamiliar_use, plain_accesses
 
 
 def forward_repeated_loads(batch: Batch) -> Rewrite:
-    loads: Rows = plain_accesses(batch, Op.Load)
+    loads = _ordinary_loads(batch)
     chains, bases = batch.rows_of(*CHAINS), np.arange(len(batch.opcodes))
     bases[chains] = np.minimum(batch.definition_at(chains, 2), chains)
     roots = chain_ends(bases)
@@ -34,7 +40,7 @@ def forward_repeated_loads(batch: Batch) -> Rewrite:
     pointers = batch.definition_at(loads, 2)
     steady = ~_may_change_by_itself(batch, loads, roots[pointers], storage)
     loads, pointers = loads[steady], pointers[steady]
-    fixed = _is_read_only(batch, storage)[roots[pointers]] & ~is_handle(batch, loads)
+    fixed = _is_read_only(batch, storage)[roots[pointers]] & has_type(batch, loads, DATA_TYPES)
     since = np.where(fixed, 0, _last_writes(batch, loads, roots, storage))
 
     identities, is_chain = mix(np.arange(len(roots))), marks_at(batch, chains)
@@ -45,26 +51,40 @@ def forward_repeated_loads(batch: Batch) -> Rewrite:
     return give_way(batch, loads[firsts < loads], firsts[firsts < loads], loads[:0])
 
 
+def _ordinary_loads(batch: Batch) -> Rows:
+    """The plain loads of a known type from a known storage class, whose users are known too."""
+    types = batch.rows_of(Op.TypePointer, Op.TypeUntypedPointerKHR)
+    ordinary = marks_at(batch, types[np.isin(batch.word_at(types, 2), ORDINARY_STORAGE)])
+    loads = plain_accesses(batch, Op.Load)
+    known = ordinary[batch.definition_at(batch.definition_at(loads, 2), 0)]
+    known &= has_type(batch, loads, DATA_TYPES + HANDLE_TYPES)
+    return loads[known & ~has_unfamiliar_use(batch)[loads]]
+
+
 def _is_of(storage: Rows, *classes: str) -> Mask:
     return np.isin(storage, [enumerant("StorageClass", name) for name in classes])
 
 
-def _members_with(batch: Batch, *names: str) -> NDArray[np.intp]:
-    rows = batch.rows_of(*MEMBER_DECORATIONS)
-    return rows[np.isin(batch.word_at(rows, 3), [enumerant("Decoration", name) for name in names])]
+def _in_module_with(batch: Batch, rows: Rows, *names: str) -> Mask:
+    """For each of these rows: has any result or member of its module one of these decorations?"""
+    marked, members = decorated(batch, names), batch.rows_of(*MEMBER_DECORATIONS)
+    wanted = [enumerant("Decoration", name) for name in names]
+    marked[members] = np.isin(batch.word_at(members, 3), wanted)
+    return np.isin(batch.row_modules[rows], batch.row_modules[marked])
 
 
 def _may_change_by_itself(batch: Batch, loads: Rows, roots: Rows, storage: Rows) -> Mask:
     """Where a module has volatile or coherent memory, all but its own variables are suspect."""
     marked = decorated(batch, ["Volatile", "Coherent"])
-    marked[_members_with(batch, "Volatile", "Coherent")] = True
-    suspect = np.isin(batch.row_modules[loads], batch.row_modules[marked])
+    marked |= decorated(batch, DESCRIPTIVE_DECORATIONS, others=True)
+    suspect = _in_module_with(batch, loads, "Volatile", "Coherent")
     return marked[roots] | (suspect & ~_is_of(storage[roots], "Function", "Private"))
 
 
 def _is_read_only(batch: Batch, storage: Rows) -> Mask:
     """Built-ins are not: a demotion or a shader call changes some."""
     uniforms = np.flatnonzero(_is_of(storage, "Uniform"))
+    uniforms = uniforms[~_in_module_with(batch, uniforms, "Aliased")]
     wrappers, inner = batch.rows_of(Op.TypeArray, Op.TypeRuntimeArray), np.arange(len(storage))
     inner[wrappers] = batch.definition_at(wrappers, 1)
     pointer_types = batch.rows_of(Op.TypePointer)
@@ -76,19 +96,15 @@ def _is_read_only(batch: Batch, storage: Rows) -> Mask:
 
 def _may_write(batch: Batch) -> Mask:
     """All but what is known to be harmless; labels too, as another path may join there."""
-    core = batch.grammar.core.by_value
-    pure = [n for n, spec in core.items() if spec.opclass in _PURE_CLASSES]
-    pure += [n for n, spec in core.items() if spec.name.startswith(("OpImageSample", "OpDPd"))]
-    harmless = marks_of(batch, *pure, *CHAINS, Op.Variable, Op.Phi, Op.Image, Op.ImageFetch)
-    harmless[batch.rows_of(Op.SampledImage, Op.Undef, Op.ArrayLength)] = True
+    harmless = marks_of(batch, *WRITES_NOTHING)
     harmless[plain_accesses(batch, Op.Load)] = True
 
     glsl = [entry.name for entry in batch.grammar.sets].index("GLSL.std.450")
-    writing = [batch.grammar.sets[glsl].by_name[name].value for name in ("Modf", "Frexp")]
+    known = next(entry for entry in grammar_at(None).sets if entry.name == "GLSL.std.450")
+    pure = [n for n, spec in known.by_value.items() if spec.name not in ("Modf", "Frexp")]
     extended = batch.rows_of(Op.ExtInst)
-    harmless[extended] = (batch.contexts[extended] == glsl) & ~np.isin(
-        batch.word_at(extended, 4), writing
-    )
+    in_glsl = batch.contexts[extended] == glsl
+    harmless[extended] = in_glsl & np.isin(batch.word_at(extended, 4), pure)
     return ~(harmless | is_debug(batch))
 
 
@@ -98,6 +114,7 @@ def _last_writes(batch: Batch, loads: Rows, roots: Rows, storage: Rows) -> Rows:
     writes, stores = _may_write(batch), plain_accesses(batch, Op.Store)
     written, read = roots[batch.definition_at(stores, 0)], roots[batch.definition_at(loads, 2)]
     aliases_nothing = _is_of(storage, "Function", "Private", "Output")
+    aliases_nothing &= ~decorated(batch, ["Aliased"])
     stores, written = stores[aliases_nothing[written]], written[aliases_nothing[written]]
 
     any_write = np.maximum.accumulate(np.arange(count) * writes)[loads]

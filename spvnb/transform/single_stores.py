@@ -3,6 +3,7 @@
 The store (or the initializer) must dominate every load, and the variable's address may go nowhere
 else: not into an access chain, a call, an atomic or debug information. As the value dominates the
 store, no path can compute it anew and reach a load without storing it again, even in a loop.
+A constant goes only into operands that are known to take it, since some rules bind constants alone.
 """
 
 import numpy as np
@@ -10,12 +11,25 @@ import numpy as np
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.dominance import dominators
 from spvnb.binary.batch import Batch
-from spvnb.binary.numbers import SIGNED
 from spvnb.grammar import Op
+from spvnb.grammar.rewritable import (
+    DATA_TYPES,
+    MATH_SETS,
+    TAKES_ANY_CONSTANT,
+    TAKES_CONSTANT_INDICES,
+)
+from spvnb.ir.names import is_debug, is_non_semantic
 from spvnb.support.arrays import Mask, Rows
 from spvnb.transform.annotations import decorated, is_annotation
+from spvnb.transform.liveness import is_type_or_constant
 from spvnb.transform.rewrite import Rewrite, marks_at, marks_of
-from spvnb.transform.values import ALL_CHAINS, final_values, give_way, is_handle, plain_accesses
+from spvnb.transform.values import (
+    final_values,
+    give_way,
+    has_type,
+    has_unfamiliar_use,
+    plain_accesses,
+)
 
 
 def forward_single_stores(batch: Batch) -> Rewrite:
@@ -36,10 +50,11 @@ def forward_single_stores(batch: Batch) -> Rewrite:
     blocks = cfg.blocks(batch)
     sound = dominators(batch).dominates(blocks.at(writes), blocks.at(loads))
     sound &= (values < writes) & (writes < loads) & (types[values] == types[loads])
-    chosen[variables[~sound | is_handle(batch, loads)]] = False
+    sound &= has_type(batch, loads, DATA_TYPES) & ~has_unfamiliar_use(batch)[loads]
+    chosen[variables[~sound]] = False
 
     going = chosen[variables]
-    chosen[variables[going][_becomes_negative_index(batch, loads[going], values[going])]] = False
+    chosen[variables[going][_misplaces_constant(batch, loads[going], values[going])]] = False
     going, gone = chosen[variables], np.flatnonzero(chosen)
     return give_way(batch, loads[going], values[going], np.r_[gone, writers[gone]])
 
@@ -53,11 +68,31 @@ def _private_variables(batch: Batch, loads: Rows, stores: Rows) -> Mask:
     return local & ~special & ~marks_at(batch, batch.definitions[other_uses])
 
 
-def _becomes_negative_index(batch: Batch, loads: Rows, values: Rows) -> Mask:
-    """An index may be negative in code that never runs, but is invalid as a negative constant."""
+def _misplaces_constant(batch: Batch, loads: Rows, values: Rows) -> Mask:
+    """For each load: would a constant take its place in an operand that may not have it?"""
+    finals = final_values(batch, loads, values)
+    is_constant = is_type_or_constant(batch)[finals] | (batch.opcodes[finals] == Op.Undef)
+    constants = np.full(len(batch.opcodes) + 1, -1)
+    constants[loads[is_constant]] = finals[is_constant]
+    uses = batch.operands_of(batch.machine.is_use)
+    uses = uses[constants[batch.definitions[uses]] >= 0]
+    users, used = batch.operand_rows[uses], batch.definitions[uses]
+
+    opcodes = batch.opcodes[users]
+    math_sets = [n for n, entry in enumerate(batch.grammar.sets) if entry.name in MATH_SETS]
+    takes = np.isin(opcodes, TAKES_ANY_CONSTANT)
+    takes |= (opcodes == Op.ExtInst) & np.isin(batch.contexts[users], math_sets)
+    takes |= np.isin(opcodes, TAKES_CONSTANT_INDICES) & _is_natural(batch)[constants[used]]
+    takes &= ~batch.machine.roles_of_kind("IdScope")[batch.roles[uses]]
+    takes &= ~batch.machine.roles_of_kind("IdMemorySemantics")[batch.roles[uses]]
+    takes &= ~has_type(batch, used, (Op.TypePointer, Op.TypeUntypedPointerKHR))
+    takes |= (is_annotation(batch) | is_debug(batch) | is_non_semantic(batch))[users]
+    return marks_at(batch, used[~takes])[loads]
+
+
+def _is_natural(batch: Batch) -> Mask:
+    """The constants whose highest bit is clear. An index counts as signed, whatever its type."""
     constants = batch.rows_of(Op.Constant)
-    constants = constants[batch.contexts[constants] >> 16 == SIGNED]
-    last_words = batch.offsets[constants] + (batch.word_at(constants, 0) >> 16) - 1
-    negative = marks_at(batch, constants[batch.words[last_words] >> 31 == 1])
-    indexing = marks_at(batch, batch.definitions[marks_of(batch, *ALL_CHAINS)[batch.operand_rows]])
-    return indexing[loads] & negative[final_values(batch, loads, values)]
+    last_words = batch.words[batch.offsets[constants] + (batch.word_at(constants, 0) >> 16) - 1]
+    highest_bits = ((batch.contexts[constants] & 0xFFFF) - 1) % 32
+    return marks_at(batch, constants[last_words >> highest_bits == 0])

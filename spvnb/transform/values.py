@@ -3,19 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.analysis.memory.pointers import (
-    CHAINS,
-    ELEMENT_CHAINS,
-    UNTYPED_CHAINS,
-    UNTYPED_ELEMENT_CHAINS,
-)
+from spvnb.analysis.memory.pointers import CHAINS
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op, enumerant
 from spvnb.support.arrays import Mask, Rows, chain_ends
 from spvnb.transform.annotations import decorated, is_annotation, without
+from spvnb.transform.refusals import is_unfamiliar
 from spvnb.transform.rewrite import Rewrite, marks_at, marks_of
 
-ALL_CHAINS = (*CHAINS, *ELEMENT_CHAINS, *UNTYPED_CHAINS, *UNTYPED_ELEMENT_CHAINS)
 _HINTS = enumerant("MemoryAccess", "Aligned") | enumerant("MemoryAccess", "Nontemporal")
 
 
@@ -30,10 +25,15 @@ def plain_accesses(batch: Batch, opcode: int) -> NDArray[np.intp]:
     return rows[is_plain]
 
 
-def is_handle(batch: Batch, rows: Rows) -> Mask:
-    """Images and samplers must be used in the block that loads or combines them."""
-    handles = (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
-    return np.isin(batch.opcodes[batch.definition_at(rows, 0)], handles)
+def has_type(batch: Batch, rows: Rows, types: tuple[int, ...]) -> Mask:
+    """Is the result type of each of these rows declared by one of these opcodes?"""
+    return np.isin(batch.opcodes[batch.definition_at(rows, 0)], types)
+
+
+def has_unfamiliar_use(batch: Batch) -> Mask:
+    """For each row: is its result used by an instruction that may care where it comes from?"""
+    users = np.flatnonzero(is_unfamiliar(batch))
+    return marks_at(batch, batch.definitions[batch.operands_in(users)])
 
 
 def final_values(batch: Batch, loads: Rows, values: Rows) -> Rows:

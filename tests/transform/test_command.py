@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -32,6 +33,8 @@ def run(*arguments):
         ("--map types,names --map funcs -s", Remap.MAP_ALL | Remap.STRIP),
         ("--dce types --dce funcs --strip-all", Remap.DCE_TYPES | Remap.DCE_FUNCS | Remap.STRIP),
         ("--verbose 2 --opt loadstore", Remap.OPT_LOADSTORE),
+        ("-v 2 --map * --opt *", Remap.MAP_ALL | Remap.OPT_ALL),
+        ("-v 0 --dce funcs:types", Remap.DCE_FUNCS | Remap.DCE_TYPES),
     ],
 )
 def test_it_takes_what_spirv_remap_takes(tool, folder, options, flags):
@@ -54,6 +57,13 @@ def test_the_white_list_keeps_what_spirv_remap_keeps(tool, folder):
     theirs = names()
     run(*arguments)
     assert names() == theirs != []
+
+
+def test_hlsl_decorations_are_stripped_on_request():
+    spvnb.read(Path(__file__).parents[1] / "inputs/hlsl-decorations.spvasm").save("h.spv")
+    for option, flags in [("all", Remap.STRIP), ("all,hlsl", Remap.STRIP | Remap.STRIP_HLSL)]:
+        assert run("--strip", option, "-i", "h.spv", "-o", "out").exit_code == 0
+        assert spvnb.read("out/h.spv") == spvnb.read("h.spv").remap(flags)
 
 
 def test_it_tells_what_it_did(folder):

@@ -152,6 +152,17 @@ def test_compression_reports_what_the_compressors_give(teaching):
         teaching.compression(codecs=["zstd-99"])
 
 
+def test_compression_leaves_out_what_cannot_be_remapped(teaching):
+    good = teaching[0].to_bytes()
+    corpus = spvnb.load({"good": good, "odd": good + (1 << 16 | 60000).to_bytes(4, "little")})
+    with pytest.warns(spvnb.SpirvWarning, match="1 of 2 modules could not be remapped"):
+        result = corpus.compression(codecs=["zlib-1"])
+    assert result.table.equals(spvnb.load({"good": good}).compression(codecs=["zlib-1"]).table)
+    assert result.errors.module.tolist() == ["odd"]
+    assert "OpUnknown(60000)" in result.errors.message[0]
+    assert "1 module, packed together (1 left out" in repr(result)
+
+
 def test_views_show_the_figures_and_escape_names(teaching):
     result = teaching.compression(codecs=["zlib-6"])
     assert [bar.get_width() for bar in result.plot().patches] == result.sizes["zlib-6"].tolist()

@@ -12,7 +12,7 @@ MAPPINGS = [Remap(value) for value in range(2, 16, 2)]
 
 
 def test_the_flags_have_the_values_of_spirv_remap():
-    assert [flag.value for flag in Remap] == [1, 2, 4, 8, 16, 32, 64, 128, 256]
+    assert [flag.value for flag in Remap] == [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]
     groups = [Remap.MAP_ALL, Remap.DCE_ALL, Remap.OPT_ALL, Remap.ALL_BUT_STRIP, Remap.DO_EVERYTHING]
     assert groups == [14, 112, 128, 254, 255]
 
@@ -107,7 +107,7 @@ def test_more_like_ids_than_there_is_room_for(build):
     assert ids.max() < mapped.bound < 2 * len(ids)
 
 
-@pytest.mark.parametrize("flags", [-1, 512, "STRIP", 1.0])
+@pytest.mark.parametrize("flags", [-1, 1024, "STRIP", 1.0])
 def test_other_flags_are_refused(examples, flags):
     with pytest.raises(spvnb.SpirvError, match="not a combination"):
         examples[0].remap(flags)
