@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from vulkan import run_compute
 
-import spvnb
 from spvnb import Remap
 
 HEAD = """#version 450
