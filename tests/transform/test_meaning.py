@@ -120,6 +120,11 @@ def test_each_pass_keeps_the_buffers(glsl, remap, flags):
     module = glsl(HEAD + COLLATZ, "--keep-uncalled")
     if flags in (Remap.DCE_VARS, Remap.DCE_TYPES):  # they have work once the earlier ones are done
         module = module.remap((flags - 1) & Remap.DCE_ALL)
+    if flags == Remap.STRIP_HLSL:
+        text = str(module.disassemble())
+        text = text.replace("OpDecorate", 'OpDecorateString %main UserSemantic "S" OpDecorate', 1)
+        extension = 'OpExtension "SPV_GOOGLE_hlsl_functionality1"'
+        module = spvnb.assemble(text.replace("Capability Shader", f"Capability Shader {extension}"))
     changed = remap(module, flags)
     assert changed != module
     assert outcome(changed) == outcome(module)
