@@ -13,6 +13,7 @@ from spvnb.io.loading.contents import Contents
 from spvnb.io.loading.summary import modules_table
 from spvnb.support.arrays import Words
 from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.pandas_compat import lazy_copy
 from spvnb.support.parallel import map_threads
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class Modules:
 
     def _frame(self, key: Hashable, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """Built once. Each caller gets a free copy-on-write copy, which is theirs to change."""
-        return self._keep(key, build).copy(deep=False)
+        return lazy_copy(self._keep(key, build))
 
     def _table(self, build: Callable[[Batch], pd.DataFrame]) -> pd.DataFrame:
         """The rows that `build` gives for each batch, as one table that is built once."""

@@ -22,6 +22,7 @@ from spvnb.io.loading.summary import labels_table
 from spvnb.io.sources import Source
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.support.files import StrPath, write_atomically
+from spvnb.support.pandas_compat import STR, lazy_copy
 from spvnb.support.parallel import map_threads
 
 if TYPE_CHECKING:
@@ -112,7 +113,7 @@ class Comparison:
     @property
     def pairs(self) -> pd.DataFrame:
         """One row per pair: `module` (its key), `before_module` and `after_module`."""
-        return self._pair_table.copy(deep=False)
+        return lazy_copy(self._pair_table)
 
     @property
     def unmatched(self) -> pd.DataFrame:
@@ -123,7 +124,7 @@ class Comparison:
             rows += [(side, e.module, f"failed to load: {e.message}") for e in contents.errors]
             left = np.setdiff1d(np.arange(len(corpus)), used).tolist() if self._paired else []
             rows += [(side, contents.names[index], "no partner") for index in left]
-        return frame(schema("side module reason"), rows).astype({"module": "str"})
+        return frame(schema("side module reason"), rows).astype({"module": STR})
 
     def distinctive(self) -> pd.DataFrame:
         """The opcodes that set the two sides apart, by their part in the square of `distance`.
@@ -162,9 +163,9 @@ class Comparison:
 
     @cached_property
     def _pair_table(self) -> pd.DataFrame:
-        columns = {"module": pd.array(self._pairs.labels, dtype="str")}
+        columns = {"module": pd.array(self._pairs.labels, dtype=STR)}
         for side, names, used in zip(_SIDES, self._names, self._pairs[1:], strict=True):
-            columns[f"{side}_module"] = pd.array(names, dtype="str").take(np.asarray(used))
+            columns[f"{side}_module"] = pd.array(names, dtype=STR).take(np.asarray(used))
         return pd.DataFrame(columns)
 
     def _labels(self, by: By) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from spvnb.api.remapping import Request, warn_of_refusals
 from spvnb.io.loading.contents import Contents, LoadError, errors_frame
+from spvnb.support.pandas_compat import lazy_copy
 from spvnb.support.parallel import map_threads
 from spvnb.transform.flags import Remap
 from spvnb.transform.packing import UNPACKED, packed_size, parse_codec
@@ -39,7 +40,7 @@ class Compression:
 
         `size_bytes` is the packed size, and `share` is that over the raw, unpacked size.
         """
-        return self._table.copy(deep=False)
+        return lazy_copy(self._table)
 
     @property
     def sizes(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
 from spvnb.similarity.projection import Projection
 from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.pandas_compat import lazy_copy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,12 +26,12 @@ class SimilarityMap:
     @property
     def points(self) -> pd.DataFrame:
         """`x` and `y` of each module, indexed by name."""
-        return self._projection.points.copy(deep=False)
+        return lazy_copy(self._projection.points)
 
     @property
     def loadings(self) -> pd.DataFrame:
         """How far each instruction pulls a module along `x` and `y`, indexed by its name."""
-        return self._projection.loadings.copy(deep=False)
+        return lazy_copy(self._projection.loadings)
 
     @property
     def explained(self) -> tuple[float, float]:

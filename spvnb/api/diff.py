@@ -14,6 +14,7 @@ from spvnb.diff.interface import interface_frame
 from spvnb.io.sources import Source
 from spvnb.support.errors import SpirvError
 from spvnb.support.files import StrPath, write_atomically
+from spvnb.support.pandas_compat import lazy_copy
 from spvnb.views.core.html import page
 from spvnb.views.pages import diff as view
 
@@ -61,13 +62,13 @@ class Diff:
     @property
     def changes(self) -> pd.DataFrame:
         """One row per instruction that was changed, added, removed or moved, in listing order."""
-        return self._changes.copy(deep=False)
+        return lazy_copy(self._changes)
 
     @property
     def interface(self) -> pd.DataFrame:
         """One row per change to an entry point, resource, member, specialization constant,
         capability or extension. Raises `SpirvError` if a module cannot be reflected."""
-        return self._interface.copy(deep=False)
+        return lazy_copy(self._interface)
 
     @property
     def ids(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from spvnb.grammar import Grammar, current_headers, grammar_at, terms
 from spvnb.grammar.terms import Term
+from spvnb.support.pandas_compat import STR
 
 if TYPE_CHECKING:
     from spvnb.api.corpus import Corpus
@@ -68,13 +69,13 @@ class Explanation:
             (name or unnamed.get(kind, kind), kind, _QUANTITIES[quantifier])
             for kind, quantifier, name in self._term.spec.operands
         ]
-        return pd.DataFrame(rows, columns=["name", "kind", "quantity"], dtype="str")
+        return pd.DataFrame(rows, columns=["name", "kind", "quantity"], dtype=STR)
 
     @property
     def members(self) -> pd.DataFrame:
         """What a capability enables, an extension adds, or a kind or set holds: `kind`, `name`."""
         rows = [(kind, spec.name) for kind, spec in terms.members(self._grammar, self._term)]
-        return pd.DataFrame(rows, columns=["kind", "name"], dtype="str")
+        return pd.DataFrame(rows, columns=["kind", "name"], dtype=STR)
 
     @cached_property
     def example(self) -> Example | None:

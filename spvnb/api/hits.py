@@ -8,6 +8,7 @@ import pandas as pd
 
 from spvnb.api.listing import Listing
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 
 if TYPE_CHECKING:
     from spvnb.api.module import Module
@@ -52,7 +53,7 @@ def hit_listings(
     for name, rows in shown.groupby("module", sort=False, observed=True):
         positions = rows["position"].tolist()
         if "positions" in rows:
-            positions += map(int, " ".join(rows["positions"].dropna().astype("str")).split())
+            positions += map(int, " ".join(rows["positions"].dropna().astype(STR)).split())
         listing = module_named(str(name)).disassemble(header=False, debug=False, limit=_MOST_LINES)
         listings[str(name)] = listing.highlight(positions, context=context)
     return HitListings(listings, hits_summary(len(shown), len(hits), hits["module"].nunique()))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from spvnb.api.statistics import Reducible
 from spvnb.stats.markov import Chain
+from spvnb.support.pandas_compat import lazy_copy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,7 +31,7 @@ class MarkovChain:
     @property
     def counts(self) -> pd.DataFrame:
         """Each context and next opcode, as in `stats.transitions`; `share` is the probability."""
-        return self._chain.counts.copy(deep=False)
+        return lazy_copy(self._chain.counts)
 
     @property
     def matrix(self) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from spvnb.analysis.reflect.pipeline import pipeline_tables
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.reflection import Reflection
+from spvnb.support.pandas_compat import lazy_copy
 
 if TYPE_CHECKING:
     from spvnb.analysis.reflect.analysis import Analysis
@@ -22,27 +23,27 @@ class Pipeline:
     @property
     def stages(self) -> pd.DataFrame:
         """One row per entry point, in the order in which they run."""
-        return self._tables["stages"].copy(deep=False)
+        return lazy_copy(self._tables["stages"])
 
     @property
     def bindings(self) -> pd.DataFrame:
         """The descriptor set layouts: one row per set and binding."""
-        return self._tables["bindings"].copy(deep=False)
+        return lazy_copy(self._tables["bindings"])
 
     @property
     def push_constants(self) -> pd.DataFrame:
         """One row per push constant range; stages with the same range share a row."""
-        return self._tables["push_constants"].copy(deep=False)
+        return lazy_copy(self._tables["push_constants"])
 
     @property
     def interface(self) -> pd.DataFrame:
         """One row per scalar or vector between a stage and the next, with its `status`."""
-        return self._tables["interface"].copy(deep=False)
+        return lazy_copy(self._tables["interface"])
 
     @property
     def problems(self) -> pd.DataFrame:
         """One row per conflict or mismatch, errors first, then warnings and notes."""
-        return self._tables["problems"].copy(deep=False)
+        return lazy_copy(self._tables["problems"])
 
     @property
     def ok(self) -> bool:

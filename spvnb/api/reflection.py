@@ -14,13 +14,14 @@ from spvnb.analysis.reflect.tables import TABLES, module_table
 from spvnb.binary.batch import Batch
 from spvnb.ir.folding import Specialization
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import lazy_copy
 
 
 class _Tables:
     _build: Callable[[str], pd.DataFrame]
 
     def _table(self, name: str) -> pd.DataFrame:
-        return self._build(name).copy(deep=False)
+        return lazy_copy(self._build(name))
 
     @property
     def entry_points(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from spvnb.api.base import CorpusBase, ModuleBase, Modules
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads
 from spvnb.transform.flags import Remap
 
@@ -100,8 +101,8 @@ class CorpusRemap(CorpusBase, Remapped):
         from spvnb.transform.fingerprint import fingerprints
 
         digests = [each for part in map_threads(fingerprints, self._batches) for each in part]
-        names = pd.Index(self._contents.names, dtype="str", name="module")
-        return pd.Series(digests, names, dtype="str", name="fingerprint")
+        names = pd.Index(self._contents.names, dtype=STR, name="module")
+        return pd.Series(digests, names, dtype=STR, name="fingerprint")
 
     def duplicates(self, by: Literal["bytes", "fingerprint"] = "bytes") -> pd.DataFrame:
         """One row per module that has a twin, by its exact bytes or by its fingerprint.
@@ -124,7 +125,7 @@ class CorpusRemap(CorpusBase, Remapped):
                 "original": pd.Categorical(names[firsts[twins]]),
                 "copies": copies[twins],
                 "size_bytes": sizes[twins],
-                "digest": digests.astype("str").array[twins],
+                "digest": digests.astype(STR).array[twins],
             }
         )
 

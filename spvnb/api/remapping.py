@@ -18,6 +18,7 @@ from spvnb.binary.decoding import decode
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.contents import Contents, LoadError
 from spvnb.support.errors import SpirvError, SpirvWarning
+from spvnb.support.pandas_compat import lazy_copy
 from spvnb.support.parallel import map_threads
 from spvnb.transform import record
 from spvnb.transform.flags import Remap
@@ -125,7 +126,7 @@ class Remapping:
 
         `new_id` is null for what was removed.
         """
-        return self._ids.copy(deep=False)
+        return lazy_copy(self._ids)
 
     @property
     def removed(self) -> pd.DataFrame:
@@ -133,7 +134,7 @@ class Remapping:
 
         Further columns: the `flag` that removed it, `opcode`, `result_id` and `size_bytes`.
         """
-        return self._losses[0].copy(deep=False)
+        return lazy_copy(self._losses[0])
 
     @property
     def passes(self) -> pd.DataFrame:

@@ -32,6 +32,7 @@ from spvnb.io.store import export, writing
 from spvnb.ir.tables import modules_frame
 from spvnb.support.errors import SpirvError, SpirvWarning
 from spvnb.support.files import StrPath
+from spvnb.support.pandas_compat import lazy_copy
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -111,7 +112,7 @@ class Scan(Relatable, Searchable):
             frame = self._reduce(partial(_of_batch, modules_frame), concat_frames)
             frame = pd.concat([frame, catalogue.extras], axis=1)
             self._modules = frame.set_axis(catalogue.names.rename(NAME_COLUMN))
-        return self._modules.copy(deep=False)
+        return lazy_copy(self._modules)
 
     @property
     def errors(self) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from spvnb.binary.lanes import LANES, ramp_lanes
 from spvnb.grammar import Op
 from spvnb.grammar.machine import ACTION, DELIMITS, ENDS_BLOCK, HAS_RESULT, HAS_TYPE, NUMBER, STRING
 from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned
-from spvnb.support.parallel import kernel, subkernel
+from spvnb.support.kernels import kernel, subkernel
 
 _FUNCTION, _FUNCTION_END, _LABEL = Op.Function, Op.FunctionEnd, Op.Label
 

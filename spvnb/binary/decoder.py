@@ -33,7 +33,7 @@ from spvnb.grammar.machine import (
     WORD,
 )
 from spvnb.support.arrays import Indices, Words
-from spvnb.support.parallel import kernel, subkernel
+from spvnb.support.kernels import kernel, subkernel
 
 MAGIC = 0x07230203
 HEADER_WORDS = 5

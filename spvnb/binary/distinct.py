@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from spvnb.binary.lanes import prefetch
 from spvnb.support.arrays import Indices, Words, pooled_empty
-from spvnb.support.parallel import kernel, subkernel
+from spvnb.support.kernels import kernel, subkernel
 
 Keys = NDArray[np.int64]
 SKIP = -1

@@ -18,7 +18,8 @@ from spvnb.binary.lanes import LANES, copy_lanes, ramp_lanes
 from spvnb.binary.series import from_codes
 from spvnb.grammar.machine import OPTIONAL
 from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned
-from spvnb.support.parallel import kernel, map_threads
+from spvnb.support.kernels import kernel
+from spvnb.support.parallel import map_threads
 
 Codes = NDArray[Any]
 

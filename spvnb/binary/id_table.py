@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.support.parallel import subkernel
+from spvnb.support.kernels import subkernel
 
 IdTable = NDArray[np.uint32]
 

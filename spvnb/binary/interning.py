@@ -15,7 +15,7 @@ from spvnb.binary.literals import TEXT, decode_texts, numbers_in, strings_in
 from spvnb.grammar import Grammar
 from spvnb.grammar.machine import ACTION, IS_LONG, NEEDS_CONTEXT, NUMBER, STRING
 from spvnb.support.arrays import Indices, Rows, Words, pooled_empty, unsigned
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
 
 _ODD = -0x61C8864680B583EB
 

@@ -14,7 +14,7 @@ from spvnb.binary.decoder import has_zero_byte
 from spvnb.binary.distinct import distinct
 from spvnb.binary.lanes import LANES, copy_lanes
 from spvnb.support.arrays import Indices, Rows, Words, pooled_empty, unsigned
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
 
 TEXT = pa.large_string()
 

@@ -12,13 +12,12 @@ from pandas.api.types import union_categoricals
 
 from spvnb.binary.batch import Batch
 from spvnb.support.arrays import Rows
+from spvnb.support.pandas_compat import STR
 
 
 def from_codes(codes: NDArray[Any], categories: Sequence[str] | pa.Array) -> pd.Categorical:
     """A categorical over distinct strings. Code -1 is null."""
-    # The public constructor would make a Python string of each, just to see that they differ.
-    index = pd.Index(pd.array(categories, dtype="str"))
-    dtype = pd.CategoricalDtype._from_fastpath(index, False)  # type: ignore[attr-defined]
+    dtype = pd.CategoricalDtype(pd.Index(pd.array(categories, dtype=STR)))
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 

@@ -10,6 +10,7 @@ from spvnb.binary.series import id_column
 from spvnb.diff.difference import CHANGED, SAME, VERDICTS, Differences
 from spvnb.diff.marked_tokens import header_tokens, node_tokens, text_of
 from spvnb.diff.union_graph import NONE, OPENERS, Numbers
+from spvnb.support.pandas_compat import STR
 
 _CHANGES = schema(
     """change function opcode before after before_position:int after_position:int before_id:id
@@ -52,7 +53,7 @@ def changes_frame(differences: Differences, raw_ids: bool) -> pd.DataFrame:
                 *(column[each] for column in (positions, ids) for each in pair),
             )
         )
-    return frame(_CHANGES, rows).astype({"before": "str", "after": "str"})
+    return frame(_CHANGES, rows).astype({"before": STR, "after": STR})
 
 
 def ids_frame(differences: Differences) -> pd.DataFrame:

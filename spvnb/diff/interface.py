@@ -23,6 +23,7 @@ from spvnb.diff.difference import Differences
 from spvnb.diff.union_graph import NONE
 from spvnb.grammar import Op
 from spvnb.ir.index import Decorations, module_index
+from spvnb.support.pandas_compat import STR
 from spvnb.transform.rewrite import Rewrite
 
 Record = dict[str, Any]
@@ -49,7 +50,7 @@ def interface_frame(differences: Differences) -> pd.DataFrame:
     """Raises `SpirvError` if a module that differs from the other cannot be reflected."""
     graph, partners = differences.graph, differences.partners
     if not differences.verdicts.any():
-        return frame(_COLUMNS, []).astype({"before": "str", "after": "str"})
+        return frame(_COLUMNS, []).astype({"before": STR, "after": STR})
     before, after = map(_tables, graph.batches)
     paired = np.flatnonzero(partners[: graph.split] != NONE)
     later = dict(zip(graph.ids[paired].tolist(), graph.ids[partners[paired]].tolist(), strict=True))
@@ -89,7 +90,7 @@ def interface_frame(differences: Differences) -> pd.DataFrame:
     keys = _fields("spec_id", "partner"), _named("name"), _fields("spec_id"), _fields("partner")
     for old, new in _pairs(before["spec_constants"], after["spec_constants"], *keys):
         rows += _rows("spec_constants", "spec_constant", old, new)
-    return frame(_COLUMNS, rows).astype({"before": "str", "after": "str"})
+    return frame(_COLUMNS, rows).astype({"before": STR, "after": STR})
 
 
 def _tables(batch: Batch) -> dict[str, list[Record]]:

@@ -23,6 +23,7 @@ from spvnb.grammar import Op
 from spvnb.grammar.machine import ENDS_BLOCK
 from spvnb.ir.index import Instruction, module_index
 from spvnb.support.arrays import Indices, Rows
+from spvnb.support.pandas_compat import STR
 
 _LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*line[ \t]+([0-9]{1,9})(?:[ \t]+"([^"]*)")?')
 _PREAMBLE = re.compile(r"(?:// OpModuleProcessed [^\n]*\n)+(?=#line )")
@@ -102,7 +103,7 @@ def sources_table(batch: Batch) -> pd.DataFrame:
         {
             "module": module_column(batch, np.array([at for at, _ in found], np.intp)),
             "file": text_column(pa.array([file.name for _, file in found], TEXT)),
-            "text": pd.array([file.text for _, file in found], dtype="str"),
+            "text": pd.array([file.text for _, file in found], dtype=STR),
         }
     )
 

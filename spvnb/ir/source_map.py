@@ -16,6 +16,7 @@ from spvnb.binary.literals import TEXT
 from spvnb.binary.series import key_columns, opcode_column, text_column
 from spvnb.ir.names import is_debug
 from spvnb.ir.source import locations, source_files
+from spvnb.support.pandas_compat import STR
 
 
 class SourceMap(NamedTuple):
@@ -63,7 +64,7 @@ def source_map_frame(batch: Batch, found: SourceMap) -> pd.DataFrame:
             "opcode": opcode_column(batch, batch.opcodes[found.positions]),
             "file": text_column(pa.array([file.name for file in files], TEXT)),
             "line": found.lines,
-            "text": pd.array(texts, dtype="str"),
+            "text": pd.array(texts, dtype=STR),
             "inferred": found.inferred,
         }
     )

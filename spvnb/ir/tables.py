@@ -13,6 +13,7 @@ from spvnb.binary.series import name_column, text_column
 from spvnb.grammar import Op
 from spvnb.ir.names import ext_instructions, result_names
 from spvnb.ir.type_names import result_types, type_names
+from spvnb.support.pandas_compat import STR
 
 
 def version_name(word: int) -> str:
@@ -20,7 +21,7 @@ def version_name(word: int) -> str:
 
 
 def _names(values: Iterable[str]) -> pd.Categorical:
-    return pd.Categorical(pd.array(list(values), dtype="str"))
+    return pd.Categorical(pd.array(list(values), dtype=STR))
 
 
 def _source_word(batch: Batch, index: int) -> np.typing.NDArray[np.int64]:
@@ -52,7 +53,7 @@ def _stages(batch: Batch) -> pd.Categorical:
 
 def _sha256(batch: Batch) -> Any:
     digests = [hashlib.sha256(batch.to_bytes(index)).hexdigest() for index in range(len(batch))]
-    return pd.array(digests, dtype="str")
+    return pd.array(digests, dtype=STR)
 
 
 MODULE_COLUMNS: dict[str, Callable[[Batch], Any]] = {
@@ -66,7 +67,7 @@ MODULE_COLUMNS: dict[str, Callable[[Batch], Any]] = {
     "size_bytes": lambda batch: batch.sizes,
     "num_instructions": lambda batch: np.diff(batch.instruction_starts).astype(np.int64),
     "sha256": _sha256,
-    "warnings": lambda batch: pd.array(list(map("; ".join, module_warnings(batch))), dtype="str"),
+    "warnings": lambda batch: pd.array(list(map("; ".join, module_warnings(batch))), dtype=STR),
 }
 
 

@@ -17,7 +17,7 @@ from spvnb.binary.literals import TEXT, decode_text, string_bytes
 from spvnb.grammar import Grammar, Op
 from spvnb.ir.names import RowTexts, row_texts
 from spvnb.support.arrays import Indices, pooled_empty
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
 
 LONGEST = 120
 """A type's text is cut here: nesting could otherwise double it at every level."""

@@ -17,6 +17,7 @@ from spvnb.search.sequences import find_matches
 from spvnb.search.term_matching import Options
 from spvnb.stats.idioms import instruction_codes, instruction_names
 from spvnb.support.arrays import Indices, Rows
+from spvnb.support.pandas_compat import STR
 
 COLUMNS = (
     *("module", "position", "function", "function_name", "block", "descriptor", "opcode"),
@@ -64,5 +65,5 @@ def _parts(batch: Batch, rows: Rows, places: Indices) -> dict[str, object]:
     names = instruction_names(batch).take(instruction_codes(batch)[parts])
     return {
         "matched": text_column(joined(names)),
-        "positions": pd.array(joined(pa.array(positions).cast(TEXT)), dtype="str"),
+        "positions": pd.array(joined(pa.array(positions).cast(TEXT)), dtype=STR),
     }

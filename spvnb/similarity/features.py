@@ -20,6 +20,7 @@ from spvnb.ir.names import is_debug
 from spvnb.stats.idioms import instruction_codes, instruction_names
 from spvnb.support.arrays import Indices, Rows
 from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.pandas_compat import STR
 
 STRUCTURE = (
     *("instructions", "entry_points", "functions", "calls", "blocks", "branches", "loops"),
@@ -162,6 +163,6 @@ def feature_frame(
             flat = targets[kept] * len(names) + modules[kept] + base
             np.add.at(matrix.reshape(-1), flat, values[kept])
         base += len(part.names)
-    index = pd.Index(names, dtype="str", name="module")
-    frame = pd.DataFrame(matrix.T, index, pd.Index(list(places), dtype="str"), copy=False)
+    index = pd.Index(names, dtype=STR, name="module")
+    frame = pd.DataFrame(matrix.T, index, pd.Index(list(places), dtype=STR), copy=False)
     return frame if len(places) == len(columns) else frame[list(columns)]

@@ -12,6 +12,7 @@ from spvnb.binary.distinct import Keys, distinct
 from spvnb.ir.names import is_debug
 from spvnb.stats.idioms import instruction_codes, instruction_names
 from spvnb.support.arrays import Rows
+from spvnb.support.pandas_compat import STR
 
 
 class Profile(NamedTuple):
@@ -52,7 +53,7 @@ def similarities(wanted: Profile, batch: Batch, _: pd.DataFrame) -> pd.DataFrame
     both = np.bincount(modules[examples], shared, len(batch))
     either = sizes + wanted.counts.sum() - both
     columns = {
-        "module": pd.array(batch.names, dtype="str"),
+        "module": pd.array(batch.names, dtype=STR),
         "similarity": np.divide(both, either, out=np.ones(len(batch)), where=either > 0),
         "num_instructions": np.diff(batch.instruction_starts).astype(np.int64),
     }

@@ -16,6 +16,7 @@ from spvnb.binary.series import opcode_column
 from spvnb.stats.instructions import Transitions
 from spvnb.stats.markov import Chain
 from spvnb.support.arrays import Rows
+from spvnb.support.pandas_compat import STR
 
 
 class _Level(NamedTuple):
@@ -38,7 +39,7 @@ class Model(NamedTuple):
 
 
 def model_of(chain: Chain) -> Model:
-    steps = chain.counts[list(chain.statistic.keys)].astype("str")
+    steps = chain.counts[list(chain.statistic.keys)].astype(STR)
     number, levels = chain.counts["count"].to_numpy(), []
     contexts = np.zeros(len(steps), np.int64)
     for name in [*reversed(chain.context), None]:
@@ -82,7 +83,7 @@ def surprises(model: Model, batch: Batch, _: pd.DataFrame) -> pd.DataFrame:
     keys, starts, describe, _weights = model.statistic.occurrences(batch)
     codes, firsts = distinct(keys)
     seen = pd.DataFrame({key: opcode_column(batch, each) for key, each in describe(firsts).items()})
-    numbers = seen.astype("str").merge(model.steps.reset_index(), how="left")["index"].to_numpy()
+    numbers = seen.astype(STR).merge(model.steps.reset_index(), how="left")["index"].to_numpy()
 
     # SKIP has every bit set, so it stays SKIP.
     cells, rows = distinct(batch.row_modules.astype(np.int64) << 32 | codes)
@@ -96,7 +97,7 @@ def surprises(model: Model, batch: Batch, _: pd.DataFrame) -> pd.DataFrame:
     worst = np.flatnonzero(is_worst)[np.searchsorted(modules[is_worst], filled)]
     first, *others = (column for _, column in model.steps.iloc[steps[worst]].items())
     columns = {
-        "module": pd.array(batch.names, dtype="str")[filled],
+        "module": pd.array(batch.names, dtype=STR)[filled],
         "surprise": np.add.reduceat(bits * own, bounds) / np.add.reduceat(own, bounds),
         "num_instructions": np.diff(starts).astype(np.int64)[filled],
         "rarest": sum((" " + other for other in others), first).array,

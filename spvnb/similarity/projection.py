@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from spvnb.support.pandas_compat import STR
+
 AXES = ["x", "y"]
 MOST_FEATURES = 1024
 """Only damaged modules have so many opcodes, and the work grows with the cube of their number."""
@@ -45,7 +47,7 @@ def project(shares: pd.DataFrame) -> Projection:
         explained[axis] = round(float(variances[-1 - axis] / variances.sum()), _DECIMALS)
     points = np.concatenate([(np.sqrt(chunk, dtype=np.float64) - mean) @ axes for chunk in chunks])
     names = pd.Index(
-        [str(name).partition(":")[2] for name in shares], dtype="str", name="instruction"
+        [str(name).partition(":")[2] for name in shares], dtype=STR, name="instruction"
     )
     return Projection(
         pd.DataFrame(points.round(_DECIMALS) + 0.0, shares.index, AXES),

@@ -21,7 +21,8 @@ from spvnb.grammar import Grammar, grammar_at
 from spvnb.stats.ordering import row_identity, row_order
 from spvnb.support.arrays import Indices, Rows, Words, pooled_empty
 from spvnb.support.errors import SpirvError
-from spvnb.support.parallel import kernel, map_threads
+from spvnb.support.kernels import kernel
+from spvnb.support.parallel import map_threads
 
 GROUP = "_group"
 _WORTH_THREADS = 50_000

@@ -21,7 +21,7 @@ from spvnb.ir.type_names import spell_types, type_opcodes
 from spvnb.stats.counting import Occurrences, Statistic
 from spvnb.stats.operands import BySlot
 from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
 
 
 @per_batch

@@ -18,7 +18,7 @@ from spvnb.ir.type_names import result_types, type_names
 from spvnb.stats.counting import Occurrences, Statistic
 from spvnb.support.arrays import Indices, pooled_empty
 from spvnb.support.errors import SpirvError
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
 
 
 def _text_keys(texts: RowTexts) -> Keys:

@@ -13,6 +13,7 @@ from spvnb.binary.distinct import distinct
 from spvnb.binary.series import opcode_column
 from spvnb.stats.instructions import Transitions
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 
 _MOST_STEPS = 200_000
 
@@ -42,7 +43,7 @@ class Chain:
         return float(np.average(bits, weights=self.counts["count"])) if len(bits) else 0.0
 
     def matrix(self) -> pd.DataFrame:
-        plain = self.counts.astype(dict.fromkeys(self.statistic.keys, "str"))
+        plain = self.counts.astype(dict.fromkeys(self.statistic.keys, STR))
         if not self.context:
             return plain.set_index("next_opcode")[["share"]].sort_index().T
         wide = plain.pivot(index=self.context, columns="next_opcode", values="share")
@@ -112,11 +113,11 @@ class Chain:
         totals = np.bincount(modules, bits[codes], len(starts) - 1)
         predicted = np.bincount(modules, codes >= 0, len(starts) - 1)
         means = np.divide(totals, predicted, out=np.full(len(totals), np.nan), where=predicted > 0)
-        return pd.Series(means, pd.Index(batch.names, dtype="str", name="module"), name="surprise")
+        return pd.Series(means, pd.Index(batch.names, dtype=STR, name="module"), name="surprise")
 
     def _smoothed(self, seen: pd.DataFrame) -> NDArray[np.float64]:
         """Witten-Bell: trust a context by its count against the variety of what followed it."""
-        plain = dict.fromkeys(self.statistic.keys, "str")
+        plain = dict.fromkeys(self.statistic.keys, STR)
         counts, seen = self.counts.astype(plain), seen.astype(plain)
 
         def look_up(table: "pd.Series[Any]") -> NDArray[np.float64]:

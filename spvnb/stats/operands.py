@@ -17,7 +17,8 @@ from spvnb.grammar import Grammar, Op
 from spvnb.stats.counting import Occurrences, Statistic
 from spvnb.stats.ordering import row_identity
 from spvnb.support.arrays import Indices, Rows, pooled_empty, unsigned
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
+from spvnb.support.pandas_compat import STR
 
 
 def _module_starts(batch: Batch, operands: Rows) -> Rows:
@@ -48,7 +49,7 @@ class Constants(Statistic):
 
     def present(self, table: pa.Table, grammar: Grammar) -> dict[str, Any]:
         formats, bits = table["format"].to_numpy(), table["bits"].to_numpy()
-        texts = pd.array(table["text"], dtype="str")
+        texts = pd.array(table["text"], dtype=STR)
         return {
             "type": name_column(formats, numbers.format_name),
             "bits": bits,

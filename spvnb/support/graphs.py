@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from spvnb.support.arrays import Indices, Mask, Rows, indices, spans
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
 
 
 class Adjacency(NamedTuple):

@@ -10,6 +10,7 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.series import name_column
 from spvnb.support import toolchain
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads
 from spvnb.text.environments import version_word
 
@@ -30,7 +31,7 @@ def validation_table(
     names = [batch.names[index] for batch, index in modules]
     table = pd.DataFrame(verdicts, columns=["valid", "position", "message"])
     table.insert(0, "module", pd.Series(name_column(np.arange(len(names)), names.__getitem__)))
-    return table.astype({"valid": bool, "position": "Int32", "message": "str"})
+    return table.astype({"valid": bool, "position": "Int32", "message": STR})
 
 
 def _judge(batch: Batch, index: int, arguments: list[str]) -> _Verdict:

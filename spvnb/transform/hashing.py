@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
 from spvnb.support.arrays import Indices, Mask, Words
-from spvnb.support.parallel import kernel, subkernel
+from spvnb.support.kernels import kernel, subkernel
 from spvnb.transform.annotations import (
     MEMBER_DECORATIONS,
     WHOLE_DECORATIONS,

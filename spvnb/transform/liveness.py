@@ -6,7 +6,7 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
 from spvnb.ir.located import located_uses
 from spvnb.support.arrays import Indices, Mask
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
 from spvnb.transform.annotations import continuations, direct_links, group_links
 from spvnb.transform.rewrite import marks_of
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.support.arrays import Indices, Rows, Words
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
 from spvnb.transform.flags import Remap
 from spvnb.transform.hashing import Hashes, hash_rows, mix
 from spvnb.transform.kinds import kinds

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from spvnb.binary.series import id_column, key_columns, name_column, opcode_column
+from spvnb.support.pandas_compat import STR
 from spvnb.transform.flags import Remap
 from spvnb.transform.passes import Run
 
@@ -42,7 +43,7 @@ def passes_frame(flags: Remap, removed: pd.DataFrame) -> pd.DataFrame:
     groups = [removed[removed["flag"] == name] for name in names]
     return pd.DataFrame(
         {
-            "flag": pd.Categorical(pd.array(names, dtype="str")),
+            "flag": pd.Categorical(pd.array(names, dtype=STR)),
             "num_instructions": np.array([len(group) for group in groups], np.int64),
             "size_bytes": np.array([group["size_bytes"].sum() for group in groups], np.int64),
             "modules": np.array([group["module"].nunique() for group in groups], np.int64),

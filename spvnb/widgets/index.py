@@ -16,7 +16,8 @@ from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.io.loading.contents import Contents
 from spvnb.support.arrays import Indices, pooled_empty
-from spvnb.support.parallel import kernel, map_threads
+from spvnb.support.kernels import kernel
+from spvnb.support.parallel import map_threads
 
 Mask = NDArray[np.bool_]
 OPCODES = 1 << 16

@@ -16,7 +16,7 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
 from spvnb.ir.environment import in_kernel
 from spvnb.support.arrays import Indices, Mask, indices
-from spvnb.support.parallel import kernel
+from spvnb.support.kernels import kernel
 
 
 class Constructs(NamedTuple):

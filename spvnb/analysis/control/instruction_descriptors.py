@@ -23,6 +23,7 @@ from spvnb.binary.series import id_column, key_columns, opcode_column
 from spvnb.grammar import current_headers, grammar_at
 from spvnb.support.arrays import Indices, Rows, Words
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.support.pandas_compat import STR
 
 _JSON_FIELDS = {
     "baseInstructionResultId": "base_instruction_result_id",
@@ -137,7 +138,7 @@ def descriptor_column(batch: Batch, rows: Rows) -> Any:
     names = pa.array([f"/{name}/" for name in opcodes.categories], TEXT).take(opcodes.codes)
     parts = pa.array(base_ids, mask=base_ids == 0).cast(TEXT), names, pa.array(skips).cast(TEXT)
     texts = pc.binary_join_element_wise(pa.scalar("%", TEXT), *parts, pa.scalar("", TEXT))
-    return pd.array(texts, dtype="str")
+    return pd.array(texts, dtype=STR)
 
 
 def descriptors_frame(batch: Batch) -> pd.DataFrame:

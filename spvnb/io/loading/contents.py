@@ -15,6 +15,7 @@ from spvnb.binary.decoding import decode
 from spvnb.grammar import current_headers
 from spvnb.io.sources import unique_names
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import stream_threads
 
 BATCH_BYTES = 8 << 20
@@ -35,7 +36,7 @@ class LoadError(NamedTuple):
 def errors_frame(errors: Iterable[LoadError]) -> pd.DataFrame:
     ordered = sorted(errors, key=lambda error: error.module)
     frame = pd.DataFrame(ordered, columns=list(LoadError._fields))
-    return frame.astype({"module": "str", "offset": "Int64", "message": "str"})
+    return frame.astype({"module": STR, "offset": "Int64", "message": STR})
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from spvnb.io.loading.contents import BATCH_BYTES, Contents, LoadError
 from spvnb.io.sources import Failure, Found, Notice, Origin
 from spvnb.io.sources.model import Item
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import stream_threads, thread_count
 from spvnb.support.progress import with_progress
 
@@ -109,7 +110,7 @@ def _decode(headers: str | None, unread: _Unread) -> Chunk:
     extras = pd.DataFrame(index=pd.RangeIndex(len(batch)))
     if any(columns):
         rows = [extra or {} for index, extra in enumerate(columns) if index not in errors]
-        extras = pd.DataFrame(rows, index=extras.index, dtype="str")
+        extras = pd.DataFrame(rows, index=extras.index, dtype=STR)
     return Chunk(batch, extras, failures, list(notices))
 
 

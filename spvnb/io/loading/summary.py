@@ -9,6 +9,7 @@ from spvnb.binary.series import concat_frames
 from spvnb.io.loading.contents import Contents
 from spvnb.ir.tables import MODULE_COLUMNS, modules_frame
 from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads
 
 NAME_COLUMN = "module"
@@ -17,7 +18,7 @@ NAME_COLUMN = "module"
 def modules_table(contents: Contents) -> pd.DataFrame:
     frame = concat_frames(map_threads(modules_frame, contents.batches))
     frame = pd.concat([frame, contents.extras.reset_index(drop=True)], axis=1)
-    return frame.set_axis(pd.Index(contents.names, dtype="str", name=NAME_COLUMN))
+    return frame.set_axis(pd.Index(contents.names, dtype=STR, name=NAME_COLUMN))
 
 
 def module_labels(batch: Batch, extras: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
@@ -29,7 +30,7 @@ def module_labels(batch: Batch, extras: pd.DataFrame, columns: Sequence[str]) ->
             raise NotFoundError(f"modules has no column {column!r}{hint}")
     frame = modules_frame(batch, [column for column in columns if column in MODULE_COLUMNS])
     if NAME_COLUMN in columns:
-        frame[NAME_COLUMN] = pd.Categorical(pd.array(batch.names, dtype="str"))
+        frame[NAME_COLUMN] = pd.Categorical(pd.array(batch.names, dtype=STR))
     return pd.concat([frame, extras], axis=1)[list(columns)]
 
 

@@ -21,6 +21,7 @@ from spvnb.io.sources import Failure, Origin, unique_names
 from spvnb.io.store.reading import Piece, Saved
 from spvnb.io.store.writing import cuts
 from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.pandas_compat import STR
 
 _FEWEST_TASKS = 32  # so that a few large archives go to different workers
 _MOST_FILES_IN_TASK = 2000
@@ -46,7 +47,7 @@ class Catalogue:
 
     def holding(self, names: list[str]) -> list[Sealed[Partition]]:
         """At least one partition, with these modules and no others."""
-        indices = self.names.get_indexer(pd.Index(names, dtype="str"))
+        indices = self.names.get_indexer(pd.Index(names, dtype=STR))
         if (indices < 0).any():
             raise self._not_found(names[int(indices.argmin())])
         indices = np.unique(indices)
@@ -100,7 +101,7 @@ def build_catalogue(
 
     runs = cuts(sizes, limit)
     return Catalogue(
-        pd.Index(names, dtype="str").take(order),
+        pd.Index(names, dtype=STR).take(order),
         runs,
         [Sealed(partition(run)) for run in runs],
         int(sizes.sum()),

@@ -10,6 +10,7 @@ from spvnb.binary.frames import instructions_frame, operands_frame
 from spvnb.io.scan.catalogue import Catalogue
 from spvnb.io.scan.partitions import Partition, Sealed
 from spvnb.io.scan.running import import_dask
+from spvnb.support.pandas_compat import STR
 
 _BUILDERS = {"instructions": instructions_frame, "operands": operands_frame}
 
@@ -18,7 +19,7 @@ def lazy_table(catalogue: Catalogue, table: str) -> Any:
     """The categories of `module` and `text` are left unknown: they may be millions."""
     frames = import_dask("dask.dataframe")
     dtypes = {
-        key.partition(".")[2]: pd.CategoricalDtype(pd.Index(names, dtype="str"))
+        key.partition(".")[2]: pd.CategoricalDtype(pd.Index(names, dtype=STR))
         for key, names in catalogue.present.items()
         if key.startswith(table)
     }

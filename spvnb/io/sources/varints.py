@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.support.parallel import kernel, subkernel
+from spvnb.support.kernels import kernel, subkernel
 
 _LAST_SHIFT = 28
 

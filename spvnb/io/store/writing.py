@@ -17,6 +17,7 @@ from spvnb.io.store.manifest import Json
 from spvnb.io.store.transaction import Transaction, replacing_store
 from spvnb.ir.tables import modules_frame
 from spvnb.support.files import StrPath
+from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads, stream_threads
 
 _BINARY_OPTIONS = {
@@ -90,7 +91,7 @@ def summary_table(batch: Batch) -> pa.Table:
 
 def _plain(frame: pd.DataFrame) -> pa.Table:
     """Without pandas' metadata, and with categories of names as strings."""
-    texts = {name: "str" for name, dtype in frame.dtypes.items() if dtype == "category"}
+    texts = {name: STR for name, dtype in frame.dtypes.items() if dtype == "category"}
     return pa.Table.from_pandas(frame.astype(texts), preserve_index=False).replace_schema_metadata()
 
 

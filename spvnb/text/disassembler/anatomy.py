@@ -14,6 +14,7 @@ from spvnb.ir.index import module_index
 from spvnb.ir.occurrences import KINDS_OF_CONSTANTS
 from spvnb.ir.type_names import type_opcodes
 from spvnb.ir.uses import use_counts
+from spvnb.support.pandas_compat import STR
 from spvnb.text.disassembler.spelling import spell
 from spvnb.text.disassembler.tokens import displayable, token_kinds
 
@@ -79,14 +80,14 @@ def parts_frame(batch: Batch, position: int, parts: list[Part]) -> pd.DataFrame:
         {
             **key_columns(batch, np.full(len(parts), position)),
             "slot": np.arange(len(parts)),
-            "name": pd.Categorical(pd.array([part.name for part in parts], dtype="str")),
-            "kind": pd.Categorical(pd.array([part.kind for part in parts], dtype="str")),
+            "name": pd.Categorical(pd.array([part.name for part in parts], dtype=STR)),
+            "kind": pd.Categorical(pd.array([part.kind for part in parts], dtype=STR)),
             "num_words": np.array([len(part.words) for part in parts], np.int64),
-            "words": pd.array([hexadecimal(part.words) for part in parts], dtype="str"),
-            "text": pd.array([part.text for part in parts], dtype="str"),
+            "words": pd.array([hexadecimal(part.words) for part in parts], dtype=STR),
+            "text": pd.array([part.text for part in parts], dtype=STR),
             "id": id_column([part.id for part in parts]),
             "defined_at": pd.array([part.definition for part in parts], dtype="Int32"),
-            "meaning": pd.array([part.meaning for part in parts], dtype="str"),
+            "meaning": pd.array([part.meaning for part in parts], dtype=STR),
         }
     )
 

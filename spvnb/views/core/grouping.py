@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 from spvnb.views.core.html import cut, printable
 
 LONGEST_LABEL = 44
@@ -36,7 +37,7 @@ def labels(
     table: pd.DataFrame, columns: Sequence[str], joiner: str | None = None
 ) -> "pd.Series[str]":
     """The columns' values as one text per row."""
-    texts = [table[name].astype("str").fillna("(none)").replace("", "(empty)") for name in columns]
+    texts = [table[name].astype(STR).fillna("(none)").replace("", "(empty)") for name in columns]
     joined = texts[0]
     for name, text in zip(columns[1:], texts[1:], strict=True):
         joined = joined + (joiner or _JOINERS.get(name, " ")) + text

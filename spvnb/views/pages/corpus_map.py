@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from spvnb.similarity.projection import AXES, Projection
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 from spvnb.views.core import palette
 from spvnb.views.core.grouping import short
 from spvnb.views.core.html import format_share, plural, render
@@ -34,7 +35,7 @@ def axis_label(projection: Projection, axis: int) -> str:
 
 def _groups(values: "pd.Series[Any]") -> tuple[NDArray[np.intp], dict[str, str]]:
     """Each module's index in the legend, which has the commonest values and then the rest."""
-    texts = values.astype("str").fillna("(none)").replace("", "(empty)")
+    texts = values.astype(STR).fillna("(none)").replace("", "(empty)")
     sizes = texts.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     named = sizes.iloc[: len(palette.SERIES)]
     legend: dict[str, str] = {}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from spvnb.support.pandas_compat import STR
 from spvnb.views.core.html import cut, macros, plural, render
 from spvnb.views.pages.reflection_text import table_lines
 
@@ -23,7 +24,7 @@ _HEADINGS = {
 def _sections(tables: Mapping[str, pd.DataFrame]) -> list[tuple[str, pd.DataFrame]]:
     found = [("Problems", tables["problems"].drop(columns="kind"))]
     bindings = tables["bindings"].drop(columns="conflict")
-    types = bindings["descriptor_type"].astype("str").fillna("(conflict)")
+    types = bindings["descriptor_type"].astype(STR).fillna("(conflict)")
     found.append(("Descriptor sets", bindings.assign(descriptor_type=types)))
     found.append(("Push constant ranges", tables["push_constants"]))
     for stages, rows in tables["interface"].groupby(["producer", "consumer"], sort=False):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import pandas as pd
 
+from spvnb.support.pandas_compat import STR
 from spvnb.views.core.html import cut, plural, printable
 
 TITLES = {
@@ -88,7 +89,7 @@ class Section(NamedTuple):
 
 
 def _shown(rows: pd.DataFrame, headings: dict[str, str], notes: list[str | None]) -> Shown:
-    chosen = rows.assign(notes=pd.array(notes, dtype="str"))[list(headings)].dropna(
+    chosen = rows.assign(notes=pd.array(notes, dtype=STR))[list(headings)].dropna(
         axis="columns", how="all"
     )
     return Shown(chosen.rename(columns=headings), (~rows["used"]).tolist())

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 from spvnb.views.core import grouping
 from spvnb.views.plots import figures
 
@@ -17,10 +18,7 @@ MOST_GROUPS = 24
 def group_heatmap(table: pd.DataFrame, by: Sequence[str], top: int, ax: Axes | None) -> Axes:
     groups, note = grouping.largest_groups(table, by, MOST_GROUPS)
     shares = pd.DataFrame(
-        {
-            name: rows["share"].set_axis(rows["opcode"].astype("str"))
-            for name, rows in groups.items()
-        }
+        {name: rows["share"].set_axis(rows["opcode"].astype(STR)) for name, rows in groups.items()}
     ).T.fillna(0)
     commonest = shares.sum().sort_values(ascending=False, kind="stable").index[: max(top, 1)]
     subtitle = f"percent of each group’s instructions · {note}"
@@ -34,7 +32,7 @@ def transition_heatmap(
         raise SpirvError("there is nothing to plot: no module has enough instructions")
     table = counts.assign(
         state=grouping.labels(counts, context, " → ") if context else "anything",
-        following=counts["next_opcode"].astype("str"),
+        following=counts["next_opcode"].astype(STR),
     )
 
     def commonest(column: str) -> "pd.Index[str]":

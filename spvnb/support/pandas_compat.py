@@ -1,0 +1,27 @@
+"""The two habits of pandas 3 that spvnb's tables rely on, for pandas 2 as well.
+
+No option of pandas is set, as that would change the user's own code too.
+"""
+
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+Table = TypeVar("Table", pd.DataFrame, pd.Series)
+
+_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
+
+STR: pd.StringDtype = (
+    pd.StringDtype("pyarrow", na_value=np.nan)
+    if _VERSION >= (2, 3)
+    else pd.api.types.pandas_dtype("string[pyarrow_numpy]")
+)
+"""The dtype of text. pandas 3 calls it "str" and infers it. pandas 2 infers `object`, and takes
+"str" to mean NumPy's, which turns a null into the text "None"."""
+
+
+def lazy_copy(table: Table) -> Table:
+    """A copy that its holder may change. It is free where pandas copies on write."""
+    copies_on_write = _VERSION >= (3, 0) or pd.get_option("mode.copy_on_write") is True
+    return table.copy(deep=not copies_on_write)
