@@ -21,8 +21,8 @@ def import_dask(name: str = "dask") -> Any:
     try:
         return import_module(name)
     except ImportError as error:
-        cause = f"spvnb.scan needs Dask ({error}); install it with: pip install 'spvnb[dask]'"
-        raise SpirvError(cause) from error
+        advice = 'install it with: pip install "dask[dataframe,distributed]"'
+        raise SpirvError(f"spvnb.scan needs Dask ({error}); {advice}") from error
 
 
 class Runner(NamedTuple):
@@ -59,10 +59,10 @@ class Runner(NamedTuple):
             return list(dask.compute(*tasks))
         ticks = iter(with_progress(range(total), "Scanning", "tasks", self.progress))
         next(ticks, None)
-        after_each = (None, None, None, lambda *_: next(ticks, None), None)
+        ticking = import_dask("dask.callbacks").Callback(posttask=lambda *_: next(ticks, None))
         threads = dask.config.get("num_workers", None) or min(thread_count(), _MOST_THREADS)
-        with ThreadPoolExecutor(threads, thread_name_prefix="spvnb") as pool:
-            return list(dask.compute(*tasks, pool=pool, callbacks=[after_each]))
+        with ticking, ThreadPoolExecutor(threads, thread_name_prefix="spvnb") as pool:
+            return list(dask.compute(*tasks, pool=pool))
 
 
 def _task(work: Callable[[Any], Any], argument: Any) -> Any:

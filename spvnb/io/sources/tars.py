@@ -4,6 +4,7 @@ import posixpath
 import sys
 import tarfile
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, cast
 
 from spvnb.io.sources.streams import (
@@ -53,9 +54,7 @@ class _Headers:
 def members(stream: Stream, budget: Budget) -> Iterator[Entry]:
     headers = _Headers(stream)
     try:
-        archive = tarfile.TarFile(fileobj=cast(IO[bytes], headers), encoding="utf-8")
-        while info := archive.next():
-            archive.members.clear()  # type: ignore[attr-defined]  # it would keep every header
+        for archive, info in _walk(headers):
             if info.issym():
                 yield Link(info.name, posixpath.join(posixpath.dirname(info.name), info.linkname))
             elif info.islnk():
@@ -73,6 +72,22 @@ def members(stream: Stream, budget: Budget) -> Iterator[Entry]:
     if stream.fault or not is_whole:
         damage = CUT_OFF if headers.ran_out else f"damaged before byte {stream.position:,}"
         yield salvaged(stream.fault or damage)
+
+
+def _walk(headers: _Headers) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
+    """A `TarFile` keeps every header that it has read, so a new one takes over after a member."""
+    reopen = partial(tarfile.TarFile, fileobj=cast(IO[bytes], headers), encoding="utf-8")
+    archive = reopen()
+    while True:
+        for info in archive:
+            yield archive, info
+            if not info.issparse():  # Only tarfile knows where a sparse member ends.
+                break
+        else:
+            return
+        size = 0 if info.isdir() or info.issym() or info.islnk() or info.isdev() else info.size
+        headers.seek(info.offset_data + size + -size % tarfile.BLOCKSIZE)
+        archive = reopen(pax_headers=archive.pax_headers)
 
 
 def _sparse(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Iterator[bytes]:

@@ -270,5 +270,5 @@ def test_showing_a_scan_reads_nothing(tmp_path):
 
 def test_without_dask(monkeypatch):
     monkeypatch.setitem(sys.modules, "dask", None)
-    with pytest.raises(spvnb.SpirvError, match=r"needs Dask.*pip install 'spvnb\[dask\]'"):
+    with pytest.raises(spvnb.SpirvError, match=r'needs Dask.*pip install "dask\['):
         spvnb.scan({"a": ONE})
