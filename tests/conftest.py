@@ -1,13 +1,11 @@
 """Fixtures that every test shares: reference tools, the assembler of Khronos, the examples."""
 
-import functools
-import os
-import re
-import shutil
 import subprocess
+from collections import Counter
 
 import matplotlib
 import pytest
+from helpers import tools
 from hypothesis import HealthCheck, settings
 from khronos_parser import Parser
 
@@ -24,39 +22,19 @@ settings.register_profile(
 settings.load_profile("quick")
 matplotlib.use("agg")
 
-CONDA = "micromamba create -p .tools -c conda-forge {}, then put .tools/bin on PATH"
-INSTALL = {
-    "spirv-cross": "apt-get install spirv-cross",
-    "spirv-remap": "apt-get install glslang-tools",
-    "chromium": "apt-get install chromium",
-    "dot": "apt-get install graphviz",
-    "vulkaninfo": "apt-get install vulkan-tools mesa-vulkan-drivers",
-    "glslang": CONDA.format("glslang"),
-    "glslc": CONDA.format("shaderc"),
-}
 
-
-@functools.cache
-def spirv_tools_release(path):
-    """Older releases print and accept other things, so they are no reference."""
-    text = subprocess.check_output([path, "--version"], stderr=subprocess.STDOUT, text=True)
-    return tuple(map(int, re.search(r"(\d{4})\.(\d+)", text).groups()))
+def pytest_terminal_summary(terminalreporter):
+    """One line for each missing tool, where pytest would print one for each test."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count:4} skipped, as {reason}", yellow=True)
 
 
 @pytest.fixture(scope="session")
 def need():
-    """`need(program)` is its path. Where it is absent the test fails in CI, and skips elsewhere."""
-
-    def find(program):
-        path = shutil.which(program)
-        from_khronos = program.startswith("spirv-") and program not in INSTALL
-        if path and (not from_khronos or spirv_tools_release(path) >= (2026, 2)):
-            return path
-        advice = INSTALL.get(program, CONDA.format("spirv-tools=2026.2"))
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        return stop(f"{program} is not installed, or is too old: {advice}")
-
-    return find
+    """`need(program)` is its path. Where it is absent the test skips, or in CI fails."""
+    return tools.need
 
 
 @pytest.fixture(scope="session")
@@ -73,8 +51,16 @@ def tool(need):
 
 
 @pytest.fixture(scope="session")
+def also_validate(tool):
+    """`also_validate(data, *flags)` runs spirv-val, for a test that still says much without it."""
+    return lambda data, *flags: (
+        tools.find("spirv-val") and tool("spirv-val", *flags, "-", data=data)
+    )
+
+
+@pytest.fixture(scope="session")
 def spirv_as(tool):
-    """`spirv_as(text, *flags)` is the binary that Khronos' assembler makes, numeric ids kept."""
+    """`spirv_as(text, *flags)` is what Khronos' assembler makes, to compare ours with."""
     return lambda text, *flags: tool(
         "spirv-as", "--preserve-numeric-ids", *flags, "-", "-o", "-", data=text.encode()
     )

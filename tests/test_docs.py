@@ -8,21 +8,35 @@ from matplotlib import pyplot
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLE = re.compile(r"(?<!<!-- not run -->\n)^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+EXAMPLE = re.compile(
+    r"(?<!<!-- not run -->\n)^(?:<!-- needs (?P<tool>\S+) -->\n)?```python\n(?P<code>.*?)^```",
+    re.DOTALL | re.MULTILINE,
+)
 
 
 def examples_in(page):
+    """Each example, after the outside program that it needs or "" for none."""
     text = page.read_text(encoding="utf-8")
     # Blank lines in front give tracebacks the page's own line numbers.
-    return ["\n" * text.count("\n", 0, hit.start(1)) + hit[1] for hit in EXAMPLE.finditer(text)]
+    return [
+        (hit["tool"] or "", "\n" * text.count("\n", 0, hit.start("code")) + hit["code"])
+        for hit in EXAMPLE.finditer(text)
+    ]
 
 
-@pytest.mark.parametrize("page", [*filter(examples_in, PAGES)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("page", "program"),
+    [(page, program) for page in PAGES for program in dict(examples_in(page))],
+    ids=lambda value: Path(value).name or "bare",
+)
+def test_examples_run(page, program, need, tmp_path, monkeypatch):
+    if program:
+        need(program)
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for example in examples_in(page):
-        exec(compile(example, str(page), "exec"), names)
+    for needed, example in examples_in(page):
+        if needed in ("", program):
+            exec(compile(example, str(page), "exec"), names)
     pyplot.close("all")
     assert "spvnb" in names, "a page's examples must stand on their own"
 

@@ -7,13 +7,12 @@ type and an empty chain first.
 
 import ctypes
 import ctypes.util
-import os
 import struct
 from contextlib import ExitStack
 from functools import cache
 
 import numpy as np
-import pytest
+from helpers.tools import missing, need
 
 VERSION_1_3 = 1 << 22 | 3 << 12
 CPU_DEVICE, COMPUTE_STAGE, COMPUTE_BIND_POINT = 4, 0x20, 1
@@ -73,11 +72,11 @@ def _software_adapter():
 @cache
 def _device():
     """The device and its queue. Its first queue family computes, and its first memory is shared."""
+    need("vulkaninfo")
     try:
         adapter = _software_adapter()
     except OSError as error:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"no software Vulkan driver ({error}): apt-get install mesa-vulkan-drivers")
+        missing(f"Vulkan has no CPU driver ({error}): apt-get install mesa-vulkan-drivers")
     queues = _info(QUEUE, "IIIP", 0, 0, 1, _pack("f", 1.0))
     info = _info(DEVICE, "IIPIPIPP", 0, 1, queues, 0, 0, 0, 0, 0)
     device, queue = _make("CreateDevice", adapter, info, None), ctypes.c_uint64()

@@ -5,9 +5,9 @@ import spvnb
 
 
 @pytest.fixture
-def build(spirv_as):
+def build():
     """`build(body, top=, notes=, rest=, model=)` is a module. " | " stands for a line break."""
-    return lambda body, **parts: spvnb.read(spirv_as(source(body, **parts)))
+    return lambda body, **parts: spvnb.assemble(source(body, **parts))
 
 
 @pytest.fixture

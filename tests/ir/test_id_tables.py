@@ -13,8 +13,8 @@ TABLES = ("types", "constants", "decorations")
 
 
 @pytest.fixture
-def build(spirv_as):
-    return lambda text: spvnb.read(spirv_as(HEAD + text))
+def build():
+    return lambda text: spvnb.assemble(HEAD + text)
 
 
 def marked(module, column):

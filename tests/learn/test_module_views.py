@@ -48,9 +48,9 @@ OpFunctionEnd
 
 
 @pytest.fixture(scope="module")
-def module(spirv_as, tool):
-    data = spirv_as(EVERY_SECTION)
-    tool("spirv-val", "-", data=data)
+def module(also_validate):
+    data = spvnb.assemble(EVERY_SECTION).to_bytes()
+    also_validate(data)
     return spvnb.read(data)
 
 

@@ -70,8 +70,8 @@ OpFunctionEnd
 
 
 @pytest.fixture(scope="module")
-def module(spirv_as):
-    return spvnb.read(spirv_as(TEXT))
+def module():
+    return spvnb.assemble(TEXT)
 
 
 @pytest.mark.parametrize(

@@ -4,24 +4,24 @@ import spvnb
 
 
 @pytest.fixture(scope="session")
-def build(spirv_as, tool):
-    """`build(text, version)` is a module that Khronos' tools assembled and found valid."""
+def build(also_validate):
+    """`build(text, version)` is a module that `spirv-val` accepts."""
 
     def run(text, version="1.3"):
-        data = spirv_as(text, "--target-env", f"spv{version}")
-        tool("spirv-val", "-", data=data)
+        data = spvnb.assemble(text, target_env=f"spv{version}").to_bytes()
+        also_validate(data)
         return spvnb.read(data)
 
     return run
 
 
 @pytest.fixture(scope="session")
-def remap(tool):
+def remap(also_validate):
     """`module.remap`, with the result held to `spirv-val`."""
 
     def run(module, *flags, **options):
         result = module.remap(*flags, **options)
-        tool("spirv-val", "-", data=result.to_bytes())
+        also_validate(result.to_bytes())
         return result
 
     return run

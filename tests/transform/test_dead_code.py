@@ -132,7 +132,7 @@ def test_a_type_that_points_to_itself(build, remap, body, left):
     assert count(small, "OpTypeForwardPointer") == count(small, "OpTypeStruct") == left
 
 
-def test_a_function_whose_address_is_taken_stays(spirv_as):
+def test_a_function_whose_address_is_taken_stays():
     text = """
     OpCapability Addresses
     OpCapability Kernel
@@ -154,15 +154,15 @@ def test_a_function_whose_address_is_taken_stays(spirv_as):
         f"%{n} = OpFunction %void None %action\n%top{n} = OpLabel\nOpReturn\nOpFunctionEnd\n"
         for n in (100, 101)
     )
-    assert removed_ids(spvnb.read(spirv_as(text)).remap()) & {100, 101} == {101}
+    assert removed_ids(spvnb.assemble(text).remap()) & {100, 101} == {101}
 
 
-def test_long_declarations_go_with_their_continuations(spirv_as):
+def test_long_declarations_go_with_their_continuations():
     text = compute(
         "%u = OpUndef %100",
         globals_="%100 = OpTypeStruct %int\nOpTypeStructContinuedINTEL %bool\n"
         "%101 = OpTypeStruct %int\nOpTypeStructContinuedINTEL %local",
     )
-    small = spvnb.read(spirv_as(text)).remap(Remap.DCE_TYPES)
+    small = spvnb.assemble(text).remap(Remap.DCE_TYPES)
     opcodes = ("OpTypeStructContinuedINTEL", "OpTypeBool", "OpTypePointer")
     assert [count(small, opcode) for opcode in opcodes] == [1, 1, 0]

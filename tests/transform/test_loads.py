@@ -93,8 +93,8 @@ KEPT = {
 
 
 @pytest.mark.parametrize("case", KEPT)
-def test_other_variables_stay(spirv_as, case):
-    module = spvnb.read(spirv_as(shader(KEPT[case])))
+def test_other_variables_stay(case):
+    module = spvnb.assemble(shader(KEPT[case]))
     assert module.remap(Remap.OPT_LOADSTORE) == module
 
 

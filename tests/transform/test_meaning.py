@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from vulkan import run_compute
 
+import spvnb
 from spvnb import Remap
 
 HEAD = """#version 450

@@ -41,12 +41,12 @@ DEFAULTS = {
 
 
 @pytest.fixture(scope="session")
-def assembled(spirv_as):
+def assembled():
     """`assembled(**parts)` fills the template, by default as a SPIR-V 1.3 compute shader."""
 
     def build(version="1.3", **parts):
         text = TEMPLATE.format(**DEFAULTS | parts)
-        return spvnb.read(spirv_as(text, "--target-env", f"spv{version}"))
+        return spvnb.assemble(text, target_env=f"spv{version}")
 
     return build
 
@@ -66,11 +66,11 @@ def glsl(tool, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def valid(tool):
+def valid(also_validate):
     """`valid(module, *flags)` is the module, once spirv-val has passed it."""
 
     def check(module, *flags):
-        tool("spirv-val", *flags, "-", data=module.to_bytes())
+        also_validate(module.to_bytes(), *flags)
         return module
 
     return check

@@ -6,6 +6,8 @@ from helpers.packing import EXAMPLES, ONE, THREE, TWO, Outcome, cleanly, swapped
 from hypothesis import given
 from hypothesis import strategies as st
 
+import spvnb
+
 
 def test_every_example_is_found_at_any_alignment_and_ends_where_it_should():
     chance = random.Random(1)
@@ -41,11 +43,11 @@ def test_a_damaged_file_with_nothing_to_carve_is_left_to_the_decoder():
     assert cleanly(data, carve=True) == {"<bytes>": data}
 
 
-def test_a_library_of_declarations_and_trailing_debug_instructions(spirv_as):
+def test_a_library_of_declarations_and_trailing_debug_instructions():
     head = 'OpCapability Shader\nOpCapability Linkage\n%1 = OpExtInstImport "NonSemantic.X"\n'
     head += "OpMemoryModel Logical GLSL450\n%2 = OpTypeVoid\n%3 = OpTypeFunction %2\n"
     tail = "%4 = OpFunction %2 None %3\nOpFunctionEnd\n%5 = OpExtInst %2 %1 1 %4\n"
-    for data in (spirv_as(head), spirv_as(head + tail)):
+    for data in (spvnb.assemble(text).to_bytes() for text in (head, head + tail)):
         assert list(cleanly(b"\0" + data + b"some text", carve=True).values()) == [data]
 
 

@@ -4,8 +4,8 @@ import spvnb
 
 
 @pytest.fixture(scope="session")
-def build(spirv_as):
-    return lambda text: spvnb.read(spirv_as(text))
+def build():
+    return lambda text: spvnb.assemble(text)
 
 
 @pytest.fixture(scope="session")

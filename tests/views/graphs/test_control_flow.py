@@ -56,8 +56,10 @@ def test_the_command_writes_files_and_reports_errors(examples, tmp_path, tool):
     assert "did you mean 'square'" in run("-f", "squar").stderr
 
 
-def test_the_command_draws_nothing_for_a_module_without_functions(spirv_as):
-    result = CliRunner().invoke(main, ["cfg", "-"], input=spirv_as("OpCapability Shader"))
+def test_the_command_draws_nothing_for_a_module_without_functions():
+    result = CliRunner().invoke(
+        main, ["cfg", "-"], input=spvnb.assemble("OpCapability Shader").to_bytes()
+    )
     assert result.stdout.startswith("digraph")
     assert "->" not in result.stdout
 
