@@ -36,6 +36,22 @@ def button(label: str, tooltip: str, action: Callable[[], object]) -> Any:
     return made
 
 
+def upload(tooltip: str, action: Callable[[dict[str, bytes]], object]) -> Any:
+    """A button that gives `action` the chosen files by name."""
+    made = ipywidgets.FileUpload(multiple=True)
+    made.tooltip = tooltip
+
+    def receive(change: Any) -> None:
+        if files := change.new:
+            made.set_trait("value", type(files)())  # so that the same file can be sent again
+            if isinstance(files, dict):  # as in ipywidgets 7
+                files = [file | {"name": name} for name, file in files.items()]
+            action({file["name"]: bytes(file["content"]) for file in files})
+
+    made.observe(receive, "value")
+    return made
+
+
 def set_visible(widget: Any, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 
@@ -114,5 +130,9 @@ class Live:
         raise NotImplementedError
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        live: dict[str, Any] = self._root._repr_mimebundle_(**options)
-        return live | {"text/plain": repr(self), "text/html": str(self._repr_html_())}
+        view = {"version_major": 2, "version_minor": 0, "model_id": self._root.model_id}
+        return {
+            "application/vnd.jupyter.widget-view+json": view,
+            "text/plain": repr(self),
+            "text/html": str(self._repr_html_()),
+        }

@@ -1,7 +1,7 @@
 """`Explorer`: a corpus to filter and a module to look into, with the selection open to Python."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, Self, cast
 
 import ipywidgets
@@ -35,8 +35,7 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
         self._message = ipywidgets.HTML()
         self._back = controls.button("Back", "Leave the uploaded files", self._leave_upload)
         tooltip = "Explore files from your computer: binaries, assembly, archives, C headers"
-        self._upload = ipywidgets.FileUpload(multiple=True, tooltip=tooltip)
-        self._upload.observe(lambda change: self._receive(change.new), "value")
+        self._upload = controls.upload(tooltip, self._receive)
         heading = controls.row("heading", self._title, self._back, self._upload)
         self._assemble(heading, self._message, self._chooser.widget, self._viewer.widget)
         self.corpus = corpus
@@ -206,15 +205,12 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
     def _leave_upload(self) -> None:
         self._open(self._home)
 
-    def _receive(self, files: Sequence[Mapping[str, Any]]) -> None:
+    def _receive(self, files: Mapping[str, bytes]) -> None:
         """Files that hold no module leave the explorer as it was."""
-        if not files:
-            return
-        self._upload.value = ()  # so that the same file can be sent again
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", SpirvWarning)
-                corpus = self._load({file["name"]: bytes(file["content"]) for file in files})
+                corpus = self._load(files)
         except SpirvError as error:
             self._say(str(error), "bad")
             return

@@ -43,6 +43,11 @@ class Screen:
         self[key].children[-1].value = report
 
     def upload(self, files):
+        button = self["Upload"]
+        if ipywidgets.__version__.startswith("7."):
+            sent = {"metadata": [{"name": name} for name in files], "data": [*files.values()]}
+            button.set_state(sent | {"_counter": button._counter + len(files)})
+            return
         entries = [
             {
                 "name": name,
@@ -53,7 +58,7 @@ class Screen:
             }
             for name, data in files.items()
         ]
-        self["Upload"].set_state({"value": entries})
+        button.set_state({"value": entries})
 
 
 @pytest.fixture
