@@ -1,0 +1,11 @@
+# The outside programs that spvnb can use. `python3 scripts/run.py tools` installs them in .tools.
+name: spvnb-tools
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - glslang
+  - graphviz
+  - shaderc
+  - spirv-headers=1.4.350.0
+  - spirv-tools=2026.2
