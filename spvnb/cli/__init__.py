@@ -23,6 +23,7 @@ _MODULES = {
     "diff": "diff",
     "compare": "compare",
     "report": "report",
+    "doctor": "doctor",
 }
 
 

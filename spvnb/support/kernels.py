@@ -1,43 +1,32 @@
-"""Kernels: functions that numba compiles on first call, and the cache that keeps them.
+"""Kernels: functions that numba compiles on first call, saying so if that takes a while."""
 
-The cache only ever saves time. An entry that cannot be read is compiled again, and one that cannot
-be written is left out. It replaces numba's own, which misses a change in another file, fails where
-it cannot write, and can mix up the entries of processes that compile at once. That takes private
-parts of numba, so pyproject.toml allows only the versions that CI runs.
-"""
-
-import os
-import pickle
+import math
+import sys
 import time
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
+from threading import Timer
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
+from numba.core import event
 
-from spvnb.support.errors import SpirvError
-from spvnb.support.files import write_atomically
-from spvnb.support.kernel_keys import kernel_key
+from spvnb.support import progress
+from spvnb.support.kernel_cache import KernelCache, cache_fault
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_UNUSED_SECONDS = 30 * 24 * 3600
 
 # Bounds checks stay on, as a stray read would kill the user's notebook. Without numba's runtime
 # there is no reference counting, which halves compile time and makes calls between kernels free.
 _OPTIONS = {"nogil": True, "boundscheck": True, "_nrt": False, "no_cfunc_wrapper": True}
 
+_KERNELS: dict[Any, str] = {}
+
 
 def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk. A kernel allocates nothing: its caller does."""
     compiled = numba.njit(**_OPTIONS)(function)
-    compiled._cache = _KernelCache(compiled)
+    compiled._cache = KernelCache(compiled)
+    _KERNELS[compiled] = compiled._cache.name
     return cast(Function, compiled)
 
 
@@ -46,47 +35,49 @@ def subkernel(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-def cache_folder() -> Path:
-    """Where compiled kernels are kept: under `NUMBA_CACHE_DIR`, or else in the user's cache."""
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "spvnb")
+def declared_kernels() -> set[str]:
+    """The full names of the kernels in the modules that were imported so far."""
+    return set(_KERNELS.values())
 
 
-class _KernelCache(NullCache):  # type: ignore[misc]
-    """One file for each key, so that there is no index for processes to race on."""
-
-    def __init__(self, compiled: Any) -> None:
-        self._kernel = compiled
-        self._name = f"{compiled.__module__}.{compiled.__name__}"
-
-    def _path(self, signature: Any) -> Path:
-        processor = self._kernel.targetctx.codegen().magic_tuple()
-        key = kernel_key(self._kernel, signature, processor)
-        return cache_folder() / f"{self._name}-{key}.kernel"
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        path = self._path(signature)
-        try:
-            # zlib's checksum keeps damaged machine code from being run.
-            parts = pickle.loads(zlib.decompress(path.read_bytes()))
-        except (OSError, zlib.error):
-            return None
-        with suppress(OSError):
-            os.utime(path)
-        context.refresh()
-        return CompileResult._rebuild(context, *parts)
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # It holds addresses of this process.
-            return
-        path = self._path(signature)
-        with suppress(OSError, SpirvError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, zlib.compress(dumps(result._reduce()), 1))
-            _remove_unused(path.parent)
+def ready_kernels() -> set[str]:
+    """Those that this process has compiled, or has loaded from the cache."""
+    return {name for compiled, name in _KERNELS.items() if compiled.signatures}
 
 
-def _remove_unused(folder: Path) -> None:
-    """Without this, every upgrade would leave its kernels behind for ever."""
-    for entry in folder.glob("*.kernel"):
-        if entry.stat().st_mtime < time.time() - _UNUSED_SECONDS:
-            entry.unlink()
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains a wait once. Compiles that follow one another closely count as one wait.
+
+    numba compiles under a lock, so no two threads are here at once.
+    """
+
+    _PAUSE_SECONDS = 1.0
+
+    def __init__(self) -> None:
+        self._timers: list[Timer] = []
+        self._waiting_since = self._last_end = -math.inf
+        self._has_spoken = False
+
+    def on_start(self, compiling: Any) -> None:
+        if name := _KERNELS.get(compiling.data["dispatcher"]):
+            now = time.monotonic()
+            if not self._timers and now - self._last_end > self._PAUSE_SECONDS:
+                self._waiting_since, self._has_spoken = now, False
+            delay = self._waiting_since + progress.QUIET_SECONDS - now
+            self._timers.append(Timer(max(delay, 0), self._speak, [name]))
+            self._timers[-1].daemon = True
+            self._timers[-1].start()
+
+    def on_end(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"] in _KERNELS:
+            self._timers.pop().cancel()
+            self._last_end = time.monotonic()
+
+    def _speak(self, name: str) -> None:
+        if progress.is_watched() and not self._has_spoken:
+            self._has_spoken = True
+            advice = cache_fault() or "This happens once; `spvnb doctor --warm` does it all ahead"
+            print(f"Compiling kernels of {name.rpartition('.')[0]}. {advice}.", file=sys.stderr)
+
+
+event.register("numba:compile", _Notice())

@@ -1,4 +1,4 @@
-"""How work is made fast: compiled kernels, memory for them to fill, and threads to run them on."""
+"""The threads that kernels run on."""
 
 import os
 from collections import deque
@@ -10,8 +10,7 @@ from typing import TypeVar
 
 import numba
 
-from spvnb.support.kernels import kernel as kernel
-from spvnb.support.kernels import subkernel as subkernel
+from spvnb.support.errors import SpirvError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,7 +20,12 @@ _THREAD_NAME = "spvnb-worker"
 
 def thread_count() -> int:
     """`SPVNB_THREADS`, or else the number of cores that this process may use."""
-    return max(1, int(os.environ.get("SPVNB_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS))
+    setting = os.environ.get("SPVNB_THREADS")
+    try:
+        return max(1, int(setting or numba.config.NUMBA_DEFAULT_NUM_THREADS))
+    except ValueError:
+        cause = f"SPVNB_THREADS is {setting!r}; set it to a whole number, or unset it for all cores"
+        raise SpirvError(cause) from None
 
 
 @cache

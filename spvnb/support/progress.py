@@ -11,14 +11,18 @@ Item = TypeVar("Item")
 QUIET_SECONDS = 2.0
 
 
+def is_watched() -> bool:
+    """True in a notebook or on a terminal, unless `SPVNB_PROGRESS` is 0."""
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return watched and os.environ.get("SPVNB_PROGRESS") != "0"
+
+
 def with_progress(
     items: Iterable[Item], label: str, unit: str, show: bool | None
 ) -> Iterable[Item]:
-    """`show` None means in a notebook or on a terminal, unless `SPVNB_PROGRESS` is 0."""
+    """`show` None means where `is_watched`."""
     if show is None:
-        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        quiet = not watched or os.environ.get("SPVNB_PROGRESS") == "0"
-        return items if quiet else _tracked(items, label, unit, QUIET_SECONDS)
+        return _tracked(items, label, unit, QUIET_SECONDS) if is_watched() else items
     return _tracked(items, label, unit, 0) if show else items
 
 

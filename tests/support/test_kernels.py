@@ -2,13 +2,14 @@
 
 import importlib
 import os
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from spvnb.support.kernels import cache_folder
+from spvnb.support.kernel_cache import cache_folder
 
 SOURCES = {
     "sample_constants": """
@@ -155,3 +156,36 @@ def test_kernels_work_on_a_full_disk(run, tmp_path):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
     assert in_new_process(tmp_path, limit) == f"{RESULT} False\n"
     assert not list(cache_folder().iterdir())
+
+
+@pytest.fixture
+def notices(monkeypatch, capsys):
+    """What was said in a notebook where every compile counts as long."""
+    monkeypatch.setitem(sys.modules, "ipykernel", sys.modules.get("ipykernel"))
+    monkeypatch.delenv("SPVNB_PROGRESS", raising=False)
+    monkeypatch.setattr("spvnb.support.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("spvnb.support.kernels._Notice._PAUSE_SECONDS", 0)
+    return lambda: capsys.readouterr().err
+
+
+def test_a_long_wait_is_explained_once(run, notices, monkeypatch):
+    run()
+    assert re.fullmatch(r"Compiling kernels of sample_kernels\. .*doctor --warm.*\n", notices())
+    monkeypatch.setattr("spvnb.support.kernels._Notice._PAUSE_SECONDS", 1000)
+    run("+ 100", "+ 101")
+    assert notices() == ""
+
+
+def test_the_explanation_names_a_cache_that_cannot_be_written(run, notices, tmp_path):
+    (tmp_path / "cache").touch()
+    run()
+    assert "cannot be written" in notices()
+
+
+def test_nothing_is_said_of_a_short_wait_or_when_progress_is_off(run, notices, monkeypatch):
+    monkeypatch.setenv("SPVNB_PROGRESS", "0")
+    run()
+    monkeypatch.delenv("SPVNB_PROGRESS")
+    monkeypatch.setattr("spvnb.support.progress.QUIET_SECONDS", 1000)
+    run("+ 100", "+ 101")
+    assert notices() == ""
