@@ -30,11 +30,9 @@ class Graph:
     @property
     def dot(self) -> graphviz.Digraph:
         """The graph as a new `graphviz.Digraph`; its `source` is the DOT text."""
-        import graphviz
+        from spvnb.views.graphs.engine.digraph import Digraph
 
-        return graphviz.Digraph(
-            body=[f"\t{line}\n" for line in dot.labelled_statements(self._model)]
-        )
+        return Digraph(body=[f"\t{line}\n" for line in dot.labelled_statements(self._model)])
 
     def to_networkx(self) -> networkx.DiGraph[Any]:
         """The graph for networkx: a `MultiDiGraph` if two nodes can have several edges.

@@ -24,7 +24,10 @@ class Listing(Excerpt):
         self._options = options
 
     def __bytes__(self) -> bytes:
-        text = disassemble(self._batch, self._selection, self._options)
+        return self._bytes_with()
+
+    def _bytes_with(self, **options: bool) -> bytes:
+        text = disassemble(self._batch, self._selection, replace(self._options, **options))
         return text.encode(errors="surrogateescape")
 
     def __str__(self) -> str:

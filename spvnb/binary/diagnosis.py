@@ -14,7 +14,6 @@ _SIGNATURES: list[tuple[bytes | tuple[bytes, ...], str]] = [
     ((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"), "LLVM bitcode; translate it with `llvm-spirv`"),
     (b"MTLB", "a Metal library"),
     (b"LOMS", "SMOL-V, a packed form that must be decoded first"),
-    ((b"\xff\xfe\0\0", b"\0\0\xfe\xff"), "UTF-32 text; save it as UTF-8"),
     (b"\x7fELF", "an ELF binary; carving (carve=True, --carve) finds modules inside one"),
     (b"MZ", "a Windows binary; carving (carve=True, --carve) finds modules inside one"),
     (b"7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it first, or use zip or tar"),
@@ -95,14 +94,23 @@ def identify(data: bytes) -> str | None:
     marked = head.startswith((b"\xff\xfe", b"\xfe\xff"))
     if any(head[2 * marked :].startswith(_widened(magic)) for magic in MAGICS):
         return "a module that was converted to UTF-16, as `>` does in PowerShell; write it with -o"
-    if marked or re.match(rb"(?:[\t-~]\0){8}|(?:\0[\t-~]){8}", head):
-        return "UTF-16 text; save it as UTF-8"
+    if wide := wide_text(head):
+        return wide
     if b"\0" in head:
         return None
     if is_assembly(head):
         return "assembly text, not a binary; name it .spvasm"
     text = head.decode(errors="replace")
     return next((kind for sign, kind in _LANGUAGES if re.search(sign, text, re.MULTILINE)), None)
+
+
+def wide_text(head: bytes) -> str | None:
+    """What to say of a file that starts like text in UTF-16 or UTF-32; None for any other."""
+    if head.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
+        return "UTF-32 text; save it as UTF-8"
+    if re.match(rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){8}|(?:\0[\t-~]){8}", head):
+        return "UTF-16 text; save it as UTF-8"
+    return None
 
 
 def _widened(magic: bytes) -> tuple[bytes, bytes]:

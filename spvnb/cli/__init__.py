@@ -3,7 +3,13 @@
 Those modules import the rest of spvnb only inside their functions, so that `--help` is quick.
 """
 
+import os
+import signal
+import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -37,6 +43,16 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"spvnb.cli.{_MODULES[cmd_name]}").command
         return command
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            with _exiting_on_signals():
+                return super().main(*arguments, **options)
+        except OSError as error:  # Trouble with a named file is a SpirvError by now.
+            place = error.filename or "standard input or output"
+            click.ClickException(f"{place}: {error.strerror or error}").show()
+            _discard_unwritable_output()
+            sys.exit(1)
+
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(action="always", category=SpirvWarning):
             warnings.showwarning = _show_warning
@@ -44,6 +60,34 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
             except SpirvError as error:
                 raise click.ClickException(str(error)) from error
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """`kill` and a closed terminal unwind the stack as Ctrl-C does, which removes scratch files."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [
+        number
+        for number in signal.Signals
+        if is_main
+        and number.name in ("SIGTERM", "SIGHUP")
+        and signal.getsignal(number) == signal.SIG_DFL
+    ]
+    for number in numbers:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _discard_unwritable_output() -> None:
+    """Otherwise Python tries again as it exits, and complains a second time."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

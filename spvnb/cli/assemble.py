@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import click
 
-from spvnb.cli.streams import write_output
+from spvnb.cli.streams import version_option, write_output
 
 
 @click.command("as")
@@ -29,6 +29,7 @@ from spvnb.cli.streams import write_output
     default=True,
     help="Let %12 be id 12 (the default), or number all ids as they appear, like plain spirv-as.",
 )
+@version_option
 def command(file: BinaryIO, output: str, target_env: str | None, keep_ids: bool) -> None:
     """Assemble FILE, or standard input if it is - or left out."""
     from spvnb.grammar import current_headers

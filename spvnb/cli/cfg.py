@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from spvnb.cli.streams import output_option, read_module, write_output
+from spvnb.cli.streams import output_option, read_module, version_option, write_output
 
 _PICTURES = (".svg", ".html", ".png", ".pdf")
 
 
 @click.command("cfg")
-@click.argument("file")
+@click.argument("file", default="-")
 @output_option
 @click.option("-f", "--function", metavar="NAME", help="Draw only this function, by name or id.")
 @click.option("--names-only", is_flag=True, help="Name the blocks, and leave out their code.")
@@ -20,10 +20,11 @@ _PICTURES = (".svg", ".html", ".png", ".pdf")
     metavar="N",
     help="Fold each function to about N boxes; 0 never folds.  [default: 40 in a picture, else 0]",
 )
+@version_option
 def command(
     file: str, output: str, function: str | None, names_only: bool, max_blocks: int | None
 ) -> None:
-    """Draw the control flow of every function in FILE.
+    """Draw the control flow of every function in FILE, or standard input if it is - or left out.
 
     The output is DOT, unless its name ends in .svg or .html, or in .png or .pdf, which need
     Graphviz.

@@ -11,14 +11,14 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 from click.decorators import FC
 
 from spvnb import __version__
 from spvnb.support.errors import SpirvError
-from spvnb.support.files import replacing
+from spvnb.support.files import replacing, text_of
 from spvnb.transform.flags import Remap
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _passes_option(name: str, text: str) -> Callable[[FC], FC]:
 @click.option(
     "--strip-white-list",
     "white_list",
-    type=click.File(encoding="utf-8", errors="backslashreplace"),
+    type=click.File("rb"),
     help="Keep the names that contain a line of this file.",
 )
 @click.option("--do-everything", is_flag=True, help="Strip, and `all` of map, dce and opt.")
@@ -105,7 +105,7 @@ def _passes_option(name: str, text: str) -> Callable[[FC], FC]:
 @click.version_option(__version__, "-V", "--version", prog_name="spvnb remap")
 def command(
     strip_all: bool,
-    white_list: TextIO | None,
+    white_list: BinaryIO | None,
     do_everything: bool,
     dense: bool,
     verbose: int,
@@ -120,8 +120,7 @@ def command(
     """
     flags = Remap(sum(passes.values()) | Remap.STRIP * strip_all)
     flags |= Remap.DO_EVERYTHING * do_everything
-    lines = white_list.read().splitlines() if white_list else []
-    patterns = [f"*{glob.escape(line)}*" for line in lines if line and not line.startswith("#")]
+    patterns = _kept_names(white_list) if white_list else []
 
     binaries = {}
     for target, path in _targets(inputs, outputs).items():
@@ -138,6 +137,18 @@ def command(
         click.echo(f"Done: {len(binaries):,} file(s) processed")
 
 
+def _kept_names(file: BinaryIO) -> list[str]:
+    """A line that could match no name is refused, since stripping cannot be undone."""
+    patterns = []
+    for number, line in enumerate(map(str.strip, text_of(file.read()).splitlines()), 1):
+        if line and not line.startswith("#"):
+            if not line.isprintable():
+                cause = f"{line[:40]!r} is not plain text; save the list as UTF-8, a name a line"
+                raise SpirvError(cause, source=getattr(file, "name", "<stdin>"), line=number)
+            patterns.append(f"*{glob.escape(line)}*")
+    return patterns
+
+
 def _read_binary(path: str) -> "Module":
     """The output may replace its input, so text and archives are refused: they would be lost."""
     from spvnb.api.opening import read
@@ -148,7 +159,7 @@ def _read_binary(path: str) -> "Module":
         raise SpirvError(f"cannot read: {error.strerror}", source=path) from error
     module = read({path: data})
     if module.to_bytes() != data:
-        raise SpirvError("not a SPIR-V binary; see spvnb assemble and spvnb extract", source=path)
+        raise SpirvError("not a SPIR-V binary; see spvnb as and spvnb extract", source=path)
     return module
 
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from spvnb import __version__
+from spvnb.support.errors import SpirvError
 from spvnb.support.files import write_atomically
 
 if TYPE_CHECKING:
@@ -13,10 +15,15 @@ if TYPE_CHECKING:
 output_option = click.option(
     "-o", "--output", default="-", metavar="FILE", help="Write to FILE, not standard output."
 )
+version_option = click.version_option(__version__, prog_name="spvnb")
 
 
 def source_of(path: str) -> str | dict[str, bytes]:
-    return {"<stdin>": sys.stdin.buffer.read()} if path == "-" else path
+    if path != "-":
+        return path
+    if sys.stdin is None:
+        raise SpirvError("cannot read: it is closed", source="<stdin>")
+    return {"<stdin>": sys.stdin.buffer.read()}
 
 
 def read_module(path: str) -> "Module":

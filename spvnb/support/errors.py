@@ -42,6 +42,14 @@ class NotFoundError(SpirvError, KeyError):
     """A module, function, id or column was asked for by a name that nothing has."""
 
 
+class NotInstalledError(SpirvError):
+    """An outside program or an optional package is needed, and is not there."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback, which would point at no mistake."""
+        return [f"SpirvError: {self}"]
+
+
 class SpirvWarning(UserWarning):
     """The input was read, but part of it was odd, damaged or left out."""
 

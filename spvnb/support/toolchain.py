@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import NotInstalledError, SpirvError
 from spvnb.support.files import StrPath
 
 # A program's package on conda-forge, in Debian and in Homebrew.
@@ -30,7 +30,7 @@ def require(program: str) -> str:
     """The path of a program on PATH; if there is none, the error says how to install it."""
     if path := find(program):
         return path
-    raise SpirvError(f"{program} was not found on PATH{install_advice(program)}")
+    raise NotInstalledError(f"{program} was not found on PATH{install_advice(program)}")
 
 
 def install_advice(program: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spvnb.support import toolchain
-from spvnb.support.errors import SpirvError, did_you_mean
+from spvnb.support.errors import NotInstalledError, SpirvError, did_you_mean
 
 # A stage's file suffix, and its other names: SPIR-V's, glslc's and Direct3D's.
 _STAGES = {
@@ -138,7 +138,7 @@ def _program(compiler: str | None) -> str:
         if toolchain.find(program):
             return program
     missing = f"{compiler} was not" if compiler else "neither glslang nor glslc was"
-    raise SpirvError(f"{missing} found on PATH{toolchain.install_advice(programs[0])}")
+    raise NotInstalledError(f"{missing} found on PATH{toolchain.install_advice(programs[0])}")
 
 
 def _target(job: Job) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 """Outside programs get their arguments as they are, and every failure is a SpirvError."""
 
+import os
+import subprocess
 import sys
 
 import pytest
@@ -48,3 +50,30 @@ def test_missing_program_says_how_to_install_it(program, package, monkeypatch, t
     assert toolchain.find(program) is None
     with pytest.raises(SpirvError, match=f"{program} was not found.*conda-forge {package}"):
         toolchain.run(program)
+
+
+@pytest.mark.parametrize(
+    ("cell", "program"),
+    [
+        ("module.validate()", "spirv-val"),
+        ("module.cfg().save('a.png')", "dot"),
+        ("module.cfg().dot", "dot"),
+        ("spvnb.compile('void main() {}', 'comp')", "glslang"),
+    ],
+)
+def test_in_a_notebook_a_missing_program_is_one_line(cell, program, tmp_path):
+    script = f"""
+from IPython.core.interactiveshell import InteractiveShell
+shell = InteractiveShell.instance()
+shell.run_cell("import spvnb; module = spvnb.examples()['teaching/for.frag.spv']")
+shell.run_cell({cell!r})"""
+    environment = os.environ | {"PATH": str(tmp_path), "IPYTHONDIR": str(tmp_path)}
+    said = subprocess.check_output(
+        [sys.executable, "-c", script],
+        env=environment,
+        cwd=tmp_path,
+        text=True,
+        stderr=subprocess.STDOUT,
+    )
+    (line,) = said.strip().splitlines()
+    assert f"found on PATH; install {program} with" in line

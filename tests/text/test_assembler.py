@@ -56,8 +56,8 @@ MISTAKES = [
     ("%a = OpTypeBool 1", 1, 17, "one operand too many for OpTypeBool"),
     ("OpTypeBool", 1, 1, "needs a result id"),
     ("%a = OpNop", 1, 1, "has no result"),
-    ("%a=OpTypeBool", 1, 14, "put spaces around it"),
-    ("%a =", 1, 5, "the end of the text"),
+    ("%a=OpTypeBool", 1, 1, "put spaces around it"),
+    ("%a =", 1, 4, "the end of the text"),
     ("%a.b = OpTypeBool", 1, 1, "letters, digits"),
     ("OpBranch next", 1, 10, "starts with %"),
     ('OpName %a "open\nOpNop', 1, 11, "not closed"),
@@ -164,3 +164,14 @@ def test_the_largest_e4m3_floats_keep_their_values():
 )
 def test_mixed_line_ends_count_as_most_lines_have_them(text, string):
     assert f'"{string}"' in str(spvnb.assemble(text).disassemble())
+
+
+@pytest.mark.parametrize("after", ["", "%b = OpTypeBool", "OpNop"])
+@pytest.mark.parametrize(
+    "mistake",
+    ["%void=OpTypeVoid", "%void= OpTypeVoid", "%void", "%void =", "OpUnknown(1,", "OpUnknown"],
+)
+def test_a_mistake_is_not_blamed_on_a_later_line(mistake, after):
+    with pytest.raises(spvnb.SpirvError) as caught:
+        spvnb.assemble(f"OpNop\n{mistake}\n\n; a comment\n{after}\n")
+    assert caught.value.line == 2

@@ -22,6 +22,38 @@ def test_dis_through_the_standard_streams(flags, binary, tool):
     assert run("dis", *flags.split(), data=binary).stdout_bytes == want
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--comment",
+        "--comment --raw-id --no-indent",
+        "--color",
+        "--color --no-color --handle-unknown-opcodes",
+        "--reorder-blocks",
+        "--color --comment --offsets --nested-indent --reorder-blocks",
+    ],
+)
+def test_dis_has_the_other_layouts_of_spirv_dis(flags, examples, tool):
+    for module in list(examples)[::7]:
+        binary = module.to_bytes()
+        want = tool("spirv-dis", *flags.split(), data=binary)
+        assert run("dis", *flags.split(), data=binary).stdout_bytes == want, module.name
+
+
+def test_a_file_gets_no_colours(binary, tmp_path):
+    run("dis", "--color", "-o", tmp_path / "a.spvasm", data=binary)
+    assert (tmp_path / "a.spvasm").read_bytes() == run("dis", data=binary).stdout_bytes
+
+
+def test_cfg_reads_standard_input(examples):
+    assert "->" in run("cfg", data=examples["teaching/for.frag.spv"].to_bytes()).stdout
+
+
+@pytest.mark.parametrize("command", ["dis", "as", "cfg"])
+def test_each_tells_its_version(command):
+    assert spvnb.__version__ in run(command, "--version").stdout
+
+
 def test_as_through_the_standard_streams(binary, tool):
     text, flags = tool("spirv-dis", data=binary), ["-", "-o", "-", "--target-env", "vulkan1.2"]
     kept = tool("spirv-as", "--preserve-numeric-ids", *flags, data=text)

@@ -134,3 +134,9 @@ def test_a_word_view_is_saved_like_a_listing(module, tmp_path):
     view.save(tmp_path / "words.html")
     assert (tmp_path / "words.txt").read_text(encoding="utf-8") == str(view)
     assert "07230203" in (tmp_path / "words.html").read_text(encoding="utf-8")
+
+
+def test_the_repr_of_a_long_listing_shows_its_start(examples):
+    listing = examples["glsl/pbr.frag.spv"].disassemble()
+    assert repr(listing).splitlines()[:-1] == str(listing).splitlines()[: 5 + 60]
+    assert repr(listing[100:].highlight(3)).splitlines()[:-1] == str(listing[100:160]).splitlines()

@@ -1,6 +1,9 @@
 """Modules generated from the grammar go through text unchanged, as with the Khronos tools."""
 
+from pathlib import Path
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -87,3 +90,33 @@ def test_generated_modules_agree_with_the_khronos_tools(tool, spirv_as, words):
 def test_modules_with_unknown_parts_round_trip(words):
     (module,) = load(words)
     assert spvnb.assemble(module.disassemble(raw_ids=True)).words[5:].tolist() == words[5:].tolist()
+
+
+def test_a_short_constant_that_is_not_sign_extended_keeps_its_bits():
+    module = spvnb.read(Path(__file__).parents[1] / "inputs/short-constant.spvasm")
+    assert "OpConstant %short !65436" in str(module.disassemble())
+    assert spvnb.assemble(module.disassemble(raw_ids=True)) == module
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        *(
+            f"OpTypeInt {width} {signed}"
+            for width in (1, 4, 8, 16, 32, 48, 64)
+            for signed in (0, 1)
+        ),
+        "OpTypeFloat 16",
+        "OpTypeFloat 16 BFloat16KHR",
+        "OpTypeFloat 8 Float8E4M3EXT",
+        "OpTypeFloat 8 Float8E5M2EXT",
+    ],
+)
+def test_any_bits_of_a_narrow_number_come_back(declaration):
+    low = "!7 " * (int(declaration.split()[1]) > 32)
+    words = [0, 1, 0x7F, 0x80, 0xFF, 0x8000, 0xFF9C, 0x13C00, 0x7FFFFFFF, 0xFFFF8000, 0xFFFFFFFF]
+    lines = [f"%{2 + n} = OpConstant %1 {low}!{word}" for n, word in enumerate(words)]
+    if "Int" in declaration:
+        lines += [f"OpSwitch %2 %3 {low}!{word} %4 {low}!1 %5" for word in words]
+    module = spvnb.assemble("\n".join([f"%1 = {declaration}", *lines]))
+    assert spvnb.assemble(module.disassemble(raw_ids=True)) == module

@@ -59,6 +59,38 @@ def test_the_white_list_keeps_what_spirv_remap_keeps(tool, folder):
     assert names() == theirs != []
 
 
+KEEP_LIST = "outColor\n# café\nsigma\n"
+
+
+def kept_names(folder, data):
+    (folder / "keep.txt").write_bytes(data)
+    result = run("-s", "--strip-white-list", "keep.txt", "-i", NAMES[0], "-o", "out")
+    if result.exit_code:
+        assert not list((folder / "out").iterdir())
+        return result.output
+    return spvnb.read(f"out/{NAMES[0]}").operands.query("name == 'Name'").text.tolist()[-2:]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        KEEP_LIST.encode("utf-8-sig"),
+        KEEP_LIST.encode("latin-1"),
+        KEEP_LIST.rstrip().encode(),
+        *(KEEP_LIST.replace("\n", end).encode() for end in ("\r\n", "\r", " \t\n  ", "\xa0\n \n")),
+    ],
+)
+def test_the_white_list_reads_alike_however_it_was_saved(folder, data):
+    assert kept_names(folder, data) == ["sigma", "outColor"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"])
+def test_a_white_list_in_another_encoding_is_refused(folder, encoding):
+    message = kept_names(folder, "café\n".encode(encoding))
+    assert "keep.txt: line 1: " in message
+    assert "save the list as UTF-8" in message
+
+
 def test_hlsl_decorations_are_stripped_on_request():
     spvnb.read(Path(__file__).parents[1] / "inputs/hlsl-decorations.spvasm").save("h.spv")
     for option, flags in [("all", Remap.STRIP), ("all,hlsl", Remap.STRIP | Remap.STRIP_HLSL)]:

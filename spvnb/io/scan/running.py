@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import NotInstalledError
 from spvnb.support.parallel import thread_count
 from spvnb.support.progress import with_progress
 
@@ -22,7 +22,7 @@ def import_dask(name: str = "dask") -> Any:
         return import_module(name)
     except ImportError as error:
         advice = 'install it with: pip install "dask[dataframe,distributed]"'
-        raise SpirvError(f"spvnb.scan needs Dask ({error}); {advice}") from error
+        raise NotInstalledError(f"spvnb.scan needs Dask ({error}); {advice}") from error
 
 
 class Runner(NamedTuple):

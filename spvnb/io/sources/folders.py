@@ -13,6 +13,7 @@ from collections.abc import Iterator
 
 from spvnb.io.sources.model import Choice, Failure, Notice, Origin, failure, reason
 from spvnb.io.sources.names import is_spirv_name, printable
+from spvnb.support.files import is_scratch
 
 STORE_MARKER = "spvnb-store.json"
 WILDCARD = re.compile(r"[*?[]")
@@ -34,7 +35,7 @@ def walk(folder: str, prefix: str, carve: bool, choice: Choice = Choice.WALKED) 
         for entry in listing:
             name = below + printable(entry.name)
             # A pipe or a dangling link is worth a complaint only if its name promises a module.
-            if _is_file(entry) or is_spirv_name(name):
+            if (_is_file(entry) or is_spirv_name(name)) and not is_scratch(name):
                 origins.append(Origin(name, entry.path, choice, carve))
     return origins
 
@@ -90,7 +91,7 @@ def _children(folder: str, part: str) -> Iterator[tuple[str, bool]]:
         matches = re.compile(fnmatch.translate(os.path.normcase(part))).match
         for entry in _entries_or_none(folder):
             is_hidden = entry.name.startswith(".") and not part.startswith(".")
-            if not is_hidden and matches(os.path.normcase(entry.name)):
+            if not (is_hidden or is_scratch(entry.name)) and matches(os.path.normcase(entry.name)):
                 is_folder = _is_folder(entry)
                 if is_folder or _is_file(entry) or is_spirv_name(entry.name):
                     yield entry.name, is_folder

@@ -2,7 +2,7 @@
 
 One pass reads the entries' headers and seeks past their payloads; a second unpacks the modules a
 batch at a time, in order of their hashes, which spares the caller from sorting them. A damaged
-entry fails alone, and a cut-off archive gives what came before the cut.
+entry fails alone, and a cut-off archive gives what came before the cut, and a failure of its own.
 """
 
 import base64
@@ -59,7 +59,7 @@ def modules(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[
         archive = _Archive(file, prefix, budget)
         yield from archive.modules()
     if fault := stream.fault or archive.fault:
-        yield Notice(f"{name}: {salvaged(fault).cause}")
+        yield failure(name, salvaged(fault).cause)
     elif not archive.has_modules:
         yield Notice(
             f"{name}: no modules in this Fossilize archive; whitelists, last-use times and "

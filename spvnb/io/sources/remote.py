@@ -9,6 +9,7 @@ from spvnb.io.sources.folders import STORE_MARKER, WILDCARD, store_notice
 from spvnb.io.sources.model import Choice, Origin, Remote, reason
 from spvnb.io.sources.names import printable
 from spvnb.support.errors import SpirvError
+from spvnb.support.files import is_scratch
 
 URL = re.compile(r"([A-Za-z][\w+.-]+::)*[A-Za-z][\w+.-]+://")
 
@@ -93,5 +94,5 @@ def _origins(
     return origins + [
         Origin(name(path), Remote(system, path), choice, carve)
         for path, choice in files.items()
-        if not path.startswith(stores)
+        if not (path.startswith(stores) or is_scratch(path))
     ]

@@ -12,6 +12,7 @@ import numpy as np
 from spvnb.binary.diagnosis import LITTLE_MAGIC, MAGICS
 from spvnb.io.sources.model import TOO_LARGE, Failure, Found, failure
 from spvnb.support.errors import MAX_MODULE_BYTES
+from spvnb.support.files import text_of
 
 _NOT_CODE = re.compile(
     r"""//[^\n]*+ | /\*.*?(?:\*/|\Z) | "(?:[^"\\\n]|\\.)*+"? | '\\?[^\w\n]'
@@ -36,7 +37,7 @@ _DUMP_START = re.compile(r"0302 ?2307|0723 ?0203|03 02 23 07|07 23 02 03|0203 07
 
 def written_modules(data: bytes, name: str, prefix: str) -> Iterator[Found | Failure]:
     """The modules in the text file `name`; one in a named array is `prefix` and that name."""
-    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    text = text_of(data).replace("\r\n", "\n").replace("\r", "\n")
     if dump := _dump(text, name):
         yield dump
         return

@@ -15,6 +15,7 @@ from spvnb.io.sources.model import TOO_LARGE, Choice, Found, Item, Notice, failu
 from spvnb.io.sources.names import is_assembly_name, is_spirv_name, member_name
 from spvnb.io.sources.streams import CUT_OFF, Budget, Entry, Link, Stream, Trouble
 from spvnb.support.errors import MAX_ARCHIVE_DEPTH, MAX_MODULE_BYTES
+from spvnb.support.files import is_scratch
 
 _HEAD_BYTES = 512
 _FOSSILIZE = b"\x81FOSSILIZEDB"
@@ -108,7 +109,9 @@ def _plain(stream: Stream, place: Place, head: bytes) -> Iterator[Item]:
             return
     if not (place.carve or place.promises_module):
         if stream.fault and not head and place.is_decompressed:
-            yield Notice(f"{place.name}: passed over, as it is {stream.fault}")
+            yield failure(place.name, f"the file is {stream.fault}")
+        elif place.choice is Choice.MATCHED and (kind := diagnosis.wide_text(head)):
+            yield Notice(f"{place.name}: passed over, as it is {kind}")
         return
     sample = stream.peek(diagnosis.SAMPLE_BYTES)
     count = 0
@@ -130,7 +133,7 @@ def _carved(stream: Stream, place: Place) -> Iterator[Item]:
         has_any = True
         yield item
     if has_any and stream.fault:
-        yield Notice(f"{place.name}: the file is {stream.fault}; what it holds was carved")
+        yield failure(place.name, f"the file is {stream.fault}; what it holds was carved")
 
 
 def _text(data: bytes, place: Place) -> list[Item]:
@@ -154,10 +157,10 @@ def _archive(entries: Iterator[Entry], place: Place) -> Iterator[Item]:
         place.budget.spend(_MEMBER_COST)
         if isinstance(entry, Trouble):
             is_empty = False
-            yield Notice(f"{place.name}: {entry.cause}")
+            yield failure(place.name, entry.cause)
         elif isinstance(entry, Link):
             links.append(entry)
-        else:
+        elif not is_scratch(entry.path):
             name = place.prefix + member_name(entry.path)
             inner = Place(name, f"{name}/", Choice.WALKED, place.carve, place.budget, place.depth)
             for item in unpack(entry.stream, inner):

@@ -19,7 +19,7 @@ from spvnb.io.sources.model import reason
 from spvnb.io.sources.remote import URL
 from spvnb.io.store.manifest import DATA_FILE, Json, describe, is_newer, manifest_bytes
 from spvnb.support.errors import SpirvError
-from spvnb.support.files import StrPath
+from spvnb.support.files import StrPath, permissions_of
 
 _SCRATCH_FILE = re.compile(r"spvnb-[0-9a-f]{16}\.partial")
 
@@ -116,8 +116,9 @@ def _remove(folder: Path, keeping: set[str]) -> None:
 
 
 def _write(path: Path, data: bytes) -> None:
+    """A store's files take their permissions from the manifest that is being replaced."""
     scratch = path.with_name(f"spvnb-{secrets.token_hex(8)}.partial")
-    with scratch.open("xb") as file:
+    with permissions_of(path.with_name(STORE_MARKER), scratch), scratch.open("wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())

@@ -10,6 +10,7 @@ from spvnb.binary.decoder import HEADER_WORDS, MAGIC
 from spvnb.binary.decoding import decode
 from spvnb.binary.diagnosis import identify, is_assembly
 from spvnb.support.errors import SpirvError
+from spvnb.support.files import text_of
 from spvnb.text.assembler import lexing
 from spvnb.text.assembler.encoder import Encoder
 from spvnb.text.assembler.id_numbering import Numbering
@@ -33,7 +34,7 @@ def assemble_file(
     The version is that of `target_env`, or else that of a `; Version:` comment at the top.
     With `must_decode`, what spvnb could not load, such as a function left open, is an error.
     """
-    text = lexing.clean(data.decode(errors="surrogateescape"))
+    text = lexing.clean(text_of(data))
     version = _version(text, target_env)
     tokens = lexing.split(text)
     if tokens[0] == lexing.END and not text.strip():

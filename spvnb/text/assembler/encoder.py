@@ -20,6 +20,7 @@ from spvnb.text.assembler.literal_operands import literal_operand, near_match, s
 from spvnb.text.assembler.number_parsing import integer_value, number_words, quoted, untyped_word
 
 MAX_WORD_COUNT = 0xFFFF
+_SPACES = "; put spaces around it"
 _ENCODED_WIDTHS = {each >> 16: each & 0xFFFF for each in FLOAT_LAYOUTS if each >> 16 != FLOAT}
 
 
@@ -39,6 +40,10 @@ def _tables(headers: str | None) -> _Tables:
     first_steps = machine.openings[machine.opening_starts + 1]
     arrays = machine.steps, machine.jumps, machine.is_use, first_steps, machine.flags
     return _Tables._make(array.tolist() for array in arrays)
+
+
+def _described(token: str) -> str:
+    return quoted(token) if token else "the end of the text"
 
 
 class Encoder:
@@ -77,8 +82,9 @@ class Encoder:
         tokens, start = self._tokens, self.at
         result = start if tokens[start][0] == "%" else None
         if result is not None:
-            self.at += 1
-            self._expect("=", f"after {quoted(tokens[start])}")
+            if tokens[start + 1] != "=":
+                raise self._no_equals_sign()
+            self.at += 2
         name = tokens[self.at]
         spec = self._grammar.core.by_name.get(name)
         if spec is None:
@@ -231,6 +237,7 @@ class Encoder:
             self._expect(mark, form)
             value = integer_value(self._tokens[self.at])
             if value is None or not lowest <= value <= 0xFFFF:
+                self._stay_in_instruction()
                 raise SpirvError(f"expected a number from {lowest} to 65535 {form}")
             fields.append(value)
             self.at += 1
@@ -277,10 +284,23 @@ class Encoder:
 
     def _expect(self, mark: str, where: str) -> None:
         if (token := self._tokens[self.at]) != mark:
-            hint = "; put spaces around it" if mark == "=" and "=" in where + token else ""
-            found = quoted(token) if token else "the end of the text"
-            raise SpirvError(f"expected {mark!r} {where}, not {found}{hint}")
+            self._stay_in_instruction()
+            raise SpirvError(f"expected {mark!r} {where}, not {_described(token)}")
         self.at += 1
+
+    def _stay_in_instruction(self) -> None:
+        """What is missing at an instruction's end is no fault of the next, which may be far off."""
+        if self._at_instruction():
+            self.at -= 1
+
+    def _no_equals_sign(self) -> SpirvError:
+        result, token = self._tokens[self.at : self.at + 2]
+        if "=" in result:
+            return SpirvError(f"expected '=' as a word of its own in {quoted(result)}{_SPACES}")
+        self.at += 1
+        self._stay_in_instruction()
+        hint = _SPACES * ("=" in token)
+        return SpirvError(f"expected '=' after {quoted(result)}, not {_described(token)}{hint}")
 
     def _no_opcode(self, token: str, has_result: bool) -> SpirvError:
         if token == "OpUnknown":
@@ -290,9 +310,10 @@ class Encoder:
             return SpirvError(f"there is no opcode {quoted(token)}{hint}")
         if token.startswith(("//", "#", "/*")):
             hint = "; a comment starts with ;"
-        found = quoted(token) if token else "the end of the text"
+        if has_result:
+            self._stay_in_instruction()
         wanted = "an opcode" if has_result else "an opcode or %id"
-        return SpirvError(f"expected {wanted}, not {found}{hint}")
+        return SpirvError(f"expected {wanted}, not {_described(token)}{hint}")
 
     def _missing(self, name: str, role: int) -> SpirvError:
         kind, token = self._machine.role_kinds[role], self._tokens[self.at]

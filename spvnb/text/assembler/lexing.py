@@ -19,12 +19,11 @@ END = ""
 
 
 def clean(text: str) -> str:
-    """Without a byte order mark, and with LF for line ends if it was saved with CRLF, or CR.
+    """With LF for line ends if it was saved with CRLF, or CR.
 
     Embedded sources often have CRLF of their own, which must stay. So a text counts as saved with
     CRLF only if every line inside its strings ends so, and most lines outside them.
     """
-    text = text.removeprefix("\ufeff")
     if "\n" not in text:
         return text.replace("\r", "\n")
     ends, crlf = text.count("\n"), text.count("\r\n")

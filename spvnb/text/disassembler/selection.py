@@ -45,6 +45,8 @@ class Selection:
 
     def nearest_to(self, focus: Ordered, limit: int) -> Self:
         """At most `limit` positions: those closest to the focus, or else the first."""
+        if not np.isin(focus, self.positions).any():
+            return replace(self, positions=self.positions[:limit])
         closest = np.argsort(_distances(self.positions, focus), kind="stable")[:limit]
         return replace(self, positions=self.positions[np.sort(closest)])
 

@@ -2,6 +2,7 @@
 
 What the grammar does not know is spelt so that it assembles back: an unknown enumerant as `!N`,
 and an unknown opcode, or one with words left over, as `OpUnknown(opcode, word count) words...`.
+A number whose unused high bits are not as the specification asks is `!N` too.
 Bytes of a string that are not UTF-8 stay as surrogate escapes.
 """
 
@@ -12,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.numbers import F32
+from spvnb.binary.numbers import F32, SIGNED
 from spvnb.grammar import grammar_at, machine_at
 from spvnb.grammar.machine import TYPED_NUMBER
 from spvnb.ir.friendly import friendly_names
+from spvnb.ir.index import join_words
 from spvnb.ir.number_spelling import spell_number
 from spvnb.support.arrays import Rows
 
@@ -114,7 +116,7 @@ def _spell_literals(
         elif kind == "LiteralInteger":
             text = str(words[start])
         elif kind == TYPED_NUMBER:
-            text = spell_number(int(batch.contexts[row]), words[start:end].tolist())
+            text = _spell_typed(int(batch.contexts[row]), words[start:end].tolist())
         elif kind == "LiteralExtInstInteger":
             text = _extended_name(batch, row, words[start], for_spirv_as)
         elif role:
@@ -126,6 +128,16 @@ def _spell_literals(
             text = " ".join(f"!{word}" for word in words[start:end])
         texts.append(text)
     return texts, wordy
+
+
+def _spell_typed(number_format: int, words: list[int]) -> str | None:
+    """None unless the bits above the type's width are zero, or extend a signed integer's sign."""
+    width, bits = number_format & 0xFFFF, join_words(words)
+    if not 0 < width <= 32 * len(words):
+        return None
+    is_negative = number_format >> 16 == SIGNED and bits >> width - 1 & 1
+    padding = (1 << 32 * len(words) - width) - 1 if is_negative else 0
+    return spell_number(number_format, words) if bits >> width == padding else None
 
 
 def _extended_name(batch: Batch, row: int, number: int, for_spirv_as: bool) -> str | None:

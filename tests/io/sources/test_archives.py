@@ -53,7 +53,7 @@ def test_an_archive_cut_anywhere_gives_whole_modules_and_says_so(kind):
     for size in [*range(300, end, end // 23), end - 1]:
         outcome = Outcome(archive[:size])
         assert outcome.modules.items() <= MODULES.items()
-        assert "cut off" in " ".join([*outcome.notices, *outcome.failures.values()])
+        assert "cut off" in " ".join(outcome.failures.values())
         counts.append(len(outcome.modules))
     assert counts == sorted(counts)
     assert counts[-1] >= 2
@@ -63,6 +63,7 @@ def test_a_cut_off_zip_is_not_taken_for_the_zip_inside_it():
     members = [("a", ONE), ("inner.zip", zipped([("b", TWO)])), ("c.spv", THREE)]
     outcome = Outcome(zipped(members, zipfile.ZIP_STORED)[:-1000])
     assert outcome.modules == {"a": ONE, "inner.zip/b": TWO}
+    assert outcome.failures.pop("<bytes>").endswith("what it holds was read")
     assert outcome.failures == {"c.spv": "c.spv: the file is cut off"}
 
 
@@ -81,7 +82,7 @@ def test_a_damaged_tar_header_is_not_taken_for_the_end():
     archive[archive.find(b"second")] ^= 1
     outcome = Outcome(archive)
     assert outcome.modules == {"a": ONE}
-    assert "damaged before byte" in outcome.notices[0]
+    assert "damaged before byte" in outcome.failures["<bytes>"]
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")

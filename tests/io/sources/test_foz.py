@@ -3,6 +3,7 @@ import gzip
 import struct
 
 import pytest
+from click.testing import CliRunner
 from helpers.packing import (
     FOZ_HEADER,
     ONE,
@@ -24,6 +25,8 @@ from helpers.packing import (
 from hypothesis import given
 from hypothesis import strategies as st
 
+import spvnb
+from spvnb.cli import main
 from spvnb.io.sources.varints import decode
 
 A, B, C = (f"{key:016x}" for key in (0xA, 0xB, 0xC))
@@ -108,8 +111,31 @@ def test_a_damaged_entry_fails_alone(message):
 )
 def test_what_precedes_a_cut_is_kept(tail, message):
     outcome = Outcome(foz(foz_module(0xA, ONE), tail))
-    assert (outcome.modules, outcome.failures) == ({A: ONE}, {})
-    assert message in outcome.notices[0]
+    assert (outcome.modules, list(outcome.failures)) == ({A: ONE}, ["<bytes>"])
+    assert message in outcome.failures["<bytes>"]
+
+
+@pytest.mark.filterwarnings("ignore::spvnb.SpirvWarning")
+def test_a_cut_stays_on_record(tmp_path):
+    (path := tmp_path / "cache.foz").write_bytes(
+        foz(foz_module(0xA, ONE), foz_module(0xB, TWO)[:-1])
+    )
+    corpus, scan = spvnb.load(path), spvnb.scan(path)
+    corpus.save(tmp_path / "loaded")
+    scan.save(tmp_path / "scanned")
+    saved = [
+        opening(tmp_path / name)
+        for opening in (spvnb.load, spvnb.scan)
+        for name in ("loaded", "scanned")
+    ]
+    derived = [spvnb.concat([corpus, spvnb.load(TWO)]), corpus.remap()]
+    message = "the archive is cut off; what came before that point was read"
+    for each in [corpus, scan, *saved, *derived]:
+        assert each.errors[["module", "message"]].to_numpy().tolist() == [["cache.foz", message]]
+    assert CliRunner().invoke(main, ["report", str(path), "-o", tmp_path / "r.html"]).exit_code == 0
+    assert message in (tmp_path / "r.html").read_text(encoding="utf-8")
+    with pytest.raises(spvnb.SpirvError, match=r"cache\.foz: the archive is cut off"):
+        spvnb.load(path, errors="raise")
 
 
 @pytest.mark.parametrize("payload", [b"", struct.pack("<Q", 1_700_000_000), b"{\1\2driver blob"])

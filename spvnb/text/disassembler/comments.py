@@ -1,0 +1,52 @@
+"""The comments of `spirv-dis --comment`: headings, the ids behind names, and decorations."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from spvnb.binary.batch import Batch
+from spvnb.grammar import Op
+from spvnb.ir.type_names import type_opcodes
+from spvnb.text.disassembler.spelling import listed_names, spell
+from spvnb.text.disassembler.terminal import coloured
+
+
+def headings(batch: Batch, *, raw_ids: bool) -> dict[int, str]:
+    """By the position that each stands above."""
+    groups = {
+        "Debug Information": _of_class(batch, "Debug"),
+        "Annotations": set(_of_class(batch, "Annotation")) - {Op.DecorationGroup},
+        "Types, variables and constants": set(type_opcodes(batch.grammar))
+        - {Op.TypeForwardPointer},
+    }
+    found = {
+        first: title
+        for title, opcodes in groups.items()
+        for first in batch.rows_of(*opcodes)[:1].tolist()
+    }
+    names = {} if raw_ids else listed_names(batch)
+    for row in batch.rows_of(Op.Function).tolist():
+        result = int(batch.scopes.result_id[row])
+        found[row] = f"Function {names.get(result, result)}"
+    return found
+
+
+def _of_class(batch: Batch, opclass: str) -> list[int]:
+    return [
+        opcode for opcode, spec in batch.grammar.core.by_value.items() if spec.opclass == opclass
+    ]
+
+
+def remarks(batch: Batch, *, raw_ids: bool, colour: bool) -> dict[int, list[str]]:
+    """By position: the id that an `OpName` names, or what each `OpDecorate` says of a result."""
+    found = defaultdict(list)
+    rows = batch.rows_of(Op.Name)
+    for row, target in zip(rows.tolist(), batch.word_at(rows, 1).tolist(), strict=True):
+        found[row].append(f"id %{target}")
+    rows = batch.rows_of(Op.Decorate)
+    spelling = spell(batch, rows, raw_ids=raw_ids, for_spirv_as=True)
+    texts, starts = coloured(batch, spelling) if colour else spelling.texts, spelling.starts
+    targets = batch.definition_at(rows, 0)
+    for index in np.flatnonzero(targets > rows).tolist():
+        found[int(targets[index])].append(" ".join(texts[starts[index] + 1 : starts[index + 1]]))
+    return found
