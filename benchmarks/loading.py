@@ -11,7 +11,7 @@ from statistics import median
 from harness import corpus_argument, distinct_copies, race, seconds, write_files
 
 import spvnb
-from spvnb.api.statistics import STATISTICS
+from spvnb.api.results.statistics import STATISTICS
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 

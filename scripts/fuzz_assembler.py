@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 import spvnb
-from spvnb.api.words import word_view
+from spvnb.api.results.word_view import word_view
 from spvnb.text.assembler.assembling import assemble_file
 
 SLOW_SECONDS = 2

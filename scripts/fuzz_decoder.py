@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 
 import spvnb
-from spvnb.api.statistics import STATISTICS
+from spvnb.api.results.statistics import STATISTICS
 from spvnb.grammar import grammar_at
 
 OPCODES = list(grammar_at(None).core.by_value)

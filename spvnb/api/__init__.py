@@ -1,1 +1,1 @@
-"""The facades that users hold. Each topic adds its methods to `Module` and `Corpus` as a mixin."""
+"""What users hold and call. It checks their arguments and forwards to the layers below."""

@@ -10,7 +10,7 @@ from spvnb.support.errors import SpirvError
 from spvnb.text.assembler.assembling import assemble_file
 
 if TYPE_CHECKING:
-    from spvnb.api.listing import Listing
+    from spvnb.api.results.listing import Listing
 
 
 def assemble(

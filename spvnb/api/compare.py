@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from spvnb.analysis.reflect.columns import frame, schema
+from spvnb.api.base import Modules
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.opening import load
-from spvnb.api.query import Searchable
-from spvnb.api.statistics import By, by_columns
+from spvnb.api.results.statistics import By, by_columns
 from spvnb.compare.comparison import Tally, relative
 from spvnb.compare.module_counts import METRICS, count_batch, merge_counts
 from spvnb.compare.pairing_keys import Keys, name_keys, pair_up
@@ -26,7 +26,8 @@ from spvnb.support.pandas_compat import STR, lazy_copy
 from spvnb.support.parallel import map_threads
 
 if TYPE_CHECKING:
-    from spvnb.api.comparison_plots import ComparisonPlots
+    from matplotlib.axes import Axes
+
     from spvnb.api.diff import Diff
     from spvnb.views.pages.comparison import Report
 
@@ -147,8 +148,6 @@ class Comparison:
     @property
     def plot(self) -> "ComparisonPlots":
         """Pictures: `modules()`, `opcodes()`, `totals()` and `distinctive()`."""
-        from spvnb.api.comparison_plots import ComparisonPlots
-
         return ComparisonPlots(self)
 
     def save(self, path: StrPath, *, by: By = None, top: int = 20) -> None:
@@ -228,6 +227,71 @@ class Comparison:
         return comparison_html(self._report())
 
 
+class ComparisonPlots:
+    """Each method draws on `ax`, or on a new figure, and returns the axes."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+
+    def __call__(self, *, ax: "Axes | None" = None) -> "Axes":
+        """`modules()` if there are pairs, else `distinctive()`."""
+        return self.modules(ax=ax) if len(self._comparison) else self.distinctive(ax=ax)
+
+    def modules(self, metric: str = "instructions", *, ax: "Axes | None" = None) -> "Axes":
+        """A dot for each pair: how much it had, and how that changed. The extremes are named."""
+        from spvnb.views.plots import comparison_plots as plots
+
+        return plots.modules_plot(self._comparison.changes(metric), metric, ax)
+
+    def opcodes(self, *, top: int = 16, ax: "Axes | None" = None) -> "Axes":
+        """The opcodes whose totals changed most."""
+        from spvnb.views.plots import comparison_plots as plots
+
+        return plots.opcodes_plot(self._comparison.opcodes(), len(self._comparison), top, ax)
+
+    def totals(
+        self,
+        metric: str = "instructions",
+        *,
+        by: By = None,
+        top: int = 20,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """The change of `metric` in the `top` largest groups; without `by`, that of each metric."""
+        from spvnb.views.plots import comparison_plots as plots
+
+        comparison, columns = self._comparison, by_columns(by)
+        if not columns:
+            table = comparison.totals()
+            return plots.totals_plot(table, table["metric"].tolist(), "Change in the totals", ax)
+        metric = comparison._metric(metric)
+        table = comparison.totals(by=by) if metric in METRICS else comparison.opcodes(by=by)
+        table = table[table.iloc[:, len(columns)] == metric].nlargest(top, "before")
+        table = table.sort_values("relative_change", kind="stable")
+        rows = table[columns].astype(object).itertuples(index=False)
+        labels = [
+            ", ".join("none" if pd.isna(v) or v == "" else str(v) for v in row) for row in rows
+        ]
+        return plots.totals_plot(
+            table, labels, f"Change in {metric}, by {' and '.join(columns)}", ax
+        )
+
+    def distinctive(self, *, top: int = 14, ax: "Axes | None" = None) -> "Axes":
+        """Each side's share of the opcodes that set the two apart."""
+        from spvnb.views.plots import comparison_plots as plots
+
+        comparison = self._comparison
+        return plots.distinctive_plot(comparison.distinctive().head(top), comparison.distance, ax)
+
+    def __repr__(self) -> str:
+        return "<spvnb comparison plots: modules, opcodes, totals, distinctive>"
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.pages.cards import menu_card
+
+        return menu_card("plot", "Each method takes ax= and returns the axes.", self)
+
+
 def _keys(corpus: Corpus, key: str | Sequence[str] | Callable[[str], Hashable]) -> Keys:
     names = corpus._contents.names
     if callable(key):
@@ -268,6 +332,6 @@ def compare(
 def _corpus_of(side: Corpus | Module | Source) -> Corpus:
     if isinstance(side, Corpus | Module):
         return Corpus(side._contents)
-    if isinstance(side, Searchable):
+    if isinstance(side, Modules):
         raise SpirvError("a comparison is of corpora in memory, not of a scan; see its load()")
     return load(side)

@@ -92,4 +92,4 @@ def _without_folder(module: Module, folder: str) -> Module:
     rewrite = Rewrite(module._batch)
     for position, _, words in recorded:
         rewrite.replace(position, [encode(Op.String, words[1], ord("."))])
-    return module._with_words(rewrite.words()[0])
+    return Module(Contents.of(decode_one(module.name, rewrite.words()[0], module._headers)))

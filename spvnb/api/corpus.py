@@ -1,49 +1,48 @@
-"""`Corpus`: many modules, and the ways to cut, label and join them."""
+"""`Corpus`: many modules in memory, and `concat`, which joins corpora."""
 
-import hashlib
+from __future__ import annotations
+
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from spvnb.api.cards import CorpusCard
-from spvnb.api.counting import Counted
-from spvnb.api.explore import CorpusExplore
-from spvnb.api.flow import FlowTables
-from spvnb.api.ids import IdTables
+from spvnb.api import shared
+from spvnb.api.base import Loaded
 from spvnb.api.module import Module
-from spvnb.api.query import CorpusQuery, Searchable
-from spvnb.api.reflect import CorpusReflect
-from spvnb.api.remap import CorpusRemap
-from spvnb.api.selecting import selected_names
-from spvnb.api.store import CorpusStore
-from spvnb.api.tables import Tables
-from spvnb.api.text import CorpusText
+from spvnb.api.tables import EXPORTED, builders_of
+from spvnb.binary.batch import Batch
 from spvnb.io.loading import contents as loaded
-from spvnb.io.loading.summary import NAME_COLUMN, labels_table
-from spvnb.ir.tables import MODULE_COLUMNS
-from spvnb.support.errors import SpirvError
+from spvnb.io.loading.contents import Contents, errors_frame
+from spvnb.io.loading.own_columns import joined_columns, own_columns
+from spvnb.io.loading.selecting import first_of_each_binary, groups, no_such_module, selected_names
+from spvnb.io.loading.summary import labels_table
+from spvnb.io.opening import load_corpus
+from spvnb.ir.overview import class_counts
+from spvnb.support.errors import SpirvError, warn_of_refusals
+from spvnb.support.files import StrPath
+from spvnb.support.pandas_compat import STR
+from spvnb.support.parallel import map_threads, stream_with_progress
+from spvnb.transform.flags import Remap
+
+if TYPE_CHECKING:
+    from spvnb.api.results.compression import Compression
+    from spvnb.api.results.reflection import CorpusReflection
+    from spvnb.widgets.explorer import Explorer
 
 Selection = str | Iterable[str] | Iterable[bool] | Callable[[pd.DataFrame], Any]
+_CARD_COLUMNS = "folder version generator language stages size_bytes num_instructions".split()
 
 
-class Corpus(
-    CorpusCard,
-    CorpusExplore,
-    CorpusQuery,
-    CorpusReflect,
-    CorpusRemap,
-    CorpusStore,
-    CorpusText,
-    Counted,
-    FlowTables,
-    IdTables,
-    Searchable,
-    Tables,
-):
+class Corpus(Loaded):
     """An immutable set of modules with unique names, ordered by name. See `spvnb.load`."""
+
+    def __len__(self) -> int:
+        return int(self._contents.starts[-1])
 
     def __iter__(self) -> Iterator[Module]:
         return map(self._module_at, range(len(self)))
@@ -64,7 +63,40 @@ class Corpus(
     def _ipython_key_completions_(self) -> list[str]:
         return self._contents.names
 
-    def select(self, which: Selection) -> "Corpus":
+    def __repr__(self) -> str:
+        from spvnb.views.core.html import plural
+
+        instructions = sum(len(batch.opcodes) for batch in self._batches)
+        failed = f", {len(self._contents.errors):,} not loaded" if self._contents.errors else ""
+        held = f"{plural(len(self), 'module')}, {plural(instructions, 'instruction')}"
+        return f"<spvnb.Corpus of {held}{failed}>"
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.pages.cards import corpus_card
+
+        classes = sum(map_threads(class_counts, self._batches), Counter[str]())
+        modules = labels_table(self._contents, _CARD_COLUMNS)
+        return corpus_card(modules, errors_frame(self._contents.errors), classes)
+
+    # What a module or a scan has too. The tables, such as `instructions`, are listed in tables.py.
+    modules = shared.modules
+    errors = shared.errors
+    remapping = shared.remapping
+    stats = shared.stats
+    plot = shared.plot
+    markov = shared.markov
+    search = shared.search
+    show_hits = shared.show_hits
+    validate = shared.validate
+    explore_markov = shared.explore_markov
+    features = shared.features
+    similar = shared.similar
+    similarity_map = shared.similarity_map
+    outliers = shared.outliers
+
+    # Cutting and labelling
+
+    def select(self, which: Selection) -> Corpus:
         """The modules with these names, or those that a mask marks.
 
         A mask is a Series indexed by name (`corpus.modules.stages == "Vertex"`), a flag for each
@@ -73,54 +105,167 @@ class Corpus(
         chosen: Any = which(self.modules) if callable(which) else which
         return self._take(map(self._index_of, selected_names(chosen, self._contents.names)))
 
-    def _take(self, indices: Iterable[int]) -> "Corpus":
-        return Corpus(replace(self._contents.take(sorted(set(indices))), errors=[]))
-
-    def groupby(self, by: str | Sequence[str]) -> dict[Hashable, "Corpus"]:
+    def groupby(self, by: str | Sequence[str]) -> dict[Hashable, Corpus]:
         """A corpus for each value of a column of `modules`, or each tuple of several."""
-        columns = [by] if isinstance(by, str) else list(by)
-        labels = labels_table(self._contents, columns)
-        groups = labels.groupby(by if isinstance(by, str) else columns, dropna=False)
-        return {key: self._take(rows.index.tolist()) for key, rows in groups}
+        return {key: self._take(indices) for key, indices in groups(self._contents, by).items()}
 
-    def unique(self) -> "Corpus":
+    def unique(self) -> Corpus:
         """Without the modules whose bytes repeat those of an earlier one."""
-        firsts: dict[bytes, int] = {}
-        binaries = (batch.to_bytes(at) for batch in self._batches for at in range(len(batch)))
-        for index, data in enumerate(binaries):
-            firsts.setdefault(hashlib.sha256(data).digest(), index)
-        return self._take(firsts.values())
+        return self._take(first_of_each_binary(self._contents))
 
-    def assign(self, **columns: Any) -> "Corpus":
+    def assign(self, **columns: Any) -> Corpus:
         """With your own columns in `modules`, as `DataFrame.assign` takes them.
 
         A Series or dict is matched by module name, and a function is given `modules`.
         """
-        for name in columns:
-            if name in (NAME_COLUMN, *MODULE_COLUMNS):
-                raise SpirvError(f"{name!r} is one of spvnb's own columns; choose another name")
-        try:
-            table = self.modules.assign(**columns)
-        except ValueError as error:
-            raise SpirvError(f"cannot assign to {len(self):,} modules: {error}") from error
-        extras = table.drop(columns=list(MODULE_COLUMNS)).reset_index(drop=True)
-        return Corpus(replace(self._contents, extras=extras))
+        return Corpus(replace(self._contents, extras=own_columns(self.modules, columns)))
 
-    def join(self, frame: "pd.DataFrame | pd.Series[Any]", *, on: str | None = None) -> "Corpus":
+    def join(self, frame: pd.DataFrame | pd.Series[Any], *, on: str | None = None) -> Corpus:
         """With the columns of `frame` in `modules`; null for a module that it lacks.
 
         Rows are matched by name (the frame's `module` column, or else its index), or by the
         column `on`, which both must have.
         """
-        table, key = pd.DataFrame(frame), on or NAME_COLUMN
-        table = table.set_index(key) if key in table.columns else table
-        if table.index.has_duplicates:
-            repeated = table.index[table.index.duplicated()][0]
-            raise SpirvError(f"cannot join: the frame has several rows for {repeated!r}")
-        keys = labels_table(self._contents, [key])[key].astype(object)
-        if len(table) and len(keys) and not keys.isin(table.index).any():
-            raise SpirvError(f"cannot join: no row matches a {key!r} such as {keys[0]!r}")
-        return self.assign(**{str(name): rows.array for name, rows in table.reindex(keys).items()})
+        return self.assign(**joined_columns(self._contents, frame, on))
+
+    # Looking into it
+
+    def explore(self) -> Explorer[Corpus, Module]:
+        """A widget to filter the modules, watch their opcodes follow, and look into any of them.
+
+        The result's `corpus`, `module` and `position` are the selection, to read or to set, and
+        `filter(stage="Fragment")` does what the controls do.
+        """
+        from spvnb.widgets.explorer import Explorer
+
+        return Explorer(self, lambda files: Corpus(load_corpus(files, progress=False)))
+
+    def reflect(self) -> CorpusReflection:
+        """The tables of `Module.reflect` for all modules.
+
+        A module that cannot be reflected is a row of the result's `errors`, with one warning.
+        """
+        from spvnb.api.results.reflection import reflect_corpus
+
+        return reflect_corpus(self._batches)
+
+    # Remapping and duplicates
+
+    def remap(
+        self,
+        flags: Remap | int = Remap.DO_EVERYTHING,
+        *,
+        keep_names: Iterable[str] = (),
+        dense: bool = False,
+    ) -> Self:
+        """A corpus of what `Module.remap` gives for each module, with the same names and columns.
+
+        A module that is refused becomes a row of the new corpus' `errors`, with one warning.
+        """
+        from spvnb.api.results.remapping import remap
+
+        contents, errors, record = remap(self._contents, flags, keep_names, dense)
+        warn_of_refusals(errors, len(self), "remapped (see .errors)")
+        corpus = type(self)(contents)
+        corpus._kept["remapping"] = record
+        return corpus
+
+    @property
+    def fingerprints(self) -> pd.Series[str]:
+        """Each module's `fingerprint`, indexed by name."""
+        from spvnb.transform.fingerprint import fingerprints
+
+        digests = shared.chained(map_threads(fingerprints, self._batches, "Fingerprinting"))
+        names = pd.Index(self._contents.names, dtype=STR, name="module")
+        return pd.Series(digests, names, dtype=STR, name="fingerprint")
+
+    def duplicates(self, by: Literal["bytes", "fingerprint"] = "bytes") -> pd.DataFrame:
+        """One row per module that has a twin, by its exact bytes or by its fingerprint.
+
+        Columns: `group` (from 0, the largest first), `module`, `original` (the group's first
+        module by name), `copies` (the group's size), `size_bytes` and `digest`.
+        """
+        from spvnb.similarity.duplicates import duplicates_frame
+
+        if by not in ("bytes", "fingerprint"):
+            raise SpirvError(f"duplicates are found by 'bytes' or by 'fingerprint', not {by!r}")
+        digests = self.modules["sha256"] if by == "bytes" else self.fingerprints
+        return duplicates_frame(digests, np.concatenate([batch.sizes for batch in self._batches]))
+
+    def compression(
+        self,
+        *,
+        codecs: Sequence[str] = ("zlib-9", "zstd-3", "zstd-19"),
+        flags: Remap | int = Remap.DO_EVERYTHING,
+        together: bool = True,
+    ) -> Compression:
+        """The corpus' size raw, stripped, and remapped with `flags`, under each codec.
+
+        Modules are packed `together` as one stream, in order of name, or else each alone. One that
+        `remap` refuses is left out of every form, with a warning and a row in the result's
+        `errors`. `zstd-19` packs only a few MB a second.
+        """
+        from spvnb.api.results.compression import measure
+
+        return measure(self._contents, codecs, flags, together)
+
+    # Files
+
+    def save(self, folder: StrPath) -> None:
+        """Write every module's bytes, `modules` with your own columns, and `errors` as Parquet.
+
+        `spvnb.load` and `spvnb.scan` open the folder, in this and every later release. It must be
+        new, empty, or a saved corpus, which stays whole until the new one is. A column that would
+        not come back as it is raises `SpirvError` before anything is written.
+        """
+        from spvnb.io.store.writing import save_contents
+
+        save_contents(folder, self._contents)
+
+    def export(self, folder: StrPath, *, tables: str | Iterable[str] = EXPORTED) -> None:
+        """Write tables as Parquet files for other programs, such as DuckDB, Polars or Spark.
+
+        Parameters
+        ----------
+        folder
+            Where `NAME.parquet` is written for each table. It replaces a file of that name, and the
+            rest of the folder is left alone.
+        tables
+            The name of a table, several, or "all". By default `instructions`, `operands`, `modules`
+            and `errors`.
+
+        Examples
+        --------
+        >>> spvnb.examples().export("tables", tables=["modules", "loops", "resources"])
+        """
+        from spvnb.io.store.export import export
+
+        stream = partial(stream_with_progress, items=self._batches, label="Writing")
+        export(folder, builders_of(tables), stream, self._contents.extras, self._contents.errors)
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self._contents.names)}
+
+    def _index_of(self, name: str) -> int:
+        if name not in self._indices:
+            raise no_such_module(name, self._contents.names, self._contents.errors)
+        return self._indices[name]
+
+    def _module_at(self, index: int) -> Module:
+        batch, place = self._contents.locate(index)
+        module = Module(
+            Contents([batch.module(place)], self._contents.extras.iloc[index : index + 1])
+        )
+        if self.remapping:
+            module._kept["remapping"] = self.remapping._of_module(module.name)
+        return module
+
+    def _batch_named(self, name: str) -> Batch:
+        return self[name]._batch
+
+    def _take(self, indices: Iterable[int]) -> Corpus:
+        return Corpus(replace(self._contents.take(sorted(set(indices))), errors=[]))
 
 
 def concat(parts: Iterable[Corpus | Module] | Mapping[str, Corpus | Module]) -> Corpus:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from spvnb.api.base import CorpusBase
+from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.opening import read
 from spvnb.diff.diff_tables import changes_frame, ids_frame
@@ -134,7 +134,7 @@ def diff(
     for name, value in (("context", context), ("max_lines", 0 if max_lines is None else max_lines)):
         if not pd.api.types.is_integer(value) or value < 0:
             raise SpirvError(f"{name} must be a whole number from 0, not {value!r}")
-    if isinstance(before, CorpusBase) or isinstance(after, CorpusBase):
+    if isinstance(before, Corpus) or isinstance(after, Corpus):
         raise SpirvError("a diff is of two modules, not a Corpus; see spvnb.compare")
     first, second = (each if isinstance(each, Module) else read(each) for each in (before, after))
     return Diff(first, second, debug, context, max_lines, raw_ids)

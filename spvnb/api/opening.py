@@ -1,19 +1,15 @@
 """`read`, `load` and `examples`: where modules come from."""
 
-import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from spvnb.api.base import Modules
+from spvnb.api.base import Loaded
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
-from spvnb.grammar import current_headers
-from spvnb.io.loading.contents import Contents, LoadError, join
-from spvnb.io.scan.planning import load_steps, plan
+from spvnb.io.opening import load_corpus, load_module
 from spvnb.io.sources import Source
-from spvnb.support.errors import SpirvError, SpirvWarning
+from spvnb.support.errors import SpirvError
 
 
 def read(source: Source) -> Module:
@@ -21,16 +17,7 @@ def read(source: Source) -> Module:
 
     Raises `SpirvError` unless there is exactly one. What is odd about it becomes a warning.
     """
-    contents, notices = _load(source, stop_at_errors=True, carve=False, progress=False)
-    if len(contents.names) != 1:
-        place = str(source) if isinstance(source, str | Path) else None
-        advice = "use spvnb.load for a corpus" if contents.names else "; ".join(notices)
-        cause = f"holds {len(contents.names):,} modules, not one" + (advice and f"; {advice}")
-        raise SpirvError(cause, source=place)
-    module = Module(contents)
-    for message in [*notices, *(f"{module.name}: {note}" for note in module.warnings)]:
-        warnings.warn(message, SpirvWarning, stacklevel=2)
-    return module
+    return Module(load_module(source))
 
 
 def load(
@@ -49,10 +36,7 @@ def load(
     """
     check_errors_option(errors)
     _check_not_loaded(source)
-    contents, notices = _load(source, errors == "raise", carve, progress)
-    if summary := summarise_load(len(contents.names), contents.errors, notices):
-        warnings.warn(summary, SpirvWarning, stacklevel=2)
-    return Corpus(contents)
+    return Corpus(load_corpus(source, errors == "raise", carve, progress))
 
 
 def examples() -> Corpus:
@@ -67,39 +51,11 @@ def check_errors_option(errors: str) -> None:
         raise SpirvError(f"errors must be 'collect' or 'raise', not {errors!r}")
 
 
-def summarise_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str]) -> str:
-    """The one warning of a load; empty if all went well."""
-    parts = list(notices[:3])
-    if len(notices) > 3:
-        parts.append(f"and {len(notices) - 3:,} more notes like these")
-    if errors:
-        name, offset, message = min(errors, key=lambda error: error.module)
-        first = SpirvError(message, source=name, offset=offset)
-        tally = f"{len(errors):,} of {loaded + len(errors):,} modules could not be loaded"
-        parts.append(f"{tally} (see .errors); the first is {first}")
-    elif not loaded and not parts:
-        parts.append("no SPIR-V modules were found")
-    return "\n".join(parts)
-
-
 def _check_not_loaded(source: object) -> None:
     given = list(source.values()) if isinstance(source, Mapping) else source
     for kind in dict.fromkeys(map(type, given if isinstance(given, list | tuple) else [given])):
-        if issubclass(kind, Modules):
+        if issubclass(kind, Loaded):
             raise SpirvError(
                 f"a {kind.__name__} is already loaded; "
                 "spvnb.concat([...]) joins modules and corpora into one corpus"
             )
-
-
-def _load(
-    source: Source, stop_at_errors: bool, carve: bool, progress: bool | None
-) -> tuple[Contents, list[str]]:
-    parts, notices = [], []
-    with closing(load_steps(plan(source, carve=carve), current_headers(), progress)) as chunks:
-        for chunk in chunks:
-            if stop_at_errors and chunk.failures:
-                raise min(chunk.failures, key=lambda failure: failure.name).error
-            parts.append(chunk.contents)
-            notices += [notice.message for notice in chunk.notices]
-    return join(parts), notices

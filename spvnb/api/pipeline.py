@@ -7,7 +7,7 @@ import pandas as pd
 from spvnb.analysis.reflect.pipeline import pipeline_tables
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
-from spvnb.api.reflection import Reflection
+from spvnb.api.results.reflection import Reflection
 from spvnb.support.pandas_compat import lazy_copy
 
 if TYPE_CHECKING:

@@ -1,28 +1,24 @@
 """`scan`: a corpus that stays on disk and is worked on a partition at a time, by Dask."""
 
-import os
-import sys
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from spvnb.api.base import Modules
+from spvnb.api import shared
+from spvnb.api.base import Loaded, Modules, Result
 from spvnb.api.corpus import Corpus, Selection
 from spvnb.api.module import Module
-from spvnb.api.opening import check_errors_option, summarise_load
-from spvnb.api.query import Relatable, Searchable
-from spvnb.api.selecting import selected_names
-from spvnb.api.statistics import Part
+from spvnb.api.opening import check_errors_option
+from spvnb.api.tables import EXPORTED, Table, builders_of
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.contents import BATCH_BYTES, Contents, errors_frame, join
+from spvnb.io.loading.selecting import selected_names
 from spvnb.io.loading.summary import NAME_COLUMN
+from spvnb.io.opening import warn_of_load
 from spvnb.io.scan.catalogue import Catalogue
 from spvnb.io.scan.dask_frames import lazy_table
 from spvnb.io.scan.partitions import Partition, Sealed
@@ -30,7 +26,7 @@ from spvnb.io.scan.scanning import Scanner
 from spvnb.io.sources import Source
 from spvnb.io.store import export, writing
 from spvnb.ir.tables import modules_frame
-from spvnb.support.errors import SpirvError, SpirvWarning
+from spvnb.support.errors import SpirvError
 from spvnb.support.files import StrPath
 from spvnb.support.pandas_compat import lazy_copy
 
@@ -56,7 +52,7 @@ def scan(
     the folder `scratch` (by default the system's temporary one), which all workers must share.
     """
     check_errors_option(errors)
-    if isinstance(source, Modules):
+    if isinstance(source, Loaded):
         raise SpirvError("these modules are in memory already; scan their files, or a saved corpus")
     if not isinstance(partition_bytes, int | np.integer) or not 0 < partition_bytes <= 1 << 30:
         cause = f"partition_bytes must be a whole number from 1 to 2**30, not {partition_bytes!r}"
@@ -64,29 +60,13 @@ def scan(
     return Scan(Scanner(source, carve, progress, partition_bytes, scratch), errors == "raise")
 
 
-class Scan(Relatable, Searchable):
+class Scan(Modules["dd.DataFrame"]):
     """Modules with unique names, ordered by name, that stay on disk. See `spvnb.scan`."""
 
     def __init__(self, scanner: Scanner, stop_at_errors: bool) -> None:
         self._scanner, self._stop_at_errors = scanner, stop_at_errors
         self._reported: Catalogue | None = None
         self._modules: pd.DataFrame | None = None
-
-    @property
-    def _catalogue(self) -> Catalogue:
-        catalogue = self._scanner.catalogue()
-        if self._stop_at_errors and catalogue.failures:
-            raise min(catalogue.failures, key=lambda failure: failure.name).error
-        if catalogue is not self._reported:
-            self._reported, self._modules = catalogue, None
-            if summary := summarise_load(len(catalogue.names), catalogue.errors, catalogue.notices):
-                warnings.warn(summary, SpirvWarning, stacklevel=_callers_level())
-        return catalogue
-
-    def _reduce(
-        self, work: Callable[[Batch, pd.DataFrame], Part], merge: Callable[[Sequence[Part]], Part]
-    ) -> Part:
-        return self._scanner.runner.reduce(partial(_on, work), merge, self._catalogue.partitions)
 
     def __len__(self) -> int:
         return len(self._catalogue.names)
@@ -119,27 +99,23 @@ class Scan(Relatable, Searchable):
         """One row per module that could not be loaded: `module`, `offset` and `message`."""
         return errors_frame(self._catalogue.errors)
 
-    @property
-    def instructions(self) -> "dd.DataFrame":
-        """One row per instruction, as a Dask DataFrame."""
-        return self._lazy("instructions")
-
-    @property
-    def operands(self) -> "dd.DataFrame":
-        """One row per operand, as a Dask DataFrame."""
-        return self._lazy("operands")
-
-    def _lazy(self, table: str) -> "dd.DataFrame":
-        frame: dd.DataFrame = lazy_table(self._catalogue, table)
-        self._scanner.keep_scratch()  # the frame, or work that it started, may outlive the scan
-        return frame
+    # What a corpus has too. The tables of tables.py are Dask DataFrames here.
+    stats = shared.stats
+    plot = shared.plot
+    markov = shared.markov
+    search = shared.search
+    show_hits = shared.show_hits
+    features = shared.features
+    similar = shared.similar
+    similarity_map = shared.similarity_map
+    outliers = shared.outliers
 
     def map(self, function: Callable[[Module], Any]) -> "pd.Series[Any]":
         """What `function` gives for each `Module`, as a Series indexed by name.
 
         It runs on the workers. An exception that it raises gets a note of the module's name.
         """
-        values = self._reduce(partial(_map_each, function), _chained)
+        values = self._reduce(partial(_map_each, function), shared.chained)
         index = self._catalogue.names.rename(NAME_COLUMN)
         is_plain = all(map(pd.api.types.is_scalar, values))
         return pd.Series(values if is_plain else np.fromiter(values, object, len(values)), index)
@@ -147,7 +123,7 @@ class Scan(Relatable, Searchable):
     def map_partitions(self, function: Callable[[Corpus], pd.DataFrame]) -> pd.DataFrame:
         """The DataFrames that `function` gives for each partition, one below the other.
 
-        It is given a `Corpus`, so every table can be had: `lambda part: part.functions`. An index
+        It is given a `Corpus`, as in `lambda part: part.validate()`. An index
         that has a name is kept, and any other is numbered afresh.
         """
         return self._reduce(partial(_map_corpus, function), _stacked)
@@ -169,15 +145,10 @@ class Scan(Relatable, Searchable):
         parts = self._stream(writing.pack, held=32)
         writing.save(folder, parts, catalogue.extras, catalogue.errors)
 
-    def export(self, folder: StrPath) -> None:
+    def export(self, folder: StrPath, *, tables: str | Iterable[str] = EXPORTED) -> None:
         """As `Corpus.export`. The folder is on this machine."""
-        catalogue = self._catalogue
-        parts = self._stream(export.tables_of, held=4)
-        export.export(folder, parts, catalogue.extras, catalogue.errors)
-
-    def _stream(self, build: Callable[[Batch], Part], held: int) -> Iterator[Part]:
-        work = partial(_on, partial(_of_batch, build))
-        return self._scanner.runner.stream(work, self._catalogue.partitions, held)
+        catalogue, stream = self._catalogue, partial(self._stream, held=4)
+        export.export(folder, builders_of(tables), stream, catalogue.extras, catalogue.errors)
 
     def __repr__(self) -> str:
         from spvnb.views.pages.scan import scan_line
@@ -189,21 +160,46 @@ class Scan(Relatable, Searchable):
 
         return scan_card(self._scanner.status())
 
+    @property
+    def _catalogue(self) -> Catalogue:
+        catalogue = self._scanner.catalogue()
+        if self._stop_at_errors and catalogue.failures:
+            raise min(catalogue.failures, key=lambda failure: failure.name).error
+        if catalogue is not self._reported:
+            self._reported, self._modules = catalogue, None
+            warn_of_load(len(catalogue.names), catalogue.errors, catalogue.notices)
+        return catalogue
 
-def _callers_level() -> int:
-    """The `stacklevel` of the first frame outside this package, however deep the call came."""
-    package, level = str(Path(__file__).parents[1]) + os.sep, 1
-    while sys._getframe(level).f_code.co_filename.startswith(package):
-        level += 1
-    return level
+    def _reduce(
+        self,
+        work: Callable[[Batch, pd.DataFrame], Result],
+        merge: Callable[[Sequence[Result]], Result],
+    ) -> Result:
+        return self._scanner.runner.reduce(partial(_on, work), merge, self._catalogue.partitions)
+
+    def _stream(self, build: Callable[[Batch], Result], held: int) -> Iterator[Result]:
+        work = partial(_on, partial(_of_batch, build))
+        return self._scanner.runner.stream(work, self._catalogue.partitions, held)
+
+    def _table(self, table: Table) -> "dd.DataFrame":
+        frame: dd.DataFrame = lazy_table(self._catalogue, table.name, table.rows)
+        self._scanner.keep_scratch()  # The frame, or work that it started, may outlive the scan.
+        return frame
+
+    @property
+    def _headers(self) -> str | None:
+        return self._scanner.headers
+
+    def _batch_named(self, name: str) -> Batch:
+        return self[name]._batch
 
 
-def _on(work: Callable[[Batch, pd.DataFrame], Part], sealed: Sealed[Partition]) -> Part:
+def _on(work: Callable[[Batch, pd.DataFrame], Result], sealed: Sealed[Partition]) -> Result:
     partition = sealed.open()
     return work(partition.load(), partition.extras)
 
 
-def _of_batch(build: Callable[[Batch], Part], batch: Batch, _: pd.DataFrame) -> Part:
+def _of_batch(build: Callable[[Batch], Result], batch: Batch, _: pd.DataFrame) -> Result:
     return build(batch)
 
 
@@ -220,10 +216,6 @@ def _map_each(function: Callable[[Module], Any], batch: Batch, extras: pd.DataFr
             error.add_note(f"in the function given to map, on the module {module.name!r}")
             raise
     return values
-
-
-def _chained(parts: Sequence[list[Any]]) -> list[Any]:
-    return list(chain.from_iterable(parts))
 
 
 def _map_corpus(

@@ -31,7 +31,7 @@ def command(
     """
     from spvnb.analysis.control import cfg
     from spvnb.analysis.control.function_lookup import find_function
-    from spvnb.api.graph import Graph
+    from spvnb.api.results.graph import Graph
     from spvnb.views.graphs import control_flow as drawing
 
     batch, is_picture = read_module(file)._batch, Path(output).suffix.lower() in _PICTURES

@@ -39,7 +39,7 @@ def command(
     FILE may be in any form that holds one module: binary, compressed, a C array, a hex dump.
     An output whose name ends in .html gets the whole listing as a linked page.
     """
-    from spvnb.api.excerpt import is_page
+    from spvnb.api.results.excerpt import is_page
 
     listing = read_module(file).disassemble(
         raw_ids=flags["raw_id"],

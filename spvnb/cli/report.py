@@ -29,7 +29,7 @@ def command(paths: tuple[str, ...], output: str, title: str | None, by: str) -> 
     matplotlib.use("agg")
 
     from spvnb.api.opening import load
-    from spvnb.api.report import report
+    from spvnb.cli.report_contents import report
 
     corpus = load([source_of(path) for path in paths])
     if not len(corpus) and corpus.errors.empty:

@@ -1,4 +1,4 @@
-"""The `modules` table, a column at a time, and what `detailed_instructions` adds."""
+"""The `modules` table, a column at a time, and `detailed_instructions`."""
 
 import hashlib
 from collections.abc import Callable, Iterable
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spvnb.binary.batch import Batch
+from spvnb.binary.frames import instructions_frame
 from spvnb.binary.oddities import module_warnings
 from spvnb.binary.series import name_column, text_column
 from spvnb.grammar import Op
@@ -77,10 +78,11 @@ def modules_frame(batch: Batch, names: Iterable[str] = MODULE_COLUMNS) -> pd.Dat
     return pd.DataFrame(columns, index=pd.RangeIndex(len(batch)), copy=False)
 
 
-def details_frame(batch: Batch) -> pd.DataFrame:
+def detailed_instructions_frame(batch: Batch) -> pd.DataFrame:
     details = {
         "type": result_types(batch, type_names(batch)),
         "ext_instruction": ext_instructions(batch).instructions,
         "name": result_names(batch),
     }
-    return pd.DataFrame({key: text_column(texts.at(slice(None))) for key, texts in details.items()})
+    columns = {key: text_column(texts.at(slice(None))) for key, texts in details.items()}
+    return instructions_frame([batch]).assign(**columns)

@@ -1,7 +1,11 @@
 """The one error root, the one warning class, and the limits that input is held to."""
 
 import difflib
-from collections.abc import Iterable
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 MAX_MODULE_BYTES = 256 << 20
 MAX_ARCHIVE_DEPTH = 3
@@ -58,3 +62,17 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     """The end of a message about a misspelt name: "; did you mean 'X'?", or nothing."""
     close = difflib.get_close_matches(name, list(choices), n=1)
     return f"; did you mean {close[0]!r}?" if close else ""
+
+
+def warn(message: str) -> None:
+    """A `SpirvWarning` that points at the user's own line, however deep the call came."""
+    package, level = str(Path(__file__).parents[1]) + os.sep, 1
+    while sys._getframe(level - 1).f_code.co_filename.startswith(package):
+        level += 1
+    warnings.warn(message, SpirvWarning, stacklevel=level)
+
+
+def warn_of_refusals(errors: Sequence[SpirvError], total: int, what: str) -> None:
+    """One warning for all the modules that could not be `what`, such as "remapped"."""
+    if errors:
+        warn(f"{len(errors):,} of {total:,} modules could not be {what}, such as {errors[0]}")

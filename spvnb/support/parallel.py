@@ -4,13 +4,15 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from functools import cache
-from threading import current_thread
+from threading import current_thread, main_thread
 from typing import TypeVar
 
 import numba
 
 from spvnb.support.errors import SpirvError
+from spvnb.support.progress import with_progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -53,5 +55,22 @@ def stream_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Gen
             future.cancel()
 
 
-def map_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    return [work(items[0])] if len(items) == 1 else list(stream_threads(work, items))
+def stream_with_progress(
+    work: Callable[[Item], Result], items: Sequence[Item], label: str, unit: str = "batches"
+) -> Generator[Result]:
+    """As `stream_threads`, with a bar once the user has waited a while."""
+    show = None if current_thread() is main_thread() else False
+    with closing(stream_threads(work, items)) as results:
+        yield from with_progress(results, label, unit, show, len(items))
+
+
+def map_threads(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    label: str = "Computing",
+    unit: str = "batches",
+) -> list[Result]:
+    """All the results, with a bar if they take long. Ctrl-C drops the items not yet begun."""
+    if len(items) == 1:
+        return [work(items[0])]
+    return list(stream_with_progress(work, items, label, unit))

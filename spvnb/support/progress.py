@@ -18,16 +18,18 @@ def is_watched() -> bool:
 
 
 def with_progress(
-    items: Iterable[Item], label: str, unit: str, show: bool | None
+    items: Iterable[Item], label: str, unit: str, show: bool | None = None, total: int | None = None
 ) -> Iterable[Item]:
     """`show` None means where `is_watched`."""
+    total = len(items) if isinstance(items, Sized) else total
     if show is None:
-        return _tracked(items, label, unit, QUIET_SECONDS) if is_watched() else items
-    return _tracked(items, label, unit, 0) if show else items
+        return _tracked(items, label, unit, total, QUIET_SECONDS) if is_watched() else items
+    return _tracked(items, label, unit, total, 0) if show else items
 
 
-def _tracked(items: Iterable[Item], label: str, unit: str, delay: float) -> Iterator[Item]:
-    total = len(items) if isinstance(items, Sized) else None
+def _tracked(
+    items: Iterable[Item], label: str, unit: str, total: int | None, delay: float
+) -> Iterator[Item]:
     rest, done, deadline = iter(items), 0, time.monotonic() + delay
     # tqdm's own delay would leave an empty widget in the output of every quick cell.
     while time.monotonic() < deadline:

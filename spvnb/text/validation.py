@@ -27,7 +27,9 @@ def validation_table(
         version_word(target_env)
     arguments = [*(["--target-env", target_env] if target_env else []), *flags, "-"]
     modules = [(batch, index) for batch in batches for index in range(len(batch))]
-    verdicts = map_threads(lambda module: _judge(*module, arguments), modules)
+    verdicts = map_threads(
+        lambda module: _judge(*module, arguments), modules, "Validating", "modules"
+    )
     names = [batch.names[index] for batch, index in modules]
     table = pd.DataFrame(verdicts, columns=["valid", "position", "message"])
     table.insert(0, "module", pd.Series(name_column(np.arange(len(names)), names.__getitem__)))

@@ -6,7 +6,7 @@ from handmade import binary, op
 from matplotlib import pyplot
 
 import spvnb
-from spvnb.api.statistics import STATISTICS
+from spvnb.api.results.statistics import STATISTICS
 
 
 @pytest.fixture(autouse=True)

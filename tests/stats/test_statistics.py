@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spvnb
-from spvnb.api.statistics import STATISTICS
+from spvnb.api.results.statistics import STATISTICS
 from spvnb.grammar import grammar_at
 
 name_of = grammar_at(None).opcode_name

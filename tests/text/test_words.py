@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spvnb
-from spvnb.api.words import word_view
+from spvnb.api.results.word_view import word_view
 
 TEXT = """OpName %1 "abcde"  %1 = OpTypeInt 64 0  %2 = OpConstant %1 0x500000007
 %3 = OpFunction %1 None %9  %4 = OpLabel  %5 = OpIAdd %1 %2 %2  OpReturnValue %5  OpFunctionEnd"""

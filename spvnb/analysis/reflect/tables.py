@@ -17,7 +17,7 @@ from spvnb.analysis.reflect.resources import BUFFERS, INTERFACE, Resource, seman
 from spvnb.analysis.reflect.types import first
 from spvnb.analysis.reflect.usage import READ, WRITE, Path
 from spvnb.binary import numbers
-from spvnb.binary.batch import Batch
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.ir.folding import Value, number_bits, number_format_of, spec_constants
 from spvnb.ir.index import Decorations
 from spvnb.support.errors import SpirvError
@@ -280,6 +280,7 @@ def module_table(name: str, analysis: Analysis) -> pd.DataFrame:
     return table.frame()
 
 
+@per_batch
 def batch_tables(batch: Batch) -> tuple[dict[str, pd.DataFrame], dict[str, SpirvError]]:
     """Every table, and by name the errors of the modules that are in none of them."""
     tables = {name: table() for name, table in TABLES.items()}
@@ -318,3 +319,8 @@ def spec_constants_frame(batch: Batch) -> pd.DataFrame:
 def active_ranges(batch: Batch) -> pd.DataFrame:
     """One row per part of a buffer that an entry point may read or write, with its bytes."""
     return batch_tables(batch)[0]["active_ranges"]
+
+
+def refusals(batch: Batch) -> list[SpirvError]:
+    """The errors of the modules that cannot be reflected, and so are in no table."""
+    return list(batch_tables(batch)[1].values())

@@ -36,4 +36,4 @@ def module_labels(batch: Batch, extras: pd.DataFrame, columns: Sequence[str]) ->
 
 def labels_table(contents: Contents, columns: Sequence[str]) -> pd.DataFrame:
     """`module_labels` for every module, which is far cheaper than all of `modules`."""
-    return concat_frames([module_labels(*part, columns) for part in contents.parts])
+    return concat_frames(map_threads(lambda part: module_labels(*part, columns), contents.parts))

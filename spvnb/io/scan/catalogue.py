@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spvnb.io.loading.contents import LoadError
+from spvnb.io.loading.selecting import no_such_module
 from spvnb.io.scan.partitions import Holder, Partition, Sealed
 from spvnb.io.scan.planning import Step
 from spvnb.io.scan.running import Runner
@@ -20,7 +21,6 @@ from spvnb.io.scan.survey import Findings, survey
 from spvnb.io.sources import Failure, Origin, unique_names
 from spvnb.io.store.reading import Piece, Saved
 from spvnb.io.store.writing import cuts
-from spvnb.support.errors import NotFoundError, did_you_mean
 from spvnb.support.pandas_compat import STR
 
 _FEWEST_TASKS = 32  # so that a few large archives go to different workers
@@ -49,7 +49,7 @@ class Catalogue:
         """At least one partition, with these modules and no others."""
         indices = self.names.get_indexer(pd.Index(names, dtype=STR))
         if (indices < 0).any():
-            raise self._not_found(names[int(indices.argmin())])
+            raise no_such_module(names[int(indices.argmin())], self.names, self.errors)
         indices = np.unique(indices)
         chosen = []
         for partition, run in zip(self.partitions, self.runs, strict=True):
@@ -57,13 +57,6 @@ class Catalogue:
             if end > first:
                 chosen.append(partition.open().only((indices[first:end] - run.start).tolist()))
         return [Sealed(part) for part in chosen or [self.partitions[0].open().only([])]]
-
-    def _not_found(self, name: str) -> NotFoundError:
-        for module, offset, message in self.errors:
-            if module == name:
-                return NotFoundError(f"failed to load: {message}", source=name, offset=offset)
-        hint = did_you_mean(str(name), self.names[:20_000])
-        return NotFoundError(f"no module is named {name!r}{hint}")
 
 
 def build_catalogue(

@@ -1,56 +1,68 @@
-"""The `instructions` and `operands` of a scan as Dask DataFrames, indexed as those of a corpus."""
+"""The tables of a scan as Dask DataFrames."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spvnb.binary.frames import instructions_frame, operands_frame
+from spvnb.binary.batch import Batch
 from spvnb.io.scan.catalogue import Catalogue
 from spvnb.io.scan.partitions import Partition, Sealed
 from spvnb.io.scan.running import import_dask
 from spvnb.support.pandas_compat import STR
 
-_BUILDERS = {"instructions": instructions_frame, "operands": operands_frame}
 
+def lazy_table(catalogue: Catalogue, name: str, build: Callable[[Batch], pd.DataFrame]) -> Any:
+    """The table that `build` gives for each partition.
 
-def lazy_table(catalogue: Catalogue, table: str) -> Any:
-    """The categories of `module` and `text` are left unknown: they may be millions."""
+    The catalogue has counted the rows of `instructions` and `operands` and seen their opcodes, so
+    those are indexed as a corpus' are. Each partition of another table numbers its rows from 0.
+    """
     frames = import_dask("dask.dataframe")
-    dtypes = {
-        key.partition(".")[2]: pd.CategoricalDtype(pd.Index(names, dtype=STR))
-        for key, names in catalogue.present.items()
-        if key.startswith(table)
+    known = {
+        key.partition(".")[2]: pd.Index(values, dtype=STR)
+        for key, values in catalogue.present.items()
+        if key.partition(".")[0] == name
     }
-    build = partial(_frame, table, dtypes)
-    empty = build(Sealed(catalogue.partitions[0].open().only([])), 0)
-    unknown = [name for name in ("module", "text") if name in empty]
-    meta = frames.utils.clear_known_categories(empty, unknown, index=False)
-
-    firsts = np.r_[0, np.cumsum(catalogue.rows[table])].tolist()
-    held = [
-        (partition, firsts[run.start])
-        for partition, run in zip(catalogue.partitions, catalogue.runs, strict=True)
-        if firsts[run.stop] > firsts[run.start]
+    rows = partial(_rows, build, known)
+    empty = rows(Sealed(catalogue.partitions[0].open().only([])), 0)
+    unknown = [
+        column
+        for column, dtype in empty.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered and column not in known
     ]
-    partitions, starts = zip(*held or [(catalogue.partitions[0], 0)], strict=True)
-    divisions = (*starts, firsts[-1] - 1) if held else None
+    partitions, starts, divisions = _numbering(catalogue, name)
     return frames.from_map(
-        build,
-        list(partitions),
-        list(starts),
-        meta=meta,
+        rows,
+        partitions,
+        starts,
+        meta=frames.utils.clear_known_categories(empty, unknown, index=False),
         divisions=divisions,
-        label=table,
+        label=name,
         enforce_metadata=False,
     )
 
 
-def _frame(
-    table: str, dtypes: dict[str, pd.CategoricalDtype], partition: Sealed[Partition], start: int
+def _numbering(
+    catalogue: Catalogue, name: str
+) -> tuple[list[Sealed[Partition]], list[int], tuple[int, ...] | None]:
+    """The partitions that may have rows, the index of each one's first row, and the divisions."""
+    if name not in catalogue.rows or not catalogue.rows[name].any():
+        return catalogue.partitions, [0] * len(catalogue.partitions), None
+    firsts = np.r_[0, np.cumsum(catalogue.rows[name])].tolist()
+    held = [at for at, run in enumerate(catalogue.runs) if firsts[run.stop] > firsts[run.start]]
+    starts = [firsts[catalogue.runs[at].start] for at in held]
+    return [catalogue.partitions[at] for at in held], starts, (*starts, firsts[-1] - 1)
+
+
+def _rows(
+    build: Callable[[Batch], pd.DataFrame],
+    categories: "dict[str, pd.Index[str]]",
+    partition: Sealed[Partition],
+    start: int,
 ) -> pd.DataFrame:
-    frame = _BUILDERS[table]([partition.open().load()])
-    for name, dtype in dtypes.items():
-        frame[name] = frame[name].cat.set_categories(dtype.categories)
-    return frame.set_axis(pd.RangeIndex(start, start + len(frame)))
+    frame = build(partition.open().load())
+    columns = {name: frame[name].cat.set_categories(each) for name, each in categories.items()}
+    return frame.assign(**columns).set_axis(pd.RangeIndex(start, start + len(frame)))

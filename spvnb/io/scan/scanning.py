@@ -43,7 +43,7 @@ class Scanner:
         self._label = printable(str(source)) if isinstance(source, str | PurePath) else ""
         self._steps = plan(source, carve=carve)
         self._stores = [step for step in self._steps if isinstance(step, Saved)]
-        self._headers, self._partition_bytes = current_headers(), partition_bytes
+        self.headers, self._partition_bytes = current_headers(), partition_bytes
         self._checksums = self._current_checksums()
         self._catalogue: Catalogue | None = None
         self._lock = threading.Lock()
@@ -61,7 +61,7 @@ class Scanner:
             checksums = self._current_checksums()
             if self._catalogue is None or checksums != self._checksums:
                 self._catalogue = build_catalogue(
-                    self._steps, self._headers, self._partition_bytes, self._scratch, self.runner
+                    self._steps, self.headers, self._partition_bytes, self._scratch, self.runner
                 )
                 self._checksums = checksums
             return self._catalogue

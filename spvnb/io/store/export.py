@@ -1,16 +1,15 @@
-"""The tables of a corpus as Parquet files for other programs, written a batch at a time."""
+"""Tables as Parquet files for other programs, written a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from itertools import chain
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from spvnb.binary.batch import Batch
-from spvnb.binary.frames import instructions_frame, operands_frame
 from spvnb.io.loading.contents import LoadError, errors_frame
 from spvnb.io.sources.model import reason
 from spvnb.io.store.columns import parquet_bytes, storable_columns
@@ -19,60 +18,86 @@ from spvnb.io.store.writing import modules_table, summary_table
 from spvnb.support.errors import SpirvError
 from spvnb.support.files import StrPath, replacing
 
-_NAMES = pa.dictionary(pa.int32(), pa.large_string())
+Builders = Mapping[str, Callable[[Batch], pd.DataFrame] | None]
+"""What builds each table, by name. `modules` and `errors` need no function."""
+Rows = dict[str, pa.Table]
 
 
-class Exported(NamedTuple):
-    instructions: pa.Table
-    operands: pa.Table
-    summary: pa.Table
+class ParquetFile:
+    """A file that grows by the rows of one batch after another."""
 
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._writer: Any = None
 
-def tables_of(batch: Batch) -> Exported:
-    frames = instructions_frame([batch]), operands_frame([batch])
-    return Exported(_arrow(frames[0]), _arrow(frames[1]), summary_table(batch))
+    def add(self, rows: pa.Table) -> None:
+        from pyarrow import parquet
+
+        if self._writer is None:
+            self._writer = parquet.ParquetWriter(self._path, rows.schema, compression="zstd")
+        schema = pa.unify_schemas([self._writer.schema, rows.schema], promote_options="permissive")
+        if schema != self._writer.schema:
+            # An instruction with over 32,767 operands widens a column, so the file starts again.
+            self.close()
+            earlier = parquet.ParquetFile(pa.BufferReader(self._path.read_bytes()))
+            self._writer = parquet.ParquetWriter(self._path, rows.schema, compression="zstd")
+            for group in range(earlier.num_row_groups):
+                self._writer.write_table(earlier.read_row_group(group).cast(rows.schema))
+        self._writer.write_table(rows.cast(self._writer.schema))
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
 
 
 def export(
-    target: StrPath, parts: Iterable[Exported], extras: pd.DataFrame, errors: Sequence[LoadError]
+    target: StrPath,
+    builders: Builders,
+    stream: Callable[[Callable[[Batch], Rows]], Iterable[Rows]],
+    extras: pd.DataFrame,
+    errors: Sequence[LoadError],
 ) -> None:
-    """No file takes its place until all four are written."""
-    folder, columns = local_folder(target), storable_columns(extras)
-    with ExitStack() as files:
+    """`stream` gives what a function makes of each batch. No file changes until all are written."""
+    folder = local_folder(target)
+    own_columns = storable_columns(extras) if "modules" in builders else {}
+    with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             paths = {
-                name: files.enter_context(replacing(folder / f"{name}.parquet"))
-                for name in ("instructions", "operands", "modules", "errors")
+                name: stack.enter_context(replacing(folder / f"{name}.parquet"))
+                for name in builders
             }
-            summaries = _write_rows(iter(parts), paths["instructions"], paths["operands"])
-            paths["modules"].write_bytes(parquet_bytes(modules_table(summaries, columns)))
-            paths["errors"].write_bytes(parquet_bytes(_arrow(errors_frame(errors))))
+            summaries = []
+            with ExitStack() as open_files:
+                files = {
+                    name: open_files.enter_context(closing(ParquetFile(paths[name])))
+                    for name, build in builders.items()
+                    if build
+                }
+                for part in stream(partial(_rows, builders)):
+                    summaries.append(part.get("modules"))
+                    for name, file in files.items():
+                        file.add(part[name])
+            if "modules" in paths:
+                paths["modules"].write_bytes(parquet_bytes(modules_table(summaries, own_columns)))
+            if "errors" in paths:
+                paths["errors"].write_bytes(parquet_bytes(to_arrow(errors_frame(errors))))
         except OSError as error:
             raise SpirvError(f"cannot export: {reason(error)}", source=str(target)) from error
 
 
-def _write_rows(parts: Iterator[Exported], instructions: Path, operands: Path) -> list[pa.Table]:
-    """Gives the parts' summaries."""
-    from pyarrow.parquet import ParquetWriter
-
-    first, summaries = next(parts), []
-    with (
-        ParquetWriter(instructions, first.instructions.schema, compression="zstd") as by_row,
-        ParquetWriter(operands, first.operands.schema, compression="zstd") as by_operand,
-    ):
-        for part in chain([first], parts):
-            by_row.write_table(part.instructions)
-            by_operand.write_table(part.operands)
-            summaries.append(part.summary)
-    return summaries
-
-
-def _arrow(frame: pd.DataFrame) -> pa.Table:
+def to_arrow(frame: pd.DataFrame) -> pa.Table:
     """With one type for all categoricals, whose codes are otherwise as narrow as a batch allows."""
     table = pa.Table.from_pandas(frame, preserve_index=False)
     fields = [
-        field.with_type(_NAMES) if pa.types.is_dictionary(field.type) else field
+        field.with_type(pa.dictionary(pa.int32(), pa.large_string(), field.type.ordered))
+        if pa.types.is_dictionary(field.type)
+        else field
         for field in table.schema
     ]
     return table.cast(pa.schema(fields, table.schema.metadata))
+
+
+def _rows(builders: Builders, batch: Batch) -> Rows:
+    rows = {name: to_arrow(build(batch)) for name, build in builders.items() if build}
+    return rows | ({"modules": summary_table(batch)} if "modules" in builders else {})

@@ -18,7 +18,7 @@ from spvnb.io.store.transaction import Transaction, replacing_store
 from spvnb.ir.tables import modules_frame
 from spvnb.support.files import StrPath
 from spvnb.support.pandas_compat import STR
-from spvnb.support.parallel import map_threads, stream_threads
+from spvnb.support.parallel import map_threads, stream_with_progress
 
 _BINARY_OPTIONS = {
     "compression_level": 7,  # a sixth smaller than level 3; higher levels gain little
@@ -51,9 +51,10 @@ def save_contents(folder: StrPath, contents: Contents) -> None:
     def parts() -> Iterator[Packed]:
         summary = pa.concat_tables(map_threads(summary_table, contents.batches))
         owners = [(batch, index) for batch in contents.batches for index in range(len(batch))]
-        yield from stream_threads(
+        yield from stream_with_progress(
             lambda run: _pack(summary[run], [batch.to_bytes(at) for batch, at in owners[run]]),
             cuts(summary["size_bytes"].to_numpy(), BATCH_BYTES),
+            "Saving",
         )
 
     save(folder, parts(), contents.extras, contents.errors)

@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
+import pandas as pd
+
 from spvnb.binary.batch import Batch
+from spvnb.binary.series import name_column
 from spvnb.ir.friendly import friendly_names
 from spvnb.text.disassembler.tokens import instruction_tokens
 from spvnb.views.core.html import cut, plural
@@ -63,3 +66,10 @@ def excerpt(positions: list[int], limit: int | None, wanted: Collection[int]) ->
 
 def gap_line(count: int) -> Line:
     return [Token(f"… {plural(count, 'more instruction')}", "comment")]
+
+
+def with_text(batch: Batch, table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a column `text`: the listing's line for each `position`."""
+    positions = table["position"].unique().tolist()
+    texts = dict(zip(positions, plain_lines(batch, positions), strict=True))
+    return table.assign(text=name_column(table["position"], texts.get))

@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from spvnb.support.errors import SpirvError
 from spvnb.views.core.html import plural
 from spvnb.views.graphs.blocks import BlockNodes, Emphasis, function_title
 from spvnb.views.graphs.code import aligned, code_lines, excerpt, gap_line, spelt
+from spvnb.views.graphs.emphasis import emphasis_in, named_blocks
 from spvnb.views.graphs.engine import Cluster, Edge, GraphModel, LegendEntry, Node, Tone
 from spvnb.views.graphs.exploring import EDGES_PER_NODE
 from spvnb.views.graphs.folding import Outline, Part, fold
@@ -38,6 +40,23 @@ class Options:
     within: int | None = None
     max_blocks: int | None = MAX_BLOCKS
     max_lines: int | None = MAX_LINES
+
+
+def focus(
+    batch: Batch,
+    options: Options,
+    function: int | str | None,
+    highlight: Any,
+    positions: Any,
+    shade: Any,
+    unfold: Any,
+    within: Any,
+) -> tuple[int, Options]:
+    """The function to draw, and `options` with the blocks that a user named in `Module.cfg`."""
+    opened, inside = named_blocks(batch, unfold), named_blocks(batch, within)
+    number, emphasis = emphasis_in(batch, function, highlight, positions, shade, opened | inside)
+    header = _header_around(batch, number, min(inside)) if inside else None
+    return number, replace(options, emphasis=emphasis, unfold=opened, within=header)
 
 
 def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
@@ -99,7 +118,7 @@ def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
     )
 
 
-def header_around(batch: Batch, function: int, block: int) -> int:
+def _header_around(batch: Batch, function: int, block: int) -> int:
     header = int(constructs(batch).innermost[block])
     if header not in cfg.functions(batch).blocks_of(function):
         name, title = (

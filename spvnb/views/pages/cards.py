@@ -9,6 +9,7 @@ import pandas as pd
 from spvnb.ir.overview import Overview
 from spvnb.views.core import palette
 from spvnb.views.core.html import cut, render
+from spvnb.views.core.wording import class_label
 
 _MIX_CLASSES = 8
 _BREAKDOWNS = {
@@ -18,10 +19,6 @@ _BREAKDOWNS = {
     "folder": "Folders",
 }
 _BREAKDOWN_ROWS = 5
-
-
-def class_label(opclass: str) -> str:
-    return opclass.replace("_", " ").replace("-", " ").capitalize()
 
 
 def _mix(classes: Counter[str]) -> list[tuple[str, float, str]]:

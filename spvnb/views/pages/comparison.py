@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from spvnb.views.core import palette
 from spvnb.views.core.html import cut, format_share, frame_table, macros, plural, printable, render
+from spvnb.views.core.wording import signed, signed_share
 
 _MAX_GROUPS = 40
 _CHANGES = ("change", "relative_change", "affected_relative_change")
@@ -50,18 +51,6 @@ class _Section(NamedTuple):
     note: str
     table: pd.DataFrame
     is_open: bool = True
-
-
-def signed(value: int) -> str:
-    return f"{value:+,}".replace("-", "−") if value else "0"
-
-
-def signed_share(fraction: float) -> str:
-    """+1.25%, with more digits where fewer would round a change to nothing."""
-    if fraction == 0 or math.isinf(fraction):
-        return "new" if fraction else "0%"
-    digits = 1 if abs(fraction) >= 0.01 else 1 - math.floor(math.log10(abs(100 * fraction)))
-    return f"{fraction:+,.{digits}%}".replace("-", "−")
 
 
 _FORMATS: dict[str, Callable[[Any], str]] = {

@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spvnb.analysis.control.cfg import functions
+from spvnb.analysis.control.function_lookup import find_function
 from spvnb.binary.batch import Batch
 from spvnb.ir.names import is_debug
 from spvnb.ir.source import source_files
-from spvnb.ir.source_map import SourceMap
+from spvnb.ir.source_map import SourceMap, source_map
+from spvnb.support.errors import SpirvError
 from spvnb.views.core.html import cut, plural, printable, render
 from spvnb.views.pages.code_lines import CodeLine, code_lines
 
@@ -95,3 +98,15 @@ def _shortened(row: Row) -> Row:
     if len(lines) > _IDLE_LINES:
         lines = [*lines[:kept], (0, f"⋯ {len(lines) - 2 * kept:,} more lines"), *lines[-kept:]]
     return Row(lines, row.code)
+
+
+def mapped_source(batch: Batch, function: str | int | None) -> SourceMap:
+    """The source map of the module, or of one function."""
+    found = source_map(batch)
+    if not len(found.positions):
+        cause = "no instruction has a source line; compile it with debug information (-g)"
+        raise SpirvError(cause, source=batch.names[0])
+    if function is None:
+        return found
+    kept = functions(batch).at(found.positions) == find_function(batch, function)
+    return SourceMap._make(column[kept] for column in found)

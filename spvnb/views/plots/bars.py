@@ -11,7 +11,7 @@ from matplotlib.ticker import MultipleLocator
 from spvnb.grammar import current_headers, grammar_at
 from spvnb.views.core import grouping, palette
 from spvnb.views.core.html import format_bytes, format_number, format_share, plural
-from spvnb.views.pages.cards import class_label
+from spvnb.views.core.wording import class_label
 from spvnb.views.plots import figures
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from spvnb.views.core import palette
 from spvnb.views.core.html import cut, plural
-from spvnb.views.pages.comparison import signed, signed_share
+from spvnb.views.core.wording import signed, signed_share
 from spvnb.views.plots import figures
 from spvnb.views.plots.figures import FONT_SIZE, MUTED, TEXT, literal
 

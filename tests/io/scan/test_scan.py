@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import spvnb
-from spvnb.api.statistics import STATISTICS
+from spvnb.api.results.statistics import STATISTICS
 
 pytestmark = pytest.mark.filterwarnings("ignore::spvnb.SpirvWarning")
 

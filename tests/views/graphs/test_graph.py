@@ -11,7 +11,7 @@ from browser import OVERFLOWS, THEMES, chromium, show
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spvnb.api.graph import Graph
+from spvnb.api.results.graph import Graph
 from spvnb.support.errors import SpirvError
 from spvnb.views.core import palette
 from spvnb.views.graphs.engine import (

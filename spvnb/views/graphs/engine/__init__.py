@@ -1,4 +1,4 @@
-"""The one engine that draws graphs. Build a `GraphModel`; `spvnb.api.graph.Graph` does the rest.
+"""The one engine that draws graphs. Build a `GraphModel`; `spvnb.Graph` does the rest.
 
     model = GraphModel(
         "main",

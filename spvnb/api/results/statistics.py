@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any
 
 import pandas as pd
 
+from spvnb.api.base import Modules
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.summary import module_labels
 from spvnb.stats import counting, descriptors, headers, idioms, instructions, operands
@@ -13,23 +14,13 @@ from spvnb.stats.counting import Counts, Statistic
 from spvnb.support.errors import NotFoundError, did_you_mean
 
 By = str | Sequence[str] | None
-Part = TypeVar("Part")
-
-
-class Reducible(Protocol):
-    """Modules that can be worked on a batch at a time, in memory or on a cluster."""
-
-    def _reduce(
-        self, work: Callable[[Batch, pd.DataFrame], Part], merge: Callable[[Sequence[Part]], Part]
-    ) -> Part:
-        """Merge, in order, what `work` gives for each batch and its `Contents.extras`."""
 
 
 def by_columns(by: By) -> list[str]:
     return [by] if isinstance(by, str) else list(dict.fromkeys(by or ()))
 
 
-def tabulate(modules: Reducible, statistic: Statistic, by: By = None) -> pd.DataFrame:
+def tabulate(modules: Modules[Any], statistic: Statistic, by: By = None) -> pd.DataFrame:
     work = partial(_count, statistic, by_columns(by))
     return counting.finish(statistic, modules._reduce(work, partial(counting.merge, statistic)))
 
@@ -47,7 +38,7 @@ class Statistics:
     columns of `modules` to group by, or `module` for each module alone.
     """
 
-    def __init__(self, modules: Reducible) -> None:
+    def __init__(self, modules: Modules[Any]) -> None:
         self._modules = modules
 
     def versions(self, *, by: By = None) -> pd.DataFrame:

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.api.positions import Positions, named_positions
 from spvnb.binary.batch import Batch
+from spvnb.ir.positions import Positions, named_positions
 from spvnb.support.errors import SpirvError
 from spvnb.support.files import StrPath, write_atomically
 from spvnb.text.disassembler.selection import Selection

@@ -1,17 +1,17 @@
 """`MarkovChain`: what follows what."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from spvnb.api.statistics import Reducible
+from spvnb.api.base import Modules
 from spvnb.stats.markov import Chain
 from spvnb.support.pandas_compat import lazy_copy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from spvnb.api.graph import Graph
+    from spvnb.api.results.graph import Graph
 
 
 class MarkovChain:
@@ -55,13 +55,13 @@ class MarkovChain:
         """The first `n` opcodes of a random walk that starts as a module does."""
         return self._chain.sample(n, seed)
 
-    def surprise(self, corpus: Reducible) -> "pd.Series[float]":
+    def surprise(self, corpus: Modules[Any]) -> "pd.Series[float]":
         """For each module of `corpus`, the mean bits per instruction that this chain needs.
 
         Probabilities are smoothed (Witten-Bell), so that what the chain never saw is costly but
         finite. The instructions that open a module have no context, and are left out.
         """
-        if not hasattr(corpus, "_reduce"):
+        if not isinstance(corpus, Modules):
             raise TypeError(
                 f"surprise takes a module, corpus or scan, not a {type(corpus).__name__}"
             )
@@ -75,7 +75,7 @@ class MarkovChain:
 
     def graph(self, *, top: int = 14, min_share: float = 0.1) -> "Graph":
         """The `top` commonest states, with the steps between them of at least `min_share`."""
-        from spvnb.api.graph import Graph
+        from spvnb.api.results.graph import Graph
         from spvnb.views.pages.chain import chain_drawing
 
         return Graph(chain_drawing(self.counts, self._chain.context, top, min_share))

@@ -4,20 +4,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spvnb.api.explaining import Explanation, explain_term
-from spvnb.api.listing import Listing
+from spvnb.api.results.explanation import Explanation, explain_term
+from spvnb.api.results.listing import Listing
 from spvnb.binary.batch import Batch
 from spvnb.grammar.terms import OPCODE, Term
 from spvnb.ir import logical_layout
-from spvnb.ir.source_map import SourceMap, source_map_frame
-from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.ir.source_map import source_map_frame
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.text.disassembler.anatomy import parts_frame, parts_of
 from spvnb.text.disassembler.lines import Options
 from spvnb.text.disassembler.selection import Selection
 from spvnb.text.disassembler.tokens import instruction_tokens
 from spvnb.views.pages.explanation import instruction_html, instruction_text
 from spvnb.views.pages.logical_layout import layout_html, layout_text
-from spvnb.views.pages.source_view import source_html, source_text
+from spvnb.views.pages.source_view import mapped_source, source_html, source_text
 
 _LISTED = 1000
 
@@ -111,8 +111,11 @@ class ModuleLayout:
 class SourceView:
     """The lines of a module's source, each beside the instructions that it became."""
 
-    def __init__(self, batch: Batch, found: SourceMap, limit: int | None, is_whole: bool) -> None:
-        self._batch, self._found, self._limit, self._is_whole = batch, found, limit, is_whole
+    def __init__(self, batch: Batch, function: str | int | None, limit: int | None) -> None:
+        if limit is not None and limit < 1:
+            raise SpirvError(f"limit must be at least 1, or None for no limit, not {limit}")
+        self._batch, self._limit, self._is_whole = batch, limit, function is None
+        self._found = mapped_source(batch, function)
 
     @property
     def table(self) -> pd.DataFrame:

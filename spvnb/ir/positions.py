@@ -1,12 +1,15 @@
 """The ways in which a user may name some instructions of one module."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from spvnb.binary.batch import Batch
+from spvnb.ir.id_lookup import find_definition
 from spvnb.support.errors import NotFoundError, SpirvError
 
 Positions = int | Iterable[int] | pd.DataFrame
@@ -36,3 +39,20 @@ def named_positions(module: str, count: int, given: Positions) -> NDArray[np.int
         cause = f"there is no position {outside[0]}: it has {count:,} instructions"
         raise NotFoundError(cause, source=module)
     return np.unique(values).astype(np.intp)
+
+
+def find_instruction(batch: Batch, wanted: int | str) -> int:
+    """A position, from itself, from an id as text, or from an opcode's name: its first use."""
+    name, count = batch.names[0], len(batch.opcodes)
+    if isinstance(wanted, str):
+        if (spec := batch.grammar.core.by_name.get(wanted)) is None:
+            return find_definition(batch, wanted)
+        if not len(rows := batch.rows_of(spec.value)):
+            raise NotFoundError(f"it has no {wanted}", source=name)
+        return int(rows[0])
+    if isinstance(wanted, bool) or not isinstance(wanted, Integral | int):
+        raise TypeError(f"an instruction is given by its position or id, not by {wanted!r}")
+    if not -count <= wanted < count:
+        cause = f"there is no position {wanted}: it has {count:,} instructions"
+        raise NotFoundError(cause, source=name)
+    return int(wanted) % count

@@ -9,8 +9,8 @@ import pandas as pd
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.function_lookup import find_block, find_function
-from spvnb.api.positions import each_of, named_positions
 from spvnb.binary.batch import Batch
+from spvnb.ir.positions import each_of, named_positions
 from spvnb.support.errors import SpirvError
 from spvnb.views.graphs.blocks import Emphasis, function_title
 

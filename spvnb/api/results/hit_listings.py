@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from spvnb.api.listing import Listing
+from spvnb.api.results.listing import Listing, listing_of
+from spvnb.binary.batch import Batch
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
-
-if TYPE_CHECKING:
-    from spvnb.api.module import Module
+from spvnb.text.disassembler.lines import Options
 
 _MOST_LINES = 200
 
@@ -40,7 +38,7 @@ class HitListings:
 
 
 def hit_listings(
-    hits: pd.DataFrame, module_named: Callable[[str], "Module"], context: int, limit: int
+    hits: pd.DataFrame, batch_named: Callable[[str], Batch], context: int, limit: int
 ) -> HitListings:
     from spvnb.views.pages.hits import hits_summary
 
@@ -54,6 +52,6 @@ def hit_listings(
         positions = rows["position"].tolist()
         if "positions" in rows:
             positions += map(int, " ".join(rows["positions"].dropna().astype(STR)).split())
-        listing = module_named(str(name)).disassemble(header=False, debug=False, limit=_MOST_LINES)
+        listing = listing_of(batch_named(str(name)), Options(header=False), False, _MOST_LINES)
         listings[str(name)] = listing.highlight(positions, context=context)
     return HitListings(listings, hits_summary(len(shown), len(hits), hits["module"].nunique()))

@@ -1,6 +1,6 @@
 """`Reflection` and `CorpusReflection`: the results of `reflect()`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -10,11 +10,14 @@ import pandas as pd
 from spvnb.analysis.reflect.analysis import ResourceKey, analyse, gather
 from spvnb.analysis.reflect.columns import records
 from spvnb.analysis.reflect.dtypes import block_dtype
-from spvnb.analysis.reflect.tables import TABLES, module_table
+from spvnb.analysis.reflect.tables import TABLES, batch_tables, module_table
 from spvnb.binary.batch import Batch
+from spvnb.binary.series import concat_frames
+from spvnb.io.loading.contents import LoadError, errors_frame
 from spvnb.ir.folding import Specialization
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, warn_of_refusals
 from spvnb.support.pandas_compat import lazy_copy
+from spvnb.support.parallel import map_threads
 
 
 class _Tables:
@@ -117,3 +120,12 @@ class CorpusReflection(_Tables):
         from spvnb.views.pages.reflection_corpus import corpus_html
 
         return corpus_html(self._num_modules, self, self.errors)
+
+
+def reflect_corpus(batches: Sequence[Batch]) -> CorpusReflection:
+    parts, total = map_threads(batch_tables, batches, "Reflecting"), sum(map(len, batches))
+    tables = {name: concat_frames([frames[name] for frames, _ in parts]) for name in TABLES}
+    refused = {name: error for _, errors in parts for name, error in errors.items()}
+    warn_of_refusals(list(refused.values()), total, "reflected (see reflect().errors)")
+    errors = errors_frame(LoadError.of(*each) for each in refused.items())
+    return CorpusReflection(tables | {"errors": errors}, total - len(refused))

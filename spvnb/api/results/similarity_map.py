@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from spvnb.api.statistics import Reducible
+from spvnb.api.base import Modules
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
 from spvnb.similarity.projection import Projection
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class SimilarityMap:
     """What `corpus.similarity_map()` gives. Modules with a like mix of instructions lie close."""
 
-    def __init__(self, projection: Projection, modules: Reducible) -> None:
+    def __init__(self, projection: Projection, modules: Modules[Any]) -> None:
         self._projection, self._modules = projection, modules
 
     @property

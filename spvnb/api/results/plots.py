@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from spvnb.api.statistics import By, Reducible, Statistics, by_columns
+from spvnb.api.base import Modules
+from spvnb.api.results.statistics import By, Statistics, by_columns
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
 from spvnb.support.errors import SpirvError
@@ -23,7 +24,7 @@ class Plots:
     Further keyword arguments go to the statistic, such as `debug=False` or `gap=1`.
     """
 
-    def __init__(self, modules: Reducible) -> None:
+    def __init__(self, modules: Modules[Any]) -> None:
         self._modules = modules
         self._stats = Statistics(modules)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spvnb.api.excerpt import Excerpt
+from spvnb.api.results.excerpt import Excerpt
 from spvnb.grammar import current_headers
 from spvnb.io import sources
 from spvnb.support.errors import MAX_MODULE_BYTES, SpirvError

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,10 +23,13 @@ _MAX_SHOWN_EDGES = 2500
 
 
 class Graph:
-    """A graph that draws itself in a notebook, whether or not Graphviz is installed."""
+    """A graph that draws itself in a notebook, whether or not Graphviz is installed.
 
-    def __init__(self, model: GraphModel) -> None:
-        self._model = model
+    Limits on its size hold for pictures and DOT, but not for `to_networkx`.
+    """
+
+    def __init__(self, model: GraphModel, whole: Callable[[], GraphModel] | None = None) -> None:
+        self._model, self._whole = model, whole
 
     @property
     def dot(self) -> graphviz.Digraph:
@@ -37,11 +41,12 @@ class Graph:
     def to_networkx(self) -> networkx.DiGraph[Any]:
         """The graph for networkx: a `MultiDiGraph` if two nodes can have several edges.
 
-        Nodes and edges have a `label`, and whatever else is known of them, as attributes.
+        It is whole, also where the picture is folded or cut short. Nodes and edges have a `label`,
+        and whatever else is known of them, as attributes.
         """
         import networkx
 
-        model = self._model
+        model = self._whole() if self._whole else self._model
         graph: networkx.DiGraph[Any]
         graph = networkx.MultiDiGraph() if model.multigraph else networkx.DiGraph()
         graph.graph.update({"name": model.title, **model.data})
@@ -96,3 +101,8 @@ class Graph:
                 "large to draw here. Use .save(), .dot or .to_networkx().",
             )
         return svg.fragment(model, self._layout)
+
+
+def limited_graph(draw: Callable[[int | None], GraphModel], limit: int | None) -> Graph:
+    """`draw` takes the most nodes to show, or None for all."""
+    return Graph(draw(limit), partial(draw, None))

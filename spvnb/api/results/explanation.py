@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+# An example is a Module, whose `explain` leads here, so it is reached as a user's program does it.
+import spvnb
 from spvnb.grammar import Grammar, current_headers, grammar_at, terms
 from spvnb.grammar.terms import Term
 from spvnb.support.pandas_compat import STR
 
 if TYPE_CHECKING:
-    from spvnb.api.corpus import Corpus
-    from spvnb.api.module import Module
     from spvnb.views.pages.explanation import Shown
 
 _QUANTITIES = {"": "one", "?": "optional", "*": "any number"}
@@ -25,7 +25,7 @@ _FOLDERS_FIRST = ("teaching", "teaching-opt", "glsl", "glsl-opt")
 class Example:
     """A real use: the instruction at `position` in `module`, one of `spvnb.examples()`."""
 
-    module: "Module"
+    module: "spvnb.Module"
     position: int
     text: str
     """Its line of the listing."""
@@ -138,11 +138,9 @@ def explain_term(grammar: Grammar, term: Term) -> Explanation:
 
 
 @cache
-def _examples(headers: str | None) -> "Corpus":
+def _examples(headers: str | None) -> "spvnb.Corpus":
     """`headers` is in force, and keeps apart the examples decoded by different grammars."""
-    from spvnb.api.opening import examples
-
-    return examples()
+    return spvnb.examples()
 
 
 def _example_of(term: Term, headers: str | None) -> Example | None:

@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
-from spvnb.api.excerpt import Excerpt
+import numpy as np
+
+from spvnb.api.results.excerpt import Excerpt
 from spvnb.binary.batch import Batch
+from spvnb.ir.names import is_debug
 from spvnb.text.disassembler.lines import Options, disassemble, header_lines
 from spvnb.text.disassembler.selection import Selection
 
@@ -52,3 +55,9 @@ class Listing(Excerpt):
         from spvnb.views.pages.listing import listing_html
 
         return listing_html(self._batch, self._selection, self._options, self._limit)
+
+
+def listing_of(batch: Batch, options: Options, debug: bool, limit: int | None) -> Listing:
+    """Of a whole module, with or without its debug instructions."""
+    positions = np.arange(len(batch.opcodes)) if debug else np.flatnonzero(~is_debug(batch))
+    return Listing(batch, Selection.of(positions), options, limit)

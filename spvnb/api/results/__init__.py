@@ -1,0 +1,1 @@
+"""What the methods of `Module`, `Corpus` and `Scan` return, apart from plain tables."""

@@ -1,0 +1,50 @@
+"""Which modules a user means by names, by a mask or by a column."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import compress
+from typing import Any
+
+import pandas as pd
+
+from spvnb.io.loading.contents import Contents, LoadError
+from spvnb.io.loading.summary import labels_table
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+
+
+def selected_names(chosen: Iterable[Any], names: "list[str] | pd.Index[str]") -> list[str]:
+    """A mask is a Series indexed by name, or a flag for each of `names`. Names are not checked."""
+    if isinstance(chosen, str):
+        return [chosen]
+    values = chosen if isinstance(chosen, pd.Series) else pd.Series(list(chosen))
+    if not pd.api.types.is_bool_dtype(values):
+        return list(values.unique())
+    marked = values.fillna(False).to_numpy(bool)
+    if values.index.dtype.kind not in "iu":
+        return list(values.index[marked])
+    if len(marked) != len(names):
+        raise SpirvError(f"the mask has {len(marked):,} flags for {len(names):,} modules")
+    return list(compress(names, marked))
+
+
+def no_such_module(
+    name: str, names: "list[str] | pd.Index[str]", errors: Iterable[LoadError]
+) -> NotFoundError:
+    for module, offset, message in errors:
+        if module == name:
+            return NotFoundError(f"failed to load: {message}", source=name, offset=offset)
+    ending = next((other for other in names if other.endswith(f"/{name}")), None)
+    hint = f"; did you mean {ending!r}?" if ending else did_you_mean(str(name), names[:20_000])
+    return NotFoundError(f"no module is named {name!r}{hint}")
+
+
+def groups(contents: Contents, by: str | Sequence[str]) -> dict[Hashable, list[int]]:
+    """The indices of the modules with each value of a column, or each tuple of several."""
+    columns = [by] if isinstance(by, str) else list(by)
+    labels = labels_table(contents, columns)
+    grouped = labels.groupby(by if isinstance(by, str) else columns, dropna=False, observed=True)
+    return {key: rows.index.tolist() for key, rows in grouped}
+
+
+def first_of_each_binary(contents: Contents) -> Iterable[int]:
+    digests = labels_table(contents, ["sha256"])["sha256"]
+    return digests.index[~digests.duplicated()].tolist()

@@ -1,0 +1,63 @@
+"""From a source to modules in memory, with one warning for all that went wrong on the way."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from spvnb.binary.oddities import module_warnings
+from spvnb.grammar import current_headers
+from spvnb.io.loading.contents import Contents, LoadError, join
+from spvnb.io.scan.planning import load_steps, plan
+from spvnb.io.sources import Source
+from spvnb.support.errors import SpirvError, warn
+
+
+def load_module(source: Source) -> Contents:
+    """The one module that the source holds. What is odd about it becomes warnings."""
+    contents, notices = _load(source, stop_at_errors=True, carve=False, progress=False)
+    if len(contents.names) != 1:
+        place = str(source) if isinstance(source, str | Path) else None
+        advice = "use spvnb.load for a corpus" if contents.names else "; ".join(notices)
+        cause = f"holds {len(contents.names):,} modules, not one" + (advice and f"; {advice}")
+        raise SpirvError(cause, source=place)
+    oddities = (f"{contents.names[0]}: {note}" for note in module_warnings(contents.batches[0])[0])
+    for message in [*notices, *oddities]:
+        warn(message)
+    return contents
+
+
+def load_corpus(
+    source: Source, stop_at_errors: bool = False, carve: bool = False, progress: bool | None = None
+) -> Contents:
+    contents, notices = _load(source, stop_at_errors, carve, progress)
+    warn_of_load(len(contents.names), contents.errors, notices)
+    return contents
+
+
+def warn_of_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str]) -> None:
+    """The one warning of a load, unless all went well."""
+    parts = list(notices[:3])
+    if len(notices) > 3:
+        parts.append(f"and {len(notices) - 3:,} more notes like these")
+    if errors:
+        name, offset, message = min(errors, key=lambda error: error.module)
+        first = SpirvError(message, source=name, offset=offset)
+        tally = f"{len(errors):,} of {loaded + len(errors):,} modules could not be loaded"
+        parts.append(f"{tally} (see .errors); the first is {first}")
+    elif not loaded and not parts:
+        parts.append("no SPIR-V modules were found")
+    if parts:
+        warn("\n".join(parts))
+
+
+def _load(
+    source: Source, stop_at_errors: bool, carve: bool, progress: bool | None
+) -> tuple[Contents, list[str]]:
+    parts, notices = [], []
+    with closing(load_steps(plan(source, carve=carve), current_headers(), progress)) as chunks:
+        for chunk in chunks:
+            if stop_at_errors and chunk.failures:
+                raise min(chunk.failures, key=lambda failure: failure.name).error
+            parts.append(chunk.contents)
+            notices += [notice.message for notice in chunk.notices]
+    return join(parts), notices
