@@ -153,6 +153,11 @@ class Survey:
     def _value(self, path, value):
         """Its type and then its columns. An object of spvnb's own is queued for a survey."""
         kind = type(value)
+        if not isinstance(value, (enum.Enum, *self._classes.values())):
+            # A private subclass of another library's class stands for that class.
+            packages = ("spvnb", "builtins", "abc", "typing")
+            others = (base for base in kind.__mro__ if not base.__module__.startswith(packages))
+            kind = next(others, kind)
         package = kind.__module__.partition(".")[0]
         if kind.__name__ == "DataFrame":
             columns = value.dtypes.items()
