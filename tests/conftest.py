@@ -81,5 +81,6 @@ def parsed_examples(need, examples):
 @pytest.fixture
 def small_batches(monkeypatch):
     """Makes even a small corpus span many batches."""
+    spvnb.Scan  # noqa: B018  A first import during the test would keep the small size for good.
     for module in ("contents", "loader"):
         monkeypatch.setattr(f"spvnb.io.loading.{module}.BATCH_BYTES", 40_000)

@@ -53,7 +53,10 @@ class Comparison:
             keys = name_keys(*names) if key is None else [_keys(c, key) for c in self._corpora]
         self._pairs = pair_up(names, keys)
         count = partial(count_batch, debug=debug, extended=extended)
-        old, new = (merge_counts(map_threads(count, corpus._batches)) for corpus in self._corpora)
+        old, new = (
+            merge_counts(map_threads(count, corpus._batches, "Counting"))
+            for corpus in self._corpora
+        )
         self._tally = Tally(old, new, self._pairs)
 
     @property

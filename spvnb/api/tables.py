@@ -28,7 +28,7 @@ from spvnb.support.parallel import map_threads
 
 Frame = TypeVar("Frame")
 TABLES: dict[str, Table] = {}
-_OF_LOADING = ("modules", "errors")
+OF_LOADING = ("modules", "errors")
 """These tell how the modules were loaded, which a batch does not know."""
 
 
@@ -87,7 +87,7 @@ def table_named(name: str) -> Table:
 
 
 def table_names() -> list[str]:
-    return [*_OF_LOADING, *TABLES]
+    return [*OF_LOADING, *TABLES]
 
 
 class Tables(ABC, Generic[Frame]):
@@ -224,4 +224,4 @@ def builders_of(tables: str | Iterable[str]) -> dict[str, Callable[[Batch], pd.D
     """By name, what builds each table that `export` is asked for; None for those of the loading."""
     if isinstance(tables, str):
         tables = table_names() if tables == "all" else [tables]
-    return {name: None if name in _OF_LOADING else table_named(name).rows for name in tables}
+    return {name: None if name in OF_LOADING else table_named(name).rows for name in tables}

@@ -20,6 +20,7 @@ from spvnb.support.errors import SpirvError, SpirvWarning, did_you_mean
 
 _MODULES = {
     "stats": "stats",
+    "table": "table",
     "dis": "disassemble",
     "as": "assemble",
     "extract": "extract",

@@ -63,12 +63,8 @@ def command(
         return corpus.stats._named(name)(by=by, **options)
 
     if table:
-        write = {
-            "text": text_tables.aligned,
-            "csv": text_tables.as_csv,
-            "json": text_tables.as_json,
-        }
-        write_output(output, write[form](counted(table.replace("-", "_")).iloc[: top or None]))
+        rows = counted(table.replace("-", "_")).iloc[: top or None]
+        write_output(output, "".join(text_tables.WRITERS[form]([rows])))
         return
     instructions = plural(int(corpus.stats.opcodes()["count"].sum()), "instruction")
     sections = [f"{plural(len(corpus), 'module')}, {instructions}\n"]

@@ -13,6 +13,7 @@ from spvnb.support.pandas_compat import lazy_copy
 from spvnb.transform.flags import Remap
 from spvnb.transform.packing import sizes_frame
 from spvnb.views.core.html import plural
+from spvnb.views.core.text_tables import table_lines
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,7 +57,8 @@ class Compression:
         return compression_html(self._table, self._subtitle)
 
     def __repr__(self) -> str:
-        return f"<Compression of {self._subtitle}, in bytes>\n{self.sizes}"
+        sizes = self.sizes.set_axis(list(self.sizes.columns), axis="columns").reset_index()
+        return "\n".join([f"<Compression of {self._subtitle}, in bytes>", *table_lines(sizes, 0)])
 
 
 def measure(

@@ -86,11 +86,13 @@ class Remapping:
         return remapping_html(name, count, self.flags, (before, after), self.passes, self.removed)
 
     def __repr__(self) -> str:
+        from spvnb.views.core.text_tables import table_lines
+
         _, before, after = self._losses[1]
         asked = f"{self.flags.name}{', dense' * self._request.dense}"
         head = f"<Remapping {asked}: {before:,} to {after:,} bytes>"
         passes = self.passes
-        return f"{head}\n{passes.to_string(index=False)}" if len(passes) else head
+        return "\n".join([head, *(table_lines(passes, 0) if len(passes) else ())])
 
 
 def remap(

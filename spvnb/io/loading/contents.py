@@ -17,6 +17,7 @@ from spvnb.io.sources import unique_names
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import stream_threads
+from spvnb.support.progress import with_progress
 
 BATCH_BYTES = 8 << 20
 """Enough for huge pages to back a batch's columns, and few enough to keep every thread busy."""
@@ -73,8 +74,10 @@ class Contents:
     def take(self, indices: Sequence[int], names: Sequence[str] | None = None) -> "Contents":
         """These modules, under new names if given. Decoding again costs no more than copying."""
         owners = [(batch, index) for batch in self.batches for index in range(len(batch))]
+        # Names are given by a load, whose caller may have asked for no bar.
+        taken = with_progress(indices, "Selecting", "modules") if names is None else indices
         names = [self.names[index] for index in indices] if names is None else names
-        binaries = (batch.to_bytes(at) for batch, at in map(owners.__getitem__, indices))
+        binaries = (batch.to_bytes(at) for batch, at in map(owners.__getitem__, taken))
         batches = decode_sound(zip(names, binaries, strict=True), self.batches[0].headers)
         return Contents(
             batches, self.extras.iloc[list(indices)].reset_index(drop=True), self.errors

@@ -34,15 +34,17 @@ def lazy_table(catalogue: Catalogue, name: str, build: Callable[[Batch], pd.Data
         if isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered and column not in known
     ]
     partitions, starts, divisions = _numbering(catalogue, name)
-    return frames.from_map(
-        rows,
-        partitions,
-        starts,
-        meta=frames.utils.clear_known_categories(empty, unknown, index=False),
-        divisions=divisions,
-        label=name,
-        enforce_metadata=False,
-    )
+    # Dask would otherwise give text another dtype than it has in a corpus.
+    with import_dask().config.set({"dataframe.convert-string": False}):
+        return frames.from_map(
+            rows,
+            partitions,
+            starts,
+            meta=frames.utils.clear_known_categories(empty, unknown, index=False),
+            divisions=divisions,
+            label=name,
+            enforce_metadata=False,
+        )
 
 
 def _numbering(

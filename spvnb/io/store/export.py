@@ -89,13 +89,17 @@ def export(
 def to_arrow(frame: pd.DataFrame) -> pa.Table:
     """With one type for all categoricals, whose codes are otherwise as narrow as a batch allows."""
     table = pa.Table.from_pandas(frame, preserve_index=False)
-    fields = [
-        field.with_type(pa.dictionary(pa.int32(), pa.large_string(), field.type.ordered))
-        if pa.types.is_dictionary(field.type)
-        else field
-        for field in table.schema
-    ]
-    return table.cast(pa.schema(fields, table.schema.metadata))
+    columns = {name: _file_column(table[name]) for name in table.column_names}
+    return pa.table(columns, metadata=table.schema.metadata)
+
+
+def _file_column(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    kind = column.type
+    if not pa.types.is_dictionary(kind):
+        return column
+    if kind.value_type in (pa.string(), pa.large_string(), pa.null()):
+        return column.cast(pa.dictionary(pa.int32(), pa.large_string(), kind.ordered))
+    return column.combine_chunks().dictionary_decode()  # Parquet gives back only those of text.
 
 
 def _rows(builders: Builders, batch: Batch) -> Rows:

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from spvnb.views.core import palette
 from spvnb.views.core.html import cut, format_share, frame_table, macros, plural, printable, render
+from spvnb.views.core.text_tables import table_lines
 from spvnb.views.core.wording import signed, signed_share
 
 _MAX_GROUPS = 40
@@ -59,6 +60,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "affected_relative_change": signed_share,
     **{name: format_share for name in _HEADINGS if name.endswith("share")},
 }
+_FORMATS_BY_HEADING = {_HEADINGS.get(name, name): show for name, show in _FORMATS.items()}
 
 
 def _first(table: pd.DataFrame, top: int, noun: str) -> tuple[str, pd.DataFrame]:
@@ -104,23 +106,14 @@ def _advice(report: Report) -> str:
     return ""
 
 
+def _plain_number(heading: str, value: Any) -> str:
+    return _FORMATS_BY_HEADING.get(heading, "{:,}".format)(value).replace("−", "-")
+
+
 def comparison_text(report: Report) -> str:
     parts = [f"{_headline(report)}\nJensen-Shannon distance {report.distance:.4f}", _advice(report)]
     for title, note, table, _ in _sections(report):
-        columns = []
-        for name, column in table.items():
-            is_number = column.dtype.kind in "iuf"
-            show = _FORMATS.get(str(name), "{:,}".format if is_number else str)
-            cells = ["" if pd.isna(value) else show(value) for value in column.astype(object)]
-            cells = [
-                cell.replace("−", "-") if is_number else cut(printable(cell), 200) for cell in cells
-            ]
-            cells.insert(0, printable(_HEADINGS.get(str(name), str(name))))
-            width = max(map(len, cells))
-            columns.append(
-                [cell.rjust(width) if is_number else cell.ljust(width) for cell in cells]
-            )
-        lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+        lines = table_lines(table.rename(columns=_HEADINGS), 0, number=_plain_number, width=200)
         parts.append("\n".join([printable(f"{title} ({note})")] * bool(title) + lines))
     return "\n\n".join(filter(None, parts)) + "\n"
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from spvnb.support.pandas_compat import STR
 from spvnb.views.core.html import cut, macros, plural, render
-from spvnb.views.pages.reflection_text import table_lines
+from spvnb.views.core.text_tables import table_lines
 
 MAX_ROWS = 48
 _TONES = {"error": "bad", "warning": "warn", "note": "muted"}

@@ -4,7 +4,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from spvnb.views.core.html import format_share, macros, plural, render
-from spvnb.views.pages.reflection_text import TITLES, Tables, table_lines
+from spvnb.views.core.text_tables import table_lines
+from spvnb.views.pages.reflection_text import TITLES, Tables
 
 _SHARES = ("unused", "members unused")
 _TABLES = "Tables: entry_points, resources, members, spec_constants, active_ranges, errors."

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import pandas as pd
 
 from spvnb.support.pandas_compat import STR
-from spvnb.views.core.html import cut, plural, printable
+from spvnb.views.core.html import plural, printable
+from spvnb.views.core.text_tables import table_lines
 
 TITLES = {
     "uniform_buffer": "Uniform buffers",
@@ -163,20 +164,6 @@ def by_entry(tables: Tables) -> Iterator[tuple[Any, pd.DataFrame, pd.DataFrame]]
             for rows in (resources, members)
         ]
         yield entry, own[0], own[1]
-
-
-def table_lines(frame: pd.DataFrame, indent: int = 2, limit: int | None = None) -> list[str]:
-    """Text stands left and numbers right, and nulls are blank."""
-    columns = []
-    for heading, column in frame.iloc[:limit].items():
-        cells = [str(heading), *("" if pd.isna(x) else printable(str(x)) for x in column.tolist())]
-        cells = cells if limit is None else [cut(cell, 200) for cell in cells]
-        width, pad = max(map(len, cells)), str.rjust if column.dtype.kind in "iu" else str.ljust
-        columns.append([pad(cell, width) for cell in cells])
-    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
-    if limit is not None and len(frame) > limit:
-        lines.append(f"... and {len(frame) - limit:,} more")
-    return [" " * indent + line for line in lines]
 
 
 def reflection_text(name: str, tables: Tables, limit: int | None = None) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 
+from spvnb.support.progress import with_progress
 from spvnb.views.core import html
 
 _FORMATS: dict[str, Callable[[Any], str]] = {
@@ -50,7 +51,10 @@ def report_page(
     fragments = [
         html.render("report", title=title),
         card,
-        *section("What the modules hold", pictures=[_picture(plot()) for plot in plots]),
+        *section(
+            "What the modules hold",
+            pictures=[_picture(plot()) for plot in with_progress(plots, "Drawing", "plots")],
+        ),
         *section("Notable modules", notable),
         *section("Problems", problems),
     ]
