@@ -19,6 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from helpers import packing
 from helpers.packing import ONE, TWO
 
+from spvnb.binary.diagnosis import mangling
 from spvnb.io import sources
 
 SLOW_SECONDS = 2
@@ -124,7 +125,7 @@ def check(data, carve):
             str(item.error).encode()
         elif isinstance(item, sources.Found):
             "".join(filter(None, (item.columns or {}).values())).encode()
-            sources.mangling(item.data)
+            mangling(item.data)
 
 
 def main():

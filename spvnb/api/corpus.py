@@ -100,7 +100,8 @@ class Corpus(Loaded):
         """The modules with these names, or those that a mask marks.
 
         A mask is a Series indexed by name (`corpus.modules.stages == "Vertex"`), a flag for each
-        module in order, or a function that makes either from `modules`. Errors are left behind.
+        module in order, or a function that makes either from `modules`. Errors are left behind,
+        except those of archives that were read only in part.
         """
         chosen: Any = which(self.modules) if callable(which) else which
         return self._take(map(self._index_of, selected_names(chosen, self._contents.names)))
@@ -265,7 +266,8 @@ class Corpus(Loaded):
         return self[name]._batch
 
     def _take(self, indices: Iterable[int]) -> Corpus:
-        return Corpus(replace(self._contents.take(sorted(set(indices))), errors=[]))
+        errors = loaded.partial_errors(self._contents.errors)
+        return Corpus(replace(self._contents.take(sorted(set(indices))), errors=errors))
 
 
 def concat(parts: Iterable[Corpus | Module] | Mapping[str, Corpus | Module]) -> Corpus:

@@ -1,6 +1,7 @@
 """`scan`: a corpus that stays on disk and is worked on a partition at a time, by Dask."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,13 +16,13 @@ from spvnb.api.opening import check_errors_option
 from spvnb.api.tables import EXPORTED, Table, builders_of
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
-from spvnb.io.loading.contents import BATCH_BYTES, Contents, errors_frame, join
+from spvnb.io.loading.contents import BATCH_BYTES, Contents, errors_frame, join, partial_errors
 from spvnb.io.loading.selecting import selected_names
 from spvnb.io.loading.summary import NAME_COLUMN
 from spvnb.io.opening import warn_of_load
 from spvnb.io.scan.catalogue import Catalogue
 from spvnb.io.scan.dask_frames import lazy_table
-from spvnb.io.scan.partitions import Partition, Sealed
+from spvnb.io.scan.partitions import Partition, Pickled
 from spvnb.io.scan.scanning import Scanner
 from spvnb.io.sources import Source
 from spvnb.io.store import export, writing
@@ -135,9 +136,10 @@ class Scan(Modules["dd.DataFrame"]):
         """
         catalogue = self._catalogue
         chosen = which(self.modules) if callable(which) else which
-        partitions = catalogue.holding(selected_names(chosen, catalogue.names))
+        partitions = catalogue.partitions_of(selected_names(chosen, catalogue.names))
         parts = self._scanner.runner.map(partial(_on, _corpus), partitions)
-        return Corpus(join([part._contents for part in parts]))
+        contents = join([part._contents for part in parts])
+        return Corpus(replace(contents, errors=partial_errors(catalogue.errors)))
 
     def save(self, folder: StrPath) -> None:
         """As `Corpus.save`. The folder is on this machine, and may be the one being scanned."""
@@ -194,8 +196,8 @@ class Scan(Modules["dd.DataFrame"]):
         return self[name]._batch
 
 
-def _on(work: Callable[[Batch, pd.DataFrame], Result], sealed: Sealed[Partition]) -> Result:
-    partition = sealed.open()
+def _on(work: Callable[[Batch, pd.DataFrame], Result], pickled: Pickled[Partition]) -> Result:
+    partition = pickled.open()
     return work(partition.load(), partition.extras)
 
 

@@ -96,8 +96,12 @@ def identify(data: bytes) -> str | None:
         return "a module that was converted to UTF-16, as `>` does in PowerShell; write it with -o"
     if wide := wide_text(head):
         return wide
-    if b"\0" in head:
-        return None
+    start, zero, _ = head.partition(b"\0")
+    if zero:
+        line = start.count(b"\n") + 1
+        return (
+            f"assembly with a zero byte on line {line}; remove it" if is_assembly(start) else None
+        )
     if is_assembly(head):
         return "assembly text, not a binary; name it .spvasm"
     text = head.decode(errors="replace")

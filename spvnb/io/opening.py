@@ -7,8 +7,9 @@ from pathlib import Path
 from spvnb.binary.oddities import module_warnings
 from spvnb.grammar import current_headers
 from spvnb.io.loading.contents import Contents, LoadError, join
-from spvnb.io.scan.planning import load_steps, plan
-from spvnb.io.sources import Source
+from spvnb.io.loading.loader import load_chunks
+from spvnb.io.sources import Source, plan
+from spvnb.io.store.reading import Store, steps_of
 from spvnb.support.errors import SpirvError, warn
 
 
@@ -36,12 +37,13 @@ def load_corpus(
 
 def warn_of_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str]) -> None:
     """The one warning of a load, unless all went well."""
+    notices = [*(str(error) for error in errors if error.is_partial), *notices]
+    errors = [error for error in errors if not error.is_partial]
     parts = list(notices[:3])
     if len(notices) > 3:
         parts.append(f"and {len(notices) - 3:,} more notes like these")
     if errors:
-        name, offset, message = min(errors, key=lambda error: error.module)
-        first = SpirvError(message, source=name, offset=offset)
+        first = min(errors, key=lambda error: error.module)
         tally = f"{len(errors):,} of {loaded + len(errors):,} modules could not be loaded"
         parts.append(f"{tally} (see .errors); the first is {first}")
     elif not loaded and not parts:
@@ -53,11 +55,16 @@ def warn_of_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str
 def _load(
     source: Source, stop_at_errors: bool, carve: bool, progress: bool | None
 ) -> tuple[Contents, list[str]]:
-    parts, notices = [], []
-    with closing(load_steps(plan(source, carve=carve), current_headers(), progress)) as chunks:
-        for chunk in chunks:
-            if stop_at_errors and chunk.failures:
-                raise min(chunk.failures, key=lambda failure: failure.name).error
-            parts.append(chunk.contents)
-            notices += [notice.message for notice in chunk.notices]
+    parts, notices, headers = [], [], current_headers()
+    for step in steps_of(plan(source, carve=carve)):
+        if isinstance(step, Store):
+            chunks = step.chunks(headers)
+        else:
+            chunks = load_chunks(step, headers, progress)
+        with closing(chunks):
+            for chunk in chunks:
+                if stop_at_errors and chunk.failures:
+                    raise min(chunk.failures, key=lambda failure: failure.name).error
+                parts.append(chunk.contents)
+                notices += [notice.message for notice in chunk.notices]
     return join(parts), notices

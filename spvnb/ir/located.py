@@ -64,7 +64,8 @@ def _integer_operands(batch: Batch, pattern: str) -> Rows:
     values = batch.definitions[operands]
     typed = (values >= 0) & (batch.scopes.type_id[values] != 0)
     types = batch.definition_at(values[typed], 0)
-    return operands[typed][np.isin(types, batch.rows_of(Op.TypeInt))]
+    integers: Rows = operands[typed][np.isin(types, batch.rows_of(Op.TypeInt))]
+    return integers
 
 
 def _pair(batch: Batch, operands: Rows, variables: Rows) -> NDArray[np.intp]:

@@ -220,5 +220,5 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
             self._say(notes, "warn")
         else:
             failures = corpus._contents.errors[:3]
-            causes = [str(SpirvError(why, source=name, offset=at)) for name, at, why in failures]
+            causes = list(map(str, failures))
             self._say("\n".join(causes) or notes, "bad")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from spvnb.api.results.excerpt import Excerpt
+from spvnb.binary.diagnosis import diagnose, mangling
 from spvnb.grammar import current_headers
 from spvnb.io import sources
 from spvnb.support.errors import MAX_MODULE_BYTES, SpirvError
@@ -67,8 +68,8 @@ def word_view(source: sources.Source, *, raw_ids: bool = False, limit: int | Non
     if item.is_assembly:
         data = assemble_file(item.name, data, headers, must_decode=False)
     found = salvage(item.name, data, headers)
-    if found.error and (mangling := sources.mangling(data)):
-        cause = f"{found.error.cause}; {mangling}"
+    if found.error and (conversion := mangling(data)):
+        cause = f"{found.error.cause}; {conversion}"
         found = found._replace(error=SpirvError(cause, source=item.name, offset=found.error.offset))
     return WordView(found, raw_ids, limit)
 
@@ -80,7 +81,7 @@ def _not_spirv(source: sources.Source, failure: sources.Failure, headers: str | 
         path = Path(source).expanduser()
         if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size <= MAX_MODULE_BYTES:
             data = path.read_bytes()
-    if data is None or sources.diagnose(data) not in failure.error.cause:
+    if data is None or diagnose(data) not in failure.error.cause:
         raise failure.error
     error = SpirvError(failure.error.cause, source=failure.name, offset=0)
     return salvage(failure.name, data, headers)._replace(error=error)

@@ -24,19 +24,30 @@ BATCH_BYTES = 8 << 20
 
 
 class LoadError(NamedTuple):
+    """A `Failure` as a row of `errors`."""
+
     module: str
     offset: int | None
     message: str
+    is_partial: bool = False
 
     @classmethod
-    def of(cls, name: str, error: SpirvError) -> "LoadError":
+    def of(cls, name: str, error: SpirvError, is_partial: bool = False) -> "LoadError":
         in_text = SpirvError(error.cause, line=error.line, column=error.column)
-        return cls(name, error.offset, str(in_text))
+        return cls(name, error.offset, str(in_text), is_partial)
+
+    def __str__(self) -> str:
+        return str(SpirvError(self.message, source=self.module, offset=self.offset))
+
+
+def partial_errors(errors: Iterable[LoadError]) -> list[LoadError]:
+    """Those that go with any selection, since it may lack modules that would have been in it."""
+    return [error for error in errors if error.is_partial]
 
 
 def errors_frame(errors: Iterable[LoadError]) -> pd.DataFrame:
     ordered = sorted(errors, key=lambda error: error.module)
-    frame = pd.DataFrame(ordered, columns=list(LoadError._fields))
+    frame = pd.DataFrame(ordered, columns=list(LoadError._fields)).drop(columns="is_partial")
     return frame.astype({"module": STR, "offset": "Int64", "message": STR})
 
 
@@ -109,6 +120,9 @@ def join(parts: Sequence[Contents]) -> Contents:
         batches = decode_sound([], current_headers())
     extras = [part.extras for part in parts] or [pd.DataFrame()]
     errors = [error for part in parts for error in part.errors]
+    # Selections of one corpus each have its partial errors, which count once.
+    shared = dict.fromkeys(partial_errors(errors))
+    errors = [*(error for error in errors if not error.is_partial), *shared]
     return Contents(batches, pd.concat(extras, ignore_index=True), errors).in_order()
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
-from spvnb.binary.diagnosis import MAGICS
+from spvnb.binary.diagnosis import MAGICS, mangling
 from spvnb.io import sources
 from spvnb.io.loading.contents import BATCH_BYTES, Contents, LoadError
 from spvnb.io.sources import Failure, Found, Notice, Origin
@@ -36,7 +36,7 @@ class Chunk(NamedTuple):
         return Contents([self.batch], self.extras, errors)
 
 
-class _Unread(NamedTuple):
+class _Undecoded(NamedTuple):
     names: Sequence[str]
     binaries: Sequence[bytes]
     columns: Sequence[Mapping[str, str | None] | None] = ()
@@ -48,14 +48,14 @@ def load_chunks(
     origins: Sequence[Origin], headers: str | None, progress: bool | None = False
 ) -> Generator[Chunk]:
     """At least one chunk, each of about `BATCH_BYTES`, holding only a few at a time."""
-    unread: Iterable[_Unread]
-    if in_hand := _cut_in_hand(origins):
-        unread = with_progress(in_hand, "Loading", "batches", progress)
+    undecoded: Iterable[_Undecoded]
+    if in_memory := _split_in_memory(origins):
+        undecoded = with_progress(in_memory, "Loading", "batches", progress)
     else:
-        unread = _gather(
+        undecoded = _gather(
             sources.read(with_progress(origins, "Loading", "files", progress)), headers
         )
-    return stream_threads(partial(_decode, headers), unread)
+    return stream_threads(partial(_decode, headers), undecoded)
 
 
 def decode_items(items: Iterable[Item], headers: str | None) -> Iterator[Chunk]:
@@ -63,48 +63,54 @@ def decode_items(items: Iterable[Item], headers: str | None) -> Iterator[Chunk]:
     return map(partial(_decode, headers), _gather(items, headers))
 
 
-def _cut_in_hand(origins: Sequence[Origin]) -> list[_Unread]:
-    """If all are binaries in memory: equal chunks, as many for each thread, with no step each."""
+def _split_in_memory(origins: Sequence[Origin]) -> list[_Undecoded]:
+    """Chunks of about equal size if every origin is a binary in memory, and otherwise none.
+
+    This spares a Python call for each module. The number of chunks is a multiple of the number of
+    threads, so that they finish together.
+    """
     contents: list[Any] = list(map(attrgetter("content"), origins))
     if set(map(type, contents)) != {bytes} or any(map(attrgetter("carve"), origins)):
         return []
     if not all(map(bytes.startswith, contents, repeat(MAGICS))):
         return []
     ends, threads = np.cumsum(np.fromiter(map(len, contents), np.int64)), thread_count()
-    pieces = -(-ends[-1] // BATCH_BYTES)
-    if pieces > 1:
-        pieces = -(-pieces // (2 * threads)) * threads
-    cuts = np.unique(np.searchsorted(ends, np.arange(pieces) * ends[-1] // pieces, side="right"))
+    count = -(-ends[-1] // BATCH_BYTES)
+    if count > 1:
+        count = -(-count // (2 * threads)) * threads
+    starts = np.unique(np.searchsorted(ends, np.arange(count) * ends[-1] // count, side="right"))
     names = list(map(attrgetter("name"), origins))
-    return [_Unread(names[a:b], contents[a:b]) for a, b in pairwise([*cuts.tolist(), len(names)])]
+    return [
+        _Undecoded(names[a:b], contents[a:b]) for a, b in pairwise([*starts.tolist(), len(names)])
+    ]
 
 
-def _gather(items: Iterable[Item], headers: str | None) -> Iterator[_Unread]:
-    unread: Any = _Unread([], [], [], [], [])
+def _gather(items: Iterable[Item], headers: str | None) -> Iterator[_Undecoded]:
+    undecoded: Any = _Undecoded([], [], [], [], [])
     size = 0
     for item in items:
         if isinstance(item, Found) and item.is_assembly:
             item = _assembled(item, headers)
         if isinstance(item, Found):
             if size >= BATCH_BYTES:
-                yield unread
-                unread, size = _Unread([], [], [], [], []), 0
-            unread.names.append(item.name)
-            unread.binaries.append(item.data)
-            unread.columns.append(item.columns)
+                yield undecoded
+                undecoded, size = _Undecoded([], [], [], [], []), 0
+            undecoded.names.append(item.name)
+            undecoded.binaries.append(item.data)
+            undecoded.columns.append(item.columns)
             size += len(item.data)
         else:
-            (unread.failures if isinstance(item, Failure) else unread.notices).append(item)
-    yield unread
+            (undecoded.failures if isinstance(item, Failure) else undecoded.notices).append(item)
+    yield undecoded
 
 
-def _decode(headers: str | None, unread: _Unread) -> Chunk:
-    names, binaries, columns, failures, notices = unread
+def _decode(headers: str | None, undecoded: _Undecoded) -> Chunk:
+    names, binaries, columns, failures, notices = undecoded
     batch, errors = decode(names, binaries, headers)
     failures = list(failures)
     for index, error in errors.items():
-        if mangling := sources.mangling(binaries[index]):
-            cause = f"{error.cause}; {mangling}"
+        if conversion := mangling(binaries[index]):
+            cause = f"{error.cause}; {conversion}"
             error = SpirvError(cause, source=error.source, offset=error.offset)
         failures.append(Failure(names[index], error))
     extras = pd.DataFrame(index=pd.RangeIndex(len(batch)))

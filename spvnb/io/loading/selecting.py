@@ -29,7 +29,7 @@ def selected_names(chosen: Iterable[Any], names: "list[str] | pd.Index[str]") ->
 def no_such_module(
     name: str, names: "list[str] | pd.Index[str]", errors: Iterable[LoadError]
 ) -> NotFoundError:
-    for module, offset, message in errors:
+    for module, offset, message, _ in errors:
         if module == name:
             return NotFoundError(f"failed to load: {message}", source=name, offset=offset)
     ending = next((other for other in names if other.endswith(f"/{name}")), None)

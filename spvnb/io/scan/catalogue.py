@@ -14,13 +14,12 @@ from numpy.typing import NDArray
 
 from spvnb.io.loading.contents import LoadError
 from spvnb.io.loading.selecting import no_such_module
-from spvnb.io.scan.partitions import Holder, Partition, Sealed
-from spvnb.io.scan.planning import Step
+from spvnb.io.scan.partitions import Container, Partition, Pickled
 from spvnb.io.scan.running import Runner
-from spvnb.io.scan.survey import Findings, survey
+from spvnb.io.scan.survey import Inventory, survey
 from spvnb.io.sources import Failure, Origin, unique_names
-from spvnb.io.store.reading import Piece, Saved
-from spvnb.io.store.writing import cuts
+from spvnb.io.store.reading import Shard, Step, Store
+from spvnb.io.store.writing import size_slices
 from spvnb.support.pandas_compat import STR
 
 _FEWEST_TASKS = 32  # so that a few large archives go to different workers
@@ -32,7 +31,7 @@ class Catalogue:
     names: "pd.Index[str]"
     runs: list[slice]
     """The modules of each partition. There is at least one."""
-    partitions: list[Sealed[Partition]]
+    partitions: list[Pickled[Partition]]
     size_bytes: int
     rows: dict[str, NDArray[np.int64]]
     """How many rows each module has in "instructions" and in "operands"."""
@@ -45,7 +44,7 @@ class Catalogue:
     def errors(self) -> list[LoadError]:
         return [LoadError.of(*failure) for failure in self.failures]
 
-    def holding(self, names: list[str]) -> list[Sealed[Partition]]:
+    def partitions_of(self, names: list[str]) -> list[Pickled[Partition]]:
         """At least one partition, with these modules and no others."""
         indices = self.names.get_indexer(pd.Index(names, dtype=STR))
         if (indices < 0).any():
@@ -56,63 +55,63 @@ class Catalogue:
             first, end = np.searchsorted(indices, [run.start, run.stop])
             if end > first:
                 chosen.append(partition.open().only((indices[first:end] - run.start).tolist()))
-        return [Sealed(part) for part in chosen or [self.partitions[0].open().only([])]]
+        return [Pickled(part) for part in chosen or [self.partitions[0].open().only([])]]
 
 
 def build_catalogue(
     steps: Sequence[Step], headers: str | None, limit: int, scratch: str, runner: Runner
 ) -> Catalogue:
     tasks = list(_tasks(steps))
-    results = runner.map(partial(survey, scratch, headers), [Sealed(task) for task in tasks])
-    findings: list[Findings] = []
-    holders: list[Holder] = []
+    results = runner.map(partial(survey, scratch, headers), [Pickled(task) for task in tasks])
+    inventories: list[Inventory] = []
+    containers: list[Container] = []
     for task, (found, spill) in zip(tasks, results, strict=True):
-        choices: list[Holder] = [task.part] if isinstance(task, Piece) else [*task, spill]
-        findings += found
-        holders += [choices[index] for chunk in found for index in chunk.holders.tolist()]
+        choices: list[Container] = [task.file] if isinstance(task, Shard) else [*task, spill]
+        inventories += found
+        containers += [choices[index] for chunk in found for index in chunk.containers.tolist()]
 
-    names = unique_names(name for chunk in findings for name in chunk.names)
+    names = unique_names(name for chunk in inventories for name in chunk.names)
     order = np.array(sorted(range(len(names)), key=names.__getitem__), np.intp)
-    places, sizes, instructions, operands = (
-        np.concatenate([getattr(chunk, field) for chunk in findings])[order]
-        for field in ("places", "sizes", "instructions", "operands")
+    offsets, sizes, instructions, operands = (
+        np.concatenate([getattr(chunk, field) for chunk in inventories])[order]
+        for field in ("offsets", "sizes", "instructions", "operands")
     )
-    extras = pd.concat([chunk.extras for chunk in findings], ignore_index=True)
+    extras = pd.concat([chunk.extras for chunk in inventories], ignore_index=True)
     extras = extras.iloc[order].reset_index(drop=True)
 
     def partition(run: slice) -> Partition:
         indices = order[run].tolist()
         return Partition(
             [names[index] for index in indices],
-            [holders[index] for index in indices],
-            places[run].tolist(),
+            [containers[index] for index in indices],
+            offsets[run].tolist(),
             sizes[run].tolist(),
             # Taken, not sliced: the pickle of a slice of strings may hold the whole column.
             extras.take(np.arange(run.start, run.stop)).reset_index(drop=True),
             headers,
         )
 
-    runs = cuts(sizes, limit)
+    runs = size_slices(sizes, limit)
     return Catalogue(
         pd.Index(names, dtype=STR).take(order),
         runs,
-        [Sealed(partition(run)) for run in runs],
+        [Pickled(partition(run)) for run in runs],
         int(sizes.sum()),
         {"instructions": instructions, "operands": operands},
         {
-            column: sorted(set().union(*(chunk.present[column] for chunk in findings)))
-            for column in findings[0].present
+            column: sorted(set().union(*(chunk.present[column] for chunk in inventories)))
+            for column in inventories[0].present
         },
         extras,
-        [failure for chunk in findings for failure in chunk.failures],
-        [notice.message for chunk in findings for notice in chunk.notices],
+        [failure for chunk in inventories for failure in chunk.failures],
+        [notice.message for chunk in inventories for notice in chunk.notices],
     )
 
 
-def _tasks(steps: Sequence[Step]) -> Iterator[list[Origin] | Piece]:
+def _tasks(steps: Sequence[Step]) -> Iterator[list[Origin] | Shard]:
     for step in steps:
-        if isinstance(step, Saved):
-            yield from step.pieces()
+        if isinstance(step, Store):
+            yield from step.shards()
             continue
         length = min(len(step) // _FEWEST_TASKS + 1, _MOST_FILES_IN_TASK)
         yield from (step[start : start + length] for start in range(0, len(step) or 1, length))

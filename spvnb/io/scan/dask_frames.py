@@ -9,7 +9,7 @@ import pandas as pd
 
 from spvnb.binary.batch import Batch
 from spvnb.io.scan.catalogue import Catalogue
-from spvnb.io.scan.partitions import Partition, Sealed
+from spvnb.io.scan.partitions import Partition, Pickled
 from spvnb.io.scan.running import import_dask
 from spvnb.support.pandas_compat import STR
 
@@ -27,7 +27,7 @@ def lazy_table(catalogue: Catalogue, name: str, build: Callable[[Batch], pd.Data
         if key.partition(".")[0] == name
     }
     rows = partial(_rows, build, known)
-    empty = rows(Sealed(catalogue.partitions[0].open().only([])), 0)
+    empty = rows(Pickled(catalogue.partitions[0].open().only([])), 0)
     unknown = [
         column
         for column, dtype in empty.dtypes.items()
@@ -49,7 +49,7 @@ def lazy_table(catalogue: Catalogue, name: str, build: Callable[[Batch], pd.Data
 
 def _numbering(
     catalogue: Catalogue, name: str
-) -> tuple[list[Sealed[Partition]], list[int], tuple[int, ...] | None]:
+) -> tuple[list[Pickled[Partition]], list[int], tuple[int, ...] | None]:
     """The partitions that may have rows, the index of each one's first row, and the divisions."""
     if name not in catalogue.rows or not catalogue.rows[name].any():
         return catalogue.partitions, [0] * len(catalogue.partitions), None
@@ -62,7 +62,7 @@ def _numbering(
 def _rows(
     build: Callable[[Batch], pd.DataFrame],
     categories: "dict[str, pd.Index[str]]",
-    partition: Sealed[Partition],
+    partition: Pickled[Partition],
     start: int,
 ) -> pd.DataFrame:
     frame = build(partition.open().load())

@@ -15,13 +15,13 @@ from spvnb.binary.decoding import decode
 from spvnb.io import sources
 from spvnb.io.sources import Found, Origin
 from spvnb.io.sources.model import reason
-from spvnb.io.store.reading import Part
+from spvnb.io.store.reading import DataFile
 from spvnb.support.errors import SpirvError
 
 Value = TypeVar("Value")
 
 
-class Sealed(Generic[Value]):
+class Pickled(Generic[Value]):
     """A task's argument, pickled and compressed in memory.
 
     A million paths then take a few megabytes of a graph, and Dask does not look through them.
@@ -45,14 +45,14 @@ class Spill(NamedTuple):
     path: str
 
 
-Holder = Origin | Part | Spill
+Container = Origin | DataFile | Spill
 
 
 class Partition(NamedTuple):
     names: list[str]
-    holders: list[Holder]
-    places: list[int]
-    """Each module's row in a `Part`, or its offset in a `Spill`."""
+    containers: list[Container]
+    offsets: list[int]
+    """Each module's row in a `DataFile`, or its offset in a `Spill`."""
     sizes: list[int]
     extras: pd.DataFrame
     headers: str | None
@@ -60,8 +60,8 @@ class Partition(NamedTuple):
     def only(self, rows: Sequence[int]) -> "Partition":
         return Partition(
             [self.names[row] for row in rows],
-            [self.holders[row] for row in rows],
-            [self.places[row] for row in rows],
+            [self.containers[row] for row in rows],
+            [self.offsets[row] for row in rows],
             [self.sizes[row] for row in rows],
             self.extras.iloc[list(rows)].reset_index(drop=True),
             self.headers,
@@ -80,26 +80,26 @@ class Partition(NamedTuple):
 
     def _read(self) -> Iterator[tuple[int, bytes]]:
         shared = []
-        for row, holder in enumerate(self.holders):
-            if isinstance(holder, Origin):
-                item = next(sources.read([holder]), None)
+        for row, container in enumerate(self.containers):
+            if isinstance(container, Origin):
+                item = next(sources.read([container]), None)
                 yield row, item.data if isinstance(item, Found) else b""
             else:
-                shared.append((id(holder), self.places[row], row))
+                shared.append((id(container), self.offsets[row], row))
         for _, run in groupby(sorted(shared), lambda key: key[0]):
             rows = [row for *_, row in run]
-            holder = self.holders[rows[0]]
-            if isinstance(holder, Part):
-                binaries = holder.read()[1]
-                yield from ((row, binaries[self.places[row]]) for row in rows)
-            elif isinstance(holder, Spill):
-                yield from self._read_spill(holder, rows)
+            container = self.containers[rows[0]]
+            if isinstance(container, DataFile):
+                binaries = container.read()[1]
+                yield from ((row, binaries[self.offsets[row]]) for row in rows)
+            elif isinstance(container, Spill):
+                yield from self._read_spill(container, rows)
 
     def _read_spill(self, spill: Spill, rows: list[int]) -> Iterator[tuple[int, bytes]]:
         try:
             with Path(spill.path).open("rb") as file:
                 for row in rows:
-                    file.seek(self.places[row])
+                    file.seek(self.offsets[row])
                     yield row, file.read(self.sizes[row])
         except OSError as error:
             raise scratch_error(spill.path, error) from error

@@ -12,11 +12,10 @@ from typing import NamedTuple
 from spvnb.grammar import current_headers
 from spvnb.io.scan.catalogue import Catalogue, build_catalogue
 from spvnb.io.scan.partitions import scratch_error
-from spvnb.io.scan.planning import plan
 from spvnb.io.scan.running import Runner, import_dask
-from spvnb.io.sources import Source
+from spvnb.io.sources import Source, plan
 from spvnb.io.sources.names import printable
-from spvnb.io.store.reading import Saved
+from spvnb.io.store.reading import Store, steps_of
 from spvnb.support.files import StrPath
 
 
@@ -41,8 +40,8 @@ class Scanner:
         import_dask()
         self.runner = Runner(progress)
         self._label = printable(str(source)) if isinstance(source, str | PurePath) else ""
-        self._steps = plan(source, carve=carve)
-        self._stores = [step for step in self._steps if isinstance(step, Saved)]
+        self._steps = steps_of(plan(source, carve=carve))
+        self._stores = [step for step in self._steps if isinstance(step, Store)]
         self.headers, self._partition_bytes = current_headers(), partition_bytes
         self._checksums = self._current_checksums()
         self._catalogue: Catalogue | None = None

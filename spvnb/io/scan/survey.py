@@ -20,22 +20,22 @@ from spvnb.binary import columns
 from spvnb.binary.batch import Batch
 from spvnb.io import sources
 from spvnb.io.loading.loader import Chunk, decode_items
-from spvnb.io.scan.partitions import Sealed, Spill, scratch_error
+from spvnb.io.scan.partitions import Pickled, Spill, scratch_error
 from spvnb.io.sources import Failure, Found, Notice, Origin
 from spvnb.io.sources.model import Choice
-from spvnb.io.store.reading import Piece
+from spvnb.io.store.reading import Shard
 
 SPILLED = -1
-_HOLDER = " holder"  # a column that follows each module through decoding
+_CONTAINER = " container"  # a column that follows each module through decoding
 
 
-class Findings(NamedTuple):
+class Inventory(NamedTuple):
     """What a survey learnt of a chunk. The arrays have one entry per module, in the order read."""
 
     names: list[str]
-    holders: NDArray[np.int64]
+    containers: NDArray[np.int64]
     """An index into the task's origins, or `SPILLED`."""
-    places: NDArray[np.int64]
+    offsets: NDArray[np.int64]
     sizes: NDArray[np.int64]
     instructions: NDArray[np.int64]
     operands: NDArray[np.int64]
@@ -47,40 +47,40 @@ class Findings(NamedTuple):
 
 
 def survey(
-    scratch: str, headers: str | None, task: Sealed[list[Origin] | Piece]
-) -> tuple[list[Findings], Spill]:
+    scratch: str, headers: str | None, task: Pickled[list[Origin] | Shard]
+) -> tuple[list[Inventory], Spill]:
     # A task that runs twice, as after the death of a worker, must not share its file.
     spill, files = Spill(str(Path(scratch, secrets.token_hex(8)))), task.open()
-    if isinstance(files, Piece):
+    if isinstance(files, Shard):
         chunk, rows = files.load(headers)
-        return [_findings(chunk, np.zeros(len(rows), np.int64), np.array(rows, np.int64))], spill
-    findings = []
+        return [_inventory(chunk, np.zeros(len(rows), np.int64), np.array(rows, np.int64))], spill
+    inventories = []
     try:
         with ExitStack() as stack:
             file: IO[bytes] | None = None
-            for chunk in decode_items(_held_items(files), headers):
-                holders = np.array(chunk.extras.get(_HOLDER, ()), np.int64)
-                places = np.zeros(len(holders), np.int64)
-                for index in np.flatnonzero(holders == SPILLED).tolist():
+            for chunk in decode_items(_items_with_containers(files), headers):
+                containers = np.array(chunk.extras.get(_CONTAINER, ()), np.int64)
+                offsets = np.zeros(len(containers), np.int64)
+                for index in np.flatnonzero(containers == SPILLED).tolist():
                     file = file or stack.enter_context(Path(spill.path).open("xb"))
-                    places[index] = file.tell()
+                    offsets[index] = file.tell()
                     file.write(chunk.batch.to_bytes(index))
-                extras = chunk.extras.drop(columns=_HOLDER, errors="ignore")
-                findings.append(_findings(chunk._replace(extras=extras), holders, places))
+                extras = chunk.extras.drop(columns=_CONTAINER, errors="ignore")
+                inventories.append(_inventory(chunk._replace(extras=extras), containers, offsets))
     except OSError as error:
         raise scratch_error(spill.path, error) from error
-    return findings, spill
+    return inventories, spill
 
 
-def _held_items(origins: list[Origin]) -> Iterator[Found | Failure | Notice]:
+def _items_with_containers(origins: list[Origin]) -> Iterator[Found | Failure | Notice]:
     """What the origins hold, with a column that tells where each module can be had again."""
     for index, origin in enumerate(origins):
         items = sources.read([origin])
         head = list(islice(items, 2))
-        holder = str(index if len(head) == 1 and _can_reread(origin, head[0]) else SPILLED)
+        container = str(index if len(head) == 1 and _can_reread(origin, head[0]) else SPILLED)
         for item in chain(head, items):
             if isinstance(item, Found):
-                yield Found(*item[:3], {**(item.columns or {}), _HOLDER: holder})
+                yield Found(*item[:3], {**(item.columns or {}), _CONTAINER: container})
             else:
                 yield item
 
@@ -92,12 +92,14 @@ def _can_reread(origin: Origin, item: Found | Failure | Notice) -> bool:
     return not may_be_pipe or os.path.isfile(str(origin.content))  # noqa: PTH113
 
 
-def _findings(chunk: Chunk, holders: NDArray[np.int64], places: NDArray[np.int64]) -> Findings:
+def _inventory(
+    chunk: Chunk, containers: NDArray[np.int64], offsets: NDArray[np.int64]
+) -> Inventory:
     batch = chunk.batch
-    return Findings(
+    return Inventory(
         batch.names,
-        holders,
-        places,
+        containers,
+        offsets,
         batch.sizes,
         np.diff(batch.instruction_starts).astype(np.int64),
         np.diff(batch.operand_starts[batch.instruction_starts]).astype(np.int64),

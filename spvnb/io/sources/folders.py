@@ -13,16 +13,12 @@ from collections.abc import Iterator
 
 from spvnb.io.sources.model import Choice, Failure, Notice, Origin, failure, reason
 from spvnb.io.sources.names import is_spirv_name, printable
+from spvnb.io.sources.saved import MANIFEST, passed_over
 from spvnb.support.files import is_scratch
 
-STORE_MARKER = "spvnb-store.json"
 WILDCARD = re.compile(r"[*?[]")
 
 _Listing = list[os.DirEntry[str]] | Failure | Notice
-
-
-def store_notice(name: str) -> Notice:
-    return Notice(f"{name}: a saved corpus was passed over; name it directly to open it")
 
 
 def walk(folder: str, prefix: str, carve: bool, choice: Choice = Choice.WALKED) -> list[Origin]:
@@ -125,8 +121,8 @@ def _listings(root: str, prefix: str) -> Iterator[tuple[str, str, _Listing]]:
         inner: list[os.DirEntry[str]] = []
         for entry in entries:
             (inner if _is_folder(entry) else files).append(entry)
-        if STORE_MARKER in [entry.name for entry in files]:
-            yield folder, below, store_notice(name)
+        if MANIFEST in [entry.name for entry in files]:
+            yield folder, below, passed_over(name)
             continue
         yield folder, below, files
         for entry in sorted(inner, key=lambda entry: entry.name):

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from spvnb.binary.diagnosis import MAGICS, diagnose
-from spvnb.io.sources.model import TOO_LARGE, Found, Item, Notice, failure
+from spvnb.io.sources.model import TOO_LARGE, Found, Item, Notice, failure, read_in_part
 from spvnb.io.sources.names import member_name, printable
 from spvnb.io.sources.streams import CUT_OFF, Budget, DamagedError, Stream, salvaged
 from spvnb.support.errors import MAX_MODULE_BYTES
@@ -59,7 +59,7 @@ def modules(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[
         archive = _Archive(file, prefix, budget)
         yield from archive.modules()
     if fault := stream.fault or archive.fault:
-        yield failure(name, salvaged(fault).cause)
+        yield read_in_part(name, salvaged(fault).cause)
     elif not archive.has_modules:
         yield Notice(
             f"{name}: no modules in this Fossilize archive; whitelists, last-use times and "
@@ -78,14 +78,14 @@ class _Archive:
     def modules(self) -> Iterator[Item]:
         from spvnb.support.parallel import stream_threads
 
-        strangers: list[bytes] = []
-        for items in stream_threads(self._finish, self._batches(strangers)):
+        other_entries: list[bytes] = []
+        for items in stream_threads(self._finish, self._batches(other_entries)):
             yield from items
         if self.has_modules:  # otherwise this is a side archive, where such entries belong
-            for key in strangers:
+            for key in other_entries:
                 yield failure(self._prefix + key.decode(), "the entry holds no shader module")
 
-    def _batches(self, strangers: list[bytes]) -> Iterator[_Batch]:
+    def _batches(self, other_entries: list[bytes]) -> Iterator[_Batch]:
         """Inflated entries, whose varints another thread unpacks meanwhile."""
         codes: list[_Code] = []
         failures: list[Item] = []
@@ -94,7 +94,7 @@ class _Archive:
         for key in sorted(entries):
             try:
                 if (found := _codes(self._payload(entries[key]))) is None:
-                    strangers.append(key)
+                    other_entries.append(key)
                 for code in found or ():
                     self.has_modules = True
                     codes.append(code)

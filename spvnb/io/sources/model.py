@@ -31,6 +31,8 @@ class Failure(NamedTuple):
 
     name: str
     error: SpirvError
+    is_partial: bool = False
+    """Is it an archive that was read in part, so that an unknown number of modules is lost?"""
 
 
 class Notice(NamedTuple):
@@ -49,22 +51,43 @@ class Remote(NamedTuple):
     path: str
 
 
-class Origin(NamedTuple):
-    """One file to read.
+class StoreFolder(NamedTuple):
+    """Where a saved corpus lies. `system` is an fsspec file system, or None for a local folder."""
 
-    `content` is an absolute local path, a remote file, bytes in hand, or what planning already had
-    to say of the place. An archive that is `alone` in its plan names its members as a folder would.
+    label: str
+    path: str
+    system: Any = None
+
+    def damaged(self, cause: str) -> SpirvError:
+        return SpirvError(f"the saved corpus is damaged: {cause}", source=self.label)
+
+
+class Origin(NamedTuple):
+    """One file to read, or one saved corpus.
+
+    `content` is an absolute local path, a remote file, bytes in memory, a store's folder, or what
+    planning already had to say of the place. An archive or store that is `alone` in its plan names
+    its modules as a folder would.
     """
 
     name: str
-    content: str | bytes | Remote | Failure | Notice
+    content: str | bytes | Remote | StoreFolder | Failure | Notice
     choice: Choice = Choice.NAMED
     carve: bool = False
     alone: bool = False
 
+    @property
+    def prefix(self) -> str:
+        """What goes in front of the names of the modules inside it."""
+        return "" if self.alone else f"{self.name}/"
+
 
 def failure(name: str, cause: str, *, line: int | None = None) -> Failure:
     return Failure(name, SpirvError(cause, source=name, line=line))
+
+
+def read_in_part(name: str, cause: str) -> Failure:
+    return Failure(name, SpirvError(cause, source=name), is_partial=True)
 
 
 def reason(error: Exception) -> str:

@@ -12,8 +12,8 @@ from itertools import repeat
 from operator import itemgetter
 from typing import IO, Any, Literal, NamedTuple
 
-from spvnb.io.sources import folders, remote
-from spvnb.io.sources.model import Choice, Origin, Remote, reason
+from spvnb.io.sources import folders, remote, saved
+from spvnb.io.sources.model import Choice, Origin, reason
 from spvnb.io.sources.names import printable
 from spvnb.support.errors import SpirvError, did_you_mean
 from spvnb.support.files import StrPath
@@ -31,7 +31,7 @@ class _Path(NamedTuple):
 
 
 def plan(source: Source, *, carve: bool = False) -> list[Origin]:
-    """The files that `source` stands for. With `carve`, modules are sought inside any file.
+    """The files and saved corpora that `source` stands for. `carve` seeks modules in any file.
 
     Raises SpirvError for a path that does not exist and for a glob that matches nothing.
     """
@@ -45,25 +45,9 @@ def plan(source: Source, *, carve: bool = False) -> list[Origin]:
         elif isinstance(root, Mapping):
             origins += _from_mapping(root, carve)
         else:
-            origins.append(_in_hand(root, alone, carve))
+            origins.append(_from_memory(root, alone, carve))
     origins.sort(key=itemgetter(0))
     return origins
-
-
-def sizes(origins: Iterable[Origin]) -> list[int]:
-    """The stored size of each origin in bytes; 0 where it cannot be told."""
-    return [_size(origin.content) for origin in origins]
-
-
-def _size(content: object) -> int:
-    try:
-        if isinstance(content, str):
-            return os.stat(content).st_size
-        if isinstance(content, Remote):
-            return int(content.system.size(content.path) or 0)
-    except Exception:  # reading the file will tell what is wrong with it
-        return 0
-    return len(content) if isinstance(content, bytes) else 0
 
 
 def _roots(source: Any) -> list[Any]:
@@ -120,11 +104,16 @@ def _labels(paths: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
 def _from_path(root: _Path, label: str, alone: bool, carve: bool) -> list[Origin]:
     if root.kind == "file":
         return [Origin(label, root.path, Choice.NAMED, carve, alone)]
+    find_store = {"folder": saved.local_store, "url": saved.remote_store}.get(root.kind)
+    if find_store and (store := find_store(root.path)):
+        return [Origin(label, store, alone=alone)]
     if root.kind == "url":
         return remote.list_url(root.path, label, alone, carve)
     prefix = "" if alone else f"{label}/"
     if root.kind == "folder":
-        return folders.walk(root.path, prefix, carve)
+        origins = folders.walk(root.path, prefix, carve)
+        saved.check_for_lost_manifest(root.path, prefix, origins)
+        return origins
     if origins := folders.match(*folders.split_glob(root.path), prefix, carve):
         return origins
     raise SpirvError("no file matches this pattern", source=printable(root.path))
@@ -148,7 +137,7 @@ def _from_mapping(mapping: Mapping[Any, Any], carve: bool) -> Iterable[Origin]:
     return map(tuple.__new__, repeat(Origin), rows)  # a third of the cost of calling Origin
 
 
-def _in_hand(root: Any, alone: bool, carve: bool) -> Origin:
+def _from_memory(root: Any, alone: bool, carve: bool) -> Origin:
     name = "<bytes>"
     if hasattr(root, "read"):
         path = getattr(root, "name", None) or getattr(root, "path", None)

@@ -1,6 +1,6 @@
 """Reading the files of a plan, one at a time. A file that cannot be read is reported, not raised.
 
-A small module costs four system calls and a module in hand costs none; all else is unpacked.
+A small module costs four system calls and one in memory costs none; all else is unpacked.
 """
 
 import io
@@ -10,7 +10,18 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from spvnb.binary.diagnosis import MAGICS
-from spvnb.io.sources.model import Choice, Found, Item, Notice, Origin, Remote, failure, reason
+from spvnb.io.sources.model import (
+    Choice,
+    Found,
+    Item,
+    Notice,
+    Origin,
+    Remote,
+    StoreFolder,
+    failure,
+    read_in_part,
+    reason,
+)
 from spvnb.io.sources.names import is_spirv_name
 from spvnb.io.sources.remote import open_remote
 from spvnb.io.sources.streams import Budget, OverBudgetError, Stream
@@ -58,6 +69,9 @@ def _small_module(path: str) -> bytes | None:
 
 def _read_any(origin: Origin) -> Iterator[Item]:
     name, content = origin.name, origin.content
+    if isinstance(content, StoreFolder):
+        yield failure(name, "this is a saved corpus; open it with spvnb.load")
+        return
     if not isinstance(content, str | bytes | Remote):
         yield content
         return
@@ -67,12 +81,10 @@ def _read_any(origin: Origin) -> Iterator[Item]:
         file, size = _open(content, origin.choice)
         with file:
             stream = Stream.of(file, size)
-            prefix = "" if origin.alone else f"{name}/"
-            yield from unpack(
-                stream, Place(name, prefix, origin.choice, origin.carve, Budget(stream))
-            )
+            place = Place(name, origin.prefix, origin.choice, origin.carve, Budget(stream))
+            yield from unpack(stream, place)
     except OverBudgetError as error:
-        yield failure(name, str(error))
+        yield read_in_part(name, str(error))
     except errors as error:
         if origin.choice is not Choice.WALKED or is_spirv_name(name):
             yield failure(name, f"cannot read: {reason(error)}")

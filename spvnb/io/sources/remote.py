@@ -5,9 +5,10 @@ import re
 from typing import IO, Any, cast
 from urllib.parse import unquote, urlsplit
 
-from spvnb.io.sources.folders import STORE_MARKER, WILDCARD, store_notice
+from spvnb.io.sources.folders import WILDCARD
 from spvnb.io.sources.model import Choice, Origin, Remote, reason
 from spvnb.io.sources.names import printable
+from spvnb.io.sources.saved import MANIFEST, passed_over
 from spvnb.support.errors import SpirvError
 from spvnb.support.files import is_scratch
 
@@ -88,9 +89,9 @@ def _origins(
         below = path.removeprefix(base).strip("/")
         return printable(prefix + (unquote(below) if _is_web(path) else below))
 
-    marked = (path for path in files if posixpath.basename(path) == STORE_MARKER)
-    stores = tuple(path.removesuffix(STORE_MARKER) for path in marked)
-    origins = [Origin(name(store), store_notice(store)) for store in stores]
+    marked = (path for path in files if posixpath.basename(path) == MANIFEST)
+    stores = tuple(path.removesuffix(MANIFEST) for path in marked)
+    origins = [Origin(name(store), passed_over(store)) for store in stores]
     return origins + [
         Origin(name(path), Remote(system, path), choice, carve)
         for path, choice in files.items()

@@ -170,14 +170,14 @@ class Link(NamedTuple):
     target: str
 
 
-class Trouble(NamedTuple):
+class ArchiveFault(NamedTuple):
     """What is wrong with an archive as a whole."""
 
     cause: str
 
 
-Entry = Member | Link | Trouble
+Entry = Member | Link | ArchiveFault
 
 
-def salvaged(fault: str) -> Trouble:
-    return Trouble(f"the archive is {fault}; what came before that point was read")
+def salvaged(fault: str) -> ArchiveFault:
+    return ArchiveFault(f"the archive is {fault}; what came before that point was read")

@@ -11,9 +11,9 @@ from itertools import chain
 from spvnb.binary import diagnosis
 from spvnb.binary.diagnosis import MAGICS
 from spvnb.io.sources import carving, compression, foz, tars, textforms, zips
-from spvnb.io.sources.model import TOO_LARGE, Choice, Found, Item, Notice, failure
+from spvnb.io.sources.model import TOO_LARGE, Choice, Found, Item, Notice, failure, read_in_part
 from spvnb.io.sources.names import is_assembly_name, is_spirv_name, member_name
-from spvnb.io.sources.streams import CUT_OFF, Budget, Entry, Link, Stream, Trouble
+from spvnb.io.sources.streams import CUT_OFF, ArchiveFault, Budget, Entry, Link, Stream
 from spvnb.support.errors import MAX_ARCHIVE_DEPTH, MAX_MODULE_BYTES
 from spvnb.support.files import is_scratch
 
@@ -133,7 +133,7 @@ def _carved(stream: Stream, place: Place) -> Iterator[Item]:
         has_any = True
         yield item
     if has_any and stream.fault:
-        yield failure(place.name, f"the file is {stream.fault}; what it holds was carved")
+        yield read_in_part(place.name, f"the file is {stream.fault}; what it holds was carved")
 
 
 def _text(data: bytes, place: Place) -> list[Item]:
@@ -151,13 +151,13 @@ def _archive(entries: Iterator[Entry], place: Place) -> Iterator[Item]:
     links: list[Link] = []
     # An archive is read once, so a link can only be followed to a module that was kept.
     kept: dict[str, Found] = {}
-    room = _LINKABLE_BYTES
+    bytes_left = _LINKABLE_BYTES
     is_empty = True
     for entry in entries:
         place.budget.spend(_MEMBER_COST)
-        if isinstance(entry, Trouble):
+        if isinstance(entry, ArchiveFault):
             is_empty = False
-            yield failure(place.name, entry.cause)
+            yield read_in_part(place.name, entry.cause)
         elif isinstance(entry, Link):
             links.append(entry)
         elif not is_scratch(entry.path):
@@ -165,9 +165,9 @@ def _archive(entries: Iterator[Entry], place: Place) -> Iterator[Item]:
             inner = Place(name, f"{name}/", Choice.WALKED, place.carve, place.budget, place.depth)
             for item in unpack(entry.stream, inner):
                 is_empty = False
-                if isinstance(item, Found) and item.name == name and len(item.data) <= room:
+                if isinstance(item, Found) and item.name == name and len(item.data) <= bytes_left:
                     kept[name] = item
-                    room -= len(item.data)
+                    bytes_left -= len(item.data)
                 yield item
     for link in links:
         name = place.prefix + member_name(link.path)

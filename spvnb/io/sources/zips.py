@@ -17,13 +17,13 @@ from spvnb.io.sources import compression
 from spvnb.io.sources.streams import (
     CHUNK,
     CUT_OFF,
+    ArchiveFault,
     Budget,
     DamagedError,
     Entry,
     Link,
     Member,
     Stream,
-    Trouble,
     exactly,
 )
 
@@ -57,9 +57,11 @@ def members(stream: Stream, budget: Budget) -> Iterator[Entry]:
             else:
                 yield Member(info.filename, content)
     if closed:
-        yield Trouble(f"{closed:,} of its members are encrypted or packed by an unknown method")
+        yield ArchiveFault(
+            f"{closed:,} of its members are encrypted or packed by an unknown method"
+        )
     if index is None:
-        yield Trouble("the archive is cut off or its index is damaged; what it holds was read")
+        yield ArchiveFault("the archive is cut off or its index is damaged; what it holds was read")
 
 
 def _index(file: IO[bytes]) -> list[zipfile.ZipInfo] | None:

@@ -6,46 +6,36 @@ docs/large-corpora.md specifies the format. Every version that was ever written 
 import hashlib
 import json
 import posixpath
-import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
-from spvnb.io.sources import STORE_MARKER
-from spvnb.io.sources.model import reason
+from spvnb.io.sources.model import StoreFolder, reason
+from spvnb.io.sources.saved import DATA_FILE, FORMAT, MANIFEST
 from spvnb.support.errors import SpirvError
 
-FORMAT = "spvnb-store"
 VERSION = 1
-DATA_FILE = re.compile(r"spvnb-[a-z]+-[0-9a-f]{16}\.parquet")
 
 Json = dict[str, Any]
 
 
-class Folder(NamedTuple):
-    """Where a store lies. `system` is an fsspec file system, or None for a local folder."""
-
-    label: str
-    path: str
-    system: Any = None
+class Folder(StoreFolder):
+    """A store's folder, opened for reading."""
 
     def read(self, name: str) -> bytes:
         if self.system is None:
             return Path(self.path, name).read_bytes()
         return bytes(self.system.cat_file(posixpath.join(self.path, name)))
 
-    def damaged(self, cause: str) -> SpirvError:
-        return SpirvError(f"the saved corpus is damaged: {cause}", source=self.label)
-
     def manifest(self) -> Json:
         """The manifest of a finished, undamaged store of a version that this release knows."""
         try:
-            manifest = json.loads(self.read(STORE_MARKER))
+            manifest = json.loads(self.read(MANIFEST))
         except (ValueError, RecursionError) as error:
-            raise self.damaged(f"{STORE_MARKER} is not JSON") from error
+            raise self.damaged(f"{MANIFEST} is not JSON") from error
         except Exception as error:  # each file system has errors of its own
-            cause = f"cannot read {STORE_MARKER}: {reason(error)}"
+            cause = f"cannot read {MANIFEST}: {reason(error)}"
             raise SpirvError(cause, source=self.label) from error
         if is_newer(manifest):
             raise SpirvError(
@@ -54,7 +44,7 @@ class Folder(NamedTuple):
                 source=self.label,
             )
         if not isinstance(manifest, dict) or manifest.get("checksum") != _checksum(manifest):
-            raise self.damaged(f"{STORE_MARKER} does not match its checksum")
+            raise self.damaged(f"{MANIFEST} does not match its checksum")
         if manifest.get("unfinished"):
             cause = "the first save to this folder has not finished; if it was stopped, save again"
             raise SpirvError(cause, source=self.label)

@@ -4,14 +4,16 @@ The built-in columns of `modules` are worked out from the bytes again, so they a
 """
 
 from collections.abc import Generator
-from typing import NamedTuple
+from itertools import groupby
+from typing import NamedTuple, cast
 
 import pandas as pd
 
 from spvnb.binary.decoding import decode
 from spvnb.io.loading.loader import Chunk
 from spvnb.io.loading.summary import NAME_COLUMN
-from spvnb.io.sources import Failure
+from spvnb.io.sources import Failure, Origin
+from spvnb.io.sources.model import StoreFolder
 from spvnb.io.store.columns import Column, restore
 from spvnb.io.store.manifest import Folder, Json
 from spvnb.ir.tables import MODULE_COLUMNS
@@ -19,7 +21,7 @@ from spvnb.support.errors import SpirvError
 from spvnb.support.parallel import stream_threads
 
 
-class Part(NamedTuple):
+class DataFile(NamedTuple):
     """One file of a store's binaries."""
 
     folder: Folder
@@ -30,17 +32,17 @@ class Part(NamedTuple):
         return table[NAME_COLUMN].to_pylist(), table["bytes"].to_pylist()
 
 
-class Piece(NamedTuple):
-    """A part, with its share of the rest of the store."""
+class Shard(NamedTuple):
+    """A file of binaries, with its share of the rest of the store."""
 
-    part: Part
+    file: DataFile
     prefix: str
     extras: pd.DataFrame
     failures: list[Failure]
 
     def load(self, headers: str | None) -> tuple[Chunk, list[int]]:
-        """Its modules and their rows in the part. Under another grammar, some may not decode."""
-        stored, binaries = self.part.read()
+        """Its modules and their rows in the file. Under another grammar, some may not decode."""
+        stored, binaries = self.file.read()
         names = [self.prefix + name for name in stored]
         batch, errors = decode(names, binaries, headers)
         rows = [row for row in range(len(names)) if row not in errors]
@@ -48,24 +50,24 @@ class Piece(NamedTuple):
         return Chunk(batch, self.extras.iloc[rows].reset_index(drop=True), failures, []), rows
 
 
-class Saved(NamedTuple):
+class Store(NamedTuple):
     """A store in a plan, with what goes in front of its names."""
 
     folder: Folder
     prefix: str
 
-    def pieces(self) -> list[Piece]:
+    def shards(self) -> list[Shard]:
         manifest = self.folder.manifest()
         extras, failures = self._extras(manifest), self._failures(manifest)
-        pieces, start = [], 0
+        shards, start = [], 0
         for entry in manifest["binaries"]:
             rows = extras.iloc[start : start + entry["rows"]]
-            pieces.append(Piece(Part(self.folder, entry), self.prefix, rows, failures))
+            shards.append(Shard(DataFile(self.folder, entry), self.prefix, rows, failures))
             start, failures = start + entry["rows"], []
-        return pieces
+        return shards
 
     def chunks(self, headers: str | None) -> Generator[Chunk]:
-        return stream_threads(lambda piece: piece.load(headers)[0], self.pieces())
+        return stream_threads(lambda shard: shard.load(headers)[0], self.shards())
 
     def _extras(self, manifest: Json) -> pd.DataFrame:
         table = self.folder.table(manifest["modules"])
@@ -81,9 +83,25 @@ class Saved(NamedTuple):
         return pd.DataFrame(extras, index=pd.RangeIndex(len(table)))
 
     def _failures(self, manifest: Json) -> list[Failure]:
-        failures = []
+        failures, read_in_part = [], set(manifest.get("read_in_part", ()))
         for row in self.folder.table(manifest["errors"]).to_pylist():
             name = self.prefix + row[NAME_COLUMN]
             error = SpirvError(row["message"], source=name, offset=row["offset"])
-            failures.append(Failure(name, error))
+            failures.append(Failure(name, error, row[NAME_COLUMN] in read_in_part))
         return failures
+
+
+Step = list[Origin] | Store
+
+
+def steps_of(origins: list[Origin]) -> list[Step]:
+    """A plan as its saved corpora and the runs of files between them; at least one step."""
+    steps: list[Step] = []
+    for is_store, run in groupby(origins, lambda origin: type(origin.content) is StoreFolder):
+        if is_store:
+            steps += [
+                Store(Folder._make(cast(StoreFolder, each.content)), each.prefix) for each in run
+            ]
+        else:
+            steps.append(list(run))
+    return steps or [[]]

@@ -14,10 +14,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from spvnb.io.sources import STORE_MARKER
 from spvnb.io.sources.model import reason
 from spvnb.io.sources.remote import URL
-from spvnb.io.store.manifest import DATA_FILE, Json, describe, is_newer, manifest_bytes
+from spvnb.io.sources.saved import DATA_FILE, MANIFEST
+from spvnb.io.store.manifest import Json, describe, is_newer, manifest_bytes
 from spvnb.support.errors import SpirvError
 from spvnb.support.files import StrPath, permissions_of
 
@@ -27,19 +27,19 @@ _SCRATCH_FILE = re.compile(r"spvnb-[0-9a-f]{16}\.partial")
 class Transaction:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.needed: set[str] = set()
+        self.file_names: set[str] = set()
         self.manifest: bytes | None = None
 
     def add(self, kind: str, data: bytes, rows: int) -> Json:
         entry = describe(kind, data, rows)
-        self.needed.add(entry["file"])
+        self.file_names.add(entry["file"])
         _write(self._folder / entry["file"], data)
         return entry
 
     def finish(self, **fields: Any) -> None:
         self.manifest = manifest_bytes(**fields)
         _flush_names(self._folder)
-        _write(self._folder / STORE_MARKER, self.manifest)
+        _write(self._folder / MANIFEST, self.manifest)
         _flush_names(self._folder)
 
 
@@ -72,26 +72,26 @@ def replacing_store(target: StrPath) -> Iterator[Transaction]:
 
 
 def _transact(folder: Path, label: str) -> Iterator[Transaction]:
-    marker, transaction = folder / STORE_MARKER, Transaction(folder)
+    marker, transaction = folder / MANIFEST, Transaction(folder)
     before = {path.name for path in folder.iterdir()}
     _check_replaceable(marker, before, label)
     _remove(folder, keeping=set(filter(DATA_FILE.fullmatch, before)))
     try:
-        if STORE_MARKER not in before:  # so that what a kill leaves is known for what it is
+        if MANIFEST not in before:  # so that what a kill leaves is known for what it is
             _write(marker, manifest_bytes(unfinished=True))
         yield transaction
     finally:
         # The disk is asked, since Ctrl-C may come between the rename and any note of it.
         if transaction.manifest is not None and marker.read_bytes() == transaction.manifest:
-            _remove(folder, keeping=transaction.needed)
+            _remove(folder, keeping=transaction.file_names)
         else:
             _remove(folder, keeping=before)
-            if STORE_MARKER not in before:
+            if MANIFEST not in before:
                 marker.unlink(missing_ok=True)
 
 
 def _check_replaceable(marker: Path, names: set[str], label: str) -> None:
-    if STORE_MARKER in names:
+    if MANIFEST in names:
         with suppress(ValueError, RecursionError):  # saving again is how damage is mended
             if is_newer(json.loads(marker.read_bytes())):
                 cause = "cannot save over a corpus that a newer release of spvnb saved"
@@ -118,7 +118,7 @@ def _remove(folder: Path, keeping: set[str]) -> None:
 def _write(path: Path, data: bytes) -> None:
     """A store's files take their permissions from the manifest that is being replaced."""
     scratch = path.with_name(f"spvnb-{secrets.token_hex(8)}.partial")
-    with permissions_of(path.with_name(STORE_MARKER), scratch), scratch.open("wb") as file:
+    with permissions_of(path.with_name(MANIFEST), scratch), scratch.open("wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())

@@ -35,7 +35,7 @@ class Packed(NamedTuple):
     summary: pa.Table
 
 
-def cuts(sizes: NDArray[np.int64], limit: int) -> list[slice]:
+def size_slices(sizes: NDArray[np.int64], limit: int) -> list[slice]:
     """At least one run of modules, each ending with the one that brings it to `limit` bytes."""
     before, bounds = np.r_[0, np.cumsum(sizes)], [0]
     while len(bounds) == 1 or bounds[-1] < len(sizes):
@@ -53,7 +53,7 @@ def save_contents(folder: StrPath, contents: Contents) -> None:
         owners = [(batch, index) for batch in contents.batches for index in range(len(batch))]
         yield from stream_with_progress(
             lambda run: _pack(summary[run], [batch.to_bytes(at) for batch, at in owners[run]]),
-            cuts(summary["size_bytes"].to_numpy(), BATCH_BYTES),
+            size_slices(summary["size_bytes"].to_numpy(), BATCH_BYTES),
             "Saving",
         )
 
@@ -70,11 +70,13 @@ def save(
         for data, summary in parts:
             binaries.append(store.add("binaries", data, len(summary)))
             summaries.append(summary)
+        read_in_part = sorted(error.module for error in errors if error.is_partial)
         store.finish(
             binaries=binaries,
             modules=_add(store, "modules", modules_table(summaries, columns)),
             columns=[_describe(store, name, column) for name, column in columns.items()],
             errors=_add(store, "errors", _plain(errors_frame(errors))),
+            **({"read_in_part": read_in_part} if read_in_part else {}),
         )
 
 

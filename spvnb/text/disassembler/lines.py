@@ -6,9 +6,11 @@ comments, so they do not hinder assembling; inlined constants do.
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.support.arrays import Rows
 from spvnb.text.disassembler.comments import headings, remarks
 from spvnb.text.disassembler.nesting import in_structured_order, nested_indents
 from spvnb.text.disassembler.notes import inlined_constants, source_notes
@@ -65,7 +67,7 @@ def header_lines(batch: Batch) -> list[str]:
     ]
 
 
-def _lines(batch: Batch, positions: Rows, options: Options) -> list[str]:
+def _lines(batch: Batch, positions: NDArray[np.intp], options: Options) -> list[str]:
     spelling = spell(batch, positions, raw_ids=options.raw_ids, for_spirv_as=True)
     opcodes, results, starts, texts, _ = spelling
     if options.colour:
@@ -89,7 +91,7 @@ def _lines(batch: Batch, positions: Rows, options: Options) -> list[str]:
     return lines
 
 
-def _comments(batch: Batch, positions: Rows, options: Options) -> list[str]:
+def _comments(batch: Batch, positions: NDArray[np.intp], options: Options) -> list[str]:
     """What follows each line; empty for none."""
     said = (
         remarks(batch, raw_ids=options.raw_ids, colour=options.colour) if options.comments else {}
@@ -115,7 +117,11 @@ def _add_comments(lines: list[str], comments: list[str]) -> None:
 
 
 def _with_notes(
-    batch: Batch, selection: Selection, positions: Rows, options: Options, lines: list[str]
+    batch: Batch,
+    selection: Selection,
+    positions: NDArray[np.intp],
+    options: Options,
+    lines: list[str],
 ) -> list[str]:
     marked = set(selection.marked.tolist())
     titles = headings(batch, raw_ids=options.raw_ids) if options.comments else {}

@@ -7,10 +7,11 @@ merge that names it, in a depth-first walk.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
-from spvnb.support.arrays import Indices, Rows
+from spvnb.support.arrays import Indices
 
 DEEPEST = 400
 """In columns. Without an end to it, the text could grow with the square of the module."""
@@ -62,7 +63,7 @@ def nested_indents(batch: Batch) -> Indices:
     return indents
 
 
-def in_structured_order(batch: Batch, positions: Rows) -> Rows:
+def in_structured_order(batch: Batch, positions: NDArray[np.intp]) -> NDArray[np.intp]:
     """With each function's blocks in reverse postorder, and then those that cannot be reached."""
     ends, _, postorder = _walk(batch)
     ranks = {label: rank for rank, label in enumerate(reversed(postorder))}

@@ -1,11 +1,12 @@
 import pytest
 from helpers.packing import EXAMPLES, ONE, Outcome, swapped, write
 
-from spvnb.io.sources import mangling
+from spvnb.binary.diagnosis import mangling
 
 KINDS = {
     "empty": b"",
     "only 2 of": ONE[:2],
+    "a zero byte on line 2": b"OpCapability Shader\nOpNop\0\n",
     "DXBC": b"DXBC" + bytes(28),
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 4\n",
     "GLSL": b"// blur\r\n#version 450\r\nvoid main() {}",

@@ -128,7 +128,13 @@ def test_a_cut_stays_on_record(tmp_path):
         for opening in (spvnb.load, spvnb.scan)
         for name in ("loaded", "scanned")
     ]
-    derived = [spvnb.concat([corpus, spvnb.load(TWO)]), corpus.remap()]
+    derived = [
+        spvnb.concat([corpus, spvnb.load(TWO)]),
+        corpus.remap(),
+        scan.load([A]),
+        spvnb.concat([corpus.select([A]), corpus.unique()]),
+        *(each.select([]) for each in saved[:2]),
+    ]
     message = "the archive is cut off; what came before that point was read"
     for each in [corpus, scan, *saved, *derived]:
         assert each.errors[["module", "message"]].to_numpy().tolist() == [["cache.foz", message]]

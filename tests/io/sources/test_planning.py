@@ -148,6 +148,13 @@ def test_a_saved_corpus_is_not_entered(tmp_path):
         assert [notice[:21] for notice in outcome.notices] == ["saved: a saved corpus"]
 
 
+def test_a_saved_corpus_that_is_named_is_one_step_of_the_plan(tmp_path):
+    write(tmp_path, {"x.spv": ONE, "saved/spvnb-store.json": b"{}", "saved/y.spv": TWO})
+    outcome = Outcome([tmp_path / "x.spv", tmp_path / "saved"])
+    assert outcome.modules == {"x.spv": ONE}
+    assert outcome.failures == {"saved": "saved: this is a saved corpus; open it with spvnb.load"}
+
+
 def test_names_are_valid_unicode(tmp_path):
     write(tmp_path, {os.fsdecode(b"caf\xe9/\xff.spv"): ONE, "é.spv": ONE})
     assert list(cleanly(tmp_path)) == ["caf\\xe9/\\xff.spv", "é.spv"]
@@ -158,7 +165,6 @@ def test_a_plan_can_be_read_in_pieces_from_another_folder(tmp_path, monkeypatch)
     monkeypatch.chdir(write(tmp_path, {"d/a.spv": ONE, "d/b.spv": TWO}))
     origins = pickle.loads(pickle.dumps(sources.plan("d")))
     monkeypatch.chdir("/")
-    assert sources.sizes(origins) == [len(ONE), len(TWO)]
     assert list(sources.read(origins[1:])) == [sources.Found("b.spv", TWO, False, None)]
 
 

@@ -54,7 +54,6 @@ def test_files_folders_globs_and_archives(request, place):
 
 def test_a_query_is_neither_a_pattern_nor_part_of_the_name(web):
     origins = pickle.loads(pickle.dumps(sources.plan(f"{web}/d/a.spv?raw=true")))
-    assert sources.sizes(origins) == [len(ONE)]
     assert [item[:2] for item in sources.read(origins)] == [("a.spv", ONE)]
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -244,3 +245,18 @@ def test_wide_drawing_fits_until_full_size_is_asked_for(browser):
     assert page.locator(".sv-drawing").bounding_box()["width"] < 1000
     page.get_by_label("Full size").check()
     assert page.locator(".sv-drawing").bounding_box()["width"] > 2500
+
+
+def test_every_graph_pickles_whole(examples):
+    module = examples["glsl/pbr.frag.spv"]
+    graphs = [
+        module.cfg(max_blocks=2),
+        module.dominator_tree(max_blocks=2),
+        module.call_graph(max_functions=2),
+        module.type_graph(max_types=2),
+        module.dataflow("outColor", max_instructions=2),
+    ]
+    for graph in graphs:
+        again = pickle.loads(pickle.dumps(graph))
+        assert again.dot.source == graph.dot.source
+        assert list(again.to_networkx().edges) == list(graph.to_networkx().edges)
