@@ -3,6 +3,7 @@
 Those modules import the rest of spvnb only inside their functions, so that `--help` is quick.
 """
 
+import io
 import os
 import signal
 import sys
@@ -45,6 +46,8 @@ class _Commands(click.Group):
         return command
 
     def main(self, *arguments: Any, **options: Any) -> Any:
+        if sys.stdin is None:  # A closed standard input reads as an empty one.
+            sys.stdin = io.TextIOWrapper(io.BytesIO())
         try:
             with _exiting_on_signals():
                 return super().main(*arguments, **options)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from spvnb import __version__
-from spvnb.support.errors import SpirvError
 from spvnb.support.files import write_atomically
 
 if TYPE_CHECKING:
@@ -19,11 +18,7 @@ version_option = click.version_option(__version__, prog_name="spvnb")
 
 
 def source_of(path: str) -> str | dict[str, bytes]:
-    if path != "-":
-        return path
-    if sys.stdin is None:
-        raise SpirvError("cannot read: it is closed", source="<stdin>")
-    return {"<stdin>": sys.stdin.buffer.read()}
+    return {"<stdin>": sys.stdin.buffer.read()} if path == "-" else path
 
 
 def read_module(path: str) -> "Module":

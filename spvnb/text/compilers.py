@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from spvnb.binary.diagnosis import wide_text
 from spvnb.support import toolchain
 from spvnb.support.errors import NotInstalledError, SpirvError, did_you_mean
 
@@ -99,6 +100,8 @@ def run_compiler(job: Job, compiler: str | None) -> tuple[bytes, list[SpirvError
     _check_choice("debug", job.debug, [False, True, "nonsemantic"])
     _check_choice("target_env", job.target_env, [None, *_TARGETS])
     _check_choice("compiler", compiler, [None, *_PROGRAMS])
+    if kind := wide_text(job.source):
+        raise SpirvError(f"this is {kind}", source=job.name)
     program = _program(compiler)
     file = job.name.rpartition("/")[2]
     if not re.fullmatch(rf"\w[\w.-]{{0,99}}\.({job.stage}|{job.language})", file, re.ASCII):

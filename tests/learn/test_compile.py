@@ -129,3 +129,9 @@ def test_without_a_compiler_it_says_how_to_get_one(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(SpirvError, match=r"neither glslang nor glslc.*conda-forge glslang"):
         spvnb.compile(GLSL, "frag")
+
+
+def test_a_source_in_utf_16_is_refused_with_the_cause(tmp_path):
+    (path := tmp_path / "a.comp").write_text("#version 450\nvoid main() {}", encoding="utf-16")
+    with pytest.raises(spvnb.SpirvError, match=r"a\.comp: this is UTF-16 text; save it as UTF-8"):
+        spvnb.compile(path)

@@ -95,3 +95,11 @@ def test_a_full_disk_behind_standard_output_is_one_message(arguments):
         done = subprocess.run(command, input=ONE, stdout=full, stderr=subprocess.PIPE, check=False)
     message = f"Error: standard input or output: {os.strerror(errno.ENOSPC)}\n"
     assert (done.returncode, done.stderr.decode()) == (1, message)
+
+
+def test_a_closed_standard_input_is_an_empty_one(tmp_path):
+    command = [sys.executable, "-m", "spvnb", "as"]
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, check=False, preexec_fn=lambda: os.close(0)
+    )
+    assert done.stderr.endswith(b"there is no assembly: the text is empty\n")
