@@ -1,11 +1,10 @@
 """Fixtures that every test shares: reference tools, the assembler of Khronos, the examples."""
 
-import subprocess
 from collections import Counter
 
 import matplotlib
 import pytest
-from helpers import tools
+from helpers import recordings, tools
 from hypothesis import HealthCheck, settings
 from khronos_parser import Parser
 
@@ -23,6 +22,10 @@ settings.load_profile("quick")
 matplotlib.use("agg")
 
 
+def pytest_sessionfinish():
+    recordings.save()
+
+
 def pytest_terminal_summary(terminalreporter):
     """One line for each missing tool, where pytest would print one for each test."""
     skipped = terminalreporter.stats.get("skipped", [])
@@ -38,24 +41,29 @@ def need():
 
 
 @pytest.fixture(scope="session")
-def tool(need):
-    """`tool(program, *arguments, data=b"")` runs a reference tool and gives its standard output."""
+def tool():
+    """`tool(program, *arguments, data=b"")` is a reference tool's standard output."""
 
-    def run(program, *arguments, data=b""):
-        command = [need(program), *map(str, arguments)]
-        done = subprocess.run(command, input=data, capture_output=True, check=False, timeout=120)
-        assert done.returncode == 0, (done.stderr or done.stdout).decode(errors="replace")
-        return done.stdout
+    def answer(program, *arguments, data=b""):
+        call = recordings.Call(program, arguments, data)
+        if not tools.find(program) and (recorded := call.replay()) is not None:
+            return recorded
+        stdout = tools.run(program, arguments, data)
+        call.record(stdout)
+        return stdout
 
-    return run
+    return answer
 
 
 @pytest.fixture(scope="session")
-def also_validate(tool):
+def also_validate():
     """`also_validate(data, *flags)` runs spirv-val, for a test that still says much without it."""
-    return lambda data, *flags: (
-        tools.find("spirv-val") and tool("spirv-val", *flags, "-", data=data)
-    )
+
+    def validate(data, *flags):
+        if tools.find("spirv-val"):
+            tools.run("spirv-val", [*flags, "-"], data)
+
+    return validate
 
 
 @pytest.fixture(scope="session")

@@ -43,6 +43,13 @@ def need(program):
     return find(program) or missing(_advice(program))
 
 
+def run(program, arguments, data):
+    command = [need(program), *map(str, arguments)]
+    done = subprocess.run(command, input=data, capture_output=True, check=False, timeout=120)
+    assert done.returncode == 0, (done.stderr or done.stdout).decode(errors="replace")
+    return done.stdout
+
+
 def missing(reason):
     (pytest.fail if os.environ.get("SPVNB_REQUIRE_TOOLS") else pytest.skip)(reason)
 

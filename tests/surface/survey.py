@@ -234,6 +234,8 @@ def option_traits(option):
 
 
 def dtype_name(dtype):
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype == object:
+        return "category of objects"  # pandas 2 infers these where pandas 3 infers `str`.
     return "ordered category" if getattr(dtype, "ordered", False) else str(dtype)
 
 

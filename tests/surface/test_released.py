@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from surface.survey import Survey, from_text
+
+from spvnb.support.pandas_compat import STR
 
 RELEASED = from_text((Path(__file__).parent / "released.txt").read_text(encoding="utf-8"))
 
@@ -20,8 +21,8 @@ def holds(subject, released, current):
 
 
 def comparable(item):
-    """Before pandas 3 there is no `str` dtype, and text is held as `object` or `string`."""
-    return re.sub(r" (object|string)$", " str", item) if pd.__version__ < "3" else item
+    """pandas 2.2 has another name for the `str` dtype."""
+    return re.sub(f" {STR}$", " str", item)
 
 
 def takes_the_same_calls(released, current):
