@@ -118,7 +118,9 @@ def _summary(
 ) -> pd.DataFrame:
     groups: NDArray[Any] = np.zeros(len(labels), np.int64)
     if len(labels.columns) and len(labels):
-        groups = labels.groupby(list(labels.columns), dropna=False).ngroup().to_numpy()
+        groups = (
+            labels.groupby(list(labels.columns), dropna=False, observed=True).ngroup().to_numpy()
+        )
     rows, firsts = distinct(groups[cells.pairs] << 32 | cells.codes)
     changed = np.flatnonzero(cells.before != cells.after)
 

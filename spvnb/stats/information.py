@@ -25,7 +25,9 @@ def entropy(table: pd.DataFrame, *, by: By = None) -> "float | pd.Series[float]"
     columns = _grouping(table, by)
     if not columns:
         return _entropy(table["count"])
-    return table.groupby(columns, dropna=False)["count"].agg(_entropy).rename("entropy")
+    return (
+        table.groupby(columns, dropna=False, observed=True)["count"].agg(_entropy).rename("entropy")
+    )
 
 
 def huffman(table: pd.DataFrame, *, by: By = None) -> pd.DataFrame:
@@ -36,7 +38,7 @@ def huffman(table: pd.DataFrame, *, by: By = None) -> pd.DataFrame:
     columns = _grouping(table, by)
     if not columns:
         return table.assign(code_length=_code_lengths(table["count"]))
-    lengths = table.groupby(columns, dropna=False)["count"].transform(_code_lengths)
+    lengths = table.groupby(columns, dropna=False, observed=True)["count"].transform(_code_lengths)
     return table.assign(code_length=lengths)
 
 

@@ -125,12 +125,12 @@ class Chain:
             found = seen[names].merge(table.rename("found").reset_index(), how="left")["found"]
             return found.fillna(0).to_numpy(np.float64)
 
-        singles = counts.groupby("next_opcode")["count"].sum()
+        singles = counts.groupby("next_opcode", observed=True)["count"].sum()
         chances = (look_up(singles) + 1) / float(singles.sum() + len(singles) + 1)
         for length in range(1, len(self.context) + 1):
             context = self.context[-length:]
-            joint = counts.groupby([*context, "next_opcode"])["count"].sum()
-            total = look_up(joint.groupby(context).sum())
-            variety = np.maximum(look_up(joint.groupby(context).size()), 1)
+            joint = counts.groupby([*context, "next_opcode"], observed=True)["count"].sum()
+            total = look_up(joint.groupby(context, observed=True).sum())
+            variety = np.maximum(look_up(joint.groupby(context, observed=True).size()), 1)
             chances = (look_up(joint) + variety * chances) / (total + variety)
         return chances

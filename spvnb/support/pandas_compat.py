@@ -3,7 +3,7 @@
 No option of pandas is set, as that would change the user's own code too.
 """
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,15 @@ STR: pd.StringDtype = (
 )
 """The dtype of text. pandas 3 calls it "str" and infers it. pandas 2 infers `object`, and takes
 "str" to mean NumPy's, which turns a null into the text "None"."""
+
+
+def dtype_name(dtype: Any) -> str:
+    """The name that pandas 3 gives it, so that a stored name means the same to every pandas."""
+    return "str" if dtype == STR else str(dtype)
+
+
+def dtype_named(name: str) -> Any:
+    return STR if name == "str" else pd.api.types.pandas_dtype(name)
 
 
 def lazy_copy(table: Table) -> Table:

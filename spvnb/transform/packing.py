@@ -12,6 +12,7 @@ import zstandard
 
 from spvnb.binary.batch import Batch
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads, stream_threads
 from spvnb.support.progress import with_progress
 from spvnb.transform.flags import Remap
@@ -51,8 +52,10 @@ def sizes_frame(
         packed += np.fromiter(stream_threads(next, packers), np.int64)
     sizes = np.c_[[sum(map(len, form)) for form in forms], packed.reshape(len(forms), -1)].ravel()
     table = {
-        "form": pd.Categorical(np.repeat(list(passes), len(codecs)), list(passes), True),
-        "codec": pd.Categorical(codecs * len(passes), codecs, True),
+        "form": pd.Categorical(
+            np.repeat(list(passes), len(codecs)), pd.Index(list(passes), dtype=STR), True
+        ),
+        "codec": pd.Categorical(codecs * len(passes), pd.Index(codecs, dtype=STR), True),
         "size_bytes": sizes,
         "share": sizes / (sizes[0] or np.nan),
     }

@@ -10,6 +10,7 @@ import enum
 import inspect
 import re
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import Mock, patch
 
@@ -79,7 +80,12 @@ def samples(folder):
     with patch("shutil.which", str):  # An empty corpus looks for the validator, but never runs it.
         tables = {"Corpus.validate()": corpus.select([]).validate()}
     for name in ("instructions", "operands", "modules", "errors"):
-        tables[f"export {name}.parquet"] = pd.read_parquet(folder / f"{name}.parquet")
+        with (
+            nullcontext()
+            if pd.__version__ >= "3"
+            else pd.option_context("future.infer_string", True)
+        ):
+            tables[f"export {name}.parquet"] = pd.read_parquet(folder / f"{name}.parquet")
     return objects, arguments, tables
 
 
@@ -234,7 +240,8 @@ def option_traits(option):
 
 
 def dtype_name(dtype):
-    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype == object:
+    categories = getattr(dtype, "categories", pd.Index([0]))
+    if categories.dtype == object and "__UNKNOWN_CATEGORIES__" not in categories:  # Dask's mark
         return "category of objects"  # pandas 2 infers these where pandas 3 infers `str`.
     return "ordered category" if getattr(dtype, "ordered", False) else str(dtype)
 

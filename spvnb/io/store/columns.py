@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from spvnb.support.errors import SpirvError
+from spvnb.support.pandas_compat import dtype_name, dtype_named
 
 _ARROW = "arrow"
 
@@ -66,15 +67,15 @@ def _checked(name: str, series: "pd.Series[Any]") -> Column:
 
 def _store(series: "pd.Series[Any]") -> Column:
     if not isinstance(series.dtype, pd.CategoricalDtype):
-        return Column(_to_arrow(series), _dtype_name(series.dtype))
+        return Column(_to_arrow(series), _stored_name(series.dtype))
     index, codes = series.dtype.categories, series.cat.codes.to_numpy()
     categories = _to_arrow(pd.Series(index, dtype=index.dtype))
     values = categories.take(pa.array(codes, mask=codes < 0))
-    return Column(values, _dtype_name(index.dtype), categories, bool(series.dtype.ordered))
+    return Column(values, _stored_name(index.dtype), categories, bool(series.dtype.ordered))
 
 
-def _dtype_name(dtype: Any) -> str:
-    return _ARROW if isinstance(dtype, pd.ArrowDtype) else str(dtype)
+def _stored_name(dtype: Any) -> str:
+    return _ARROW if isinstance(dtype, pd.ArrowDtype) else dtype_name(dtype)
 
 
 def _to_arrow(series: "pd.Series[Any]") -> pa.ChunkedArray:
@@ -84,12 +85,12 @@ def _to_arrow(series: "pd.Series[Any]") -> pa.ChunkedArray:
     return values
 
 
-def _from_arrow(values: pa.ChunkedArray, dtype_name: str) -> "pd.Series[Any]":
-    if dtype_name == _ARROW:
+def _from_arrow(values: pa.ChunkedArray, name: str) -> "pd.Series[Any]":
+    if name == _ARROW:
         return pd.Series(pd.arrays.ArrowExtensionArray(values))
-    if dtype_name == "object":
+    if name == "object":
         return pd.Series(values.to_pylist(), dtype=object)
-    dtype = pd.api.types.pandas_dtype(dtype_name)
+    dtype = dtype_named(name)
     if hasattr(dtype, "__from_arrow__"):
         return pd.Series(dtype.__from_arrow__(values))
     return pd.Series(values.to_numpy().astype(dtype))

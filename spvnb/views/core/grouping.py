@@ -57,7 +57,12 @@ def largest_groups(
     if not by:
         return {"": table}, ""
     names = labels(table, by, ", ")
-    sizes = table[weight].groupby(names).sum().sort_values(ascending=False, kind="stable")
+    sizes = (
+        table[weight]
+        .groupby(names, observed=True)
+        .sum()
+        .sort_values(ascending=False, kind="stable")
+    )
     groups = {str(name): table[names == name] for name in sizes.index[:limit]}
     more = f"; the {limit} largest of {len(sizes):,} groups" if len(sizes) > limit else ""
     return groups, f"by {' and '.join(by)}{more}"

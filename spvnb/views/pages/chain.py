@@ -16,7 +16,7 @@ def _steps(counts: pd.DataFrame, context: Sequence[str]) -> tuple[pd.DataFrame, 
         source=grouping.labels(counts, context, " → ") if context else "anything",
         target=grouping.labels(counts, after, " → "),
     )
-    totals = steps.groupby("source")["count"].sum()
+    totals = steps.groupby("source", observed=True)["count"].sum()
     return steps, totals.sort_values(ascending=False, kind="stable")
 
 

@@ -28,7 +28,7 @@ def remapping_html(
     passes: pd.DataFrame,
     removed: pd.DataFrame,
 ) -> str:
-    by_opcode = removed.groupby(["flag", "opcode"])["size_bytes"].sum()
+    by_opcode = removed.groupby(["flag", "opcode"], observed=True)["size_bytes"].sum()
     largest = by_opcode.sort_values(ascending=False, kind="stable").index.tolist()
     rows = [
         (flag, instructions, size, [op for by, op in largest if by == flag][:_NAMED_OPCODES])

@@ -27,7 +27,9 @@ def _sections(tables: Mapping[str, pd.DataFrame]) -> list[tuple[str, pd.DataFram
     types = bindings["descriptor_type"].astype(STR).fillna("(conflict)")
     found.append(("Descriptor sets", bindings.assign(descriptor_type=types)))
     found.append(("Push constant ranges", tables["push_constants"]))
-    for stages, rows in tables["interface"].groupby(["producer", "consumer"], sort=False):
+    for stages, rows in tables["interface"].groupby(
+        ["producer", "consumer"], sort=False, observed=True
+    ):
         unwanted = ["producer", "consumer", *([] if rows["component"].any() else ["component"])]
         found.append((" → ".join(map(str, stages)), rows.drop(columns=unwanted)))
     found.append(("Stages", tables["stages"].rename(columns={"entry_point": "entry point"})))

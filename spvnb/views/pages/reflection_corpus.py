@@ -12,7 +12,9 @@ _TABLES = "Tables: entry_points, resources, members, spec_constants, active_rang
 
 
 def _kinds(tables: Tables) -> pd.DataFrame:
-    resources, members = (rows.groupby("kind") for rows in (tables.resources, tables.members))
+    resources, members = (
+        rows.groupby("kind", observed=True) for rows in (tables.resources, tables.members)
+    )
     columns = {
         "modules": resources["module"].nunique(),
         "resources": resources.size(),

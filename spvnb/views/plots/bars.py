@@ -72,7 +72,7 @@ def _measured(
     values = rows[column] * 4 if measure == "bytes" else rows[column]
     if as_share and measure != "modules":
         values = values / values.sum()
-    return values.groupby(grouping.labels(rows, keys), sort=False).sum()
+    return values.groupby(grouping.labels(rows, keys), sort=False, observed=True).sum()
 
 
 def _draw_single(

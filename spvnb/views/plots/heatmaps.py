@@ -36,7 +36,7 @@ def transition_heatmap(
     )
 
     def commonest(column: str) -> "pd.Index[str]":
-        totals = table.groupby(column)["count"].sum()
+        totals = table.groupby(column, observed=True)["count"].sum()
         return totals.sort_values(ascending=False, kind="stable").index[: max(top, 1)]
 
     rows = commonest("state")
