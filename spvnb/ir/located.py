@@ -39,8 +39,8 @@ def located_uses(batch: Batch) -> LocatedUses:
     storage = batch.word_at(variables, 3)
     for pattern, classes in _STORAGE_BY_OPERAND.items():
         of_kind = variables[np.isin(storage, [enumerant("StorageClass", name) for name in classes])]
-        if len(of_kind):
-            pairs.append(_pair(batch, _integer_operands(batch, pattern), of_kind))
+        if len(of_kind) and len(operands := _integer_operands(batch, pattern)):
+            pairs.append(_pair(batch, operands, of_kind))
     return LocatedUses(*np.concatenate(pairs, axis=1))
 
 
