@@ -18,6 +18,7 @@ def main():
         if bound is None:
             raise SystemExit(f"pyproject.toml: {requirement} has no lowest version")
         print(f"{bound[1]}=={bound[2]}")
+    print("jupyterlab-widgets<3")  # ipywidgets 7.7.1 needs this, but does not declare it.
 
 
 if __name__ == "__main__":

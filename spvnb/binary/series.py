@@ -33,7 +33,8 @@ def name_column(values: ArrayLike, name_of: Callable[[int], str | None]) -> pd.C
 
 def text_column(texts: pa.Array | pa.ChunkedArray) -> pd.Categorical:
     """Arrow strings as a categorical with only the values present, in order."""
-    encoded = pc.dictionary_encode(texts)
+    # Before version 25, pyarrow cannot combine a dictionary array of no chunks.
+    encoded = pc.dictionary_encode(texts if len(texts) else pa.array([], pa.large_string()))
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     codes = np.array(encoded.indices.fill_null(-1))

@@ -128,7 +128,9 @@ def test_batches_and_windows_do_not_matter(optimised, monkeypatch):
 
 
 def test_a_breakdown_adds_up_and_takes_columns_of_either_side(optimised):
-    summed = optimised.totals(by="stages").groupby("metric")[["before", "hurt"]].sum()
+    summed = (
+        optimised.totals(by="stages").groupby("metric", observed=True)[["before", "hurt"]].sum()
+    )
     assert summed.to_dict("index") == optimised.totals().set_index("metric")[
         ["before", "hurt"]
     ].to_dict("index")

@@ -7,6 +7,7 @@ import pickle
 import pandas as pd
 import pytest
 from handmade import in_function, op
+from helpers.parquet import read_parquet
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -140,7 +141,7 @@ def test_a_variable_of_an_alternative_not_taken_is_null(module):
 def test_no_hits_have_the_same_columns(module):
     some, none = module.search("OpLoad(p)"), module.search("OpKill ... OpLoad(p)")
     assert some.dtypes.astype(str).to_dict() == none.dtypes.astype(str).to_dict()
-    pd.testing.assert_frame_equal(pd.read_parquet(io.BytesIO(some.to_parquet())), some)
+    pd.testing.assert_frame_equal(read_parquet(io.BytesIO(some.to_parquet())), some)
 
 
 def test_one_name_covers_glsl_and_opencl(examples):

@@ -10,13 +10,13 @@ import enum
 import inspect
 import re
 import tempfile
-from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import Mock, patch
 
 import click
 import numpy as np
 import pandas as pd
+from helpers.parquet import read_parquet
 
 import spvnb
 from spvnb.cli import main
@@ -80,12 +80,7 @@ def samples(folder):
     with patch("shutil.which", str):  # An empty corpus looks for the validator, but never runs it.
         tables = {"Corpus.validate()": corpus.select([]).validate()}
     for name in ("instructions", "operands", "modules", "errors"):
-        with (
-            nullcontext()
-            if pd.__version__ >= "3"
-            else pd.option_context("future.infer_string", True)
-        ):
-            tables[f"export {name}.parquet"] = pd.read_parquet(folder / f"{name}.parquet")
+        tables[f"export {name}.parquet"] = read_parquet(folder / f"{name}.parquet")
     return objects, arguments, tables
 
 

@@ -99,7 +99,7 @@ def _file_column(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
         return column
     if kind.value_type in (pa.string(), pa.large_string(), pa.null()):
         return column.cast(pa.dictionary(pa.int32(), pa.large_string(), kind.ordered))
-    return column.combine_chunks().dictionary_decode()  # Parquet gives back only those of text.
+    return column.cast(kind.value_type)  # Parquet gives back only those of text.
 
 
 def _rows(builders: Builders, batch: Batch) -> Rows:

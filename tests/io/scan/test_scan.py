@@ -128,8 +128,10 @@ def test_lazy_tables(pair, table):
     if table == "operands":  # these categories are in no particular order
         computed["text"] = computed.text.cat.reorder_categories(expected.text.cat.categories)
     assert_frame_equal(computed, expected)
-    assert_series_equal(*(side.groupby("opcode").size() for side in (computed, expected)))
-    assert lazy.groupby("module").size().compute().to_dict() == dict(
+    assert_series_equal(
+        *(side.groupby("opcode", observed=True).size() for side in (computed, expected))
+    )
+    assert lazy.groupby("module", observed=True).size().compute().to_dict() == dict(
         expected.value_counts("module")
     )
     assert lazy.loc[5000:5003].compute().position.tolist() == expected.position[5000:5004].tolist()

@@ -16,6 +16,7 @@ import pytest
 import zstandard
 from helpers.likeness import assert_same, binaries, files_in, odd_corpus, quietly, user_columns
 from helpers.packing import ONE, TWO, tarred, write
+from helpers.parquet import read_parquet
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
@@ -199,7 +200,7 @@ def test_export_keeps_errors_and_other_files(corpus, tmp_path):
     corpus.select([]).export(tmp_path)
     assert pd.read_parquet(tmp_path / "operands.parquet").empty
     corpus.export(tmp_path)
-    assert_frame_equal(pd.read_parquet(tmp_path / "errors.parquet"), corpus.errors)
+    assert_frame_equal(read_parquet(tmp_path / "errors.parquet"), corpus.errors)
     assert len(files_in(tmp_path)) == 5
     with pytest.raises(spvnb.SpirvError, match=r"notes\.txt: cannot export"):
         corpus.export(tmp_path / "notes.txt")
