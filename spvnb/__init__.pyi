@@ -1,10 +1,10 @@
 """The one list of public names. Type checkers read it, and so does lazy_loader."""
 
 from .analysis.control.instruction_descriptors import InstructionDescriptor as InstructionDescriptor
-from .api.assembling import assemble as assemble
+from .api.building import assemble as assemble
+from .api.building import compile as compile
 from .api.compare import Comparison as Comparison
 from .api.compare import compare as compare
-from .api.compiling import compile as compile
 from .api.corpus import Corpus as Corpus
 from .api.corpus import concat as concat
 from .api.diff import Diff as Diff
@@ -43,6 +43,6 @@ from .support.errors import SpirvError as SpirvError
 from .support.errors import SpirvWarning as SpirvWarning
 from .transform.flags import Remap as Remap
 from .widgets.explorer import Explorer as Explorer
-from .widgets.markov import MarkovExplorer as MarkovExplorer
+from .widgets.markov_explorer import MarkovExplorer as MarkovExplorer
 
 __version__: str

@@ -1,6 +1,5 @@
 """`spvnb.compare`: did a change help, and where did it hurt?"""
 
-import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,9 +14,9 @@ from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.opening import load
 from spvnb.api.results.statistics import By, by_columns
-from spvnb.compare.comparison import Tally, relative
+from spvnb.compare.comparison import Tally, distance, extremes
 from spvnb.compare.module_counts import METRICS, count_batch, merge_counts
-from spvnb.compare.pairing_keys import Keys, name_keys, pair_up
+from spvnb.compare.pairing_keys import Keys, column_keys, name_keys, pair_up
 from spvnb.io.loading.summary import labels_table
 from spvnb.io.sources import Source
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
@@ -82,23 +81,19 @@ class Comparison:
 
     def changes(self, metric: str = "instructions") -> pd.DataFrame:
         """One row per pair: its `module` (the key), and the metric before and after."""
-        before, after = self._tally.values(self._metric(metric))
-        change = after - before
-        figures = {"before": before, "after": after, "change": change}
-        table = figures | {"relative_change": relative(change, before)}
-        return pd.DataFrame({"module": self._pair_table["module"], **table})
+        return self._tally.changes(self._metric(metric))
 
     def worst(
         self, metric: str = "instructions", *, top: int = 10, relative: bool = True
     ) -> pd.DataFrame:
         """The rows of `changes` that were hurt most: in proportion, or else by the count."""
-        return self._extremes(metric, top, relative, 1)
+        return extremes(self.changes(metric), top, relative, 1)
 
     def best(
         self, metric: str = "instructions", *, top: int = 10, relative: bool = True
     ) -> pd.DataFrame:
         """The rows of `changes` that were helped most: in proportion, or else by the count."""
-        return self._extremes(metric, top, relative, -1)
+        return extremes(self.changes(metric), top, relative, -1)
 
     def diff(self, module: str, **options: Any) -> "Diff":
         """`spvnb.diff` of a pair, given its key or the name of either module."""
@@ -143,10 +138,7 @@ class Comparison:
 
         It is 0 for the same shares, 1 for no opcode in common, and NaN if a side is empty.
         """
-        table = self.distinctive()
-        if not (table["before_share"].any() and table["after_share"].any()):
-            return math.nan
-        return min(math.sqrt(table["divergence"].sum()), 1.0)
+        return distance(self.distinctive())
 
     @property
     def plot(self) -> "ComparisonPlots":
@@ -182,22 +174,7 @@ class Comparison:
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
 
     def _metric(self, metric: str) -> str:
-        metric = {"size": "size_bytes", "num_instructions": "instructions"}.get(metric, metric)
-        grammar, known = self.before._batches[0].grammar, [*METRICS, *self._tally.opcodes]
-        if metric in known:
-            return metric
-        if metric in grammar.core.by_name:
-            return grammar.opcode_name(grammar.core.by_name[metric].value)
-        hint = did_you_mean(str(metric), known) or f"; use {', '.join(METRICS)} or an opcode"
-        raise NotFoundError(f"there is no metric {metric!r}{hint}")
-
-    def _extremes(self, metric: str, top: int, in_proportion: bool, sign: int) -> pd.DataFrame:
-        if top < 0:
-            raise SpirvError(f"top must not be negative, but is {top}")
-        table = self.changes(metric)
-        order = ["relative_change", "change"][:: 1 if in_proportion else -1]
-        table = table[sign * table["change"] > 0].sort_values(order, ascending=sign < 0)
-        return table.head(top).reset_index(drop=True)
+        return self._tally.metric_named(metric, self.before._batches[0].grammar)
 
     def _report(self, by: By = None, top: int = 5, metric: str = "instructions") -> "Report":
         from spvnb.views.pages.comparison import Report
@@ -269,15 +246,7 @@ class ComparisonPlots:
             return plots.totals_plot(table, table["metric"].tolist(), "Change in the totals", ax)
         metric = comparison._metric(metric)
         table = comparison.totals(by=by) if metric in METRICS else comparison.opcodes(by=by)
-        table = table[table.iloc[:, len(columns)] == metric].nlargest(top, "before")
-        table = table.sort_values("relative_change", kind="stable")
-        rows = table[columns].astype(object).itertuples(index=False)
-        labels = [
-            ", ".join("none" if pd.isna(v) or v == "" else str(v) for v in row) for row in rows
-        ]
-        return plots.totals_plot(
-            table, labels, f"Change in {metric}, by {' and '.join(columns)}", ax
-        )
+        return plots.groups_plot(table, columns, metric, top, ax)
 
     def distinctive(self, *, top: int = 14, ax: "Axes | None" = None) -> "Axes":
         """Each side's share of the opcodes that set the two apart."""
@@ -303,9 +272,7 @@ def _keys(corpus: Corpus, key: str | Sequence[str] | Callable[[str], Hashable]) 
         return [name.rpartition("/")[2] for name in names]
     if not by_columns(key):
         raise SpirvError("the key needs at least one column")
-    table = labels_table(corpus._contents, by_columns(key)).astype(object)
-    rows = zip(table.itertuples(index=False, name=None), table.isna().any(axis=1), strict=True)
-    return [None if missing else row if len(row) > 1 else row[0] for row, missing in rows]
+    return column_keys(labels_table(corpus._contents, by_columns(key)))
 
 
 def compare(

@@ -153,12 +153,12 @@ class Scan(Modules["dd.DataFrame"]):
         export.export(folder, builders_of(tables), stream, catalogue.extras, catalogue.errors)
 
     def __repr__(self) -> str:
-        from spvnb.views.pages.scan import scan_line
+        from spvnb.views.pages.scan_card import scan_line
 
         return scan_line(self._scanner.status())
 
     def _repr_html_(self) -> str:
-        from spvnb.views.pages.scan import scan_card
+        from spvnb.views.pages.scan_card import scan_card
 
         return scan_card(self._scanner.status())
 

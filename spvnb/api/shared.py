@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from spvnb.api.results.hit_listings import HitListings
     from spvnb.api.results.remapping import Remapping
     from spvnb.api.results.similarity_map import SimilarityMap
-    from spvnb.widgets.markov import MarkovExplorer
+    from spvnb.widgets.markov_explorer import MarkovExplorer
 
 
 class Attribute(property, Generic[Result]):
@@ -160,7 +160,7 @@ def explore_markov(self: Loaded, opcode: str | None = None, *, gap: int = 0) -> 
 
     `gap` instructions are passed over on either side. Click a bar to move to its opcode.
     """
-    from spvnb.widgets.markov import MarkovExplorer
+    from spvnb.widgets.markov_explorer import MarkovExplorer
 
     counts = Statistics(self)
     opcodes = counts.opcodes()["opcode"].tolist()

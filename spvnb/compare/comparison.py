@@ -4,6 +4,7 @@ Less is better: a module is *helped* if a count fell, *hurt* if it rose, and *af
 Memory follows the number of distinct opcodes in each module, not modules times opcodes.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,8 +17,10 @@ from spvnb.binary.distinct import distinct
 from spvnb.binary.series import name_column
 from spvnb.compare.module_counts import METRICS, Counts
 from spvnb.compare.pairing_keys import Pairs
+from spvnb.grammar import Grammar
 from spvnb.support.arrays import Indices, spans
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.support.pandas_compat import STR
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -71,6 +74,29 @@ class Tally:
             chosen = np.flatnonzero(cells.codes == names.index(measure))
             values[:, cells.pairs[chosen]] = cells.before[chosen], cells.after[chosen]
         return values
+
+    def metric_named(self, metric: str, grammar: Grammar) -> str:
+        """The own name of a metric or an opcode, which may be given by an alias."""
+        metric = {"size": "size_bytes", "num_instructions": "instructions"}.get(metric, metric)
+        known = [*METRICS, *self.opcodes]
+        if metric in known:
+            return metric
+        if metric in grammar.core.by_name:
+            return grammar.opcode_name(grammar.core.by_name[metric].value)
+        hint = did_you_mean(str(metric), known) or f"; use {', '.join(METRICS)} or an opcode"
+        raise NotFoundError(f"there is no metric {metric!r}{hint}")
+
+    def changes(self, measure: str) -> pd.DataFrame:
+        before, after = self.values(measure)
+        return pd.DataFrame(
+            {
+                "module": pd.array(self.pairs.labels, dtype=STR),
+                "before": before,
+                "after": after,
+                "change": after - before,
+                "relative_change": relative(after - before, before),
+            }
+        )
 
     def totals(self, labels: pd.DataFrame) -> pd.DataFrame:
         """`labels` has a row for each pair, with the columns to group by, if any."""
@@ -156,3 +182,19 @@ def _summary(
 
 def _present(column: Any) -> Any:
     return column.remove_unused_categories() if isinstance(column, pd.Categorical) else column
+
+
+def distance(distinctive: pd.DataFrame) -> float:
+    """The Jensen-Shannon distance, from the table of `Tally.distinctive`."""
+    if not (distinctive["before_share"].any() and distinctive["after_share"].any()):
+        return math.nan
+    return min(math.sqrt(distinctive["divergence"].sum()), 1.0)
+
+
+def extremes(changes: pd.DataFrame, top: int, in_proportion: bool, sign: int) -> pd.DataFrame:
+    """The rows of `Tally.changes` that rose most or, with a `sign` of -1, fell most."""
+    if top < 0:
+        raise SpirvError(f"top must not be negative, but is {top}")
+    order = ["relative_change", "change"][:: 1 if in_proportion else -1]
+    table = changes[sign * changes["change"] > 0].sort_values(order, ascending=sign < 0)
+    return table.head(top).reset_index(drop=True)

@@ -5,6 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from spvnb.support.errors import SpirvError
@@ -65,3 +66,10 @@ def _places(side: str, names: list[str], keys: Keys) -> dict[Hashable, int]:
                 "that tells them apart"
             )
     return places
+
+
+def column_keys(labels: pd.DataFrame) -> Keys:
+    """Each row's value, or its tuple of several. A row with a null pairs with nothing."""
+    table = labels.astype(object)
+    rows = zip(table.itertuples(index=False, name=None), table.isna().any(axis=1), strict=True)
+    return [None if missing else row if len(row) > 1 else row[0] for row, missing in rows]

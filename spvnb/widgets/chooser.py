@@ -8,7 +8,7 @@ import numpy as np
 
 from spvnb.views.core.html import plural
 from spvnb.widgets import controls
-from spvnb.widgets.index import CorpusIndex
+from spvnb.widgets.corpus_index import CorpusIndex
 
 MOST_LISTED = 500
 BARS = 12

@@ -12,7 +12,7 @@ from spvnb.support.errors import SpirvError, SpirvWarning
 from spvnb.views.core.html import cut, plural, render
 from spvnb.widgets import controls
 from spvnb.widgets.chooser import BARS, Chooser
-from spvnb.widgets.index import CorpusIndex
+from spvnb.widgets.corpus_index import CorpusIndex
 from spvnb.widgets.protocols import CorpusT, ModuleT
 from spvnb.widgets.viewer import Viewer
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import spvnb
 from spvnb.grammar import Op
-from spvnb.widgets.index import CorpusIndex
+from spvnb.widgets.corpus_index import CorpusIndex
 from spvnb.widgets.viewer import VIEWS
 
 BLUR = "glsl/blur.frag.spv"

@@ -7,10 +7,8 @@ import numpy as np
 from spvnb.api.results.excerpt import Excerpt
 from spvnb.binary.batch import Batch
 from spvnb.ir.names import is_debug
-from spvnb.text.disassembler.lines import Options, disassemble, header_lines
+from spvnb.text.disassembler.lines import Options, disassemble
 from spvnb.text.disassembler.selection import Selection
-
-_REPR_INSTRUCTIONS, _REPR_COLUMNS = 60, 200
 
 
 class Listing(Excerpt):
@@ -37,19 +35,9 @@ class Listing(Excerpt):
         return bytes(self).decode(errors="replace")
 
     def __repr__(self) -> str:
-        from spvnb.text.disassembler.tokens import displayable
-        from spvnb.views.core.html import cut, printable
+        from spvnb.views.pages.listing_text import listing_text
 
-        whole = self._selection
-        shown = whole.nearest_to(whole.marked, min(self._limit or len(self), _REPR_INSTRUCTIONS))
-        text = disassemble(self._batch, shown, replace(self._options, header=False))
-        header = header_lines(self._batch) if self._options.header and whole.is_whole else []
-        lines = [*header, *text.split("\n")[:-1]]
-        most = 3 * _REPR_INSTRUCTIONS  # one string can have thousands of lines
-        kept = [cut(printable(displayable(line), "\t"), _REPR_COLUMNS) for line in lines[:most]]
-        if len(shown.positions) < len(self) or len(lines) > most:
-            kept.append(f"; ... cut: print() gives all {len(self):,} instructions")
-        return "\n".join(kept) or "; no instructions"
+        return listing_text(self._batch, self._selection, self._options, self._limit)
 
     def _repr_html_(self) -> str:
         from spvnb.views.pages.listing import listing_html

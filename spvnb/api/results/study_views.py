@@ -16,7 +16,7 @@ from spvnb.text.disassembler.lines import Options
 from spvnb.text.disassembler.selection import Selection
 from spvnb.text.disassembler.tokens import instruction_tokens
 from spvnb.views.pages.explanation import instruction_html, instruction_text
-from spvnb.views.pages.logical_layout import layout_html, layout_text
+from spvnb.views.pages.module_layout import layout_html, layout_text
 from spvnb.views.pages.source_view import mapped_source, source_html, source_text
 
 _LISTED = 1000

@@ -75,3 +75,15 @@ def _foreign(data: bytes) -> str | None:
         return "not assembly: this is a SPIR-V binary already; open it with spvnb.read"
     kind = identify(data)
     return kind and f"not SPIR-V assembly: this is {kind}"
+
+
+def assembly_bytes(name: str, text: str) -> bytes:
+    """Text as a file would hold it. A surrogate escape stands for a byte that is not UTF-8."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError as error:
+        line = error.object.count("\n", 0, error.start) + 1
+        column = error.start - error.object.rfind("\n", 0, error.start)
+        raise SpirvError(
+            "half of a surrogate pair", source=name, line=line, column=column
+        ) from None

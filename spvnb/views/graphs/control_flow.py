@@ -21,8 +21,8 @@ from spvnb.views.graphs.code import aligned, code_lines, excerpt, gap_line, spel
 from spvnb.views.graphs.emphasis import emphasis_in, named_blocks
 from spvnb.views.graphs.engine import Cluster, Edge, GraphModel, LegendEntry, Node, Tone
 from spvnb.views.graphs.exploring import EDGES_PER_NODE
-from spvnb.views.graphs.folding import Outline, Part, fold
 from spvnb.views.graphs.jumps import arrow_legend, arrows
+from spvnb.views.graphs.outline import Outline, Part, fold
 
 MAX_BLOCKS, MAX_LINES = 40, 30
 _MAX_COLUMNS, _MAX_WAYS_OUT = 80, 6

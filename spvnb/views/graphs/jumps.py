@@ -12,7 +12,7 @@ from spvnb.analysis.control.constructs import back_edges
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import typed_numbers
 from spvnb.views.graphs.engine import Edge, LegendEntry
-from spvnb.views.graphs.folding import Part
+from spvnb.views.graphs.outline import Part
 
 _LOOKS: dict[int, dict[str, Any]] = {
     cfg.BRANCH: {},

@@ -155,3 +155,12 @@ def distinctive_plot(table: pd.DataFrame, distance: float, ax: Axes | None) -> A
         xlabel="share of instructions",
         grid="x",
     )
+
+
+def groups_plot(table: pd.DataFrame, by: list[str], metric: str, top: int, ax: Axes | None) -> Axes:
+    """The change of one metric or opcode in the `top` largest groups of a grouped table."""
+    table = table[table.iloc[:, len(by)] == metric].nlargest(top, "before")
+    table = table.sort_values("relative_change", kind="stable")
+    rows = table[by].astype(object).itertuples(index=False)
+    labels = [", ".join("none" if pd.isna(v) or v == "" else str(v) for v in row) for row in rows]
+    return totals_plot(table, labels, f"Change in {metric}, by {' and '.join(by)}", ax)

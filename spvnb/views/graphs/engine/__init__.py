@@ -19,7 +19,7 @@
 and say so in its `note`.
 """
 
-from spvnb.views.graphs.engine.model import (
+from spvnb.views.graphs.engine.graph_model import (
     Badge,
     Cluster,
     Edge,

@@ -10,7 +10,7 @@ from html import escape
 
 from spvnb.views.core import palette
 from spvnb.views.graphs.engine import metrics as text
-from spvnb.views.graphs.engine.model import Cluster, Edge, GraphModel, Node
+from spvnb.views.graphs.engine.graph_model import Cluster, Edge, GraphModel, Node
 
 # Graphviz recurses on nested clusters, so deeper ones give their nodes to the box around them.
 MAX_CLUSTER_DEPTH = 40

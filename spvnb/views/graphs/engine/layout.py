@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from spvnb.support import toolchain
 from spvnb.views.graphs.engine import dot
 from spvnb.views.graphs.engine import metrics as text
-from spvnb.views.graphs.engine.model import GraphModel
+from spvnb.views.graphs.engine.graph_model import GraphModel
 
 Point = tuple[float, float]
 

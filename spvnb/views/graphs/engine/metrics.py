@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from spvnb.views.core.html import cut, printable
-from spvnb.views.graphs.engine.model import Badge, GraphModel, Line, Node, Token
+from spvnb.views.graphs.engine.graph_model import Badge, GraphModel, Line, Node, Token
 
 CODE_SIZE, SMALL_SIZE = 12, 10.5
 ADVANCE = 0.6  # the width of a cell, as a share of the font's size

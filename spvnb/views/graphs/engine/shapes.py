@@ -13,8 +13,8 @@ from itertools import pairwise
 from spvnb.views.core import palette
 from spvnb.views.graphs.engine import metrics as text
 from spvnb.views.graphs.engine.dot import line_width, unit
+from spvnb.views.graphs.engine.graph_model import Cluster, Edge, LegendEntry, Line, Node, Token
 from spvnb.views.graphs.engine.layout import MARGIN, Box, Point, Route, between
-from spvnb.views.graphs.engine.model import Cluster, Edge, LegendEntry, Line, Node, Token
 
 RADIUS = 6
 LEGEND_ROW = 20

@@ -14,8 +14,8 @@ from markupsafe import Markup
 from spvnb.views.core import html, palette
 from spvnb.views.graphs.engine import dot, shapes
 from spvnb.views.graphs.engine import metrics as text
+from spvnb.views.graphs.engine.graph_model import GraphModel, Token
 from spvnb.views.graphs.engine.layout import MARGIN, Layout
-from spvnb.views.graphs.engine.model import GraphModel, Token
 
 _CARD_WIDTH = 920
 _LEGIBLE_SCALE = 0.8  # a drawing that must shrink further to fit gets a switch for its full size
