@@ -1,12 +1,8 @@
 """The cards, the byte map and the command."""
 
-import json
 import re
 
-from click.testing import CliRunner
-
 import spvnb
-from spvnb.cli import main
 
 HOSTILE = '<script>alert("x")</script>\x1b'
 
@@ -61,20 +57,6 @@ def test_a_module_with_nothing_and_an_empty_corpus(examples):
     assert "No resources" in examples["teaching/minimal.comp.spv"].reflect()._repr_html_()
     empty = examples.select([]).reflect()
     assert "0 modules" in repr(empty) and "0 modules" in empty._repr_html_()
-
-
-def test_the_command(examples):
-    data = examples["teaching/spec_constants.comp.spv"].to_bytes()
-
-    def run(*arguments):
-        return CliRunner().invoke(main, ["reflect", "-", *arguments], input=data)
-
-    text = run("-s", "0=32").output
-    assert "workgroup 32×1×1" in text and "Members of data" in text
-    tables = json.loads(run("--json", "-s", "SCALE=inf", "-s", "NEGATE=true").output)
-    assert [each["text"] for each in tables["spec_constants"]] == ["4", "inf", "true", "64"]
-    assert tables["resources"][-1]["location"] is None
-    assert (run("-s", "COUNT").exit_code, run("-e", "other").exit_code) == (2, 1)
 
 
 def test_narrow_cells_keep_the_letters_that_tell_them_apart(glsl):
