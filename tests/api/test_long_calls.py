@@ -70,16 +70,19 @@ def interrupted(call, monkeypatch, owner, name):
         runs.append(None)
         if len(runs) == 1:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        noticed.wait()
+        noticed.wait(30)
         return original(*arguments)
 
     monkeypatch.setenv("SPVNB_THREADS", "1")
     monkeypatch.setattr(owner, name, counted, raising=False)
+    # A shell starts a background job with SIGINT ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
             call()
     finally:
         noticed.set()
+        signal.signal(signal.SIGINT, handler)
     parallel.map_threads(abs, [1, 2])  # The one thread gets to these after all that was left.
     return len(runs)
 
