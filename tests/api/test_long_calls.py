@@ -14,6 +14,7 @@ from spvnb.cli.report_contents import report
 from spvnb.support import parallel, progress
 from spvnb.transform import packing
 
+IN_HAND = 3  # One thread is given at most this many items before a result is waited for.
 CALLS = {
     "Building loops": lambda corpus, _: corpus.loops,
     "Computing": lambda corpus, _: corpus.stats.opcodes(),
@@ -70,7 +71,7 @@ def interrupted(call, monkeypatch, owner, name):
         runs.append(None)
         if len(runs) == 1:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        noticed.wait(30)
+        noticed.wait(5)
         return original(*arguments)
 
     monkeypatch.setenv("SPVNB_THREADS", "1")
@@ -88,20 +89,20 @@ def interrupted(call, monkeypatch, owner, name):
 
 
 def test_ctrl_c_stops_a_table_and_leaves_the_corpus_usable(corpus, monkeypatch):
-    assert interrupted(lambda: corpus.loops, monkeypatch, TABLES["loops"], "_build") <= 2
+    assert interrupted(lambda: corpus.loops, monkeypatch, TABLES["loops"], "_build") <= IN_HAND
     assert corpus.loops.equals(corpus.select(corpus.modules.index).loops)
 
 
 def test_ctrl_c_stops_an_export_and_leaves_no_file(corpus, monkeypatch, tmp_path):
     export = partial(corpus.export, tmp_path, tables="loops")
-    assert interrupted(export, monkeypatch, TABLES["loops"], "_build") <= 2
+    assert interrupted(export, monkeypatch, TABLES["loops"], "_build") <= IN_HAND
     assert not list(tmp_path.iterdir())
 
 
 def test_ctrl_c_stops_compression_within_a_stream(corpus, monkeypatch):
     monkeypatch.setattr(packing, "_STEP_BYTES", 1000)
     monkeypatch.setattr(packing, "next", next, raising=False)
-    assert interrupted(corpus.compression, monkeypatch, packing, "next") <= 2
+    assert interrupted(corpus.compression, monkeypatch, packing, "next") <= IN_HAND
 
 
 @pytest.mark.parametrize("together", [True, False])
