@@ -12,6 +12,7 @@ import spvnb
 from spvnb.api.tables import TABLES, Table, Tables
 from spvnb.binary.series import key_columns
 from spvnb.grammar import Op
+from spvnb.support.pandas_compat import STR
 
 NAMES = ["glsl-debug/blur.frag.spv", "glsl-opt/blur.frag.spv", "opencl/blas.cl.spv"]
 NAMES += ["teaching/minimal.comp.spv", "teaching/spec_constants.comp.spv"]
@@ -62,7 +63,9 @@ def test_a_table_is_the_same_wherever_it_is_asked_for(name, corpus, scan, export
     assert lazy.groupby("module", observed=True).size().compute().to_dict() == dict(
         expected["module"].value_counts()
     )
-    assert_same_rows(pd.read_parquet(exported / f"{name}.parquet"), expected)
+    # pandas 2 reads text back with another of its string dtypes.
+    texts = {column: STR for column, dtype in expected.dtypes.items() if dtype == STR}
+    assert_same_rows(pd.read_parquet(exported / f"{name}.parquet").astype(texts), expected)
     first = expected["module"][0]
     assert_same_rows(getattr(corpus[first], name), expected[expected["module"] == first])
 
