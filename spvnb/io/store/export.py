@@ -99,7 +99,8 @@ def _file_column(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
         return column
     if kind.value_type in (pa.string(), pa.large_string(), pa.null()):
         return column.cast(pa.dictionary(pa.int32(), pa.large_string(), kind.ordered))
-    return column.cast(kind.value_type)  # Parquet gives back only those of text.
+    # Parquet gives back only dictionaries of text, and a cast cannot decode one of intervals.
+    return pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], kind.value_type)
 
 
 def _rows(builders: Builders, batch: Batch) -> Rows:
