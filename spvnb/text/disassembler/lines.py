@@ -4,7 +4,7 @@ Bytes of a string that are not UTF-8 stay as surrogate escapes. Source lines, ga
 comments, so they do not hinder assembling; inlined constants do.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,9 +34,10 @@ class Options:
     nested: bool = False
     inline_constants: bool = False
     source: bool = False
-    comments: bool = False
-    colour: bool = False
-    reorder_blocks: bool = False
+    # A listing's HTML ids are made from the repr, so what no view follows stays out of it.
+    comments: bool = field(default=False, repr=False)
+    colour: bool = field(default=False, repr=False)
+    reorder_blocks: bool = field(default=False, repr=False)
 
 
 def disassemble(batch: Batch, selection: Selection, options: Options) -> str:
