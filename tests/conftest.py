@@ -5,6 +5,7 @@ from collections import Counter
 import matplotlib
 import pytest
 from helpers import recordings, tools
+from helpers.templates import assembled, rows, valid  # noqa: F401
 from hypothesis import HealthCheck, settings
 from khronos_parser import Parser
 

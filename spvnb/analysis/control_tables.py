@@ -7,20 +7,27 @@ import pandas as pd
 import pyarrow as pa
 
 from spvnb.analysis.control import cfg, straight
-from spvnb.analysis.control.calls import calls, entry_points, reachable_functions
+from spvnb.analysis.control.calls import calls, entry_functions, reachable_functions
 from spvnb.analysis.control.constructs import back_edges, constructs
 from spvnb.analysis.control.dominance import dominators, post_dominators, reachable_blocks
 from spvnb.analysis.control.function_lookup import function_names
-from spvnb.analysis.memory.effects import function_effects
+from spvnb.analysis.memory.effects import function_effects, pure_blocks
 from spvnb.analysis.memory.parameters import parameters
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import typed_numbers
 from spvnb.binary.numbers import SIGNED
-from spvnb.binary.series import id_column, key_columns, name_column, opcode_column, text_column
+from spvnb.binary.series import (
+    coded_column,
+    id_column,
+    key_columns,
+    name_column,
+    opcode_column,
+    text_column,
+)
 from spvnb.grammar import Op
 from spvnb.grammar.effects import EFFECT
-from spvnb.ir.names import result_names
-from spvnb.support.arrays import Rows, indices, lookup, spans
+from spvnb.ir.names import names_at
+from spvnb.support.arrays import Rows, indices, lookup
 
 
 def frame_at(batch: Batch, rows: Rows, **columns: Any) -> pd.DataFrame:
@@ -33,7 +40,7 @@ def function_column(batch: Batch, rows: Rows) -> Any:
 
 
 def function_name_column(batch: Batch, functions: Rows) -> pd.Categorical:
-    return text_column(function_names(batch).take(pa.array(functions, mask=functions < 0)))
+    return coded_column(functions, function_names(batch))
 
 
 def _block_column(batch: Batch, blocks: Rows) -> Any:
@@ -67,7 +74,7 @@ def functions_frame(batch: Batch) -> pd.DataFrame:
         num_loops=count(np.flatnonzero(nesting.is_loop)),
         nesting_depth=depths,
         irreducible=count(edges.sources[back_edges(batch).is_irreducible]) > 0,
-        entry_point=np.isin(np.arange(len(functions.ids)), entry_points(batch).functions),
+        entry_point=np.isin(np.arange(len(functions.ids)), entry_functions(batch)),
         reachable=reachable_functions(batch),
         pure=effects == 0,
         side_effects=name_column(effects, _effect_names),
@@ -81,7 +88,7 @@ def blocks_frame(batch: Batch) -> pd.DataFrame:
         blocks.rows,
         function=function_column(batch, blocks.rows),
         id=id_column(blocks.ids),
-        name=text_column(result_names(batch).at(blocks.rows)),
+        name=text_column(names_at(batch, blocks.rows)),
         num_instructions=blocks.end_rows - blocks.rows + 1,
         terminator=opcode_column(batch, batch.opcodes[blocks.end_rows]),
         merge_block=_block_column(batch, merges.merges),
@@ -93,6 +100,7 @@ def blocks_frame(batch: Batch) -> pd.DataFrame:
         nesting_depth=nesting.depths,
         loop_depth=nesting.loop_depths,
         reachable=reachable_blocks(batch),
+        pure=pure_blocks(batch),
     )
 
 
@@ -119,7 +127,7 @@ def edges_frame(batch: Batch) -> pd.DataFrame:
 
 
 def loops_frame(batch: Batch) -> pd.DataFrame:
-    (headers, forms, exit_tests), nesting = straight.loops(batch), constructs(batch)
+    (headers, forms, exit_tests, phi_in_the_way), nesting = straight.loops(batch), constructs(batch)
     rows, merges = cfg.blocks(batch).rows[headers], cfg.merges(batch)
     is_declared = merges.opcodes[headers] == Op.LoopMerge
     return frame_at(
@@ -134,15 +142,12 @@ def loops_frame(batch: Batch) -> pd.DataFrame:
         form=name_column(forms, straight.FORMS.__getitem__),
         exit_test=name_column(exit_tests, straight.EXIT_TESTS.__getitem__),
         structured=is_declared,
+        blocked_by_phi=phi_in_the_way,
     )
 
 
 def phis_frame(batch: Batch) -> pd.DataFrame:
-    phis = batch.rows_of(Op.Phi)
-    counts = (batch.operand_starts[phis + 1] - batch.operand_starts[phis] - 2) // 2
-    owners, pairs = spans(np.zeros_like(counts), counts)
-    rows = phis[owners]
-    operands = batch.operand_starts[rows] + 2 + 2 * pairs
+    rows, operands = straight.phis(batch)
     return frame_at(
         batch,
         rows,

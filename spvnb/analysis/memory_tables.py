@@ -1,4 +1,4 @@
-"""The tables of accesses, parameters and the globals that functions use; one frame for a batch."""
+"""The tables of variables, accesses, parameters and the globals that functions use."""
 
 import numpy as np
 import pandas as pd
@@ -7,15 +7,28 @@ from spvnb.analysis.control import cfg
 from spvnb.analysis.control_tables import frame_at, function_column, function_name_column
 from spvnb.analysis.memory.accesses import accesses
 from spvnb.analysis.memory.aliasing import memory, storage_of
-from spvnb.analysis.memory.effects import global_uses
-from spvnb.analysis.memory.parameters import parameter_modes, parameters
+from spvnb.analysis.memory.effects import global_uses, touches
+from spvnb.analysis.memory.parameters import assumed_modes, parameter_modes, parameters
 from spvnb.analysis.memory.pointer_paths import origin_names, pointer_paths
 from spvnb.analysis.memory.pointers import origins_of, pointers, variables_behind
 from spvnb.binary.batch import Batch
-from spvnb.binary.series import id_column, name_column, opcode_column, text_column
-from spvnb.grammar.effects import ATOMIC, READ, WRITE
-from spvnb.ir.names import result_names
+from spvnb.binary.series import (
+    enumerant_column,
+    id_column,
+    integer_column,
+    name_column,
+    opcode_column,
+    text_column,
+)
+from spvnb.grammar import Op
+from spvnb.grammar.effects import ATOMIC, ESCAPE, READ, WRITE
+from spvnb.grammar.opcodes import VARIABLES
+from spvnb.ir.decorations import decorations_of
+from spvnb.ir.mutability import is_assignable, is_immutable
+from spvnb.ir.names import names_at
 from spvnb.ir.type_names import type_names
+from spvnb.ir.types import pointee_types
+from spvnb.ir.uses import use_counts
 from spvnb.support.arrays import Rows, indices, lookup
 
 _KINDS = {READ: "read", WRITE: "write", ATOMIC: "atomic"}
@@ -27,7 +40,7 @@ def _storage_column(batch: Batch, storage: Rows) -> pd.Categorical:
 
 
 def accesses_frame(batch: Batch) -> pd.DataFrame:
-    every, (rows, entries, modes) = pointers(batch), accesses(batch)
+    every, (rows, entries, modes, _) = pointers(batch), accesses(batch)
     bits = np.array(list(_KINDS))
     chosen, kinds = np.nonzero(np.where(modes & ATOMIC, ATOMIC, modes)[:, None] & bits)
     rows, entries = rows[chosen], entries[chosen]
@@ -51,6 +64,40 @@ def accesses_frame(batch: Batch) -> pd.DataFrame:
     )
 
 
+def variables_frame(batch: Batch) -> pd.DataFrame:
+    every, rows = pointers(batch), batch.rows_of(*VARIABLES)
+    entries, decorations = every.at(rows), decorations_of(batch, rows)
+    _, through, found, modes = touches(batch)
+    modes = np.where(modes == ESCAPE, assumed_modes(batch, through), modes)
+    merged = np.zeros(len(every.rows) + 1, np.int32)
+    np.bitwise_or.at(merged, found[found >= 0], modes[found >= 0])
+    initializers = batch.operand_starts[rows] + 3 + batch.has_opcode(rows, Op.UntypedVariableKHR)
+    is_initialized = initializers < batch.operand_starts[rows + 1]
+    built_ins = batch.grammar.kinds["BuiltIn"]
+    return frame_at(
+        batch,
+        rows,
+        id=id_column(batch.scopes.result_id[rows]),
+        name=text_column(origin_names(batch, entries)),
+        type=type_names(batch).column(pointee_types(batch, rows)),
+        storage_class=_storage_column(batch, batch.word_at(rows, 3)),
+        function=function_column(batch, rows),
+        function_name=function_name_column(batch, cfg.functions(batch).at(rows)),
+        initializer=id_column(batch.operand_words(initializers * is_initialized) * is_initialized),
+        set=integer_column(decorations.values("DescriptorSet")),
+        binding=integer_column(decorations.values("Binding")),
+        location=integer_column(decorations.values("Location")),
+        built_in=enumerant_column(decorations.values("BuiltIn"), built_ins),
+        read=merged[entries] & READ != 0,
+        written=merged[entries] & WRITE != 0,
+        atomic=merged[entries] & ATOMIC != 0,
+        may_alias=lookup(memory(batch).may_alias, entries, False),
+        assignable=is_assignable(batch, rows),
+        immutable=is_immutable(batch, rows),
+        num_uses=use_counts(batch)[rows],
+    )
+
+
 def parameters_frame(batch: Batch) -> pd.DataFrame:
     rows, functions, starts = parameters(batch)
     modes = np.where(pointers(batch).at(rows) < 0, 0, parameter_modes(batch))
@@ -61,8 +108,8 @@ def parameters_frame(batch: Batch) -> pd.DataFrame:
         function_name=function_name_column(batch, functions),
         number=indices(np.arange(len(rows)) - starts[functions]),
         id=id_column(batch.scopes.result_id[rows]),
-        name=text_column(result_names(batch).at(rows)),
-        type=text_column(type_names(batch).at(batch.definition_at(rows, 0))),
+        name=text_column(names_at(batch, rows)),
+        type=type_names(batch).column(batch.definition_at(rows, 0)),
         direction=name_column(modes, _DIRECTIONS.__getitem__),
     )
 

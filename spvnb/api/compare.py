@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from spvnb.analysis.reflect.columns import frame, schema
 from spvnb.api.base import Modules
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.opening import load
 from spvnb.api.results.statistics import By, by_columns
+from spvnb.binary.row_tables import frame, schema
 from spvnb.compare.comparison import Tally, distance, extremes
 from spvnb.compare.module_counts import METRICS, count_batch, merge_counts
 from spvnb.compare.pairing_keys import Keys, column_keys, name_keys, pair_up

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from spvnb.analysis.control.dominance import dominators, post_dominators
 from spvnb.analysis.control.function_lookup import find_block, find_function
 from spvnb.analysis.control.instruction_descriptors import InstructionDescriptor, find, locate
-from spvnb.analysis.control.straight import leads_to, steps
+from spvnb.analysis.control.straight import leads_to
 from spvnb.api import shared
 from spvnb.api.base import OneModule
 from spvnb.api.tables import Table
@@ -37,14 +37,14 @@ from spvnb.support.files import StrPath, write_atomically
 from spvnb.transform.flags import Remap
 
 if TYPE_CHECKING:
-    from spvnb.analysis.reflect.analysis import ResourceKey
+    from spvnb.analysis.reflect.objects import ResourceKey
     from spvnb.api.results.definition import Definition
     from spvnb.api.results.graph import Graph
     from spvnb.api.results.listing import Listing
     from spvnb.api.results.reflection import Reflection
     from spvnb.api.results.study_views import InstructionExplanation, ModuleLayout, SourceView
     from spvnb.api.results.word_view import WordView
-    from spvnb.ir.folding import Specialization
+    from spvnb.ir.constants import Specialization
     from spvnb.widgets.explorer import Explorer
 
     Blocks = int | str | Iterable[int | str] | pd.DataFrame
@@ -263,20 +263,27 @@ class Module(OneModule):
 
         return bool(post_dominators(self._batch).dominates(*self._two_blocks(first, second)))
 
-    def is_outside_flow_control(self, start: int | str, end: int | str) -> bool:
-        """Is block `end` reached from `start` by plain branches and steps over whole constructs?"""
+    def is_outside_flow_control(
+        self, start: int | str, end: int | str, *, conditional: bool = False
+    ) -> bool:
+        """Is block `end` reached from `start` by plain branches and steps over whole constructs?
 
-        return leads_to(steps(self._batch).over_constructs, *self._two_blocks(start, end))
+        With `conditional`, a conditional branch that declares no merge is passed either way, as in
+        SPIRV-Cross. So a `for` loop's test leads to its continue target.
+        """
+        return leads_to(
+            self._batch, "over_constructs", *self._two_blocks(start, end), conditional=conditional
+        )
 
     def is_branchless(self, start: int | str, end: int | str) -> bool:
         """Does `start` lead to `end` by blocks that end in `OpBranch` and declare no merge?"""
 
-        return leads_to(steps(self._batch).branchless, *self._two_blocks(start, end))
+        return leads_to(self._batch, "branchless", *self._two_blocks(start, end))
 
     def does_nothing(self, start: int | str, end: int | str) -> bool:
         """Is the path branchless, with only debug instructions in the blocks before `end`?"""
 
-        return leads_to(steps(self._batch).idle, *self._two_blocks(start, end))
+        return leads_to(self._batch, "idle", *self._two_blocks(start, end))
 
     def later_writes(self, position: int) -> pd.DataFrame:
         """What may change the memory that the load at `position` read, until its function returns.
@@ -511,9 +518,9 @@ class Module(OneModule):
 
     def set_spec_defaults(self, values: Specialization) -> Self:
         """With new defaults, by SpecId or name, for constants that can still be specialized."""
-        from spvnb.transform.edits import set_spec_defaults
+        from spvnb.ir.constants import specialized
 
-        return self._edited(set_spec_defaults(self._batch, values))
+        return self._edited(specialized(self._batch, values))
 
     def reserve_ids(self, count: int) -> Self:
         """With room for `count` fresh ids, which are `range(new.bound - count, new.bound)`."""

@@ -11,7 +11,7 @@ from spvnb.api.results.reflection import Reflection
 from spvnb.support.pandas_compat import lazy_copy
 
 if TYPE_CHECKING:
-    from spvnb.analysis.reflect.analysis import Analysis
+    from spvnb.analysis.reflect.objects import ReflectedModule
 
 
 class Pipeline:
@@ -67,11 +67,11 @@ def pipeline(*modules: Module | Reflection | Corpus) -> Pipeline:
     Every entry point of each module is a stage. To choose one, or to specialize it, pass
     `module.reflect(entry_point, specialize)` in place of the module.
     """
-    analyses: list[Analysis] = []
+    reflected: list[ReflectedModule] = []
     for given in modules:
         for each in given if isinstance(given, Corpus) else [given]:
             if not isinstance(each, Module | Reflection):
                 cause = f"a stage is a module or its reflection, not a {type(each).__name__}"
                 raise TypeError(f"{cause}; see spvnb.read()")
-            analyses.append((each.reflect() if isinstance(each, Module) else each)._analysis)
-    return Pipeline(pipeline_tables(analyses))
+            reflected.append((each.reflect() if isinstance(each, Module) else each)._module)
+    return Pipeline(pipeline_tables(reflected))

@@ -103,7 +103,7 @@ class Tables(ABC, Generic[Frame]):
     )
     detailed_instructions = Table(
         detailed_instructions_frame,
-        """`instructions` with the result's `type` and `name`, and the `ext_instruction`.""",
+        """`instructions` with the `ext_instruction`, and the result's `type`, `name` and more.""",
     )
     operands = Table(
         lambda batch: operands_frame([batch]),
@@ -172,6 +172,10 @@ class Tables(ABC, Generic[Frame]):
         control_tables.calls_frame,
         """One row per `OpFunctionCall`, with its `caller` and `callee`.""",
     )
+    variables = Table(
+        memory_tables.variables_frame,
+        """One row per variable, global or local: its type, its place, and what is done to it.""",
+    )
     accesses = Table(
         memory_tables.accesses_frame,
         """One row per read, write or atomic: its `variable` and `path`, as `ubo.lights[i].pos`.""",
@@ -193,7 +197,6 @@ class Tables(ABC, Generic[Frame]):
     entry_points = Table(
         reflection.entry_points,
         """One row per entry point: its modes, workgroup size and shared memory.""",
-        refusals=reflection.refusals,
     )
     resources = Table(
         reflection.resources,
@@ -208,12 +211,20 @@ class Tables(ABC, Generic[Frame]):
     spec_constants = Table(
         reflection.spec_constants_frame,
         """One row per constant that has a SpecId, with its default and the value in force.""",
-        refusals=reflection.refusals,
     )
     active_ranges = Table(
         reflection.active_ranges,
         """One row per part of a buffer that an entry point may read or write, with its bytes.""",
         refusals=reflection.refusals,
+    )
+    references = Table(
+        reflection.references,
+        """One row per entry point and member of a type that buffer references point to.""",
+        refusals=reflection.refusals,
+    )
+    sampler_pairs = Table(
+        reflection.sampler_pairs,
+        """One row per entry point, `image` and `sampler` that meet, with `depth_compare`.""",
     )
 
 

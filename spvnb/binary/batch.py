@@ -7,7 +7,7 @@ because numba would compile every kernel a second time for read-only ones.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,13 +17,34 @@ from spvnb.binary import columns
 from spvnb.binary.decoder import HEADER_WORDS
 from spvnb.binary.id_table import new_id_table
 from spvnb.grammar import Grammar, Machine, grammar_at, machine_at
-from spvnb.support.arrays import Indices, Rows, Words, pooled_empty, spans_of_length, unsigned
+from spvnb.support.arrays import (
+    Indices,
+    Mask,
+    Rows,
+    Words,
+    lookup,
+    pooled_empty,
+    spans_of_length,
+    unsigned,
+)
 
 Result = TypeVar("Result")
+_NONE = 0xFFFF
+"""An opcode that no grammar has."""
+
+
+@lru_cache(256)
+def _opcode_set(opcodes: tuple[int, ...]) -> Mask:
+    wanted = np.zeros(1 << 16, np.bool_)
+    wanted[list(opcodes)] = True
+    return wanted
 
 
 def per_batch(build: Callable[["Batch"], Result]) -> Callable[["Batch"], Result]:
-    """Build on first use, and keep the result for as long as the batch lives."""
+    """Build on first use, and keep the result for as long as the batch lives.
+
+    A result for many modules should not hold its batch, or only the garbage collector frees both.
+    """
 
     @wraps(build)
     def cached(batch: "Batch") -> Result:
@@ -121,9 +142,43 @@ class Batch:
 
     def rows_of(self, *opcodes: int) -> NDArray[np.intp]:
         """The rows that have one of these opcodes, in order."""
-        wanted = np.zeros(1 << 16, np.bool_)
-        wanted[list(opcodes)] = True
-        return columns.chosen(self.opcodes, wanted)
+        by_opcode = self._rows_by_opcode
+        found = [by_opcode[opcode] for opcode in by_opcode.keys() & opcodes]
+        if len(found) == 1:
+            return found[0].astype(np.intp)
+        rows = np.concatenate(found) if found else np.empty(0, np.int32)
+        rows.sort()
+        return rows.astype(np.intp)
+
+    @property
+    @per_batch
+    def _rows_by_opcode(self) -> dict[int, Indices]:
+        return columns.places_by_code(self.opcodes)
+
+    def mask_at(self, rows: Rows) -> Mask:
+        """A flag for each row, set at these. Row -1, an undefined id's, is passed over."""
+        mask = np.zeros(len(self.opcodes) + 1, np.bool_)
+        mask[rows] = True
+        return mask[:-1]
+
+    def mask_of(self, *opcodes: int) -> Mask:
+        """For each row: has it one of these opcodes?"""
+        return self.has_opcode(slice(None), *opcodes)
+
+    def has_opcode(self, rows: Rows | slice, *opcodes: int) -> Mask:
+        """For each of these rows: has it one of these opcodes? Row -1 has none."""
+        found = self.opcodes[rows] if isinstance(rows, slice) else lookup(self.opcodes, rows, _NONE)
+        return found == opcodes[0] if len(opcodes) == 1 else _opcode_set(opcodes).take(found)
+
+    def users_of(self, rows: Rows) -> tuple[Indices, Indices]:
+        """Each operand that uses the result of one of these rows, and that operand's own row."""
+        if not len(rows):
+            return np.empty(0, np.int32), np.empty(0, np.int32)
+        is_used = np.zeros(len(self.opcodes) + 1, np.bool_)
+        is_used[rows + 1], is_used[0] = True, False
+        operands = columns.naming(self.definitions, is_used)
+        operands = operands[self.machine.is_use.take(self.roles.take(operands))]
+        return operands, self.operand_rows.take(operands)
 
     def operands_of(self, roles: NDArray[np.bool_]) -> NDArray[np.intp]:
         """The operands whose role is marked, such as by `machine.is_use`, in order."""
@@ -135,6 +190,8 @@ class Batch:
         return spans_of_length(starts, ends - starts).items
 
     def modules_at(self, rows: Rows) -> NDArray[np.intp]:
+        if len(rows) > len(self.opcodes) >> 6:  # enough to pay for the whole column
+            return self.row_modules.take(rows).astype(np.intp)
         return np.searchsorted(self.instruction_starts, rows, side="right") - 1
 
     def positions_at(self, rows: Rows) -> Indices:
@@ -143,6 +200,15 @@ class Batch:
     def word_at(self, rows: Rows, index: int) -> Words:
         """Word `index` of each of these instructions, which must have that many."""
         return self.words.take(self.offsets.take(rows) + index)
+
+    def instruction_words(self, row: int) -> list[int]:
+        """All words of one instruction, numbered as in the specification."""
+        start = self.offsets.item(row)
+        words: list[int] = self.words[start : start + (self.words.item(start) >> 16)].tolist()
+        return words
+
+    def operand_counts(self, rows: Rows) -> Indices:
+        return self.operand_starts.take(rows + 1) - self.operand_starts.take(rows)
 
     def operand_words(self, operands: Rows) -> Words:
         """The first word of each of these operands."""

@@ -1,5 +1,6 @@
 """Kernels that derive further columns from what the decoder wrote."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -136,6 +137,46 @@ def chosen(
     out = pooled_empty(found, dtype)
     out[:] = scratch[:found]
     return out
+
+
+@kernel
+def _fill_naming(definitions: Indices, is_used: NDArray[np.bool_], out: Indices) -> int:
+    found = np.uint32(0)
+    for operand in range(len(definitions)):
+        out[found] = operand
+        found = np.uint32(found + is_used[np.uint32(definitions[operand] + 1)])
+    return int(found)
+
+
+def naming(definitions: Indices, is_used: NDArray[np.bool_]) -> Indices:
+    """`flatnonzero(is_used[definitions + 1])`, several times as fast."""
+    scratch = pooled_empty(len(definitions) + 1, np.int32)
+    return scratch[: _fill_naming(definitions, is_used, scratch)].copy()
+
+
+@kernel
+def _sort_by_code(codes: NDArray[np.uint16], ends: Words, out: Indices) -> None:
+    """Leaves in `ends` where each code's places end in `out`."""
+    for index in range(len(codes)):
+        ends[codes[index]] += 1
+    start = 0
+    for code in range(len(ends)):
+        ends[code], start = start, start + ends[code]
+    for index in range(len(codes)):
+        out[ends[codes[index]]] = index
+        ends[codes[index]] += 1
+
+
+def places_by_code(codes: NDArray[np.uint16]) -> dict[int, Indices]:
+    """For each code that is present, the places that have it, in order."""
+    ends = np.zeros(int(codes.max(initial=0)) + 1, np.uint32)
+    places = pooled_empty(len(codes), np.int32)
+    _sort_by_code(codes, ends, places)
+    found = np.flatnonzero(np.diff(ends, prepend=0))
+    bounds = pairwise([0, *ends[found].tolist()])
+    return {
+        code: places[start:end] for code, (start, end) in zip(found.tolist(), bounds, strict=True)
+    }
 
 
 @kernel

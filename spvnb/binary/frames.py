@@ -231,7 +231,9 @@ def _present_in_operands(batch: Batch) -> tuple[NDArray[np.intp], NDArray[np.int
     machine, present = batch.machine, _present_opcodes(batch)
     first_steps = machine.openings[machine.opening_starts[present] + 1]
     doubtful = present[machine.steps[first_steps, OPTIONAL] != 0]
-    rows = batch.rows_of(*doubtful.tolist())
+    is_doubtful = np.zeros(1 << 16, np.bool_)
+    is_doubtful[doubtful] = True
+    rows = columns.chosen(batch.opcodes, is_doubtful)  # `rows_of` would keep an index in memory
     rows = rows[batch.operand_starts[rows + 1] > batch.operand_starts[rows]]
     certain = np.setdiff1d(present, doubtful, assume_unique=True)
     return np.concatenate([certain, batch.opcodes[rows]]), columns.present(batch.roles)

@@ -17,10 +17,17 @@ from spvnb.support.arrays import Indices, Rows, Words, pooled_empty, unsigned
 from spvnb.support.kernels import kernel
 
 TEXT = pa.large_string()
+Bits = NDArray[np.uint64]
 
 
 def decode_text(data: bytes) -> str:
     return data.decode(errors="backslashreplace")
+
+
+def joined(*parts: pa.Array | str) -> pa.Array:
+    """For each place, the parts' texts run together; null where one of them is null."""
+    texts = [pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, "")]
+    return pc.binary_join_element_wise(*texts)
 
 
 def string_bytes(words: Words | Sequence[int]) -> bytes:
@@ -84,10 +91,31 @@ def strings_at(batch: Batch, rows: Rows, slot: int) -> pa.Array:
     return decode_texts(raw_strings(batch, batch.operand_starts.take(rows) + slot))
 
 
+def strings_or_nulls(batch: Batch, operands: Rows) -> pa.Array:
+    """The strings in these operands, and null for operand -1."""
+    is_absent = operands < 0
+    texts = decode_texts(raw_strings(batch, operands[~is_absent]))
+    return texts.take(pa.array(np.cumsum(~is_absent) - 1, mask=is_absent))
+
+
+def number_bits_in(words: Words, offsets: Indices, sizes: Indices, formats: Indices) -> Bits:
+    """The low 64 bits at most of these typed literals, and none above the type's width."""
+    high = np.where(sizes > 1, words.take(offsets + 1, mode="clip"), 0).astype(np.uint64)
+    widths = formats & 0xFFFF
+    spare = np.where((widths > 0) & (widths < 64), 64 - widths, 0).astype(np.uint64)
+    return (high << np.uint64(32) | words.take(offsets)) << spare >> spare
+
+
+def typed_bits(batch: Batch, operands: Rows) -> tuple[Indices, Bits]:
+    """The formats and bits of these operands of `OpConstant`, `OpSpecConstant` or `OpSwitch`."""
+    formats = batch.contexts.take(batch.operand_rows.take(operands))
+    offsets, sizes = batch.operand_offsets.take(operands), batch.operand_sizes(operands)
+    return formats, number_bits_in(batch.words, offsets, sizes, formats)
+
+
 class Numbers(NamedTuple):
     formats: Indices
-    bits: NDArray[np.uint64]
-    """The low 64 at most, and none above the type's width."""
+    bits: Bits
     texts: pa.Array
 
 
@@ -101,13 +129,10 @@ def typed_numbers(batch: Batch, operands: Rows) -> Numbers:
 
 
 def numbers_in(words: Words, offsets: Indices, sizes: Indices, formats: Indices) -> Numbers:
-    high = np.where(sizes > 1, words.take(offsets + 1, mode="clip"), 0).astype(np.uint64)
-    bits = high << np.uint64(32) | words.take(offsets)
+    bits = number_bits_in(words, offsets, sizes, formats)
     texts, places = [pa.array([], TEXT)], [np.empty(0, np.intp)]
     for number_format in formats[distinct(formats.astype(np.int64)).firsts].tolist():
         chosen = np.flatnonzero(formats == number_format)
-        if 0 < (width := number_format & 0xFFFF) < 64:
-            bits[chosen] &= np.uint64((1 << width) - 1)
         values = numbers.typed_values(number_format, bits[chosen])
         if values is None:
             spans = zip(offsets[chosen].tolist(), sizes[chosen].tolist(), strict=True)

@@ -4,6 +4,7 @@ A format is `family << 16 | width`, and 0 where a literal's type is not a number
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -92,3 +93,8 @@ def float_texts(number_format: int, bits: NDArray[np.uint64]) -> list[str]:
         return list(map(repr, pa.array(values).cast(pa.string()).cast(pa.float64()).to_pylist()))
     with np.errstate(invalid="ignore"):
         return list(map(repr, values.astype(float).tolist()))
+
+
+def join_words(words: Sequence[int]) -> int:
+    """The bits of a literal number of any width, whose low word comes first."""
+    return sum(word << 32 * place for place, word in enumerate(words))

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import union_categoricals
 
 from spvnb.binary.batch import Batch
+from spvnb.grammar import Vocabulary
 from spvnb.support.arrays import Rows
 from spvnb.support.pandas_compat import STR
 
@@ -31,18 +32,44 @@ def name_column(values: ArrayLike, name_of: Callable[[int], str | None]) -> pd.C
     return from_codes(lookup.take(codes), categories)
 
 
+def listed_column(codes: Rows, names: Sequence[str]) -> pd.Categorical:
+    """The names at these codes, of which -1 is null, with only those present, in order."""
+    ranks = np.zeros(len(names) + 1, np.int32)
+    ranks[codes] = 1
+    present = sorted(np.flatnonzero(ranks[:-1]).tolist(), key=names.__getitem__)
+    ranks[present], ranks[-1] = np.arange(len(present)), -1
+    return from_codes(ranks.take(codes), [names[code] for code in present])
+
+
+def enumerant_column(values: Rows, kind: Vocabulary) -> pd.Categorical:
+    """The names of these enumerants, with a negative value as null."""
+    return name_column(values, lambda value: None if value < 0 else kind.name_of(value))
+
+
 def text_column(texts: pa.Array | pa.ChunkedArray) -> pd.Categorical:
     """Arrow strings as a categorical with only the values present, in order."""
     # Before version 25, pyarrow cannot combine a dictionary array of no chunks.
     encoded = pc.dictionary_encode(texts if len(texts) else pa.array([], pa.large_string()))
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
-    codes = np.array(encoded.indices.fill_null(-1))
-    used = np.flatnonzero(np.bincount(codes + 1, minlength=1)[1:])
-    order = used[pc.sort_indices(encoded.dictionary.take(used)).to_numpy()]
-    ranks = np.full(len(encoded.dictionary) + 1, -1, np.int32)
-    ranks[order] = np.arange(len(order))
-    return from_codes(ranks.take(codes), encoded.dictionary.take(order))
+    return _in_order(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary)
+
+
+def coded_column(codes: Rows, texts: pa.Array) -> pd.Categorical:
+    """`text_column` of the texts at these codes, of which -1 is null, without repeating them."""
+    encoded = pc.dictionary_encode(texts)
+    distinct = np.append(encoded.indices.fill_null(-1).to_numpy(), -1)
+    return _in_order(distinct.take(codes), encoded.dictionary)
+
+
+def _in_order(codes: Rows, distinct: pa.Array) -> pd.Categorical:
+    ranks = np.zeros(len(distinct) + 1, np.int32)
+    ranks[codes] = 1
+    used = np.flatnonzero(ranks[:-1])
+    present = distinct.take(used)
+    order = pc.sort_indices(present)
+    ranks[used[order.to_numpy()]], ranks[-1] = np.arange(len(used)), -1
+    return from_codes(ranks.take(codes), present.take(order))
 
 
 def id_column(ids: ArrayLike) -> pd.arrays.IntegerArray:
@@ -83,3 +110,8 @@ def concat_frames(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         else:
             columns[str(name)] = pd.concat(parts, ignore_index=True)
     return pd.DataFrame(columns, copy=False)
+
+
+def integer_column(values: Rows) -> pd.arrays.IntegerArray:
+    """Numbers as Int64, with a negative one as null."""
+    return pd.arrays.IntegerArray(values.astype(np.int64), values < 0)

@@ -12,7 +12,7 @@ from spvnb.analysis.control import cfg
 from spvnb.analysis.control.constructs import constructs
 from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import SKIP, distinct
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
 from spvnb.stats.instructions import Opcodes
 from spvnb.support.arrays import Indices
 

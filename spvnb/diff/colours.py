@@ -6,8 +6,8 @@ They only suggest which nodes correspond. A collision can make a diff longer, ne
 import numpy as np
 
 from spvnb.diff.union_graph import NONE, Numbers, PairGraph
+from spvnb.ir.hashing import Hashes, mix
 from spvnb.support.arrays import Mask
-from spvnb.transform.hashing import Hashes, mix
 
 Colours = Hashes
 _REFINING_BUDGET = 4_000_000

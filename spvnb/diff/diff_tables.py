@@ -5,7 +5,7 @@ import pandas as pd
 
 from spvnb.analysis.control.cfg import functions
 from spvnb.analysis.control.function_lookup import function_names
-from spvnb.analysis.reflect.columns import Row, frame, schema
+from spvnb.binary.row_tables import Row, frame, schema
 from spvnb.binary.series import id_column
 from spvnb.diff.difference import CHANGED, SAME, VERDICTS, Differences
 from spvnb.diff.marked_tokens import header_tokens, node_tokens, text_of

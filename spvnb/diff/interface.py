@@ -6,22 +6,21 @@ Names only label the rows. Renaming or stripping changes nothing here.
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spvnb.analysis.reflect.analysis import Analysis, analyse, gather
-from spvnb.analysis.reflect.columns import Row, frame, schema
-from spvnb.analysis.reflect.declarations import Decoration
-from spvnb.analysis.reflect.layout import flatten
+from spvnb.analysis.reflect.objects import ReflectedModule, reflect_module, sound
+from spvnb.analysis.reflect.reflected import reflect_all
 from spvnb.analysis.reflect.resources import INTERFACE
-from spvnb.analysis.reflect.tables import TABLES, Members, Resources
+from spvnb.analysis.reflect.tables import TABLES
 from spvnb.binary.batch import Batch
+from spvnb.binary.row_tables import Row, frame, records, schema
 from spvnb.diff.difference import Differences
 from spvnb.diff.union_graph import NONE
 from spvnb.grammar import Op
+from spvnb.grammar.enumerants import Decoration
 from spvnb.ir.index import Decorations, module_index
 from spvnb.support.pandas_compat import STR
 from spvnb.transform.rewrite import Rewrite
@@ -95,25 +94,25 @@ def interface_frame(differences: Differences) -> pd.DataFrame:
 
 def _tables(batch: Batch) -> dict[str, list[Record]]:
     """The records of the module without its names, with those of the module itself as labels."""
-    named = analyse(next(gather(batch)))
+    named = sound(reflect_all(batch))
     rewrite = Rewrite(batch)
     rewrite.drop(batch.rows_of(Op.Name, Op.MemberName))
-    nameless = analyse(next(gather(rewrite.batch())))
+    nameless = reflect_all(rewrite.batch())
     tables = {}
     for name in _PROPERTIES:
-        tables[name] = _records(name, nameless)
-        for record, own in zip(tables[name], _records(name, named), strict=True):
+        tables[name] = records(TABLES[name](nameless))
+        for record, own in zip(tables[name], records(TABLES[name](named)), strict=True):
             record["name"] = own.get("name", own.get("entry_point"))
             record["label"] = own.get("path") if own.get("path") != record.get("path") else None
             if record.get("type"):  # its members have rows of their own
                 record["type"] = re.sub(r"struct\{.*\}", "struct", record["type"])
-    qualifiers = dict(_qualifiers(nameless))
+    qualifiers = dict(_qualifiers(reflect_module(nameless.batch)))
     for record in tables["resources"] + tables["members"]:
         record["qualifiers"] = qualifiers.get((record["id"], record.get("path")))
     return tables
 
 
-def _qualifiers(analysis: Analysis) -> Iterator[tuple[tuple[int, str | None], str | None]]:
+def _qualifiers(module: ReflectedModule) -> Iterator[tuple[tuple[int, str | None], str | None]]:
     """As text, by id and path. A member's offset and a variable's component have their own rows."""
     values = {name: getattr(Decoration, name) for name in _QUALIFIERS.split()}
 
@@ -125,26 +124,11 @@ def _qualifiers(analysis: Analysis) -> Iterator[tuple[tuple[int, str | None], st
         )
         return ", ".join(found) or None
 
-    for each in analysis.variables.values():
+    for each in module.resources:
         if each.kind in INTERFACE:
             yield (each.id, None), text(each.decorations, but="Component")
-            for placed in flatten(each.core):
+            for placed in each.members:
                 yield (each.id, placed.path), text(placed.member.decorations, but="Offset")
-
-
-def _records(name: str, analysis: Analysis) -> list[Record]:
-    """The rows of a table of reflection. Making its frame would cost more than the whole diff."""
-    table = TABLES[name]()
-    table.add(analysis)
-    rows = [dict(zip(table.SCHEMA, row, strict=True)) for row in table.rows]
-    if not isinstance(table, Resources | Members):
-        return rows
-    spans = zip(table.entries, pairwise([0, *table.ends]), strict=True)
-    return [
-        {**rows[table.picks[at]], "entry_point": entry, "stage": stage, "used": table.used[at] > 0}
-        for (_, entry, stage), span in spans
-        for at in range(*span)
-    ]
 
 
 def _fields(*names: str) -> Key:

@@ -17,10 +17,10 @@ from spvnb.diff.alignment import Pairs, align, common_items, lone_items
 from spvnb.diff.colours import Colours
 from spvnb.diff.pairing import Pairing
 from spvnb.diff.repair import repair
-from spvnb.diff.union_graph import NONE, OPENERS, VARIABLES, Numbers, PairGraph
+from spvnb.diff.union_graph import NONE, OPENERS, Numbers, PairGraph
 from spvnb.grammar import Op
-from spvnb.ir.type_names import type_opcodes
-from spvnb.transform.hashing import mix, structural_hashes
+from spvnb.grammar.opcodes import VARIABLES, type_opcodes
+from spvnb.ir.hashing import mix, structural_hashes
 
 _TYPE_DEPTH, _EXPRESSION_DEPTH = 6, 3
 _MAX_ROUNDS = 32

@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
-from spvnb.diff.debug import without_debug
 from spvnb.grammar import Op
-from spvnb.ir.names import is_debug
+from spvnb.grammar.opcodes import VARIABLES
+from spvnb.ir.annotations import is_annotation
+from spvnb.ir.debug import debug_information, extended_debug_rows, is_debug
+from spvnb.ir.liveness import is_type_or_constant, live_rows
 from spvnb.support.arrays import Mask
 
 Numbers = NDArray[np.int64]
@@ -22,7 +24,6 @@ NONE = -1
 UNDEFINED = 1 << 16
 """The opcode of a node that stands for an id without a definition."""
 
-VARIABLES = (Op.Variable, Op.UntypedVariableKHR)
 OPENERS = (Op.Function, Op.GraphARM)
 _CLOSERS = (Op.FunctionEnd, Op.GraphEndARM)
 
@@ -124,7 +125,8 @@ def _columns(batch: Batch, debug: bool, shapes: dict[bytes, int], base: int) -> 
     kept = np.ones(count + len(undefined), np.bool_)
     optional = ~kept
     if not debug:
-        kept, optional = without_debug(batch, users, used, len(kept))
+        kept[:count], optional[:count] = _without_debug(batch)
+        kept[count:] = np.isin(np.arange(count, len(kept)), used[kept[users]])
     rows = np.flatnonzero(kept[:count])
     node_of = np.cumsum(kept) - 1
     users, used = node_of[users[kept[users]]], node_of[used[kept[users]]]
@@ -155,6 +157,20 @@ def _columns(batch: Batch, debug: bool, shapes: dict[bytes, int], base: int) -> 
         users=users[order] + base,
         used=np.concatenate([anchors, used])[order] + base,
     )
+
+
+def _without_debug(batch: Batch) -> tuple[Mask, Mask]:
+    """The rows to keep, and those of them that are no change where only one module has them.
+
+    Extended debug information brings types and constants, and glslang leaves some unused. The
+    other module may have the same ones, so they stay to be paired.
+    """
+    ignored = debug_information(batch)
+    if not len(extended_debug_rows(batch)):
+        return ~ignored, np.zeros_like(ignored)
+    declared = is_type_or_constant(batch)
+    roots = ~ignored & ~declared & ~is_annotation(batch)
+    return ~ignored | declared, declared & ~live_rows(batch, roots, ignored)
 
 
 def _among(opcodes: Numbers, pair: tuple[int, int]) -> Mask:

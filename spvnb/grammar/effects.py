@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from spvnb.grammar import grammar_at
 
-READ, WRITE, ATOMIC, ESCAPE = 1, 2, 4, 8
-"""The bits of a mode. A pointer *escapes* into data, where it cannot be followed."""
+READ, WRITE, ATOMIC, ESCAPE, SAMPLE = 1, 2, 4, 8, 16
+"""The bits of a mode. A pointer *escapes* into data, where it cannot be followed. To *sample* is to
+read texels that the shader cannot write, or to use a sampler."""
 
 EFFECTS = ("write", "image", "atomic", "barrier", "output", "ray", "discard", "print", "unknown")
 """Why a function is not pure. The bit of each is in `EFFECT`."""
@@ -28,16 +29,26 @@ _POINTER_RULES = (
     (r"AccessChain|TexelPointer|CastTo|ArrayLength|[Pp]refetch|Lifetime|^OpPtr", 0),
     (r"^Op(Phi|Select|CopyObject|FunctionCall|SizeOf|BufferPointerEXT|GenericPtrMem\w+):", 0),
     (r":(Target|Destination|Dst .*|Ret Event|Hit Object Attribute)$", WRITE),
-    (r":(Source|Src .*|Matrix|Bias|Wait Events|Events List|Param|HitObject Attributes)$", READ),
+    (r":(Source|Src .*|Matrix|Bias|Wait Events|Events List|Param|Hit ?Object Attributes)$", READ),
     (r"^(Modf|Frexp|modf|frexp|fract|sincos|remquo|lgamma_r):|^vstore", WRITE),
     (r"^(Interpolate|vload|printf|OpEmitMeshTasks|OpReorderThread)", READ),
     (r"^Op\w*(Load|Gather|BlockRead|WritePipe)|^Op(RayQuery|HitObject)(Get|Is)", READ),
     (r"^OpHitObject(Execute|Reorder).*:Hit Object$|^OpHitObjectRecord.*:Ray ?Query$", READ),
+    (r"^OpHitObjectSet", READ | WRITE),
     (r"^Op\w*(Store|Scatter|BlockWrite|ReadPipe|Initialize|Record|ProfilingInfo)", WRITE),
     (r"^OpHitObjectTrace.*:Hit Object$", WRITE),
     (r"", READ | WRITE),
 )
-_IMAGE_RULES = ((r"^Op\w*Write", WRITE), (r"^Op\w*Read", READ), (r"", 0))
+_HANDLE_RULES = (
+    (r"^Op\w*Write", WRITE),
+    (r"^Op\w*Read", READ),
+    (r"^OpStore:Object|^Op(ReturnValue|Bitcast|Composite\w+|Convert\w+):", ESCAPE),
+    (r"^OpImage(Sparse)?(Sample|Fetch|\w*Gather|BlockMatch|BoxFilter)|FetchAMD:", SAMPLE),
+    (r"^OpSampledImage:Sampler|^OpVmeImageINTEL:", SAMPLE),
+    (r"", 0),
+)
+_ONE_OBJECT = r"^Op(Load|Store|CopyMemory|Atomic\w+)$|^(Modf|Frexp|Interpolate\w+)$"
+_ONE_OBJECT += r"|^(modf|frexp|fract|sincos|remquo|lgamma_r)$"
 
 # Each pattern is searched in "class:instruction".
 _EFFECT_RULES = (
@@ -58,10 +69,16 @@ _EFFECT_RULES = (
 
 
 @cache
-def operand_mode(instruction: str, operand: str, is_image: bool) -> int:
-    """What a core or extended instruction does to the pointer or image in the named operand."""
-    rules = _IMAGE_RULES if is_image else _POINTER_RULES
+def operand_mode(instruction: str, operand: str, is_handle: bool) -> int:
+    """What a core or extended instruction does to the pointer or handle in the named operand."""
+    rules = _HANDLE_RULES if is_handle else _POINTER_RULES
     return next(mode for pattern, mode in rules if re.search(pattern, f"{instruction}:{operand}"))
+
+
+@cache
+def may_sweep(instruction: str) -> bool:
+    """May it go on from the object that a pointer points to, as a cooperative load does?"""
+    return not re.search(_ONE_OBJECT, instruction)
 
 
 @cache

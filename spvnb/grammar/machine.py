@@ -115,6 +115,7 @@ class Machine:
         self.role_tags |= np.isin(actions, (NUMBER, EXT_INSTRUCTION)) * NEEDS_CONTEXT
         self.is_id = self.roles_in_category("Id")
         self.is_result = self.roles_of_kind("IdResult")
+        self.is_result_type = self.roles_of_kind("IdResultType")
         self.is_use = self.is_id & ~self.is_result
         self.is_enum = self.roles_in_category("ValueEnum", "BitEnum")
         self.is_mask = self.roles_in_category("BitEnum")

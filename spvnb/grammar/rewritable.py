@@ -68,7 +68,7 @@ DATA_TYPES = _opcodes("""
 """)
 """A value of such a type can be used wherever its definition dominates."""
 
-HANDLE_TYPES = _opcodes("TypeImage TypeSampler TypeSampledImage TypeAccelerationStructureKHR")
+BLOCK_LOCAL_TYPES = _opcodes("TypeImage TypeSampler TypeSampledImage TypeAccelerationStructureKHR")
 """A value of such a type must be used in the block that loads it."""
 
 ORDINARY_STORAGE = _storage_classes("""

@@ -1,74 +1,17 @@
 """The `decorations` table: a row for each decoration of each id or member, through groups too."""
 
-import warnings
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.batch import Batch
 from spvnb.binary.interning import literal_texts
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import id_column, key_columns, name_column, text_column
-from spvnb.grammar import Op
-from spvnb.ir.names import member_names, result_names
+from spvnb.ir.decorations import applied_decorations
+from spvnb.ir.names import member_names, names_at
 from spvnb.support.arrays import Rows, spans_of_length
-from spvnb.support.errors import SpirvWarning
-
-MAX_GROUP_ROWS = 1_000_000
-"""Groups multiply decorations by targets, so a small module could otherwise fill the memory."""
-_ON_MEMBERS = (Op.MemberDecorate, Op.MemberDecorateString, Op.MemberDecorateIdEXT)
-
-
-class Applied(NamedTuple):
-    """Each decoration of each target, as indices of operands."""
-
-    targets: NDArray[np.int64]
-    members: NDArray[np.int64]
-    """The member's number itself, or -1."""
-    decorations: NDArray[np.int64]
-    """The parameters are the operands that follow, up to the instruction's end."""
-
-
-@per_batch
-def applied_decorations(batch: Batch) -> Applied:
-    """In the order of the operands that name the targets."""
-    rows = batch.rows_of(Op.Decorate, Op.DecorateId, Op.DecorateString, *_ON_MEMBERS)
-    on_member = np.isin(batch.opcodes[rows], _ON_MEMBERS)
-    targets = batch.operand_starts[rows].astype(np.int64)
-    members = np.where(on_member, batch.word_at(rows, 2).astype(np.int64), -1)
-    direct = Applied(targets, members, targets + 1 + on_member)
-    columns = [np.concatenate(pair) for pair in zip(direct, _grouped(batch, direct), strict=True)]
-    order = np.argsort(columns[0], kind="stable")
-    return Applied(*(column[order] for column in columns))
-
-
-def _grouped(batch: Batch, direct: Applied) -> Applied:
-    rows = batch.rows_of(Op.GroupDecorate, Op.GroupMemberDecorate)
-    rows = rows[batch.definition_at(rows, 0) >= 0]
-    firsts = batch.operand_starts[rows] + 1
-    targets, owners, _ = spans_of_length(firsts, batch.operand_starts[rows + 1] - firsts)
-    is_target = batch.machine.is_id[batch.roles[targets]]
-    targets, rows = targets[is_target], rows[owners[is_target]]
-    members = np.full(len(targets), -1, np.int64)
-    paired = batch.opcodes[rows] == Op.GroupMemberDecorate
-    members[paired] = batch.operand_words(targets[paired] + 1)
-
-    decorated = batch.definitions[direct.targets]
-    order = np.argsort(decorated, kind="stable")
-    groups = batch.definition_at(rows, 0)
-    low = np.searchsorted(decorated[order], groups)
-    counts = np.searchsorted(decorated[order], groups, side="right") - low
-    modules = batch.modules_at(rows)
-    for module in np.flatnonzero(np.bincount(modules, counts) > MAX_GROUP_ROWS).tolist():
-        counts[modules == module] = 0
-        cause = f"groups apply over {MAX_GROUP_ROWS:,} decorations, which are left out"
-        warnings.warn(f"{batch.names[module]}: {cause}", SpirvWarning, stacklevel=2)
-    sources, owners, _ = spans_of_length(low, counts)
-    return Applied(targets[owners], members[owners], direct.decorations[order[sources]])
 
 
 def _parameter_texts(batch: Batch, decorations: Rows) -> pa.Array:
@@ -93,18 +36,18 @@ def _values(batch: Batch, decorations: Rows) -> pd.arrays.IntegerArray:
 
 
 def decorations_frame(batch: Batch) -> pd.DataFrame:
-    targets, members, decorations = applied_decorations(batch)
-    rows, definitions = batch.operand_rows[targets], batch.definitions[targets]
+    definitions, members, kinds, decorations, targets = applied_decorations(batch)
+    rows = batch.operand_rows[targets]
     kind = batch.grammar.kinds["Decoration"]
     through_group = rows != batch.operand_rows[decorations]
     return pd.DataFrame(
         {
             **key_columns(batch, rows),
             "id": id_column(batch.operand_words(targets)),
-            "name": text_column(result_names(batch).at(definitions)),
+            "name": text_column(names_at(batch, definitions)),
             "member": pd.arrays.IntegerArray(members.copy(), members < 0),
             "member_name": text_column(member_names(batch, definitions, members)),
-            "decoration": name_column(batch.operand_words(decorations), kind.name_of),
+            "decoration": name_column(kinds, kind.name_of),
             "value": _values(batch, decorations),
             "text": text_column(_parameter_texts(batch, decorations)),
             "group": id_column(batch.word_at(rows, 1) * through_group),

@@ -1,4 +1,4 @@
-"""The values of constants, with specialization constants and their expressions folded.
+"""The value of one constant, with its expression folded. `constants` has them by the column.
 
 An integer has the sign of its type, a float is rounded to its type, and a composite is a tuple.
 What the specification leaves undefined (dividing by zero, shifting too far) and what only a driver
@@ -7,29 +7,42 @@ knows (pointers, the length of a cooperative matrix) is None.
 
 import math
 import operator
-from collections.abc import Callable, Mapping
-from numbers import Integral, Real
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from spvnb.binary import numbers
-from spvnb.grammar import Op, enumerant
-from spvnb.ir.index import Instruction, ModuleIndex, join_words
-from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.binary.batch import Batch, per_batch
+from spvnb.grammar import Op
+from spvnb.grammar.opcodes import (
+    COMPOSITE_CONSTANTS,
+    FALSE_CONSTANTS,
+    NUMBER_CONSTANTS,
+    REPLICATED_CONSTANTS,
+    TRUE_CONSTANTS,
+    VECTOR_TYPES,
+)
+
+
+@dataclass(frozen=True)
+class Filled:
+    """A composite with one value in every part but those `changed`. It may be of any length."""
+
+    part: "Value"
+    changed: dict[int, "Value"] = field(default_factory=dict)
+
+
+class _Zero:
+    """A null constant, or a part of one, whose type is not looked at yet."""
+
 
 Scalar = bool | int | float
-Value = Scalar | tuple["Value", ...] | None
-Specialization = Mapping[int, Scalar] | Mapping[str, Scalar] | Mapping[int | str, Scalar]
+Value = Scalar | tuple["Value", ...] | Filled | _Zero | None
 
-_SPEC_ID = enumerant("Decoration", "SpecId")
-_SETTABLE = (Op.SpecConstant, Op.SpecConstantTrue, Op.SpecConstantFalse)
-_COMPOSITES = (Op.ConstantComposite, Op.SpecConstantComposite)
-_REPLICATED = (Op.ConstantCompositeReplicateEXT, Op.SpecConstantCompositeReplicateEXT)
-_COMPOUND = frozenset((*_COMPOSITES, *_REPLICATED, Op.SpecConstantOp))
-_ID_OPERANDS = {Op.CompositeExtract: 1, Op.CompositeInsert: 2, Op.VectorShuffle: 2}
-"""How many ids come before the literals, for the operations that have any."""
-_LONGEST_FILL = 1 << 12
+_ZERO = _Zero()
+_LONGEST_VECTOR = 1 << 12
 _SMALLEST_HALF = 2.0**-14
 
 
@@ -99,6 +112,11 @@ _ON_OTHERS = _operations(
     FMod=operator.mod,
 )
 _SHIFTS = (Op.ShiftLeftLogical, Op.ShiftRightLogical, Op.ShiftRightArithmetic)
+INTEGER_OPERATIONS = (*_ON_SIGNED, *_ON_UNSIGNED, Op.Bitcast, Op.CopyObject)
+"""The instructions of functions that are folded, as an index may be made of them."""
+_WITH_OPERANDS = frozenset(
+    (*COMPOSITE_CONSTANTS, *REPLICATED_CONSTANTS, Op.SpecConstantOp, *INTEGER_OPERATIONS)
+)
 
 
 def number_bits(number_format: int, value: Scalar) -> int:
@@ -112,182 +130,144 @@ def number_bits(number_format: int, value: Scalar) -> int:
         return int(np.array(float(value)).astype(dtype).view(f"u{dtype.itemsize}"))
 
 
-def number_format_of(index: ModuleIndex, type_id: int) -> int:
-    """The format of a scalar type or of a vector's components; 0 if they are not numbers."""
-    declared = index.definition(type_id)
-    if declared and declared.opcode in (Op.TypeVector, Op.TypeVectorIdEXT):
-        declared = index.definition(declared.words[2])
-    if declared and declared.opcode == Op.TypeInt:
-        return numbers.int_format(*declared.words[2:4])
-    if declared and declared.opcode == Op.TypeFloat:
-        return numbers.float_format(*declared.words[2:4])
-    return 0
+def type_format(batch: Batch, row: int) -> int:
+    """The format of the integer or float type in this row; 0 for any other, and for row -1."""
+    if row < 0 or batch.opcodes[row] not in (Op.TypeInt, Op.TypeFloat):
+        return 0
+    format_of = numbers.int_format if batch.opcodes[row] == Op.TypeInt else numbers.float_format
+    return format_of(*batch.instruction_words(row)[2:4])
 
 
-def spec_constants(index: ModuleIndex) -> list[tuple[int, Instruction]]:
-    """The constants that an application can set, each after its SpecId."""
-    return [
-        (spec_id[0], constant)
-        for constant in index.all_of(*_SETTABLE)
-        if (spec_id := index.decorations.get(constant.words[2], {}).get(_SPEC_ID))
-    ]
+class Folder:
+    """Folds each constant of a batch once, on demand."""
 
+    def __init__(self, batch: Batch) -> None:
+        self._batch, self._opcodes = batch, batch.opcodes.data
+        self._starts, self._definitions = batch.operand_starts.data, batch.definitions.data
+        self._values = _folded(batch)
 
-def specialized(index: ModuleIndex, given: Specialization) -> dict[int, Scalar]:
-    """By result id, the values given by SpecId or name. Refuses one that its type cannot hold."""
-    by_key: dict[int | str, list[Instruction]] = {}
-    for spec_id, constant in spec_constants(index):
-        by_key.setdefault(spec_id, []).append(constant)
-        if name := index.names.get(constant.words[2]):
-            by_key[name] = by_key[spec_id]
-    values = {}
-    for key, value in given.items():
-        if key not in by_key:
-            hint = did_you_mean(str(key), [name for name in by_key if isinstance(name, str)])
-            hint = hint or f"; it has {', '.join(map(repr, list(by_key)[:20])) or 'none'}"
-            raise NotFoundError(
-                f"no specialization constant {key!r}{hint}", source=index.batch.names[0]
-            )
-        for constant in by_key[key]:
-            try:
-                values[constant.words[2]] = _checked(index, constant, value)
-            except (ValueError, OverflowError) as error:
-                wanted = f"specialization constant {key!r} is {index.type_name(constant.words[1])}"
-                raise SpirvError(
-                    f"{wanted} and cannot be {value!r}", source=index.batch.names[0]
-                ) from error
-    return values
-
-
-def _checked(index: ModuleIndex, constant: Instruction, value: object) -> Scalar:
-    if isinstance(value, np.bool_):
-        value = bool(value)
-    if isinstance(value, Real):
-        number = int(value) if isinstance(value, Integral) else float(value)
-        if constant.opcode != Op.SpecConstant:
-            if number in (0, 1):
-                return bool(number)
-        elif number_format := number_format_of(index, constant.words[1]):
-            stored = numbers.number_value(number_format, number_bits(number_format, number))
-            rounded = isinstance(stored, float) and math.isfinite(stored) == math.isfinite(number)
-            if stored == number or rounded:
-                return stored
-    raise ValueError(value)
-
-
-class Constants:
-    """Folds each constant once, on demand. `given` replaces defaults, by result id."""
-
-    def __init__(self, index: ModuleIndex, given: Mapping[int, Scalar] | None = None) -> None:
-        self._index = index
-        self._values: dict[int, Value] = dict(given or {})
-        self._specializable: set[int] = set(self._values)
-
-    def value(self, result_id: int) -> Value:
-        values, pending, opened = self._values, [result_id], set()
-        while result_id not in values:
+    def value(self, row: int) -> Value:
+        values, pending, opened = self._values, [row], set()
+        while row not in values:
             current = pending[-1]
-            constant = self._index.definition(current)
-            operands = _operand_ids(constant) if constant and constant.opcode in _COMPOUND else ()
+            operands = self._operands(current)
             if operands and current not in opened:  # opened once only, so that a cycle ends
                 opened.add(current)
                 pending += [operand for operand in operands if operand not in values]
-                continue
-            pending.pop()
-            if current not in values:
-                values[current] = constant and self._fold(constant, operands)
-                settable = constant and constant.opcode in _SETTABLE
-                if settable or not self._specializable.isdisjoint(operands):
-                    self._specializable.add(current)
-        return values[result_id]
+            elif pending.pop() not in values:
+                values[current] = self._fold(current, operands)
+        return values[row]
 
-    def count(self, result_id: int) -> int | None:
-        """The value, if it is an integer that is not negative."""
-        value = self._values[result_id] if result_id in self._values else self.value(result_id)
-        return value if type(value) is int and value >= 0 else None
+    def _operands(self, row: int) -> list[int]:
+        if self._opcodes[row] not in _WITH_OPERANDS:
+            return []
+        is_id, roles = self._batch.machine.is_id.data, self._batch.roles.data
+        operands = range(self._starts[row] + 2, self._starts[row + 1])
+        return [self._definitions[each] for each in operands if is_id[roles[each]]]
 
-    def is_specializable(self, result_id: int) -> bool:
-        """Whether the value depends on a specialization constant."""
-        self.value(result_id)
-        return result_id in self._specializable
+    def _definition(self, row: int, slot: int) -> int:
+        return self._definitions[self._starts[row] + slot]
 
-    def _fold(self, constant: Instruction, operands: tuple[int, ...]) -> Value:
-        _, opcode, words = constant
-        if opcode in (Op.Constant, Op.SpecConstant):
-            bits = words[3] if len(words) == 4 else join_words(words[3:])
-            return numbers.number_value(int(self._index.batch.contexts[constant.position]), bits)
+    def _format(self, row: int) -> int:
+        """That of a scalar result or of a vector's components; 0 if they are not numbers."""
+        declared = self._definition(row, 0)
+        if declared >= 0 and self._opcodes[declared] in VECTOR_TYPES:
+            declared = self._definition(declared, 1)
+        return type_format(self._batch, declared)
+
+    def _fold(self, row: int, operands: list[int]) -> Value:
+        opcode, words = self._opcodes[row], self._batch.instruction_words(row)
+        if opcode in NUMBER_CONSTANTS:
+            bits = numbers.join_words(words[3:])
+            return numbers.number_value(self._batch.contexts.item(row), bits)
+        if opcode in TRUE_CONSTANTS or opcode in FALSE_CONSTANTS:
+            return opcode in TRUE_CONSTANTS
         if opcode == Op.ConstantNull:
-            return self._zero(words[1])
-        if opcode not in _COMPOUND:
-            return self._index.scalar(words[2]) if len(words) > 2 else None
+            return self._spelt_out(row, _ZERO)
+        if opcode not in _WITH_OPERANDS:
+            return None
         values = tuple(map(self._values.get, operands))
-        if opcode in _COMPOSITES:
+        if opcode in COMPOSITE_CONSTANTS:
             return values
-        if opcode in _REPLICATED:
-            return self._filled(words[1], values[0])
+        if opcode in REPLICATED_CONSTANTS:
+            return self._spelt_out(row, Filled(values[0]))
+        if opcode == Op.SpecConstantOp:
+            opcode, words = words[3], words[1:]
         try:
             with np.errstate(all="ignore"):
-                return self._operate(words, operands, values)
+                return self._operate(row, opcode, operands, values, words[3 + len(operands) :])
         except (ArithmeticError, LookupError, TypeError, ValueError):  # undefined, or ill-typed
             return None
 
-    def _filled(self, type_id: int, part: Value) -> Value:
-        declared = self._index.definition(type_id)
-        length: Value = None
-        if declared and declared.opcode in (Op.TypeVector, Op.TypeMatrix):
-            length = declared.words[3]
-        elif declared and declared.opcode in (Op.TypeArray, Op.TypeVectorIdEXT):
-            length = self._values.get(declared.words[3], self._index.scalar(declared.words[3]))
-        return (part,) * length if isinstance(length, int) and length <= _LONGEST_FILL else None
-
-    def _zero(self, type_id: int) -> Value:
-        """Of a scalar or a vector. Larger null constants are only ever extracted from."""
-        declared = self._index.definition(type_id)
-        zero = numbers.number_value(number_format_of(self._index, type_id), 0)
-        if declared and declared.opcode in (Op.TypeBool, Op.TypeInt, Op.TypeFloat):
-            return False if declared.opcode == Op.TypeBool else zero
-        return (
-            self._filled(type_id, zero) if declared and declared.opcode == Op.TypeVector else None
-        )
-
-    def _operate(self, words: list[int], operands: tuple[int, ...], values: Any) -> Value:
-        opcode, literals = words[3], words[4 + len(operands) :]
-        sources: list[Any] = [self._index.definition(operand) for operand in operands]
-        if None in sources:
+    def _spelt_out(self, row: int, value: Value) -> Value:
+        """A scalar or a vector has a plain value. Larger composites are only ever taken apart."""
+        declared = self._definition(row, 0)
+        if declared < 0 or not isinstance(value, Filled | _Zero):
+            return value if declared >= 0 else None
+        number_format, opcode = self._format(row), self._opcodes[declared]
+        zero = numbers.number_value(number_format, 0) if number_format else False
+        if opcode in (Op.TypeBool, Op.TypeInt, Op.TypeFloat):
+            return zero if value is _ZERO else None
+        if opcode not in VECTOR_TYPES:
+            return value
+        length: Value = self._batch.instruction_words(declared)[3]
+        if opcode == Op.TypeVectorIdEXT:
+            constant = self._definition(declared, 2)
+            is_literal = constant >= 0 and self._opcodes[constant] in NUMBER_CONSTANTS
+            length = self.value(constant) if is_literal else self._values.get(constant)
+        if not isinstance(length, int) or length > _LONGEST_VECTOR:
             return None
+        parts = (_part(value, at) for at in range(length))
+        return tuple(zero if part is _ZERO else part for part in parts)
+
+    def _operate(
+        self, row: int, opcode: int, operands: list[int], values: Any, literals: list[int]
+    ) -> Value:
         result: Value
         if opcode == Op.CompositeExtract:
-            if sources[0].opcode == Op.ConstantNull:
-                return self._zero(words[1])
-            result = _descend(values[0], literals)[-1]
+            result = self._spelt_out(row, _descend(values[0], literals)[-1])
         elif opcode == Op.CompositeInsert:
-            result, holders = values[0], _descend(values[1], literals)[:-1]
-            for holder, at in zip(reversed(holders), reversed(literals), strict=True):
-                result = (*holder[:at], result, *holder[at + 1 :])
+            result, wholes = values[0], _descend(values[1], literals)[:-1]
+            for whole, at in zip(reversed(wholes), reversed(literals), strict=True):
+                result = _with_part(whole, at, result)
         elif opcode == Op.VectorShuffle:
             both = (*values[0], *values[1])
             result = tuple(both[at] if at < len(both) else None for at in literals)
+        elif opcode == Op.CopyObject:
+            result = values[0]
         elif opcode == Op.Select and isinstance(values[0], bool):
             result = values[1] if values[0] else values[2]
+        elif None in values:
+            result = None
         else:
-            formats = [number_format_of(self._index, source.words[1]) for source in sources]
-            target = number_format_of(self._index, words[1])
+            formats, target = list(map(self._format, operands)), self._format(row)
             if not isinstance(values[0], tuple):
                 return _apply(opcode, values, formats, target)
             result = tuple(_apply(opcode, x, formats, target) for x in zip(*values, strict=True))
         return result
 
 
-def _operand_ids(constant: Instruction) -> tuple[int, ...]:
-    if constant.opcode != Op.SpecConstantOp:
-        return tuple(constant.words[3:])
-    return tuple(constant.words[4:][: _ID_OPERANDS.get(constant.words[3])])
+@per_batch
+def _folded(batch: Batch) -> dict[int, Value]:
+    return {-1: None}
+
+
+def _part(whole: Any, at: int) -> Any:
+    if isinstance(whole, Filled):
+        return whole.changed.get(at, whole.part)
+    return whole if whole is _ZERO else whole[at]
+
+
+def _with_part(whole: Any, at: int, part: Value) -> Value:
+    if isinstance(whole, Filled):
+        return Filled(whole.part, whole.changed | {at: part})
+    return Filled(whole, {at: part}) if whole is _ZERO else (*whole[:at], part, *whole[at + 1 :])
 
 
 def _descend(composite: Any, path: list[int]) -> list[Any]:
     parts = [composite]
     for at in path:
-        parts.append(parts[-1][at])
+        parts.append(_part(parts[-1], at))
     return parts
 
 

@@ -1,11 +1,10 @@
-"""One module in plain Python: instructions, names, decorations and constants, by id.
+"""One module in plain Python: instructions, names and decorations, by id.
 
 Each part is built on first use. This makes an object for each instruction that it touches, so a
-path over a whole corpus should keep to a module's globals, or use the batch's columns.
+path over a whole corpus must use the batch's columns, from which all of this is read.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,8 +12,9 @@ import numpy as np
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import decode_text, string_bytes
-from spvnb.binary.numbers import number_value
 from spvnb.grammar import Op
+from spvnb.ir.decorations import applied_decorations
+from spvnb.ir.names import names_at, naming_rows
 from spvnb.ir.type_names import type_names
 from spvnb.support.errors import SpirvError
 
@@ -30,14 +30,6 @@ class Instruction(NamedTuple):
 
     def string(self, word: int) -> str:
         return decode_text(string_bytes(self.words[word:]))
-
-
-class EntryPoint(NamedTuple):
-    position: int
-    model: int
-    function: int
-    name: str
-    interface: list[int]
 
 
 class ModuleIndex:
@@ -72,58 +64,34 @@ class ModuleIndex:
 
     @cached_property
     def names(self) -> dict[int, str]:
-        """The first `OpName` of each id that is not empty."""
-        named = reversed(self.all_of(Op.Name))
-        return {each.words[1]: name for each in named if (name := each.string(2))}
+        """By id."""
+        rows = np.flatnonzero(naming_rows(self.batch) >= 0)
+        ids = self.batch.scopes.result_id[rows].tolist()
+        return dict(zip(ids, names_at(self.batch, rows).to_pylist(), strict=True))
 
     @cached_property
     def member_names(self) -> dict[tuple[int, int], str]:
         named = reversed(self.all_of(Op.MemberName))
         return {(each.words[1], each.words[2]): name for each in named if (name := each.string(3))}
 
-    @cached_property
-    def decorations(self) -> dict[int, Decorations]:
-        """By id, with those applied through groups."""
-        found: dict[int, Decorations] = defaultdict(dict)
-        for _, _, words in self.all_of(Op.Decorate, Op.DecorateId, Op.DecorateString):
-            found[words[1]][words[2]] = words[3:]
-        for _, _, words in self.all_of(Op.GroupDecorate):
-            for target in words[2:]:
-                found[target].update(found[words[1]])
-        return dict(found)
+    def decorations(self, result_id: int, member: int = -1) -> Decorations:
+        """Of an id, or of one of its members."""
+        return self._decorations.get((result_id, member), {})
 
     @cached_property
-    def member_decorations(self) -> dict[tuple[int, int], Decorations]:
-        """By struct and member, with those applied through groups."""
+    def _decorations(self) -> dict[tuple[int, int], Decorations]:
+        batch, applied = self.batch, applied_decorations(self.batch)
+        rows = batch.operand_rows[applied.operands]
+        columns = (
+            batch.operand_words(applied.target_operands),
+            applied.members,
+            batch.operand_offsets[applied.operands],
+            batch.offsets[rows] + batch.word_counts[rows],
+        )
         found: dict[tuple[int, int], Decorations] = defaultdict(dict)
-        direct = self.all_of(Op.MemberDecorate, Op.MemberDecorateString, Op.MemberDecorateIdEXT)
-        for _, _, words in direct:
-            found[words[1], words[2]][words[3]] = words[4:]
-        for _, _, words in self.all_of(Op.GroupMemberDecorate):
-            for target in zip(words[2::2], words[3::2], strict=True):
-                found[target].update(self.decorations.get(words[1], {}))
+        for target, member, start, end in zip(*(each.tolist() for each in columns), strict=True):
+            found[target, member][self.words[start]] = self.words[start + 1 : end]
         return dict(found)
-
-    @cached_property
-    def entry_points(self) -> list[EntryPoint]:
-        entries = []
-        for position, _, words in self.all_of(Op.EntryPoint):
-            name = string_bytes(words[3:])
-            interface = words[4 + len(name) // 4 :]
-            entries.append(EntryPoint(position, words[1], words[2], decode_text(name), interface))
-        return entries
-
-    def scalar(self, result_id: int) -> bool | int | float | None:
-        """The value of a scalar constant, or a specialization constant's default."""
-        constant = self.definition(result_id)
-        if constant is None:
-            return None
-        if constant.opcode in (Op.Constant, Op.SpecConstant):
-            bits = join_words(constant.words[3:])
-            return number_value(int(self.batch.contexts[constant.position]), bits)
-        if constant.opcode in (Op.ConstantTrue, Op.SpecConstantTrue):
-            return True
-        return False if constant.opcode in (Op.ConstantFalse, Op.SpecConstantFalse) else None
 
     def type_name(self, type_id: int) -> str:
         """Such as `vec4<f32>`; `?` if the id is not a type."""
@@ -135,11 +103,6 @@ class ModuleIndex:
     def _type_names(self) -> tuple[list[int], list[str]]:
         codes, texts = type_names(self.batch)
         return codes.tolist(), texts.to_pylist()
-
-
-def join_words(words: Iterable[int]) -> int:
-    """The bits of a literal number, whose low word comes first."""
-    return int.from_bytes(np.fromiter(words, "<u4").tobytes(), "little")
 
 
 @per_batch

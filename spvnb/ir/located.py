@@ -14,7 +14,10 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op, enumerant, grammar_at
-from spvnb.ir.decoration_table import applied_decorations
+from spvnb.grammar.opcodes import VARIABLES
+from spvnb.ir.constants import fixed_naturals
+from spvnb.ir.decorations import decorations_of
+from spvnb.ir.types import result_type_rows
 from spvnb.support.arrays import Rows, spans_of_length
 
 _STORAGE_BY_OPERAND = {
@@ -35,7 +38,7 @@ class LocatedUses(NamedTuple):
 def located_uses(batch: Batch) -> LocatedUses:
     """A location that is no plain constant, or fits no variable, may mean any of its kind."""
     pairs = [np.empty((2, 0), np.intp)]
-    variables = batch.rows_of(Op.Variable, Op.UntypedVariableKHR)
+    variables = batch.rows_of(*VARIABLES)
     storage = batch.word_at(variables, 3)
     for pattern, classes in _STORAGE_BY_OPERAND.items():
         of_kind = variables[np.isin(storage, [enumerant("StorageClass", name) for name in classes])]
@@ -61,21 +64,18 @@ def _integer_operands(batch: Batch, pattern: str) -> Rows:
     places = np.array([slots[opcode] for opcode in batch.opcodes[rows].tolist()], np.intp)
     operands = batch.operand_starts[rows] + places
     operands = operands[operands < batch.operand_starts[rows + 1]]
-    values = batch.definitions[operands]
-    typed = (values >= 0) & (batch.scopes.type_id[values] != 0)
-    types = batch.definition_at(values[typed], 0)
-    integers: Rows = operands[typed][np.isin(types, batch.rows_of(Op.TypeInt))]
+    held = result_type_rows(batch, batch.definitions[operands])
+    integers: Rows = operands[batch.has_opcode(held, Op.TypeInt)]
     return integers
 
 
 def _pair(batch: Batch, operands: Rows, variables: Rows) -> NDArray[np.intp]:
     users, values = batch.operand_rows[operands], batch.definitions[operands]
-    wanted = np.where(batch.opcodes[values] == Op.ConstantNull, 0, -1)
-    is_number = batch.opcodes[values] == Op.Constant
-    wanted[is_number] = batch.word_at(values[is_number], 3)
+    wanted, locations = fixed_naturals(batch, values), decorations_of(batch, variables)
+    wanted[wanted >> 32 > 0] = -1
 
     # A key holds the module above the location, which counts from 1 so that 0 can stand for none.
-    keys = (batch.modules_at(variables).astype(np.int64) << 33) + _locations(batch)[variables] + 1
+    keys = (batch.modules_at(variables).astype(np.int64) << 33) + locations.values("Location") + 1
     order = np.argsort(keys)
     keys, module_keys = keys[order], batch.modules_at(users).astype(np.int64) << 33
     first, end = np.searchsorted(keys, [module_keys + wanted + 1, module_keys + wanted + 2])
@@ -84,14 +84,3 @@ def _pair(batch: Batch, operands: Rows, variables: Rows) -> NDArray[np.intp]:
     first, end = np.where(unknown, whole_module, [first, end])
     places, owners, _ = spans_of_length(first, end - first)
     return np.array([users[owners], variables[order[places]]], np.intp)
-
-
-def _locations(batch: Batch) -> NDArray[np.int64]:
-    """For each row its `Location`, or -1."""
-    targets, members, decorations = applied_decorations(batch)
-    chosen = (batch.operand_words(decorations) == enumerant("Decoration", "Location")) & (
-        members < 0
-    )
-    locations = np.full(len(batch.opcodes) + 1, -1, np.int64)  # row -1 lands in the spare entry
-    locations[batch.definitions[targets[chosen]]] = batch.operand_words(decorations[chosen] + 1)
-    return locations

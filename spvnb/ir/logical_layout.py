@@ -14,6 +14,13 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.decoder import HEADER_WORDS
 from spvnb.binary.series import from_codes, module_column
 from spvnb.grammar import Op, grammar_at
+from spvnb.grammar.opcodes import (
+    CONTINUATIONS,
+    VARIABLES,
+    class_opcodes,
+    constant_opcodes,
+    type_opcodes,
+)
 
 SECTIONS = {
     "header": "magic number, version, generator, id bound, schema",
@@ -93,15 +100,20 @@ def layout_frame(batch: Batch) -> pd.DataFrame:
     )
 
 
+def opcodes_up_to(headers: str | None, section: str) -> list[int]:
+    """The opcodes of a section and of all before it."""
+    numbers = _sections_of_opcodes(headers)
+    opcodes: list[int] = np.flatnonzero((numbers > 0) & (numbers <= NAMES.index(section))).tolist()
+    return opcodes
+
+
 @cache
 def _sections_of_opcodes(headers: str | None) -> NDArray[np.intp]:
     """0 for an opcode that has no section of its own."""
-    core, numbers = grammar_at(headers).core, np.zeros(1 << 16, np.intp)
-    by_class = dict.fromkeys(("Type-Declaration", "Constant-Creation"), _GLOBALS)
-    by_class["Annotation"] = NAMES.index("annotations")
-    for opcode, spec in core.by_value.items():
-        numbers[opcode] = by_class.get(spec.opclass, 0)
-    numbers[[Op.Variable, Op.UntypedVariableKHR, Op.Undef]] = _GLOBALS
+    grammar, numbers = grammar_at(headers), np.zeros(1 << 16, np.intp)
+    numbers[list(class_opcodes(grammar, "Annotation"))] = NAMES.index("annotations")
+    declarations = *type_opcodes(grammar), *constant_opcodes(grammar), *CONTINUATIONS, *VARIABLES
+    numbers[[*declarations, Op.TypeForwardPointer, Op.Undef]] = _GLOBALS
     for section, names in _OPCODES.items():
         numbers[[getattr(Op, name) for name in names.split()]] = NAMES.index(section)
     return numbers

@@ -1,20 +1,21 @@
-"""The debug names of results, and the extended instructions, for whole batches."""
+"""What results, members and extended instructions are called, for whole batches."""
 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
-from spvnb.binary.literals import TEXT, strings_at
+from spvnb.binary.literals import TEXT, strings_at, strings_or_nulls
+from spvnb.binary.series import coded_column
 from spvnb.grammar import Op
-from spvnb.grammar.model import NON_SEMANTIC
-from spvnb.support.arrays import Indices, Rows, pooled_empty
-
-_DEBUG_SETS = ("DebugInfo", "OpenCL.DebugInfo.", "NonSemantic.Shader.DebugInfo.")
+from spvnb.grammar.opcodes import EXTENDED
+from spvnb.ir.decorations import among, applied_decorations
+from spvnb.ir.entry_points import entry_point_names, entry_points
+from spvnb.support.arrays import Indices, Rows, lookup, numbering, pooled_empty
 
 
 class RowTexts(NamedTuple):
@@ -31,6 +32,10 @@ class RowTexts(NamedTuple):
             codes = np.where(rows < 0, -1, codes)
         return self.texts.take(pa.array(codes, mask=codes < 0))
 
+    def column(self, rows: Rows) -> pd.Categorical:
+        """The same texts as a column of a table."""
+        return coded_column(lookup(self.codes, rows), self.texts)
+
 
 def row_texts(batch: Batch, rows: Rows, codes: Rows, texts: pa.Array) -> RowTexts:
     every = pooled_empty(len(batch.opcodes), np.int32)
@@ -40,13 +45,44 @@ def row_texts(batch: Batch, rows: Rows, codes: Rows, texts: pa.Array) -> RowText
 
 
 @per_batch
-def result_names(batch: Batch) -> RowTexts:
-    """The first `OpName` of each result that is not empty."""
-    rows = batch.rows_of(Op.Name)
-    targets = batch.definition_at(rows, 0)
-    usable = (targets >= 0) & (batch.word_at(rows, 2) & 0xFF != 0)
-    texts = strings_at(batch, rows[usable], 1)
-    return row_texts(batch, targets[usable][::-1], np.arange(len(texts))[::-1], texts)
+def naming_rows(batch: Batch) -> Indices:
+    """By row, and for row -1: the row of its result's first `OpName` that is not empty, or -1."""
+    rows = batch.rows_of(Op.Name)[::-1]
+    rows = rows[batch.word_at(rows, 2) & 0xFF != 0]
+    naming = pooled_empty(len(batch.opcodes) + 1, np.int32)
+    naming.fill(-1)
+    naming[batch.definition_at(rows, 0)] = rows
+    naming[-1] = -1
+    return naming
+
+
+def names_at(batch: Batch, rows: Rows) -> pa.Array:
+    """The debug name of each of these rows' results, or null."""
+    naming = naming_rows(batch)[rows]
+    return strings_or_nulls(batch, np.where(naming < 0, -1, batch.operand_starts[naming] + 1))
+
+
+def demangled(names: pa.Array) -> pa.Array:
+    """Without the parameter types that glslang adds, so `shade` for `shade(vf3;`."""
+    return pc.replace_substring_regex(names, r"(?s)^([^(]+)\(.*", r"\1")
+
+
+def external_names(batch: Batch) -> list[tuple[Indices, pa.Array]]:
+    """The rows that entry points name, with those names; then the same for linkage."""
+    applied, links = applied_decorations(batch), among(batch, "LinkageAttributes")
+    return [
+        (entry_points(batch).targets, entry_point_names(batch)),
+        (applied.targets[links], strings_or_nulls(batch, applied.operands[links] + 1)),
+    ]
+
+
+def full_names(batch: Batch, rows: Rows) -> pa.Array:
+    """The debug name of each, else its entry point's name, else its linkage name, else null."""
+    names = names_at(batch, rows)
+    for named, texts in external_names(batch):
+        places = numbering(len(batch.opcodes), named[::-1])[rows]
+        names = pc.coalesce(names, texts.take(pa.array(len(named) - 1 - places, mask=places < 0)))
+    return names
 
 
 def member_names(batch: Batch, structs: Rows, members: Rows) -> pa.Array:
@@ -66,7 +102,7 @@ class ExtInstructions(NamedTuple):
 
 @per_batch
 def ext_instructions(batch: Batch) -> ExtInstructions:
-    rows = batch.rows_of(Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+    rows = batch.rows_of(*EXTENDED)
     imports = batch.rows_of(Op.ExtInstImport)
     names = pc.dictionary_encode(strings_at(batch, imports, 1))
     imported = row_texts(batch, imports, names.indices.to_numpy(), names.dictionary)
@@ -83,29 +119,3 @@ def ext_instructions(batch: Batch) -> ExtInstructions:
         row_texts(batch, rows, set_codes, names.dictionary),
         row_texts(batch, rows, codes, pa.array(texts, TEXT)),
     )
-
-
-def _in_sets(batch: Batch, prefixes: tuple[str, ...]) -> NDArray[np.bool_]:
-    wanted = [entry.name.startswith(prefixes) for entry in batch.grammar.sets]
-    rows = batch.rows_of(Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
-    marks = np.zeros(len(batch.opcodes), np.bool_)
-    marks[rows] = np.array([*wanted, False])[batch.contexts[rows]]
-    return marks
-
-
-@per_batch
-def is_debug(batch: Batch) -> NDArray[np.bool_]:
-    """For each row: is it of the Debug class, or from a set of debug information?
-
-    `DebugPrintf` and other non-semantic instructions that do something are not.
-    """
-    core = batch.grammar.core.by_value
-    marks = _in_sets(batch, _DEBUG_SETS)
-    marks[batch.rows_of(*(n for n, spec in core.items() if spec.opclass == "Debug"))] = True
-    return marks
-
-
-@per_batch
-def is_non_semantic(batch: Batch) -> NDArray[np.bool_]:
-    """For each row: is it from any set whose name starts with `NonSemantic.`?"""
-    return _in_sets(batch, (NON_SEMANTIC,))

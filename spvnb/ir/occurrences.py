@@ -5,7 +5,9 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
+from spvnb.grammar.opcodes import EXTENDED
 from spvnb.grammar.terms import EXTENSION, OPCODE, OPERAND_KIND, SET, Term, is_extended
+from spvnb.ir.constants import fixed_naturals
 from spvnb.ir.index import Instruction
 from spvnb.support.arrays import Rows
 
@@ -22,7 +24,7 @@ def rows_using(batch: Batch, term: Term) -> Rows:
         names = [_last_string(batch, row) for row in rows.tolist()]
         return rows[np.array([name == spec.name for name in names], np.bool_)]
     if is_extended(batch.grammar, term):
-        rows = batch.rows_of(Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+        rows = batch.rows_of(*EXTENDED)
         number = [each.name for each in batch.grammar.sets].index(kind)
         in_set = rows[np.flatnonzero(batch.contexts[rows] == number)]
         return in_set[np.flatnonzero(batch.word_at(in_set, 4) == spec.value)]
@@ -39,8 +41,8 @@ def _enumerants(batch: Batch, kind: str) -> tuple[NDArray[np.intp], NDArray[np.u
         operands = batch.operands_of(batch.machine.roles_of_kind(kind))
         return operands, batch.operand_words(operands)
     operands = batch.operands_of(batch.machine.roles_of_kind(f"Id{kind}"))
-    operands = operands[np.isin(batch.definitions[operands], batch.rows_of(Op.Constant))]
-    return operands, batch.word_at(batch.definitions[operands], 3)
+    values = fixed_naturals(batch, batch.definitions[operands])
+    return operands[values >= 0], values[values >= 0].astype(np.uint32)
 
 
 def _last_string(batch: Batch, row: int) -> str:

@@ -9,6 +9,7 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.literals import strings_at
 from spvnb.binary.oddities import module_warnings
 from spvnb.grammar import Op
+from spvnb.ir.entry_points import entry_point_names, entry_points, stage_name
 from spvnb.ir.tables import modules_frame
 
 
@@ -36,8 +37,8 @@ def overview(batch: Batch) -> Overview:
     """Of a batch of one module."""
     columns = ["version", "generator", "language", "language_version"]
     version, generator, language, release = modules_frame(batch, columns).astype(object).iloc[0]
-    kinds, entries = batch.grammar.kinds, batch.rows_of(Op.EntryPoint)
-    stages = map(kinds["ExecutionModel"].name_of, batch.word_at(entries, 1).tolist())
+    kinds = batch.grammar.kinds
+    stages = [stage_name(batch, model) for model in entry_points(batch).models.tolist()]
     capabilities = batch.word_at(batch.rows_of(Op.Capability), 1).tolist()
     return Overview(
         name=batch.names[0],
@@ -49,7 +50,7 @@ def overview(batch: Batch) -> Overview:
         num_instructions=len(batch.opcodes),
         num_functions=len(batch.rows_of(Op.Function)),
         num_blocks=len(batch.rows_of(Op.Label)),
-        entry_points=list(zip(strings_at(batch, entries, 2).to_pylist(), stages, strict=True)),
+        entry_points=list(zip(entry_point_names(batch).to_pylist(), stages, strict=True)),
         capabilities=[kinds["Capability"].name_of(word) for word in capabilities],
         extensions=strings_at(batch, batch.rows_of(Op.Extension), 0).to_pylist(),
         sets=strings_at(batch, batch.rows_of(Op.ExtInstImport), 1).to_pylist(),

@@ -21,6 +21,8 @@ from spvnb.binary.literals import TEXT, decode_text, string_bytes
 from spvnb.binary.series import from_codes, key_columns, module_column, text_column
 from spvnb.grammar import Op
 from spvnb.grammar.machine import ENDS_BLOCK
+from spvnb.grammar.opcodes import EXTENDED
+from spvnb.ir.folding import Folder
 from spvnb.ir.index import Instruction, module_index
 from spvnb.support.arrays import Indices, Rows
 from spvnb.support.pandas_compat import STR
@@ -79,7 +81,7 @@ def locations(batch: Batch) -> Locations:
     index, file_of = module_index(batch), _catalogue(batch)[1]
 
     def constant(result_id: int) -> int:
-        value = index.scalar(result_id)
+        value = Folder(batch).value(index.positions.get(result_id, -1))
         return value if isinstance(value, int) and 0 <= value < 1 << 32 else 0
 
     core = {
@@ -182,7 +184,7 @@ def _catalogue(batch: Batch) -> tuple[list[SourceFile], dict[int, int]]:
 def _debug_instructions(batch: Batch, name: str) -> list[Instruction]:
     specs = [vocabulary.by_name.get(name) for vocabulary in batch.grammar.sets]
     numbers = np.array([*(spec.value if spec else -1 for spec in specs), -1])
-    rows = batch.rows_of(Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+    rows = batch.rows_of(*EXTENDED)
     rows = rows[batch.word_at(rows, 4) == numbers[batch.contexts[rows]]]
     return [module_index(batch).at(row) for row in rows.tolist()]
 

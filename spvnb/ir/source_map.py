@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import key_columns, opcode_column, text_column
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
 from spvnb.ir.source import locations, source_files
 from spvnb.support.pandas_compat import STR
 

@@ -1,4 +1,4 @@
-"""The `modules` table, a column at a time, and `detailed_instructions`."""
+"""The `modules` table, a column at a time, and what `detailed_instructions` adds."""
 
 import hashlib
 from collections.abc import Callable, Iterable
@@ -12,7 +12,9 @@ from spvnb.binary.frames import instructions_frame
 from spvnb.binary.oddities import module_warnings
 from spvnb.binary.series import name_column, text_column
 from spvnb.grammar import Op
-from spvnb.ir.names import ext_instructions, result_names
+from spvnb.ir.entry_points import entry_points, stage_name
+from spvnb.ir.mutability import is_assignable, is_immutable
+from spvnb.ir.names import ext_instructions, names_at
 from spvnb.ir.type_names import result_types, type_names
 from spvnb.support.pandas_compat import STR
 
@@ -44,11 +46,11 @@ def _language_version(batch: Batch) -> pd.arrays.IntegerArray:
 
 
 def _stages(batch: Batch) -> pd.Categorical:
-    kind, rows = batch.grammar.kinds["ExecutionModel"], batch.rows_of(Op.EntryPoint)
+    entries = entry_points(batch)
     stages: list[set[str]] = [set() for _ in batch.names]
-    pairs = zip(batch.modules_at(rows).tolist(), batch.word_at(rows, 1).tolist(), strict=True)
+    pairs = zip(batch.modules_at(entries.rows).tolist(), entries.models.tolist(), strict=True)
     for module, model in pairs:
-        stages[module].add(kind.name_of(model))
+        stages[module].add(stage_name(batch, model))
     return _names("+".join(sorted(names)) for names in stages)
 
 
@@ -79,10 +81,11 @@ def modules_frame(batch: Batch, names: Iterable[str] = MODULE_COLUMNS) -> pd.Dat
 
 
 def detailed_instructions_frame(batch: Batch) -> pd.DataFrame:
-    details = {
-        "type": result_types(batch, type_names(batch)),
-        "ext_instruction": ext_instructions(batch).instructions,
-        "name": result_names(batch),
-    }
-    columns = {key: text_column(texts.at(slice(None))) for key, texts in details.items()}
-    return instructions_frame([batch]).assign(**columns)
+    rows, is_untyped = np.arange(len(batch.opcodes)), batch.scopes.type_id == 0
+    return instructions_frame([batch]).assign(
+        type=result_types(batch, type_names(batch)).column(rows),
+        ext_instruction=ext_instructions(batch).instructions.column(rows),
+        name=text_column(names_at(batch, rows)),
+        assignable=pd.arrays.BooleanArray(is_assignable(batch, rows), is_untyped),
+        immutable=pd.arrays.BooleanArray(is_immutable(batch, rows), is_untyped.copy()),
+    )

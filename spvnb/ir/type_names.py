@@ -1,27 +1,26 @@
 """Readable types, such as `vec4<f16>` and `ptr<Uniform, array<Light, 8>>`, for whole batches.
 
-A kernel finds the declarations that are written alike, so that Python spells each only once.
+Declarations that are written alike have one hash, so that Python spells each only once.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, decode_text, string_bytes
-from spvnb.grammar import Grammar, Op
-from spvnb.ir.names import RowTexts, row_texts
-from spvnb.support.arrays import Indices, pooled_empty
-from spvnb.support.kernels import kernel
+from spvnb.grammar import Op
+from spvnb.grammar.opcodes import type_opcodes
+from spvnb.ir.hashing import hash_in_order
+from spvnb.ir.names import RowTexts, naming_rows, row_texts
+from spvnb.support.arrays import Rows, pooled_empty
 
 LONGEST = 120
 """A type's text is cut here: nesting could otherwise double it at every level."""
-_STRUCT = Op.TypeStruct
 
 
 @per_batch
@@ -32,79 +31,56 @@ def type_names(batch: Batch) -> RowTexts:
 
 def result_types(batch: Batch, types: RowTexts) -> RowTexts:
     """For each row, the type of its result."""
-    operands = batch.operands_of(batch.machine.roles_of_kind("IdResultType"))
+    operands = batch.operands_of(batch.machine.is_result_type)
     declarations = batch.definitions.take(operands)
     codes = np.where(declarations < 0, -1, types.codes.take(declarations))
     return row_texts(batch, batch.operand_rows.take(operands), codes, types.texts)
 
 
-@cache
-def type_opcodes(grammar: Grammar) -> list[int]:
-    """The opcodes whose result is a type."""
-    return [
-        opcode
-        for opcode, spec in grammar.core.by_value.items()
-        if spec.name.startswith("OpType") and spec.operands[0].kind == "IdResult"
-    ]
-
-
 def spell_types(batch: Batch, known: dict[int, str]) -> RowTexts:
     """`type_names`, taking from and adding to the texts `known` from other batches."""
     types = batch.rows_of(*type_opcodes(batch.grammar))
-    spelt = np.zeros(len(batch.opcodes) + 1, np.bool_)  # row -1 lands in the spare last entry
-    spelt[types] = True
-    spelt[batch.definitions.take(batch.operands_in(types))] = True
-    rows = np.flatnonzero(spelt[:-1])
+    parts = batch.definitions.take(batch.operands_in(types))
+    shapes = parts[batch.has_opcode(parts, Op.ConstantComposite)]
+    extents = batch.definitions.take(batch.operands_in(shapes))
+    extents = extents[batch.has_opcode(extents, Op.Constant)]
+    rows = np.flatnonzero(batch.mask_at(np.concatenate([types, parts, extents])))
 
-    naming = batch.rows_of(Op.Name)[::-1]
-    naming = naming[batch.word_at(naming, 2) & 0xFF != 0]
-    name_rows, shapes = pooled_empty(len(spelt), np.int32), pooled_empty(len(spelt), np.int64)
-    name_rows.fill(-1)
-    shapes.fill(0)
-    name_rows[batch.definition_at(naming, 0)] = naming
-    columns = batch.words, batch.offsets, batch.operand_starts, batch.operand_offsets
-    _hash_shapes(columns, batch.definitions, name_rows, rows, shapes)
-
-    codes, firsts = distinct(shapes[rows])
-    speller = _Speller(batch, name_rows, lambda row: known[shapes.item(row)])
-    for row, shape in zip(rows[firsts].tolist(), shapes[rows[firsts]].tolist(), strict=True):
-        if shape not in known:
-            text = speller.spell(row)
-            known[shape] = text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
-    texts = [known[shape] for shape in shapes[rows[firsts]].tolist()]
-    return row_texts(batch, rows, codes, pa.array(texts, TEXT))
+    hashes = _spelling_hashes(batch, rows)
+    codes, firsts = distinct(hashes[rows])
+    speller = _Speller(batch, lambda row: known.get(hashes.item(row), "?"))
+    keys = hashes[rows[firsts]].tolist()
+    for row, key in zip(rows[firsts].tolist(), keys, strict=True):
+        if key not in known:
+            known[key] = _cut(speller.spell(row))
+    return row_texts(batch, rows, codes, pa.array([known[key] for key in keys], TEXT))
 
 
-@kernel
-def _hash_shapes(
-    columns: tuple[Any, ...], definitions: Any, name_rows: Any, rows: Any, out: Any
-) -> None:
-    """Hash each row's name and words, with each id replaced by the hash of its definition."""
-    words, offsets, operand_starts, operand_offsets = columns
-    for row in rows:
-        shape, operand = np.int64(words[offsets[row]] & 0xFFFF) << 48, operand_starts[row]
-        for part in (row, np.int64(name_rows[row])):
-            if part < 0:
-                continue
-            start = offsets[part]
-            if part == row and name_rows[row] >= 0 and words[start] & 0xFFFF == _STRUCT:
-                continue  # its text is its name alone
-            for at in range(start + 2 * (part != row), start + (words[start] >> 16)):
-                item = np.int64(words[at])
-                if operand < operand_starts[row + 1] and operand_offsets[operand] == at:
-                    if definitions[operand] >= 0:  # 0 for the result itself and what comes later
-                        item = out[definitions[operand]] | 1 << 40
-                    operand += 1
-                shape = (shape ^ item) * -0x61C8864680B583EB
-                shape ^= shape >> 32 & 0xFFFFFFFF
-        out[row] = shape & 0x7FFFFFFFFFFFFFFF
+def _cut(text: str) -> str:
+    return text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
+
+
+def _spelling_hashes(batch: Batch, rows: Rows) -> NDArray[np.int64]:
+    """By row: a structural hash in which names count, and a named struct is its name alone."""
+    tokens = pooled_empty(len(batch.opcodes), np.uint64)
+    tokens.fill(0)
+    naming, names = naming_rows(batch)[rows], np.zeros(len(rows), np.uint64)
+    is_named = (naming >= 0) & ~batch.has_opcode(rows, Op.Constant, Op.TypePointer)
+    blank = names[is_named]
+    names[is_named] = hash_in_order(batch, naming[is_named], tokens, blank, blank != 0)
+    is_whole = is_named & batch.has_opcode(rows, Op.TypeStruct)
+    tokens[rows[is_whole]] = names[is_whole]
+    others = rows[~is_whole]
+    hash_in_order(batch, others, tokens, names[~is_whole], np.ones(len(others), np.bool_))
+    tokens[rows] >>= np.uint64(1)
+    return tokens.view(np.int64)
 
 
 class _Speller:
     """Spells one declaration, given the texts of those before it."""
 
-    def __init__(self, batch: Batch, name_rows: Indices, text_of: Callable[[int], str]) -> None:
-        self._batch, self._name_rows, self._text_of = batch, name_rows, text_of
+    def __init__(self, batch: Batch, text_of: Callable[[int], str]) -> None:
+        self._batch, self._naming, self._text_of = batch, naming_rows(batch).data, text_of
         self._words, self._offsets = batch.words.data, batch.offsets.data
         self._starts, self._definitions = batch.operand_starts.data, batch.definitions.data
 
@@ -113,13 +89,15 @@ class _Speller:
         return self._words[start : start + (self._words[start] >> 16)]
 
     def _name(self, row: int) -> str:
-        naming = self._name_rows.item(row)
+        naming = self._naming[row]
         return decode_text(string_bytes(self._words_of(naming)[2:])) if naming >= 0 else ""
 
     def _part(self, row: int, slot: int) -> str:
         batch, operand = self._batch, self._starts[row] + slot
-        if (definition := self._definitions[operand]) >= 0:
-            return self._text_of(definition) if definition < row else "…"
+        if 0 <= (definition := self._definitions[operand]) < row:
+            return self._text_of(definition)
+        if definition >= 0:
+            return (batch.opcodes[definition] == Op.TypeStruct and self._name(definition)) or "…"
         kind = batch.grammar.kinds[batch.machine.role_kinds[batch.roles.item(operand)]]
         word = self._words[batch.operand_offsets.item(operand)]
         return "?" if kind.category == "Id" else kind.name_of(word) if kind.by_value else str(word)
@@ -158,10 +136,12 @@ class _Speller:
             case Op.TypeOpaque:
                 return decode_text(string_bytes(words[2:]))
             case Op.Constant:
-                bits = sum(word << 32 * index for index, word in enumerate(words[3:5]))
+                bits = numbers.join_words(words[3:5])
                 return numbers.number_text(self._batch.contexts.item(row), bits)
-        opname = self._batch.grammar.opcode_name(words[0] & 0xFFFF)
-        if not opname.startswith("OpType"):
+            case Op.ConstantComposite:  # the shape of a tensor
+                return f"[{self._parts(row, 2)}]"
+        if words[0] & 0xFFFF not in type_opcodes(self._batch.grammar):
             return self._name(row) or "?"
+        opname = self._batch.grammar.opcode_name(words[0] & 0xFFFF)
         word = opname[6].lower() + opname[7:]
         return f"{word}<{self._parts(row)}>" if len(words) > 2 else word

@@ -8,23 +8,36 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.series import id_column, key_columns, name_column, opcode_column, text_column
-from spvnb.ir.names import is_debug, result_names
-from spvnb.support.arrays import Rows
-
-
-def rows_in_class(batch: Batch, *opclasses: str) -> NDArray[np.intp]:
-    specs = batch.grammar.core.by_value.values()
-    return batch.rows_of(*(spec.value for spec in specs if spec.opclass in opclasses))
+from spvnb.grammar.opcodes import class_opcodes
+from spvnb.ir.debug import is_debug
+from spvnb.ir.names import names_at
+from spvnb.support.arrays import Indices, Mask, Rows
+from spvnb.support.kernels import kernel
 
 
 @per_batch
-def use_counts(batch: Batch) -> NDArray[np.int32]:
+def use_counts(batch: Batch) -> Indices:
     """For each row, how many operands name it, outside debug information and decorations."""
-    describes = is_debug(batch).copy()
-    describes[rows_in_class(batch, "Annotation")] = True
-    uses = batch.operands_of(batch.machine.is_use)
-    used = batch.definitions.take(uses[~describes.take(batch.operand_rows.take(uses))])
-    return np.bincount(used + 1, minlength=len(describes) + 1)[1:].astype(np.int32)
+    describes = is_debug(batch) | batch.mask_of(*class_opcodes(batch.grammar, "Annotation"))
+    counts = np.zeros(len(describes) + 1, np.int32)
+    operands = batch.definitions, batch.operand_rows, batch.roles
+    _count_uses(*operands, batch.machine.is_use, describes, counts)
+    return counts[1:]
+
+
+@kernel
+def _count_uses(
+    definitions: Indices,
+    rows: Indices,
+    roles: NDArray[np.uint16],
+    is_use: Mask,
+    describes: Mask,
+    counts: Indices,
+) -> None:
+    """`counts` starts with a spare entry, for the operands that nothing defines."""
+    for operand in range(len(definitions)):
+        counted = is_use[roles[operand]] & ~describes[np.uint32(rows[operand])]
+        counts[np.uint32(definitions[operand] + 1)] += counted
 
 
 def definition_columns(batch: Batch, rows: Rows) -> dict[str, Any]:
@@ -33,7 +46,7 @@ def definition_columns(batch: Batch, rows: Rows) -> dict[str, Any]:
         **key_columns(batch, rows),
         "id": id_column(batch.scopes.result_id[rows]),
         "opcode": opcode_column(batch, batch.opcodes[rows]),
-        "name": text_column(result_names(batch).at(rows)),
+        "name": text_column(names_at(batch, rows)),
     }
 
 

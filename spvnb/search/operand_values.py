@@ -4,19 +4,19 @@ import math
 
 import numpy as np
 
-from spvnb.analysis.memory.accesses import accesses
-from spvnb.analysis.memory.effects import instruction_effects
+from spvnb.analysis.values.equal_loads import equal_loads, plain_accesses
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
-from spvnb.binary.literals import raw_strings
-from spvnb.grammar import Op, enumerant
-from spvnb.grammar.effects import READ
+from spvnb.binary.literals import raw_strings, typed_bits
+from spvnb.grammar import Op
 from spvnb.grammar.machine import TYPED_NUMBER
+from spvnb.grammar.opcodes import CHAINS
+from spvnb.ir.hashing import hash_in_order, mix
 from spvnb.support.arrays import Mask, Rows, Words, spans
-from spvnb.transform.hashing import hash_rows, mix
 
-_SELECTING = (Op.AccessChain, Op.InBoundsAccessChain, Op.CompositeExtract, Op.VectorShuffle)
+_MAX_ROUNDS = 16
+_SELECTING = (*CHAINS, Op.CompositeExtract, Op.VectorShuffle)
 
 
 def constants_equal(batch: Batch, value: bool | int | float) -> Mask:
@@ -66,10 +66,7 @@ def literals_equal(batch: Batch, operands: Rows, value: bool | int | float | byt
 
 
 def _numbers_equal(batch: Batch, operands: Rows, value: int | float) -> Mask:
-    formats = batch.contexts[np.searchsorted(batch.operand_starts, operands, side="right") - 1]
-    offsets = batch.operand_offsets[operands]
-    high = batch.words.take(offsets + 1, mode="clip") * (batch.operand_sizes(operands) > 1)
-    bits = high.astype(np.uint64) << np.uint64(32) | batch.words[offsets]
+    formats, bits = typed_bits(batch, operands)
     equal = np.zeros(len(operands), np.bool_)
     for number_format in np.unique(formats).tolist():
         family, width = divmod(number_format, 1 << 16)
@@ -77,7 +74,7 @@ def _numbers_equal(batch: Batch, operands: Rows, value: int | float) -> Mask:
         if family in (numbers.UNSIGNED, numbers.SIGNED):
             # By bits, as OpenCL kernels have only unsigned types, and -1 should find theirs.
             if isinstance(value, int) and width <= 64 and -(1 << width - 1) <= value < 1 << width:
-                equal[chosen] = bits[chosen] & np.uint64((1 << width) - 1) == value % (1 << width)
+                equal[chosen] = bits[chosen] == value % (1 << width)
         elif (values := numbers.typed_values(number_format, bits[chosen])) is not None:
             with np.errstate(all="ignore"):
                 rounded = float(np.array(float(value)).astype(values.dtype))
@@ -90,25 +87,20 @@ def _numbers_equal(batch: Batch, operands: Rows, value: int | float) -> Mask:
 def merged_ids(batch: Batch) -> Words:
     """By row: its result id or, if it only reads again what an earlier row did, that row's.
 
-    Two loads are one if they are in one block, through like pointers, with nothing between them
-    that may write to any memory. Like parts that are picked from them are one too.
+    Loads are one where `equal_loads` says so. Like parts that are picked from them are one too.
     """
-    touched = accesses(batch)
-    ends = np.zeros(len(batch.opcodes), np.bool_)
-    ends[touched.rows[touched.modes != READ]] = True
-    ends[instruction_effects(batch)[0]] = True
-    ends[batch.rows_of(Op.Label, Op.FunctionCall)] = True
-
-    loads = batch.rows_of(Op.Load)
-    masks = batch.words.take(batch.offsets[loads] + 4, mode="clip") * (batch.word_counts[loads] > 4)
-    loads = loads[masks & enumerant("MemoryAccess", "Volatile") == 0]
-    rows = np.sort(np.r_[loads, batch.rows_of(*_SELECTING)])
-    chained = np.zeros(len(ends), np.bool_)
-    chained[rows] = True
-    seeds = batch.row_modules.astype(np.uint64) << np.uint64(32)
-    seeds[loads] += np.cumsum(ends, dtype=np.uint64)[loads]
-    hashes = hash_rows(batch, mix(np.arange(len(ends))), chained, seeds)
-    codes, firsts = distinct((hashes[rows] >> np.uint64(1)).astype(np.int64))
+    tokens, loads = mix(np.arange(len(batch.opcodes))), plain_accesses(batch, Op.Load)
+    selecting = batch.rows_of(*_SELECTING)
+    seeds = batch.modules_at(selecting).astype(np.uint64)
+    for _ in range(_MAX_ROUNDS):  # once two loads of `i` are one, so are two of `a[i]`
+        repeats, firsts = equal_loads(batch, loads, tokens)
+        is_settled = np.array_equal(tokens[repeats], tokens[firsts])
+        tokens[repeats] = tokens[firsts]
+        hash_in_order(batch, selecting, tokens, seeds, np.ones(len(selecting), np.bool_))
+        if is_settled:
+            break
+    rows = np.sort(np.concatenate([batch.rows_of(Op.Load), selecting]))
+    codes, leaders = distinct((tokens[rows] >> np.uint64(1)).view(np.int64))
     ids = batch.scopes.result_id.copy()
-    ids[rows] = ids[rows[firsts[codes]]]
+    ids[rows] = ids[rows[leaders[codes]]]
     return ids

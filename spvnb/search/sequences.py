@@ -11,9 +11,10 @@ import numpy as np
 
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.ir.names import is_debug
+from spvnb.grammar.opcodes import EXTENDED
+from spvnb.ir.debug import is_debug
 from spvnb.search.pattern import Names, Pattern, Run, Term, heads
-from spvnb.search.term_matching import EXTENDED, Options, Shapes, combined, is_named, joint_codes
+from spvnb.search.term_matching import Options, Shapes, combined, is_named, joint_codes
 from spvnb.support.arrays import Indices, Rows, spans
 
 _MOST_AT_ONCE = 1 << 18

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import Distinct, Keys, distinct
-from spvnb.grammar import Machine, Op
+from spvnb.grammar import Machine
 from spvnb.grammar.machine import FOLLOWING, HAS_RESULT, HAS_TYPE
+from spvnb.grammar.opcodes import EXTENDED
 from spvnb.search.operand_values import constants_equal, literals_equal, merged_ids
 from spvnb.search.pattern import Choice, Instruction, Names, Pattern, Term, Value, Variable
 from spvnb.search.pattern_names import commutative_names
 from spvnb.support.arrays import Indices, Mask, Rows, spans
 
-EXTENDED = (Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
 _FIRST_EXTENDED_OPERAND = 4
 
 

@@ -16,7 +16,7 @@ from spvnb.analysis.control.constructs import constructs
 from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import distinct
 from spvnb.grammar import Op
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
 from spvnb.stats.idioms import instruction_codes, instruction_names
 from spvnb.support.arrays import Indices, Rows
 from spvnb.support.errors import NotFoundError, did_you_mean

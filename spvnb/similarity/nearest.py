@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import Keys, distinct
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
 from spvnb.stats.idioms import instruction_codes, instruction_names
 from spvnb.support.arrays import Rows
 from spvnb.support.pandas_compat import STR

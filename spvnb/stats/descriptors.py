@@ -16,8 +16,9 @@ from spvnb.binary.literals import TEXT, typed_numbers
 from spvnb.binary.series import opcode_column
 from spvnb.grammar import Op
 from spvnb.grammar.machine import HAS_RESULT, HAS_TYPE
+from spvnb.grammar.opcodes import type_opcodes
 from spvnb.ir.names import ext_instructions
-from spvnb.ir.type_names import spell_types, type_opcodes
+from spvnb.ir.type_names import spell_types
 from spvnb.stats.counting import Occurrences, Statistic
 from spvnb.stats.operands import BySlot
 from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned

@@ -15,7 +15,8 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import SKIP, distinct
 from spvnb.binary.literals import TEXT
 from spvnb.grammar import Op
-from spvnb.ir.names import is_debug
+from spvnb.grammar.opcodes import EXTENDED
+from spvnb.ir.debug import is_debug
 from spvnb.stats.counting import Occurrences, Statistic
 from spvnb.support.arrays import Indices
 from spvnb.support.errors import SpirvError
@@ -25,7 +26,7 @@ LONGEST_NGRAM = 64
 
 @per_batch
 def _named(batch: Batch) -> tuple[Indices, pa.Array]:
-    grammar, rows = batch.grammar, batch.rows_of(Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+    grammar, rows = batch.grammar, batch.rows_of(*EXTENDED)
     keys = batch.opcodes.astype(np.int64)
     keys[rows] |= (batch.contexts[rows].astype(np.int64) + 1) << 48
     keys[rows] |= batch.word_at(rows, 4).astype(np.int64) << 16

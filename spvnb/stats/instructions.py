@@ -13,7 +13,8 @@ from spvnb.binary.distinct import SKIP, Keys, distinct
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import text_column
 from spvnb.grammar import Grammar
-from spvnb.ir.names import RowTexts, ext_instructions, is_debug
+from spvnb.ir.debug import is_debug
+from spvnb.ir.names import RowTexts, ext_instructions
 from spvnb.ir.type_names import result_types, type_names
 from spvnb.stats.counting import Occurrences, Statistic
 from spvnb.support.arrays import Indices, pooled_empty

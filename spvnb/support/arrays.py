@@ -97,3 +97,26 @@ def chain_ends(steps: Rows) -> Indices:
         moving = moving[steps[ends[moving]] != ends[moving]]
     ends[moving] = -1
     return ends
+
+
+def numbering(size: int, items: Rows) -> Indices:
+    """For each number below `size`, and for -1: its place among the items, or -1."""
+    places = pooled_empty(size + 1, np.int32)
+    places.fill(-1)
+    places[items] = np.arange(len(items), dtype=np.int32)
+    places[-1] = -1
+    return places
+
+
+def run_starts(ordered: Rows) -> NDArray[np.intp]:
+    """Where each run of equal values starts."""
+    is_first = np.ones(len(ordered), np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    return np.flatnonzero(is_first)
+
+
+def merge_bits(keys: Rows, bits: Rows) -> tuple[NDArray[np.int64], Indices]:
+    """The distinct keys in order, each with the bitwise or of its eight bits."""
+    packed = np.sort(keys.astype(np.int64) << 8 | bits)
+    starts = run_starts(packed >> 8)
+    return packed[starts] >> 8, indices(np.bitwise_or.reduceat(packed, starts) & 0xFF)

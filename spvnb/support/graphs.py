@@ -8,8 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from spvnb.support.arrays import Indices, Mask, Rows, indices, spans
-from spvnb.support.kernels import kernel
+from spvnb.support.arrays import (
+    Indices,
+    Mask,
+    Rows,
+    Spans,
+    indices,
+    pooled_empty,
+    spans,
+    spans_of_length,
+)
+from spvnb.support.kernels import kernel, subkernel
 
 
 class Adjacency(NamedTuple):
@@ -29,34 +38,101 @@ class Adjacency(NamedTuple):
 
 
 def adjacency(size: int, sources: Rows, targets: Rows) -> Adjacency:
-    starts = np.zeros(size + 1, np.int32)
-    np.cumsum(np.bincount(sources, minlength=size), out=starts[1:])
-    return Adjacency(starts, indices(targets[np.argsort(sources, kind="stable")]))
-
-
-def reach(graph: Adjacency, seeds: ArrayLike) -> Mask:
-    """For each node: is it one of the seeds, or does a path lead to it from one?"""
-    marks = np.zeros(len(graph.starts) - 1, np.bool_)
-    marks[indices(seeds)] = True
-    _spread(graph.starts, graph.nodes, marks, np.empty(len(marks), np.int32))
-    return marks
+    """A node's neighbours keep the order of their edges."""
+    graph = Adjacency(np.zeros(size + 1, np.int32), pooled_empty(len(targets), np.int32))
+    _sort_by_counting(indices(sources), indices(targets), graph.starts, graph.nodes)
+    return graph
 
 
 @kernel
-def _spread(starts: Indices, nodes: Indices, marks: Mask, stack: Indices) -> None:
-    depth = 0
-    for node in range(len(marks)):
-        if marks[node]:
-            stack[depth] = node
+def _sort_by_counting(sources: Indices, targets: Indices, starts: Indices, out: Indices) -> None:
+    for source in sources:
+        starts[source] += 1
+    for node in range(1, len(starts)):
+        starts[node] += starts[node - 1]
+    for edge in range(len(sources) - 1, -1, -1):
+        starts[sources[edge]] -= 1
+        out[starts[sources[edge]]] = targets[edge]
+
+
+def reach(graph: Adjacency, seeds: ArrayLike, more_edges: Adjacency | None = None) -> Mask:
+    """For each node: is it one of the seeds, or does a path lead to it from one?
+
+    An edge to node -1 leads nowhere.
+    """
+    size, nodes = len(graph.starts) - 1, indices(seeds)
+    one_group = Adjacency(indices([0, len(nodes)]), nodes)
+    visitors, _ = _walk(graph, more_edges, one_group, np.zeros(size, np.bool_))
+    return np.equal(visitors, 0)
+
+
+def reach_by_group(graph: Adjacency, seeds: Adjacency, wanted: Mask) -> tuple[Indices, Indices]:
+    """Pairs of a group, whose nodes are its neighbours in `seeds`, and a wanted node it reaches."""
+    _, (groups, nodes) = _walk(graph, None, seeds, wanted)
+    return groups, nodes
+
+
+def _walk(
+    graph: Adjacency, more_edges: Adjacency | None, seeds: Adjacency, wanted: Mask
+) -> tuple[Indices, Indices]:
+    visitors, stack = pooled_empty((2, len(wanted)), np.int32)
+    graphs = graph, more_edges or Adjacency(indices([]), indices([]))
+    found = 2 * len(seeds.starts)
+    while True:  # the first walk may only learn how many pairs there are
+        pairs = np.empty((2, found), np.int32)
+        visitors.fill(-1)
+        found = _depth_first(graphs, seeds, wanted, visitors, stack, pairs)
+        if found <= pairs.shape[1]:
+            return visitors, pairs[:, :found]
+
+
+@kernel
+def _depth_first(
+    graphs: tuple[Adjacency, Adjacency],
+    seeds: Adjacency,
+    wanted: Mask,
+    visitors: Indices,
+    stack: Indices,
+    pairs: Indices,
+) -> int:
+    """`visitors` gets the last group to reach each node, and `pairs` as many as it has room for."""
+    found = 0
+    for group in range(len(seeds.starts) - 1):
+        depth = _push_new(seeds, group, group, visitors, stack, 0)
+        while depth:
+            node = stack[depth - 1]
+            if wanted[node]:
+                if found < pairs.shape[1]:
+                    pairs[0, found], pairs[1, found] = group, node
+                found += 1
+            depth = _push_new(graphs[0], np.int64(node), group, visitors, stack, depth - 1)
+            if len(graphs[1].nodes):
+                depth = _push_new(graphs[1], np.int64(node), group, visitors, stack, depth)
+    return found
+
+
+@subkernel
+def _push_new(
+    graph: Adjacency, node: Any, group: int, visitors: Indices, stack: Indices, depth: int
+) -> int:
+    for edge in range(graph.starts[node], graph.starts[node + 1]):
+        other = graph.nodes[edge]
+        if other >= 0 and visitors[other] != group:
+            visitors[other], stack[depth] = group, other
             depth += 1
-    while depth:
-        depth -= 1
-        node = stack[depth]
-        for edge in range(starts[node], starts[node + 1]):
-            if not marks[nodes[edge]]:
-                marks[nodes[edge]] = True
-                stack[depth] = nodes[edge]
-                depth += 1
+    return depth
+
+
+def lineages(parents: Indices, depths: Rows, nodes: Rows) -> Spans:
+    """For each of these nodes of a forest, the last `depths` nodes of the path down to it."""
+    lengths = depths[nodes]
+    runs = spans_of_length(lengths, lengths)
+    slots, firsts = runs.starts[1:], runs.starts[:-1]
+    while len(nodes):
+        is_open = slots > firsts
+        nodes, slots, firsts = nodes[is_open], slots[is_open] - 1, firsts[is_open]
+        runs.items[slots], nodes = nodes, parents[nodes]
+    return runs
 
 
 class DominatorTree(NamedTuple):

@@ -7,33 +7,16 @@ dead code included. Debug instructions of an extended set keep what they describ
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.analysis.memory.pointers import VARIABLES
 from spvnb.binary.batch import Batch
-from spvnb.grammar import Op, enumerant
-from spvnb.grammar.rewritable import DESCRIPTIVE_DECORATIONS, ORDINARY_STORAGE
+from spvnb.grammar import Op
+from spvnb.grammar.opcodes import VARIABLES
+from spvnb.grammar.rewritable import ORDINARY_STORAGE
+from spvnb.ir.annotations import direct_links, group_links, is_annotation
+from spvnb.ir.liveness import function_rows, is_pinned, is_type_or_constant, live_rows
 from spvnb.support.arrays import Mask
-from spvnb.transform.annotations import (
-    decorated,
-    direct_links,
-    group_links,
-    is_annotation,
-    targets_of,
-    without,
-)
 from spvnb.transform.flags import Remap
-from spvnb.transform.liveness import function_rows, is_type_or_constant, needed
 from spvnb.transform.refusals import is_unfamiliar
-from spvnb.transform.rewrite import Rewrite, marks_of
-
-
-def is_pinned(batch: Batch) -> Mask:
-    """What the world outside the module may reach, though nothing in it does."""
-    rows = batch.rows_of(Op.Decorate)
-    rows = rows[batch.word_at(rows, 2) == enumerant("Decoration", "LinkageAttributes")]
-    linkages = batch.operand_words(batch.operand_starts[rows] + 3)
-    exported = targets_of(batch, rows[linkages != enumerant("LinkageType", "Import")])
-    reachable = decorated(batch, DESCRIPTIVE_DECORATIONS, others=True)  # such as by a SpecId
-    return exported | reachable | (decorated(batch, ["BuiltIn"]) & is_type_or_constant(batch))
+from spvnb.transform.rewrite import Rewrite, without
 
 
 def _removable_variables(batch: Batch) -> NDArray[np.intp]:
@@ -47,16 +30,16 @@ def _removable_variables(batch: Batch) -> NDArray[np.intp]:
 def remove_dead(batch: Batch, flags: Remap) -> Rewrite:
     optional = np.zeros(len(batch.opcodes), np.bool_)
     if flags & Remap.DCE_FUNCS:
-        optional |= marks_of(batch, Op.Function)
+        optional |= batch.mask_of(Op.Function)
     if flags & Remap.DCE_VARS:
         optional[_removable_variables(batch)] = True
     if flags & Remap.DCE_TYPES:
         optional |= is_type_or_constant(batch) & ~is_unfamiliar(batch)
     optional[batch.definition_at(group_links(batch).rows, 0)] = True
-    optional &= ~is_pinned(batch) | marks_of(batch, Op.DecorationGroup)
+    optional &= ~is_pinned(batch) | batch.mask_of(Op.DecorationGroup)
     in_body = (function_rows(batch) >= 0) & (batch.opcodes != Op.Function)
     roots = ~(optional | in_body | is_annotation(batch))
-    return without(batch, ~needed(batch, roots, optional))
+    return without(batch, ~live_rows(batch, roots, optional))
 
 
 def causes(batch: Batch, dropped: Mask) -> NDArray[np.int16]:

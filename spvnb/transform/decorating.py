@@ -7,17 +7,17 @@ decorations directly. A capability or extension that a new decoration needs is d
 from collections.abc import Callable, Sequence
 from numbers import Real
 
-from spvnb.analysis.reflect.analysis import ResourceKey, analyse, gather
-from spvnb.analysis.reflect.declarations import Decoration
+from spvnb.analysis.reflect.objects import ResourceKey, reflect_module
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import string_words
 from spvnb.grammar import Op, Spec, Vocabulary
+from spvnb.grammar.enumerants import Decoration
+from spvnb.grammar.opcodes import MEMBER_DECORATIONS, WHOLE_DECORATIONS
 from spvnb.ir.folding import number_bits
 from spvnb.ir.id_lookup import find_id
 from spvnb.ir.index import Instruction, module_index
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
-from spvnb.transform.annotations import MEMBER_DECORATIONS, WHOLE_DECORATIONS
 from spvnb.transform.edits import Target, add_to_section, as_string, as_word
 from spvnb.transform.rewrite import Rewrite, encode
 
@@ -174,7 +174,7 @@ def _declare_needs(rewrite: Rewrite, specs: list[Spec]) -> None:
 
 
 def rebind(batch: Batch, key: ResourceKey, new_set: int | None, binding: int | None) -> Batch:
-    resource = analyse(next(gather(batch))).find(key)
+    resource = reflect_module(batch).find(key)
     if not resource.descriptor_type and resource.binding is None:
         cause = f"{resource.label} is of kind {resource.kind}, which has no binding"
         raise SpirvError(cause, source=batch.names[0])

@@ -1,42 +1,32 @@
-"""Small edits of one module: names, specialization defaults and the bound. Each gives a new batch.
+"""Small edits of one module: names and the bound. Each gives a new batch.
 
 What is added goes into its section of the module, and nothing else moves.
 """
 
 from numbers import Integral
 
-from spvnb.binary import numbers
+import numpy as np
+
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode_one
 from spvnb.binary.literals import string_words
 from spvnb.grammar import Op
-from spvnb.ir.folding import Specialization, number_bits, number_format_of, specialized
+from spvnb.grammar.opcodes import VARIABLES
 from spvnb.ir.id_lookup import find_id
 from spvnb.ir.index import module_index
+from spvnb.ir.logical_layout import opcodes_up_to
+from spvnb.ir.types import below_arrays, pointee_types, types
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.transform.rewrite import BOUND, MAX_BOUND, Rewrite, encode
 
 Target = tuple[int] | tuple[int, int]
 """An id, or a struct and a member: the first operands of a name or a decoration."""
 
-_SECTIONS = {
-    "capabilities": "Capability ConditionalCapabilityINTEL",
-    "extensions": "Extension ConditionalExtensionINTEL",
-    "names": """ExtInstImport MemoryModel SamplerImageAddressingModeNV EntryPoint ExecutionMode
-        ConditionalEntryPointINTEL ExecutionModeId String SourceExtension Source SourceContinued
-        Name MemberName""",
-    "annotations": """ModuleProcessed Decorate MemberDecorate DecorationGroup GroupDecorate
-        GroupMemberDecorate DecorateId DecorateString MemberDecorateString MemberDecorateIdEXT""",
-}
-"""In the order of section 2.4 of the specification."""
-_HOLDS_TYPE_IN_WORD = {Op.Variable: 1, Op.TypePointer: 3, Op.TypeArray: 2, Op.TypeRuntimeArray: 2}
-
 
 def add_to_section(rewrite: Rewrite, section: str, instructions: list[list[int]]) -> None:
-    """Put instructions at the end of a section, or where it would be."""
-    batch, sections = rewrite.source, list(_SECTIONS)
-    names = " ".join(_SECTIONS[each] for each in sections[: sections.index(section) + 1])
-    row = int(batch.rows_of(*(getattr(Op, name) for name in names.split())).max(initial=-1)) + 1
+    """Put instructions at the end of a section of the logical layout, or where it would be."""
+    batch = rewrite.source
+    row = int(batch.rows_of(*opcodes_up_to(batch.headers, section)).max(initial=-1)) + 1
     if row < len(batch.opcodes):
         rewrite.insert(row, instructions)
     else:
@@ -62,13 +52,18 @@ def find_target(batch: Batch, wanted: int | str, member: int | str | None) -> Ta
     found, index = find_id(batch, wanted), module_index(batch)
     if member is None:
         return (found,)
-    struct = index.definition(found)
-    while struct and struct.opcode in _HOLDS_TYPE_IN_WORD:
-        inner = index.definition(struct.words[_HOLDS_TYPE_IN_WORD[struct.opcode]])
-        struct = inner if inner and inner.position < struct.position else None
-    if struct is None or struct.opcode != Op.TypeStruct:
+    rows, every = np.array([index.positions[found]]), types(batch)
+    if batch.opcodes[rows[0]] == Op.TypePointer:
+        rows = batch.definition_at(rows, 2)
+    elif batch.opcodes[rows[0]] in VARIABLES:
+        rows = pointee_types(batch, rows)
+    rows = below_arrays(batch, rows)
+    if not batch.has_opcode(rows, Op.TypeStruct)[0]:
         raise SpirvError(f"{wanted!r} is not a struct, so it has no members", source=batch.names[0])
-    struct_id, count = struct.words[1], len(struct.words) - 2
+    struct_id, count = (
+        int(batch.scopes.result_id[rows[0]]),
+        int(every.lengths[every.numbers[rows[0]]]),
+    )
     names = [index.member_names.get((struct_id, place), f"_m{place}") for place in range(count)]
     if member in names:
         return struct_id, names.index(str(member))
@@ -88,27 +83,11 @@ def rename(rewrite: Rewrite, target: Target, name: str | None) -> None:
         rewrite.insert(rows[0], new)
         rewrite.drop(rows)
     else:
-        add_to_section(rewrite, "names", new)
+        add_to_section(rewrite, "debug names", new)
 
 
 def set_name(batch: Batch, target: Target, name: str | None) -> Batch:
     rename(rewrite := Rewrite(batch), target, name)
-    return rewrite.batch()
-
-
-def set_spec_defaults(batch: Batch, given: Specialization) -> Batch:
-    index, rewrite = module_index(batch), Rewrite(batch)
-    for result, value in specialized(index, given).items():
-        row, opcode, words = index.at(index.positions[result])
-        if opcode != Op.SpecConstant:
-            opcode, literal = Op.SpecConstantTrue if value else Op.SpecConstantFalse, []
-        else:
-            number_format = number_format_of(index, words[1])
-            # A narrow signed integer is sign-extended to the whole word.
-            is_signed = number_format >> 16 == numbers.SIGNED
-            bits = int(value) if is_signed else number_bits(number_format, value)
-            literal = [bits >> 32 * place & 0xFFFFFFFF for place in range(len(words) - 3)]
-        rewrite.replace(row, [encode(opcode, *words[1:3], *literal)])
     return rewrite.batch()
 
 

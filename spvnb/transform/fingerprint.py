@@ -9,15 +9,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from spvnb.analysis.memory.pointers import VARIABLES
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
+from spvnb.grammar.opcodes import VARIABLES, class_opcodes
+from spvnb.ir.hashing import Hashes, hash_rows, mix, structural_hashes
+from spvnb.ir.liveness import is_type_or_constant
 from spvnb.support.arrays import Mask, spans
 from spvnb.transform.flags import Remap
-from spvnb.transform.hashing import Hashes, hash_rows, mix, structural_hashes
-from spvnb.transform.liveness import is_type_or_constant
 from spvnb.transform.passes import run_passes
-from spvnb.transform.rewrite import marks_of
 
 
 @per_batch
@@ -43,13 +42,11 @@ def fingerprints(batch: Batch) -> list[str]:
 
 def _is_unordered(batch: Batch) -> Mask:
     """What is declared outside functions and graphs, in an order that means nothing."""
-    core = batch.grammar.core.by_value
-    classes = ("Annotation", "Mode-Setting")
-    marks = marks_of(batch, *(n for n, spec in core.items() if spec.opclass in classes))
-    marks |= marks_of(batch, *VARIABLES, Op.TypeForwardPointer, Op.Extension, Op.ExtInstImport)
-    marks |= marks_of(batch, Op.String) | is_type_or_constant(batch)
-    marks &= batch.scopes.function == 0
-    return marks
+    mask = batch.mask_of(*class_opcodes(batch.grammar, "Annotation", "Mode-Setting"))
+    mask |= batch.mask_of(*VARIABLES, Op.TypeForwardPointer, Op.Extension, Op.ExtInstImport)
+    mask |= batch.mask_of(Op.String) | is_type_or_constant(batch)
+    mask &= batch.scopes.function == 0
+    return mask
 
 
 def _row_hashes(batch: Batch, unordered: Mask) -> Hashes:

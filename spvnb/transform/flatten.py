@@ -5,14 +5,12 @@ Member n becomes element n, so access chains keep their indices and change only 
 
 import numpy as np
 
-from spvnb.analysis.reflect.analysis import ResourceKey, analyse, gather
-from spvnb.analysis.reflect.declarations import Decoration, Storage
-from spvnb.analysis.reflect.resources import Resource
-from spvnb.analysis.reflect.types import first
+from spvnb.analysis.reflect.objects import Resource, ResourceKey, first_parameter, reflect_module
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
+from spvnb.grammar.enumerants import Decoration, Storage
+from spvnb.ir.debug import is_non_semantic
 from spvnb.ir.index import Instruction, ModuleIndex, module_index
-from spvnb.ir.names import is_non_semantic
 from spvnb.support.errors import SpirvError
 from spvnb.transform.decorating import undecorate
 from spvnb.transform.edits import add_to_section, as_word, rename
@@ -23,13 +21,13 @@ _DERIVING = (Op.AccessChain, Op.InBoundsAccessChain, Op.CopyObject)
 
 
 def flatten_block(batch: Batch, key: ResourceKey, location: int | None) -> Batch:
-    analysis, index = analyse(next(gather(batch))), module_index(batch)
-    block = analysis.find(key)
+    reflected, index = reflect_module(batch), module_index(batch)
+    block = reflected.find(key)
     variable = index.at(index.positions[block.id])
     if reason := _objection(index, block, variable):
         raise index.error(variable.position, f"cannot flatten {block.label}: {reason}")
     if location is None:
-        location = _free_location(list(analysis.variables.values()))
+        location = _free_location(reflected.resources)
 
     rewrite = Rewrite(batch)
     _Retyping(rewrite, block, variable).run()
@@ -68,7 +66,7 @@ def _free_location(resources: list[Resource]) -> int:
     """The one after the last that a plain uniform takes. Each array element takes one."""
     ends = [0]
     for each in resources:
-        start = first(each.decorations, Decoration.Location)
+        start = first_parameter(each.decorations, Decoration.Location)
         if start is not None and each.storage == Storage.UniformConstant:
             ends.append(start + (each.array_length or 1) * (each.core.locations or 1))
     return max(ends)

@@ -5,8 +5,8 @@ import numpy as np
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import strings_at
 from spvnb.grammar import Op, enumerant
+from spvnb.grammar.opcodes import MEMBER_DECORATIONS, WHOLE_DECORATIONS
 from spvnb.grammar.rewritable import HLSL_DECORATIONS, HLSL_EXTENSIONS
-from spvnb.transform.annotations import MEMBER_DECORATIONS, WHOLE_DECORATIONS
 from spvnb.transform.rewrite import Rewrite
 
 

@@ -13,12 +13,11 @@ import numpy as np
 from spvnb.binary.batch import Batch
 from spvnb.binary.numbers import SIGNED, UNSIGNED
 from spvnb.grammar import Op
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
+from spvnb.ir.decorations import decorated
+from spvnb.ir.hashing import Hashes, hash_rows, mix
+from spvnb.ir.liveness import is_type_or_constant
 from spvnb.support.arrays import Mask
-from spvnb.transform.annotations import decorated
-from spvnb.transform.hashing import Hashes, hash_rows, mix
-from spvnb.transform.liveness import is_type_or_constant
-from spvnb.transform.rewrite import marks_at, marks_of
 
 SMALL_INTEGERS = 16
 
@@ -37,7 +36,7 @@ class Kinds(NamedTuple):
 
 
 def kinds(batch: Batch) -> Kinds:
-    is_local, is_aggregate = batch.scopes.function != 0, marks_of(batch, *_AGGREGATES)
+    is_local, is_aggregate = batch.scopes.function != 0, batch.mask_of(*_AGGREGATES)
     opcodes = mix(batch.opcodes)
     shapes = np.where(is_aggregate, opcodes, hash_rows(batch, opcodes, ~is_aggregate))
     typed = np.flatnonzero(batch.scopes.type_id)
@@ -45,10 +44,10 @@ def kinds(batch: Batch) -> Kinds:
     details[typed] = shapes[batch.definition_at(typed, 0)]
     details[batch.rows_of(Op.Function, Op.ConstantComposite, Op.Load, Op.CompositeExtract)] = 0
 
-    rows = np.flatnonzero(marks_of(batch, *_KNOWN_BY_USE) & is_local)
+    rows = np.flatnonzero(batch.mask_of(*_KNOWN_BY_USE) & is_local)
     details[rows] = mix(details[rows], _first_uses(batch)[rows])
-    rows = np.flatnonzero(marks_of(batch, Op.Variable) & ~is_local)
-    details[rows] = mix(batch.word_at(rows, 3), decorated(batch, ["BuiltIn"])[rows])
+    rows = np.flatnonzero(batch.mask_of(Op.Variable) & ~is_local)
+    details[rows] = mix(batch.word_at(rows, 3), decorated(batch, "BuiltIn")[rows])
     rows = batch.rows_of(Op.ExtInst)
     rows = rows[is_debug(batch)[rows]]
     details[rows] = batch.word_at(rows, 4)
@@ -61,9 +60,9 @@ def kinds(batch: Batch) -> Kinds:
     details[small] += np.uint64(1)
 
     pointers = batch.rows_of(Op.TypePointer)
-    particular = is_aggregate | marks_of(batch, Op.ConstantComposite) | marks_at(batch, integers)
+    particular = is_aggregate | batch.mask_of(Op.ConstantComposite) | batch.mask_at(integers)
     particular[pointers] = is_aggregate[batch.definition_at(pointers, 2)]
-    is_common = (is_type_or_constant(batch) & ~particular) | marks_of(batch, Op.ExtInstImport)
+    is_common = (is_type_or_constant(batch) & ~particular) | batch.mask_of(Op.ExtInstImport)
     return Kinds(np.where(is_common, shapes, mix(batch.opcodes, details)), is_common, places)
 
 

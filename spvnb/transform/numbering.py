@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
-from spvnb.grammar import Op
+from spvnb.ir.hashing import Hashes, hash_in_order, mix
+from spvnb.ir.names import naming_rows
 from spvnb.support.arrays import Indices, Rows, Words
 from spvnb.support.kernels import kernel
 from spvnb.transform.flags import Remap
-from spvnb.transform.hashing import Hashes, hash_rows, mix
 from spvnb.transform.kinds import kinds
 from spvnb.transform.rewrite import MAX_BOUND, Rewrite
 
@@ -72,10 +72,9 @@ def _wishes(batch: Batch, rows: Rows, flags: Remap) -> tuple[Rows, Rows]:
 
 def _name_hashes(batch: Batch) -> Hashes:
     """For each row, a hash of its first name that is not empty; or 0."""
-    names = batch.rows_of(Op.Name)[::-1]
-    names = names[batch.word_at(names, 2) & 0xFF != 0]
-    hashes = np.zeros(len(batch.opcodes), np.uint64)
-    hashes[batch.definition_at(names, 0)] = hash_rows(batch, hashes, hashes != 0)[names]
+    naming, tokens = naming_rows(batch)[:-1], np.zeros(len(batch.opcodes), np.uint64)
+    hashes, blank = tokens.copy(), tokens[naming >= 0]
+    hashes[naming >= 0] = hash_in_order(batch, naming[naming >= 0], tokens, blank, blank != 0)
     return hashes
 
 

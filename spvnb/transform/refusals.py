@@ -7,7 +7,6 @@ import numpy as np
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op, grammar_at
 from spvnb.support.arrays import Mask, Rows
-from spvnb.transform.rewrite import marks_of
 
 Refusals = dict[int, tuple[int, str]]
 """By the index of a module: the row at fault, and the cause."""
@@ -22,14 +21,14 @@ _ONLY_LITERALS = (
 )
 
 
-def unknown_opcodes(batch: Batch) -> Refusals:
-    rows = np.flatnonzero(~marks_of(batch, *batch.grammar.core.by_value))
-    return _first_of_each(batch, rows, lambda _: f"may hold ids that cannot be found; {_NEWER}")
-
-
 def is_unfamiliar(batch: Batch) -> Mask:
     """The rows that only a newer grammar describes: their ids are known, but not their meaning."""
-    return ~marks_of(batch, *grammar_at(None).core.by_value)
+    return ~batch.mask_of(*grammar_at(None).core.by_value)
+
+
+def unknown_opcodes(batch: Batch) -> Refusals:
+    rows = np.flatnonzero(~batch.mask_of(*batch.grammar.core.by_value))
+    return _first_of_each(batch, rows, lambda _: f"may hold ids that cannot be found; {_NEWER}")
 
 
 def untraceable_ids(batch: Batch) -> Refusals:

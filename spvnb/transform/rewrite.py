@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
+from spvnb.grammar import Op
+from spvnb.ir.annotations import direct_links, group_links
 from spvnb.support.arrays import Mask, Rows, Words, spans
 from spvnb.support.errors import SpirvError
 
@@ -27,17 +29,6 @@ def encode(opcode: int, *operands: int) -> list[int]:
     if len(operands) >= MAX_WORD_COUNT:
         raise SpirvError(f"an instruction cannot have more than {MAX_WORD_COUNT:,} words")
     return [(len(operands) + 1) << 16 | opcode, *operands]
-
-
-def marks_at(batch: Batch, rows: Rows) -> Mask:
-    """A flag for each row, set at these. Row -1, an undefined id's, is passed over."""
-    marks = np.zeros(len(batch.opcodes) + 1, np.bool_)
-    marks[rows] = True
-    return marks[:-1]
-
-
-def marks_of(batch: Batch, *opcodes: int) -> Mask:
-    return marks_at(batch, batch.rows_of(*opcodes))
 
 
 class Rewrite:
@@ -135,3 +126,16 @@ class Rewrite:
         for error in errors.values():
             raise error
         return batch
+
+
+def without(batch: Batch, dropped: Mask) -> Rewrite:
+    """A rewrite that drops these rows, with their names and decorations."""
+    rewrite = Rewrite(batch)
+    rewrite.drop(dropped)
+    direct, grouped = direct_links(batch), group_links(batch)
+    rewrite.drop(direct.rows[dropped[direct.targets] & (direct.targets >= 0)])
+    lost = dropped[grouped.targets] & (grouped.targets >= 0)
+    with_member = batch.opcodes[grouped.rows] == Op.GroupMemberDecorate
+    rewrite.drop_operands(np.r_[grouped.operands[lost], grouped.operands[lost & with_member] + 1])
+    rewrite.drop(np.setdiff1d(grouped.rows, grouped.rows[~lost]))
+    return rewrite

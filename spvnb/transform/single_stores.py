@@ -10,25 +10,27 @@ import numpy as np
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.dominance import dominators
+from spvnb.analysis.values.equal_loads import plain_accesses
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
+from spvnb.grammar.opcodes import POINTER_TYPES
 from spvnb.grammar.rewritable import (
     DATA_TYPES,
     MATH_SETS,
     TAKES_ANY_CONSTANT,
     TAKES_CONSTANT_INDICES,
 )
-from spvnb.ir.names import is_debug, is_non_semantic
+from spvnb.ir.annotations import is_annotation
+from spvnb.ir.debug import is_debug, is_non_semantic
+from spvnb.ir.decorations import decorated
+from spvnb.ir.liveness import is_type_or_constant
 from spvnb.support.arrays import Mask, Rows
-from spvnb.transform.annotations import decorated, is_annotation
-from spvnb.transform.liveness import is_type_or_constant
-from spvnb.transform.rewrite import Rewrite, marks_at, marks_of
+from spvnb.transform.rewrite import Rewrite
 from spvnb.transform.values import (
     final_values,
     give_way,
     has_type,
     has_unfamiliar_use,
-    plain_accesses,
 )
 
 
@@ -38,7 +40,7 @@ def forward_single_stores(batch: Batch) -> Rewrite:
     stored = batch.definition_at(stores, 0)
     counts = np.bincount(stored, minlength=len(chosen))
     initialized = np.flatnonzero(chosen & (np.diff(batch.operand_starts) > 3))
-    chosen &= (counts == 1) | (marks_at(batch, initialized) & (counts == 0))
+    chosen &= (counts == 1) | (batch.mask_at(initialized) & (counts == 0))
 
     writers, contents = np.zeros((2, len(chosen)), np.intp)
     writers[initialized], contents[initialized] = initialized, batch.definition_at(initialized, 3)
@@ -63,9 +65,9 @@ def _private_variables(batch: Batch, loads: Rows, stores: Rows) -> Mask:
     """The local variables that are only the pointers of these loads and stores."""
     other_uses = batch.machine.is_use[batch.roles] & ~is_annotation(batch)[batch.operand_rows]
     other_uses[batch.operand_starts[loads] + 2] = other_uses[batch.operand_starts[stores]] = False
-    local: Mask = marks_of(batch, Op.Variable) & (batch.scopes.block != 0)
-    special = decorated(batch, ["RelaxedPrecision", "Alignment"], others=True)
-    return local & ~special & ~marks_at(batch, batch.definitions[other_uses])
+    local: Mask = batch.mask_of(Op.Variable) & (batch.scopes.block != 0)
+    special = decorated(batch, "RelaxedPrecision", "Alignment", others=True)
+    return local & ~special & ~batch.mask_at(batch.definitions[other_uses])
 
 
 def _misplaces_constant(batch: Batch, loads: Rows, values: Rows) -> Mask:
@@ -85,9 +87,9 @@ def _misplaces_constant(batch: Batch, loads: Rows, values: Rows) -> Mask:
     takes |= np.isin(opcodes, TAKES_CONSTANT_INDICES) & _is_natural(batch)[constants[used]]
     takes &= ~batch.machine.roles_of_kind("IdScope")[batch.roles[uses]]
     takes &= ~batch.machine.roles_of_kind("IdMemorySemantics")[batch.roles[uses]]
-    takes &= ~has_type(batch, used, (Op.TypePointer, Op.TypeUntypedPointerKHR))
+    takes &= ~has_type(batch, used, POINTER_TYPES)
     takes |= (is_annotation(batch) | is_debug(batch) | is_non_semantic(batch))[users]
-    return marks_at(batch, used[~takes])[loads]
+    return batch.mask_at(used[~takes])[loads]
 
 
 def _is_natural(batch: Batch) -> Mask:
@@ -95,4 +97,4 @@ def _is_natural(batch: Batch) -> Mask:
     constants = batch.rows_of(Op.Constant)
     last_words = batch.words[batch.offsets[constants] + (batch.word_at(constants, 0) >> 16) - 1]
     highest_bits = ((batch.contexts[constants] & 0xFFFF) - 1) % 32
-    return marks_at(batch, constants[last_words >> highest_bits == 0])
+    return batch.mask_at(constants[last_words >> highest_bits == 0])

@@ -4,7 +4,7 @@ import numpy as np
 
 from spvnb.analysis.control import cfg
 from spvnb.binary.batch import Batch
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
 
 
 def clicked_position(batch: Batch, report: str, marked: int | None) -> int | None:

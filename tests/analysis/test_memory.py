@@ -299,3 +299,29 @@ def test_a_local_changes_only_in_a_call_that_writes_it(build):
     assert found["position"].tolist() == [position(module, "writing")]
     with pytest.raises(spvnb.SpirvError, match=r"the OpVariable at position \d+ reads no memory"):
         module.later_writes(position(module, "x"))
+
+
+def test_the_table_of_variables(build):
+    module = build(
+        """%own = OpVariable %local_int Function %one | %got = OpLoad %int %own
+        %sum = OpIAdd %int %got %one | OpStore %a %sum
+        %handle = OpLoad %image %texture | OpReturn""",
+        top=f"""{GLOBALS} | %image = OpTypeImage %float 2D 0 0 0 1 Unknown
+            %to_image = OpTypePointer UniformConstant %image
+            %texture = OpVariable %to_image UniformConstant""",
+        notes="OpDecorate %texture DescriptorSet 1 | OpDecorate %texture Binding 2",
+    )
+    columns = "name type storage_class function initializer binding read written num_uses".split()
+    assert rows(module, module.variables, *columns) == [
+        ("a", "s32", "Private", None, None, None, False, True, 1),
+        ("b", "s32", "Private", None, None, None, False, False, 0),
+        ("texture", "image2D<f32>", "UniformConstant", None, None, 2, True, False, 1),
+        ("own", "s32", "Function", "main", "one", None, True, False, 1),
+    ]
+    details = module.detailed_instructions.set_index("name")[["assignable", "immutable"]]
+    assert details.loc[["a", "own", "texture", "handle", "sum", "one"]].to_numpy().tolist() == [
+        *[[True, False]] * 2,
+        *[[False, True]] * 2,
+        *[[True, True]] * 2,
+    ]
+    assert details.loc["int"].isna().all()

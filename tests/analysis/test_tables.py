@@ -1,6 +1,5 @@
 """Functions, blocks, edges, loops, phis and calls."""
 
-import contextlib
 import io
 import random
 import re
@@ -12,11 +11,11 @@ import pytest
 from helpers.building import KERNEL, from_graph, ids, rows
 
 import spvnb
-from spvnb.analysis.control.calls import rows_reached
+from spvnb.analysis.control.calls import functions_reached
 from spvnb.analysis.control.function_lookup import find_function
 from spvnb.binary.series import concat_frames
 
-TABLES = """functions blocks edges loops phis calls accesses parameters globals_used
+TABLES = """functions blocks edges loops phis calls variables accesses parameters globals_used
     instruction_descriptors""".split()
 DIAMOND = """
     OpBranch %test
@@ -205,7 +204,9 @@ def test_recursion_and_dead_functions(build):
         ("ping", True, False),
         ("pong", True, True),
     ]
-    inside = module.instructions["function"][rows_reached(module._batch, ids(module)["pong"])]
+    inside = module.functions["id"][
+        functions_reached(module._batch, [find_function(module._batch, "pong")])
+    ]
     assert set(inside) == {ids(module)["ping"], ids(module)["pong"]}
 
 
@@ -320,6 +321,68 @@ def test_scrambled_ids_spoil_nothing(examples):
     for name in TABLES:
         found = getattr(corpus, name).query("module == 'sound'").drop(columns="module")
         assert found.to_csv(index=False) == getattr(sound, name).iloc[:, 1:].to_csv(index=False)
+    answers = 0
     for read in corpus.accesses.query("kind == 'read'")[::100].itertuples():
-        with contextlib.suppress(spvnb.SpirvError):
-            corpus[read.module].later_writes(read.position)
+        module = corpus[read.module]
+        later = module.later_writes(read.position)
+        functions = module.instructions["function"]
+        assert (functions[later["position"]] == functions[read.position]).all()
+        answers += len(later)
+    assert answers > 0
+
+
+FOR_LOOP = """
+    OpBranch %header
+    %header = OpLabel | OpLoopMerge %after %next None | OpBranch %test
+    %test = OpLabel | OpBranchConditional %yes %body %after
+    %body = OpLabel | OpSelectionMerge %join None | OpBranchConditional %yes %then %join
+    %then = OpLabel | OpStore %global %one | OpBranch %join
+    %join = OpLabel | OpBranch %next
+    %next = OpLabel | %result = OpFunctionCall %void %quiet | OpBranch %header
+    %after = OpLabel | OpReturn"""
+QUIET = "%quiet = OpFunction %void None %action | %start = OpLabel | {} | OpReturn | OpFunctionEnd"
+GLOBAL = "%global = OpVariable %private_int Private"
+
+
+def test_conditional_branches_that_declare_no_merge_can_be_passed(build):
+    module = build(FOR_LOOP, top=GLOBAL, rest=QUIET.format("OpNop"))
+    assert not module.is_outside_flow_control("test", "next")
+    assert module.is_outside_flow_control("test", "next", conditional=True)
+    assert not module.is_outside_flow_control("test", "then", conditional=True)
+
+
+@pytest.mark.parametrize(
+    ("callee", "impure"),
+    [("OpNop", ["then"]), ("OpStore %global %two", ["then", "next", "start"])],
+)
+def test_a_block_is_pure_unless_it_or_a_callee_has_an_effect(build, callee, impure):
+    module = build(FOR_LOOP, top=GLOBAL, rest=QUIET.format(callee))
+    assert rows(module, module.blocks.query("not pure"), "id") == impure
+
+
+@pytest.mark.parametrize(
+    ("leaving", "phi", "blocked"),
+    [
+        ("%after", "OpNop", False),
+        ("%after", "%last = OpPhi %int %i %header", True),
+        ("%between | %between = OpLabel | OpBranch %after", "OpNop", False),
+    ],
+)
+def test_a_phi_on_the_way_out_keeps_a_loop_from_being_a_while(build, leaving, phi, blocked):
+    module = build(f"""OpBranch %header
+        %header = OpLabel | %i = OpPhi %int %zero %entry %one %next
+        OpLoopMerge %after %next None | OpBranchConditional %yes %next {leaving}
+        %next = OpLabel | OpBranch %header
+        %after = OpLabel | {phi} | OpReturn""")
+    assert module.loops["blocked_by_phi"].tolist() == [blocked]
+
+
+def test_every_lookup_knows_a_linkage_name(build):
+    module = build(
+        "%1 = OpFunctionCall %void %900 | OpReturn",
+        notes='OpDecorate %900 LinkageAttributes "linked" Export',
+        rest="%900 = OpFunction %void None %action | %901 = OpLabel | OpReturn | OpFunctionEnd",
+    )
+    assert module.definition("linked").id == 900
+    assert module.uses("linked")["opcode"].tolist() == ["OpDecorate", "OpFunctionCall"]
+    assert find_function(module._batch, "linked") == 1

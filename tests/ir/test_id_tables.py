@@ -66,14 +66,21 @@ def test_recursive_types_are_compared_all_the_way_round(build):
     assert marked(module, "same_as") == {20: 10, 21: 11, 40: 10}
 
 
-@pytest.mark.parametrize(("depth", "marks"), [(250, 250), (400, 0)])
-def test_types_nested_beyond_the_limit_are_never_marked_wrongly(build, depth, marks):
+@pytest.mark.parametrize(
+    ("depth", "cycle", "marks"),
+    [
+        (400, "", 400),
+        (250, "%2 = OpTypeStruct %2 %3\n%3 = OpTypeVoid", 250),
+        (400, "%2 = OpTypeStruct %2 %3\n%3 = OpTypeVoid", 0),
+    ],
+)
+def test_types_nested_beyond_the_limit_are_never_marked_wrongly(build, depth, cycle, marks):
     towers = "".join(
         f"%{base + n} = OpTypeStruct %{base + n - 1 if n else 1}\n"
         for base in (1000, 2000)
         for n in range(depth)
     )
-    found = marked(build(f"%1 = OpTypeBool\n{towers}"), "same_as")
+    found = marked(build(f"%1 = OpTypeBool\n{towers}{cycle}"), "same_as")
     assert found == {2000 + n: 1000 + n for n in range(marks)}
 
 
@@ -158,3 +165,26 @@ def test_a_corpus_has_the_rows_of_its_modules(examples, build, table, tmp_path):
     assert empty.dtypes.map(str).to_dict() == whole.dtypes.map(str).to_dict()
     assert not set(whole.columns) & set(dir(pd.DataFrame))
     whole.to_parquet(tmp_path / "table.parquet")
+
+
+def declared(text):
+    return spvnb.assemble("%1 = OpTypeInt 32 1\n%2 = OpTypeFloat 32\n" + text.replace(" | ", "\n"))
+
+
+def test_a_continuation_is_part_of_its_struct():
+    module = declared("""%3 = OpTypeFloat 16 | %10 = OpTypeStruct %1 | OpTypeStructContinuedINTEL %2
+        %11 = OpTypeStruct %1 | OpTypeStructContinuedINTEL %3 | %12 = OpTypeStruct %1
+        %13 = OpTypeStruct %1 | OpTypeStructContinuedINTEL %2""")
+    assert module.types["duplicate_of"].fillna(0).tolist()[3:] == [0, 0, 0, 10]
+
+
+def test_the_value_of_an_expression_and_of_a_null():
+    module = declared("""%3 = OpSpecConstant %1 4 | %4 = OpSpecConstantOp %1 IMul %3 %3
+        %5 = OpConstantNull %2 | %6 = OpConstant %1 1000000000 | %7 = OpTypeArray %1 %6
+        %8 = OpTypeStruct %2 %7 | %9 = OpConstantNull %8
+        %10 = OpSpecConstantOp %8 CompositeInsert %4 %9 1 7
+        %11 = OpSpecConstantOp %1 CompositeExtract %10 1 7
+        %12 = OpSpecConstantOp %1 CompositeExtract %10 1 8
+        %13 = OpSpecConstantOp %2 CompositeExtract %10 0""")
+    values = module.constants.set_index("id")["value"].dropna().to_dict()
+    assert values == {3: 4, 4: 16, 5: 0, 6: 1e9, 11: 16, 12: 0, 13: 0}

@@ -1,8 +1,8 @@
 """The pattern language, rule by rule, on a module that is small enough to check by eye."""
 
-import contextlib
 import io
 import pickle
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -195,11 +195,24 @@ def test_a_pattern_of_several_lines_gets_its_line(module):
 WORDS = "OpLoad OpDot Sqrt Op* _ x y x= ( ) , | ... 2 -0.5 1e999 true None '' é".split()
 
 
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(WORDS), max_size=7))
-def test_any_text_gives_hits_or_an_error(module, words):
-    with contextlib.suppress(spvnb.SpirvError):
-        assert module.search(" ".join(words)).position.is_unique
+def test_any_text_gives_hits_or_an_error_with_its_place(module):
+    outcomes = Counter()
+
+    @settings(max_examples=300)
+    @given(st.lists(st.sampled_from(WORDS), max_size=7))
+    def search(words):
+        pattern = " ".join(words)
+        try:
+            hits = module.search(pattern)
+        except spvnb.SpirvError as error:
+            assert 1 <= error.column <= len(pattern) + 1
+            outcomes["refused"] += 1
+        else:
+            assert hits.position.is_unique
+            outcomes["found" if len(hits) else "none"] += 1
+
+    search()
+    assert min(outcomes["refused"], outcomes["found"]) >= 5, outcomes
 
 
 def test_a_long_block_and_a_deep_shape_stay_cheap():

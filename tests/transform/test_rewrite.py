@@ -4,7 +4,7 @@ from helpers.shaders import compute, shuffled
 
 import spvnb
 from spvnb.grammar import Op
-from spvnb.transform.hashing import structural_hashes
+from spvnb.ir.hashing import structural_hashes
 from spvnb.transform.rewrite import Rewrite, encode
 
 

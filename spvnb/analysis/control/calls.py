@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from spvnb.analysis.control import cfg
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
-from spvnb.ir.names import is_debug, is_non_semantic
-from spvnb.support.arrays import Indices, Mask, indices, lookup, place_in
+from spvnb.ir.debug import does_work
+from spvnb.ir.entry_points import entry_points
+from spvnb.support.arrays import Indices, Mask, indices, place_in
 from spvnb.support.graphs import Adjacency, adjacency, reach
 
 
@@ -29,12 +30,6 @@ class CallGraph(NamedTuple):
     callers: Adjacency
 
 
-class EntryPoints(NamedTuple):
-    rows: Indices
-    functions: Indices
-    """-1 if what it names is not a function."""
-
-
 @per_batch
 def calls(batch: Batch) -> Calls:
     """Each `OpFunctionCall` inside a function."""
@@ -48,14 +43,8 @@ def calls(batch: Batch) -> Calls:
 def callbacks(batch: Batch) -> Calls:
     """Other instructions that run a function, such as `OpEnqueueKernel` or a matrix reduction."""
     functions = cfg.functions(batch)
-    is_function = np.zeros(len(batch.opcodes) + 1, np.bool_)
-    is_function[functions.rows] = True
-    operands = np.flatnonzero(is_function.take(batch.definitions))
-    rows = np.searchsorted(batch.operand_starts, operands, side="right") - 1
-    runs = ~np.isin(batch.opcodes[rows], (Op.Function, Op.FunctionCall))
-    runs &= batch.scopes.block[rows] != 0
-    if runs.any():
-        runs &= ~is_debug(batch)[rows] & ~is_non_semantic(batch)[rows]
+    operands, rows = batch.users_of(functions.rows)
+    runs = does_work(batch)[rows] & ~batch.has_opcode(rows, Op.FunctionCall)
     callees = place_in(functions.rows, batch.definitions[operands[runs]])
     return Calls(indices(rows[runs]), functions.at(rows[runs]), callees)
 
@@ -69,10 +58,9 @@ def call_graph(batch: Batch) -> CallGraph:
 
 
 @per_batch
-def entry_points(batch: Batch) -> EntryPoints:
-    rows = batch.rows_of(Op.EntryPoint)
-    functions = place_in(cfg.functions(batch).rows, batch.definition_at(rows, 1))
-    return EntryPoints(indices(rows), functions)
+def entry_functions(batch: Batch) -> Indices:
+    """For each of `entry_points`, its function; -1 if what it names is not one."""
+    return place_in(cfg.functions(batch).rows, entry_points(batch).targets)
 
 
 def functions_reached(batch: Batch, functions: ArrayLike) -> Mask:
@@ -83,12 +71,4 @@ def functions_reached(batch: Batch, functions: ArrayLike) -> Mask:
 
 def reachable_functions(batch: Batch) -> Mask:
     """For each function: does any entry point reach it?"""
-    return functions_reached(batch, entry_points(batch).functions)
-
-
-def rows_reached(batch: Batch, function_id: int) -> Mask:
-    """For each row of one module: is it in a function that the one with this id reaches?"""
-    functions = cfg.functions(batch)
-    reached = functions_reached(batch, np.flatnonzero(functions.ids == function_id)[:1])
-    marks: Mask = lookup(reached, functions.at(np.arange(len(batch.opcodes))), False)
-    return marks
+    return functions_reached(batch, entry_functions(batch))

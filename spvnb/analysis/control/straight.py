@@ -8,8 +8,18 @@ from spvnb.analysis.control import cfg
 from spvnb.analysis.control.constructs import back_edges, constructs
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
-from spvnb.ir.names import is_debug
-from spvnb.support.arrays import Indices, Mask, Rows, chain_ends, indices, lookup
+from spvnb.ir.debug import is_debug
+from spvnb.support.arrays import (
+    Indices,
+    Mask,
+    Rows,
+    chain_ends,
+    indices,
+    lookup,
+    place_in,
+    spans_of_length,
+)
+from spvnb.support.graphs import Adjacency, adjacency, reach
 
 FORMS = ("while", "for", "do_while", "complex")
 EXIT_TESTS = ("header", "next_block", "neither")
@@ -34,6 +44,8 @@ class Loops(NamedTuple):
     """Indexes `FORMS`."""
     exit_tests: Indices
     """Indexes `EXIT_TESTS`."""
+    phi_in_the_way: Mask
+    """Must an `OpPhi` be given its value where a `for` or a `while` has no place for that?"""
 
 
 def _targets(batch: Batch, kind: int) -> Indices:
@@ -55,13 +67,19 @@ def steps(batch: Batch) -> Steps:
     return Steps(branchless, indices(np.where(is_empty, branchless, -1)), indices(over))
 
 
-def leads_to(following: Indices, start: int, end: int) -> bool:
-    """Does following one kind of `Steps` from `start` come to `end`?"""
-    seen = set()
-    while start != end and start >= 0 and start not in seen:
-        seen.add(start)
-        start = int(following[start])
-    return start == end
+def leads_to(batch: Batch, path: str, start: int, end: int, *, conditional: bool = False) -> bool:
+    """Does following the `Steps` named `path` from `start` come to `end`?
+
+    With `conditional`, either way of a conditional branch that declares no merge is a step too.
+    """
+    following, edges = getattr(steps(batch), path), cfg.edges(batch)
+    either_way = None
+    if conditional:
+        passed = np.isin(edges.kinds, (cfg.TRUE, cfg.FALSE))
+        passed &= cfg.merges(batch).opcodes[edges.sources] == 0
+        either_way = adjacency(len(following), edges.sources[passed], edges.targets[passed])
+    graph = Adjacency(indices(np.arange(len(following) + 1)), following)
+    return bool(reach(graph, [start], either_way)[end])
 
 
 @per_batch
@@ -97,9 +115,41 @@ def loops(batch: Batch) -> Loops:
 
     paths = steps(batch)
     forms = [returns_by(paths.idle), returns_by(paths.branchless), tests_exit(latches[headers])]
-    tests = [tests_exit(headers), tests_exit(_targets(batch, cfg.BRANCH)[headers])]
+    following = _targets(batch, cfg.BRANCH)[headers]
+    tests = [tests_exit(headers), tests_exit(following)]
+
+    # These are the rules of SPIRV-Cross' `block_is_loop_candidate`.
+    ends = merges.merges[headers]
+    at_header = _has_phi_from(batch, headers, headers) | _has_phi_from(batch, ends, headers)
+    at_next = _has_phi_from(batch, ends, headers) | _has_phi_from(
+        batch, ends, choices[1][following]
+    )
     return Loops(
         indices(headers),
         indices(np.select(forms, [0, 1, 2], 3)),
         indices(np.select(tests, [0, 1], 2)),
+        np.select(tests, [at_header, at_next], False),
     )
+
+
+class Phis(NamedTuple):
+    """One entry per `OpPhi` and predecessor."""
+
+    rows: Rows
+    operands: Rows
+    """The value's. The predecessor's follows it."""
+
+
+@per_batch
+def phis(batch: Batch) -> Phis:
+    rows = batch.rows_of(Op.Phi)
+    pairs, owners, _ = spans_of_length(np.zeros_like(rows), (batch.operand_counts(rows) - 2) // 2)
+    return Phis(rows[owners], batch.operand_starts[rows[owners]] + 2 + 2 * pairs)
+
+
+def _has_phi_from(batch: Batch, targets: Rows, sources: Rows) -> Mask:
+    """For pairs of blocks: has the first an `OpPhi` that names the second?"""
+    blocks, (rows, operands) = cfg.blocks(batch), phis(batch)
+    named = place_in(blocks.rows, batch.definitions[operands + 1])
+    known = blocks.at(rows).astype(np.int64) << 32 | named
+    return np.isin(targets.astype(np.int64) << 32 | sources, known[known >= 0])

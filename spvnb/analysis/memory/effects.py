@@ -6,16 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.analysis.control import cfg
-from spvnb.analysis.control.calls import call_graph, calls
+from spvnb.analysis.control.calls import call_graph, callbacks, calls
 from spvnb.analysis.memory.accesses import accesses
 from spvnb.analysis.memory.aliasing import is_storage_image, storage_of
 from spvnb.analysis.memory.parameters import arguments, assumed_modes, parameter_modes
-from spvnb.analysis.memory.pointers import FUNCTION_STORAGE, VARIABLES, origins_of, pointers
+from spvnb.analysis.memory.pointers import origins_of, pointers
 from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.distinct import distinct
 from spvnb.grammar import Op
-from spvnb.grammar.effects import ATOMIC, EFFECT, ESCAPE, READ, WRITE, opcode_effects
-from spvnb.support.arrays import Indices, Mask, indices, lookup
-from spvnb.support.graphs import reach
+from spvnb.grammar.effects import ATOMIC, EFFECT, ESCAPE, READ, SAMPLE, WRITE, opcode_effects
+from spvnb.grammar.enumerants import Storage
+from spvnb.grammar.opcodes import EXTENDED, VARIABLES
+from spvnb.ir.debug import is_debug
+from spvnb.support.arrays import Indices, Mask, indices, lookup, merge_bits, numbering
+from spvnb.support.graphs import adjacency, reach, reach_by_group
 
 _PRINTING = (("OpenCL.std", "printf"), ("NonSemantic.DebugPrintf", "DebugPrintf"))
 
@@ -43,9 +47,9 @@ class GlobalUses(NamedTuple):
 def instruction_effects(batch: Batch) -> tuple[Indices, NDArray[np.int16]]:
     """The rows in functions that have an effect of their own, and its bits of `EFFECT`."""
     effects = opcode_effects(batch.headers).take(batch.opcodes)
-    extended = batch.rows_of(Op.ExtInst, Op.ExtInstWithForwardRefsKHR)
+    extended = batch.rows_of(*EXTENDED)
     sets, numbers = batch.contexts[extended], batch.word_at(extended, 4)
-    effects[extended[sets < 0]] = EFFECT["unknown"]
+    effects[extended[(sets < 0) & ~is_debug(batch)[extended]]] = EFFECT["unknown"]
     for index, entry in enumerate(batch.grammar.sets):
         for name in (name for owner, name in _PRINTING if owner == entry.name):
             prints = (sets == index) & (numbers == entry.by_name[name].value)
@@ -53,9 +57,9 @@ def instruction_effects(batch: Batch) -> tuple[Indices, NDArray[np.int16]]:
     effects[calls(batch).rows[calls(batch).callees < 0]] = EFFECT["unknown"]
 
     direct = accesses(batch)
-    writes = (direct.modes & (WRITE | ATOMIC) == WRITE) & ~pointers(batch).is_image[direct.entries]
+    writes = (direct.modes & (WRITE | ATOMIC) == WRITE) & ~pointers(batch).is_handle[direct.entries]
     owners, found = origins_of(batch, direct.entries[writes])
-    outside = storage_of(batch, direct.entries[writes][owners], found) != FUNCTION_STORAGE
+    outside = storage_of(batch, direct.entries[writes][owners], found) != Storage.Function
     effects[direct.rows[writes][owners[outside]]] |= EFFECT["write"]
     rows = np.flatnonzero(effects)
     rows = rows[batch.scopes.function[rows] != 0]
@@ -68,7 +72,7 @@ def function_effects(batch: Batch) -> Indices:
     functions, (rows, effects) = cfg.functions(batch), instruction_effects(batch)
     out = indices(np.where(functions.has_body, 0, EFFECT["unknown"]))
     np.bitwise_or.at(out, functions.at(rows), effects)
-    for bit in EFFECT.values():
+    for bit in (bit for bit in EFFECT.values() if (out & bit).any()):
         out[reach(call_graph(batch).callers, np.flatnonzero(out & bit))] |= bit
     return out
 
@@ -76,7 +80,7 @@ def function_effects(batch: Batch) -> Indices:
 @per_batch
 def touches(batch: Batch) -> Touches:
     every, direct, given = pointers(batch), accesses(batch), arguments(batch)
-    modes = direct.modes.copy()
+    modes = direct.modes & ~SAMPLE  # loading the handle has counted as reading it
     # Fetching a storage image's handle says nothing yet about its texels.
     loaded = lookup(every.types, every.at(direct.rows))
     modes[(batch.opcodes[direct.rows] == Op.Load) & is_storage_image(batch, loaded)] = 0
@@ -89,25 +93,25 @@ def touches(batch: Batch) -> Touches:
 @per_batch
 def global_uses(batch: Batch) -> GlobalUses:
     every, (rows, entries, found, modes) = pointers(batch), touches(batch)
-    is_global = np.isin(batch.opcodes[every.rows], VARIABLES)
-    is_global &= batch.scopes.function[every.rows] == 0
+    is_global = batch.has_opcode(every.rows, *VARIABLES) & (batch.scopes.function[every.rows] == 0)
     named = lookup(is_global, found, False)
     modes = np.where(modes == ESCAPE, assumed_modes(batch, entries), modes)[named]
+    functions, variables = cfg.functions(batch).at(rows[named]), found[named].astype(np.int64)
 
-    # A fact packs a function, a variable and a mode. Each round hands the new ones to callers.
-    functions = cfg.functions(batch).at(rows[named]).astype(np.int64)
-    direct = fresh = np.unique(functions << 34 | found[named].astype(np.int64) << 3 | modes)
-    known, rounds = set(fresh.tolist()), [fresh]
-    while len(fresh):
-        owners, callers = call_graph(batch).callers.of_each(fresh >> 34)
-        handed = set((callers.astype(np.int64) << 34 | fresh[owners] & (1 << 34) - 1).tolist())
-        handed -= known
-        known |= handed
-        rounds.append(fresh := np.fromiter(handed, np.int64, len(handed)))
+    codes, firsts = distinct(variables << 8 | modes)
+    graph, seeds = call_graph(batch).callers, adjacency(len(firsts), codes, functions)
+    groups, callers = reach_by_group(graph, seeds, np.ones(len(graph.starts) - 1, np.bool_))
+    size, uses = len(every.rows), firsts[groups]
+    pairs, merged = merge_bits(callers.astype(np.int64) * size + variables[uses], modes[uses])
+    is_direct = np.isin(pairs, functions.astype(np.int64) * size + variables)
+    return GlobalUses(indices(pairs // size), indices(pairs % size), merged, is_direct)
 
-    facts = np.concatenate(rounds)
-    pairs, places = np.unique(facts >> 3, return_inverse=True)
-    merged = np.zeros(len(pairs), np.int32)
-    np.bitwise_or.at(merged, places, indices(facts & 7))
-    is_direct = np.isin(pairs, direct >> 3)
-    return GlobalUses(indices(pairs >> 31), indices(pairs & (1 << 31) - 1), merged, is_direct)
+
+def pure_blocks(batch: Batch) -> Mask:
+    """By block: has neither it nor a function that it runs a side effect?"""
+    impure = [instruction_effects(batch)[0]]
+    for rows, _, callees in (calls(batch), callbacks(batch)):
+        impure.append(rows[lookup(function_effects(batch), callees, 0) != 0])
+    blocks = cfg.blocks(batch)
+    mask: Mask = numbering(len(blocks.rows), blocks.at(np.concatenate(impure)))[:-1] < 0
+    return mask

@@ -13,40 +13,23 @@ from spvnb.analysis.control import cfg
 from spvnb.analysis.control.calls import call_graph, callbacks, calls
 from spvnb.analysis.control.instruction_descriptors import checked_position, descriptor_column
 from spvnb.analysis.memory.accesses import accesses
-from spvnb.analysis.memory.aliasing import (
-    DEVICE,
-    GENERIC,
-    READ_ONLY,
-    UNIFORM,
-    memory,
-    pointee_types,
-    storage_classes,
-    storage_of,
-)
+from spvnb.analysis.memory.aliasing import held_types, memory, storage_of
 from spvnb.analysis.memory.effects import instruction_effects, touches
-from spvnb.analysis.memory.pointers import CHAINS, VARIABLES, origins, origins_of, pointers
+from spvnb.analysis.memory.places import Path, index_path, may_overlap
+from spvnb.analysis.memory.pointers import origins, origins_of, pointers
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import id_column, key_columns, name_column, opcode_column
 from spvnb.grammar import Op
 from spvnb.grammar.effects import ATOMIC, EFFECT, READ, WRITE
+from spvnb.grammar.enumerants import DEVICE_STORAGE, READ_ONLY_STORAGE, Storage
+from spvnb.grammar.opcodes import VARIABLES, shader_calls
 from spvnb.ir.index import module_index
 from spvnb.support.arrays import Indices, Mask, lookup
-from spvnb.support.errors import MAX_TYPE_DEPTH
 from spvnb.support.graphs import reach
 
 _REASONS = ("write", "atomic", "call", "barrier")
-_FUNCTION, _PRIVATE, _WORKGROUP, _OUTPUT = storage_classes(
-    "Function", "Private", "Workgroup", "Output"
-)
-_ANY_DEVICE = DEVICE[0]
-_RUNS_SHADERS = (
-    "OpTrace",
-    "OpExecuteCallable",
-    "OpReportIntersection",
-    "OpHitObjectTrace",
-    "OpHitObjectExecute",
-    "OpHitObjectReorder",
-)
+_FUNCTION, _PRIVATE = Storage.Function, Storage.Private
+_WORKGROUP, _OUTPUT, _ANY_DEVICE = Storage.Workgroup, Storage.Output, Storage.StorageBuffer
 
 
 class _Place(NamedTuple):
@@ -102,8 +85,10 @@ def _rows_after(batch: Batch, row: int) -> Mask:
 def _places(batch: Batch, entries: Indices, found: Indices) -> list[_Place]:
     storage = storage_of(batch, entries, found)
     is_buffer = lookup(memory(batch).is_device, found, True)
-    spaces = np.where(np.isin(storage, (*READ_ONLY, UNIFORM)), -1, storage)
-    spaces[np.isin(storage, DEVICE) | ((storage == UNIFORM) & is_buffer)] = _ANY_DEVICE
+    spaces = np.where(np.isin(storage, (*READ_ONLY_STORAGE, Storage.Uniform)), -1, storage)
+    spaces[np.isin(storage, DEVICE_STORAGE) | ((storage == Storage.Uniform) & is_buffer)] = (
+        _ANY_DEVICE
+    )
     opcodes = lookup(batch.opcodes[pointers(batch).rows], found, 0)
     named = np.where(np.isin(opcodes, (*VARIABLES, Op.FunctionParameter)), found, -1)
     return list(map(_Place, entries.tolist(), named.tolist(), spaces.tolist()))
@@ -114,8 +99,7 @@ def _mark_effects(batch: Batch, places: list[_Place], reasons: NDArray[np.int8])
     spaces, (rows, effects) = {place.space for place in places}, instruction_effects(batch)
     if spaces - {_FUNCTION, _PRIVATE}:
         reasons[rows[effects & EFFECT["barrier"] != 0]] = _REASONS.index("barrier")
-        core = batch.grammar.core.by_value
-        shaders = batch.rows_of(*(n for n in core if core[n].name.startswith(_RUNS_SHADERS)))
+        shaders = batch.rows_of(*shader_calls(batch.grammar))
         if spaces - {_FUNCTION, _PRIVATE, _WORKGROUP, _OUTPUT}:
             reasons[np.intersect1d(shaders, rows)] = _REASONS.index("call")
     if _OUTPUT in spaces:  # emitting a vertex leaves every output undefined
@@ -149,10 +133,10 @@ def _mark_writes(
 def _may_overlap(batch: Batch, first: _Place, second: _Place) -> bool:
     if first.origin == second.origin >= 0:
         paths = _constant_path(batch, first), _constant_path(batch, second)
-        return all(a is None or b is None or a == b for a, b in zip(*paths, strict=False))
+        return may_overlap(*paths)
     spaces = {first.space, second.space}
     if len(spaces) > 1 and not (
-        GENERIC in spaces and spaces & {_FUNCTION, _WORKGROUP, _ANY_DEVICE}
+        Storage.Generic in spaces and spaces & {_FUNCTION, _WORKGROUP, _ANY_DEVICE}
     ):
         return False
     if first.origin < 0 or second.origin < 0:
@@ -166,24 +150,12 @@ def _may_overlap(batch: Batch, first: _Place, second: _Place) -> bool:
     return bool(facts.may_alias[both].all())
 
 
-def _constant_path(batch: Batch, place: _Place) -> list[int | float | None]:
-    """The indices from the origin, None for one that varies; empty after a cast or a choice."""
-    index, rows, parents = module_index(batch), pointers(batch).rows, origins(batch).parents
-    backward: list[int | float | None] = []
-    entry = place.entry
-    while entry != place.origin:
-        _, opcode, words = index.at(int(rows[entry]))
-        if opcode not in (*CHAINS, Op.CopyObject) or len(backward) > MAX_TYPE_DEPTH:
-            return []
-        for operand in reversed(words[4:]):
-            constant = index.definition(operand)
-            is_fixed = constant is not None and constant.opcode == Op.Constant
-            backward.append(index.scalar(operand) if is_fixed else None)
-        if entry == parents[entry]:
-            return []
-        entry = int(parents[entry])
-    facts = memory(batch)
-    is_array = pointee_types(batch, np.array([entry]))[0] != facts.elements[entry]
-    if backward and is_array and facts.may_alias[entry]:
-        backward[-1] = None  # two descriptors of an array may be bound to one buffer
-    return backward[::-1]
+def _constant_path(batch: Batch, place: _Place) -> Path:
+    """The indices from the origin; empty after a cast or a choice."""
+    if origins(batch).roots[place.entry] != place.origin:
+        return ()
+    path, facts = index_path(batch, place.entry), memory(batch)
+    is_array = held_types(batch)[place.origin] != facts.elements[place.origin]
+    if path and is_array and facts.may_alias[place.origin]:
+        return None, *path[1:]  # two descriptors of an array may be bound to one buffer
+    return path

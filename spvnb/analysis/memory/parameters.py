@@ -1,6 +1,5 @@
 """Which way data passes through each pointer parameter, following calls and recursion."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +7,24 @@ import numpy as np
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.calls import calls
 from spvnb.analysis.memory.accesses import accesses
-from spvnb.analysis.memory.aliasing import DEVICE, READ_ONLY
+from spvnb.analysis.memory.aliasing import held_types, is_storage_image
 from spvnb.analysis.memory.pointers import origins_of, pointer_uses, pointers
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
 from spvnb.grammar.effects import ESCAPE, READ, WRITE
+from spvnb.grammar.enumerants import DEVICE_STORAGE, READ_ONLY_STORAGE
 from spvnb.ir.environment import in_kernel
-from spvnb.support.arrays import Indices, Mask, indices, lookup, place_in
+from spvnb.ir.types import below_arrays
+from spvnb.support.arrays import (
+    Indices,
+    Mask,
+    Rows,
+    indices,
+    lookup,
+    numbering,
+    place_in,
+    spans_of_length,
+)
 from spvnb.support.graphs import adjacency, reach
 
 
@@ -57,9 +67,16 @@ def arguments(batch: Batch) -> Arguments:
     return Arguments(rows, entries, indices(np.where(exists, places, -1)))
 
 
-def assumed_modes(batch: Batch, entries: Indices) -> Indices:
+def assumed_modes(batch: Batch, entries: Rows) -> Indices:
     """The most that unseen code can do through these pointers."""
-    is_fixed = np.isin(lookup(pointers(batch).storage, entries), READ_ONLY)
+    return lookup(_assumed_modes(batch), entries, READ | WRITE)
+
+
+@per_batch
+def _assumed_modes(batch: Batch) -> Indices:
+    every = pointers(batch)
+    is_fixed = np.isin(every.storage, READ_ONLY_STORAGE) | every.is_handle
+    is_fixed &= ~is_storage_image(batch, below_arrays(batch, held_types(batch)))
     return indices(np.where(is_fixed, READ, READ | WRITE))
 
 
@@ -73,14 +90,14 @@ def parameter_modes(batch: Batch) -> Indices:
     modes = np.where(modes == ESCAPE, assumed_modes(batch, entries), modes)
 
     uses, found = origins_of(batch, entries)
-    reached = place_in(rows, lookup(every.rows, found))
+    reached = numbering(len(batch.opcodes), rows)[lookup(every.rows, found)]
     uses, reached = uses[reached >= 0], reached[reached >= 0]
     modes, use_rows = modes[uses], np.append(direct.rows, given.rows)[uses]
     receivers = np.append(np.full(len(direct.rows), -1), given.parameters)[uses]
     replaces = (modes == WRITE) & (every.rows[entries[uses]] == rows[reached])
     replaces &= np.isin(batch.opcodes[use_rows], (Op.Store, Op.CopyMemory, Op.ExtInst))
     # A pointer of a kernel, or into a buffer, may stand for a whole array.
-    replaces &= ~in_kernel(batch, use_rows) & ~np.isin(every.storage[entries[uses]], DEVICE)
+    replaces &= ~in_kernel(batch, use_rows) & ~np.isin(every.storage[entries[uses]], DEVICE_STORAGE)
     may_read = (modes & READ != 0) | (receivers >= 0)
     sees_input = _sees_input(batch, reached, use_rows, replaces, may_read)
 
@@ -99,21 +116,26 @@ def _sees_input(
     """For uses of parameters: does a path lead there on which nothing has replaced the value?"""
     sees = np.ones(len(rows), np.bool_)
     doubtful = np.flatnonzero(np.isin(owners, np.intersect1d(owners[replaces], owners[may_read])))
-    blocks, successors = cfg.blocks(batch).at(rows[doubtful]), cfg.jumps(batch).successors
-    uses = defaultdict(list)
-    for owner, use, block in zip(
-        *(each.tolist() for each in (owners[doubtful], doubtful, blocks)), strict=True
-    ):
-        uses[owner].append((use, block))
-    for found in uses.values():
-        stores = {block: rows[use] for use, block in reversed(found) if replaces[use]}
-        entry = cfg.functions(batch).blocks_of(cfg.blocks(batch).functions[found[0][1]]).start
-        entered, pending = {entry}, [entry]
-        while pending:
-            if (block := pending.pop()) not in stores:
-                fresh = set(successors.of(block)) - entered
-                entered |= fresh
-                pending += fresh
-        for use, block in found:
-            sees[use] = block in entered and rows[use] <= stores.get(block, rows[use])
+    blocks, functions = cfg.blocks(batch), cfg.functions(batch)
+    doubtful = doubtful[
+        functions.at(rows[doubtful]) == parameters(batch).functions[owners[doubtful]]
+    ]
+    owners, rows, replaces = owners[doubtful], rows[doubtful], replaces[doubtful]
+    used_in = blocks.at(rows)
+
+    # Each doubtful parameter gets its own copy of its function's blocks, which its stores cut.
+    _, firsts, copies = np.unique(owners, return_index=True, return_inverse=True)
+    own = blocks.functions[used_in[firsts]]
+    entries = functions.block_starts[own]
+    copied, copy_of, starts = spans_of_length(entries, functions.block_starts[own + 1] - entries)
+    shifts = starts[:-1] - entries
+    nodes, stores = used_in + shifts[copies], np.full(len(copied), len(batch.opcodes))
+    np.minimum.at(stores, nodes[replaces], rows[replaces])
+    passing = np.flatnonzero(stores == len(batch.opcodes))
+    sources, targets = cfg.jumps(batch).successors.of_each(copied[passing])
+    sources = passing[sources]
+    entered = reach(
+        adjacency(len(copied), sources, targets + shifts[copy_of[sources]]), starts[:-1]
+    )
+    sees[doubtful] = entered[nodes] & (rows <= stores[nodes])
     return sees

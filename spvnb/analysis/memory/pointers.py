@@ -1,4 +1,4 @@
-"""Where pointers come from. Images count as pointers too, as they stand for memory.
+"""Where pointers come from. Handles of images and samplers count as pointers too.
 
 A pointer's *origin* is the instruction that it is derived from within its function: a variable, a
 parameter, or one that makes a pointer out of other data, such as the load of a buffer address.
@@ -12,60 +12,42 @@ from typing import NamedTuple
 import numpy as np
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.grammar import Op, enumerant
-from spvnb.ir.names import is_debug
-from spvnb.support.arrays import Indices, Mask, Rows, chain_ends, indices, lookup, place_in
+from spvnb.grammar import Op
+from spvnb.grammar.enumerants import Storage
+from spvnb.grammar.opcodes import DERIVES_POINTER, HANDLE_TYPES, POINTER_TYPES, VARIABLES
+from spvnb.ir.debug import is_debug
+from spvnb.support.arrays import (
+    Indices,
+    Mask,
+    Rows,
+    chain_ends,
+    indices,
+    lookup,
+    numbering,
+)
 from spvnb.support.graphs import adjacency
 
-FUNCTION_STORAGE = enumerant("StorageClass", "Function")
-VARIABLES = (Op.Variable, Op.UntypedVariableKHR)
-CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
-ELEMENT_CHAINS = (Op.PtrAccessChain, Op.InBoundsPtrAccessChain)
-UNTYPED_CHAINS = (Op.UntypedAccessChainKHR, Op.UntypedInBoundsAccessChainKHR)
-UNTYPED_ELEMENT_CHAINS = (Op.UntypedPtrAccessChainKHR, Op.UntypedInBoundsPtrAccessChainKHR)
-IMAGE_TYPES = (Op.TypeImage, Op.TypeSampledImage, Op.TypeTensorARM)
 MAX_ORIGINS = 64
 """A pointer that may have more origins than this counts as having an unknown one."""
 
-_POINTER_TYPES = (Op.TypePointer, Op.TypeUntypedPointerKHR)
-_CHOICES = (Op.Phi, Op.Select)
-_DERIVING = (
-    *CHAINS,
-    *ELEMENT_CHAINS,
-    *UNTYPED_CHAINS,
-    *UNTYPED_ELEMENT_CHAINS,
-    *_CHOICES,
-    Op.RawAccessChainNV,
-    Op.ImageTexelPointer,
-    Op.UntypedImageTexelPointerEXT,
-    Op.BufferPointerEXT,
-    Op.CopyObject,
-    Op.Bitcast,
-    Op.PtrCastToGeneric,
-    Op.GenericCastToPtr,
-    Op.GenericCastToPtrExplicit,
-    Op.PtrCastToCrossWorkgroupINTEL,
-    Op.CrossWorkgroupCastToPtrINTEL,
-    Op.SampledImage,
-    Op.Image,
-    Op.SpecConstantOp,
-)
 _NOWHERE = (Op.ConstantNull, Op.Undef)
 
 
 class Pointers(NamedTuple):
-    """One entry per instruction whose result is a pointer or an image."""
+    """One entry per instruction whose result is a pointer or a handle."""
 
     rows: Indices
     types: Indices
     """The row of its type."""
     storage: Indices
-    """Its type's storage class; Image for an image."""
-    is_image: Mask
+    """Its type's storage class; Image for a handle."""
+    is_handle: Mask
+    entries: Indices
+    """By row, and for row -1."""
 
     def at(self, rows: Rows) -> Indices:
         """The entry of each of these rows, or -1."""
-        return place_in(self.rows, rows)
+        return self.entries[rows]
 
 
 class Origins(NamedTuple):
@@ -81,51 +63,56 @@ class Origins(NamedTuple):
 
 @per_batch
 def pointers(batch: Batch) -> Pointers:
-    marks = np.zeros(len(batch.opcodes) + 1, np.bool_)
-    marks[batch.rows_of(*_POINTER_TYPES, *IMAGE_TYPES)] = True
-    rows = np.flatnonzero(batch.scopes.type_id)
-    types = batch.definition_at(rows, 0)
-    wanted = marks[types] & (batch.opcodes[rows] != Op.Function)
-    rows, types = rows[wanted], types[wanted]
-    is_image = np.isin(batch.opcodes[types], IMAGE_TYPES)
-    storage = np.where(is_image, enumerant("StorageClass", "Image"), batch.word_at(types, 2))
-    return Pointers(indices(rows), types, indices(storage & 0x7FFFFFFF), is_image)
+    operands, rows = batch.users_of(batch.rows_of(*POINTER_TYPES, *HANDLE_TYPES))
+    wanted = batch.machine.is_result_type[batch.roles[operands]] & ~batch.has_opcode(
+        rows, Op.Function
+    )
+    rows, types = rows[wanted], batch.definitions[operands[wanted]]
+    is_handle = batch.has_opcode(types, *HANDLE_TYPES)
+    storage = np.full(len(rows), Storage.Image, np.int32)
+    storage[~is_handle] = batch.word_at(types[~is_handle], 2) & 0x7FFFFFFF
+    return Pointers(rows, types, storage, is_handle, numbering(len(batch.opcodes), rows))
 
 
 @per_batch
 def pointer_uses(batch: Batch) -> tuple[Indices, Indices, Indices]:
-    """Each operand that uses a pointer or an image: its row, its slot, and the entry it names."""
-    entries = np.full(len(batch.opcodes) + 1, -1, np.int32)
-    entries[pointers(batch).rows] = np.arange(len(pointers(batch).rows))
-    operands = np.flatnonzero((entries >= 0).take(batch.definitions))
-    operands = operands[batch.machine.is_use[batch.roles[operands]]]
-    rows = batch.operand_rows[operands]
+    """Each operand in a function that uses a pointer or a handle: its row, slot and entry.
+
+    Debug instructions are left out. A specialization constant's operands are in.
+    """
+    operands, rows = batch.users_of(pointers(batch).rows)
+    counted = (batch.scopes.function[rows] != 0) | batch.has_opcode(rows, Op.SpecConstantOp)
+    counted &= ~is_debug(batch)[rows]
+    operands, rows = operands[counted], rows[counted]
     return (
         rows,
-        indices(operands - batch.operand_starts[rows]),
-        entries[batch.definitions[operands]],
+        operands - batch.operand_starts[rows],
+        pointers(batch).at(batch.definitions[operands]),
     )
 
 
 @per_batch
-def holders(batch: Batch) -> Mask:
+def is_plain_local(batch: Batch) -> Mask:
     """By entry: is it a local variable that is only ever loaded and stored whole?"""
     every, (rows, slots, used) = pointers(batch), pointer_uses(batch)
     opcodes = batch.opcodes[rows]
     plain = (opcodes == Op.Load) | ((opcodes == Op.Store) & (slots == 0))
-    marks: Mask = (batch.opcodes[every.rows] == Op.Variable) & (every.storage == FUNCTION_STORAGE)
-    marks &= np.diff(batch.operand_starts)[every.rows] == 3  # no initializer
-    marks[used[~plain & (batch.scopes.block[rows] != 0) & ~is_debug(batch)[rows]]] = False
-    return marks
+    mask: Mask = batch.has_opcode(every.rows, Op.Variable) & (every.storage == Storage.Function)
+    mask &= batch.operand_counts(every.rows) == 3  # no initializer
+    mask[used[~plain & (batch.scopes.block[rows] != 0)]] = False
+    return mask
 
 
-def _derivations(batch: Batch) -> tuple[Rows, Rows]:
+@per_batch
+def derivations(batch: Batch) -> tuple[Rows, Rows]:
     """Pairs of entries: a pointer, and one that it may be derived from."""
     every, (rows, slots, used) = pointers(batch), pointer_uses(batch)
-    opcodes, users, is_held = batch.opcodes[rows], every.at(rows), holders(batch)[used]
-    is_image = lookup(every.is_image, users, False)
+    opcodes, users, is_held = batch.opcodes[rows], every.at(rows), is_plain_local(batch)[used]
+    is_handle = lookup(every.is_handle, users, False)
     loads = (opcodes == Op.Load) & (users >= 0)
-    direct = (np.isin(opcodes, _DERIVING) & (users >= 0)) | (loads & is_image & ~is_held)
+    direct = batch.has_opcode(rows, *DERIVES_POINTER) & (users >= 0)
+    direct &= (opcodes != Op.SampledImage) | (slots == 2)  # it leads to the image, not the sampler
+    direct |= loads & is_handle & ~is_held
 
     stores = (opcodes == Op.Store) & (slots == 1)
     targets = every.at(batch.definition_at(rows[stores], 0))
@@ -138,7 +125,7 @@ def _derivations(batch: Batch) -> tuple[Rows, Rows]:
 @per_batch
 def origins(batch: Batch) -> Origins:
     rows = pointers(batch).rows
-    derived, sources = _derivations(batch)
+    derived, sources = derivations(batch)
     single = np.bincount(derived, minlength=len(rows))[derived] == 1
     parents = np.arange(len(rows), dtype=np.int32)
     parents[derived[single]] = sources[single]
@@ -170,13 +157,15 @@ def origins_of(batch: Batch, entries: Rows) -> tuple[Rows, Indices]:
     """Pairs of (index into `entries`, entry of a possible origin or -1), at least one for each."""
     _, roots, choices = origins(batch)
     found = lookup(roots, entries)
-    choosing = np.flatnonzero(np.isin(found, list(choices)))
+    choosing = np.flatnonzero(numbering(len(roots), indices(list(choices)))[found] >= 0)
     lists = [choices[root] for root in found[choosing].tolist()]
     counts = np.ones(len(found), np.intp)
     counts[choosing] = [len(each) for each in lists]
     owners = np.repeat(np.arange(len(counts)), counts)
     found = found[owners]
-    found[np.isin(owners, choosing)] = [origin for each in lists for origin in each]
+    found[np.repeat(numbering(len(counts), choosing)[:-1] >= 0, counts)] = [
+        origin for each in lists for origin in each
+    ]
     return owners, found
 
 
@@ -186,6 +175,6 @@ def variables_behind(batch: Batch, rows: Rows) -> Indices:
     owners, found = origins_of(batch, every.at(rows))
     out = np.full(len(rows), -1, np.int32)
     out[owners] = lookup(every.rows, found)
-    is_named = np.isin(lookup(batch.opcodes, out, 0), (*VARIABLES, Op.FunctionParameter))
+    is_named = batch.has_opcode(out, *VARIABLES, Op.FunctionParameter)
     out[~is_named | (np.bincount(owners, minlength=len(rows)) > 1)] = -1
     return out

@@ -12,19 +12,17 @@ import numpy as np
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.calls import calls
-from spvnb.analysis.memory.aliasing import storage_classes
 from spvnb.analysis.memory.effects import global_uses, touches
-from spvnb.analysis.memory.pointers import CHAINS, origins, pointers
+from spvnb.analysis.memory.places import Path, index_path, may_overlap
+from spvnb.analysis.memory.pointers import origins, pointers
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.grammar.effects import READ, WRITE
-from spvnb.ir.index import module_index
+from spvnb.grammar.enumerants import Storage
+from spvnb.grammar.opcodes import CHAINS
 from spvnb.support.errors import MAX_TYPE_DEPTH
 
-Path = tuple[int | float | None, ...]
-"""The indices that select a part of a variable; None for one that varies."""
-
-_UNSHARED = storage_classes("Function", "Private", "Output")
+_UNSHARED = (Storage.Function, Storage.Private, Storage.Output)
 _MAX_OVERWRITTEN = 16
 """Parts beyond this many are taken as not overwritten, which errs on the safe side."""
 
@@ -51,7 +49,7 @@ class Memory:
     """The accesses of a module, by instruction and by base."""
 
     def __init__(self, batch: Batch) -> None:
-        self._batch, self._index = batch, module_index(batch)
+        self._batch = batch
         self._blocks: list[int] = cfg.blocks(batch).at(np.arange(len(batch.opcodes))).tolist()
         self.by_row: dict[int, list[Access]] = defaultdict(list)
         self.by_base: dict[int, dict[int, list[Access]]] = defaultdict(lambda: defaultdict(list))
@@ -65,19 +63,15 @@ class Memory:
         every, (rows, entries, _, modes) = pointers(self._batch), touches(self._batch)
         pointer_rows, parents = every.rows.tolist(), origins(self._batch).parents.tolist()
         for row, entry, mode in zip(rows.tolist(), entries.tolist(), modes.tolist(), strict=True):
-            if every.is_image[entry]:
+            if every.is_handle[entry]:
                 continue
             steps: list[int] = []
-            path: Path = ()
-            exact = True
+            path, exact = index_path(self._batch, entry), True
             while parents[entry] != entry and len(steps) < MAX_TYPE_DEPTH:
-                _, opcode, words = self._index.at(pointer_rows[entry])
+                opcode = self._batch.opcodes[pointer_rows[entry]]
                 if opcode in (Op.Load, Op.Phi, Op.Select):
                     break
-                if opcode in (*CHAINS, Op.CopyObject):
-                    path = (*map(self._fixed, words[4 : 4 + MAX_TYPE_DEPTH]), *path)
-                else:
-                    path, exact = (), False
+                exact &= opcode in (*CHAINS, Op.CopyObject)
                 steps.append(pointer_rows[entry])
                 entry = parents[entry]
             replaces = exact and None not in path and every.storage[entry] in _UNSHARED
@@ -94,11 +88,6 @@ class Memory:
         for row, callee in zip(rows.tolist(), callees.tolist(), strict=True):
             yield from (Access(row, base, (), (), mode, False) for base, mode in used[callee])
 
-    def _fixed(self, index_id: int) -> int | float | None:
-        constant = self._index.definition(index_id)
-        is_fixed = constant is not None and constant.opcode == Op.Constant
-        return self._index.scalar(index_id) if is_fixed else None
-
     def reached(self, start: Access, *, forward: bool) -> Reached:
         """The reads that may see a write or, backwards, the writes that a read may see."""
         jumps, accesses = cfg.jumps(self._batch), self.by_base[start.base]
@@ -114,7 +103,7 @@ class Memory:
             for access in accesses.get(block, [])[::step]:
                 if is_first and (access.row - start.row) * step <= 0:
                     continue
-                if not _overlap(access.path, start.path):
+                if not may_overlap(access.path, start.path):
                     continue
                 shared = max(access.path, start.path, key=len)
                 if access.mode & wanted and not any(_holds(part, shared) for part in overwritten):
@@ -132,10 +121,6 @@ class Memory:
                         arriving[other] = common
                         pending.append((other, common, False))
         return Reached(sorted(rows), passes_through)
-
-
-def _overlap(first: Path, second: Path) -> bool:
-    return all(a is None or b is None or a == b for a, b in zip(first, second, strict=False))
 
 
 def _holds(whole: Path, part: Path) -> bool:

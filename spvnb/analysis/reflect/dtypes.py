@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from spvnb.analysis.reflect.types import Type, bottom_up
+from spvnb.analysis.reflect.objects import Resource, Type
 from spvnb.binary.numbers import format_dtype
 from spvnb.support.errors import SpirvError
 
@@ -13,23 +13,34 @@ WRAPPER_FIELD = "value"
 _MAX_BYTES = (1 << 31) - 1
 
 
-def block_dtype(block: Type, length: int | None) -> DType:
+def block_dtype(resource: Resource, length: int | None) -> DType:
     """`length` is that of the runtime array. Errors give the cause alone."""
-    if block.form != "struct":
+    block = resource.type if resource.kind == "buffer_reference" else resource.core
+    if block.form != "struct" and resource.kind != "buffer_reference":
         raise SpirvError("it is not a block")
-    if block.runtime and length is None:
+    if block.has_runtime_array and length is None:
         raise SpirvError("it ends in a runtime array, so give its number of elements as length=")
-    if length is not None and not block.runtime:
+    if length is not None and not block.has_runtime_array:
         raise SpirvError("it has no runtime array for length= to apply to")
     if length is not None and (not isinstance(length, int | np.integer) or length < 0):
         raise SpirvError(f"length must be a whole number that is not negative, not {length!r}")
     made: dict[Type, DType] = {}
-    for each in bottom_up(block):
+    for each in _bottom_up(block):
         try:
             made[each] = _dtype(each, made, int(length or 0))
         except ValueError as error:
             raise SpirvError(f"NumPy cannot describe type %{each.id}: {error}") from error
     return made[block]
+
+
+def _bottom_up(root: Type) -> list[Type]:
+    """`root` and the types in it, once each, every one after its parts."""
+    found = {root: None}
+    for each in (pending := [root]):
+        parts = [each.element] if each.element else [member.type for member in each.members]
+        pending += [part for part in dict.fromkeys(parts) if part not in found]
+        found |= dict.fromkeys(parts)
+    return sorted(found, key=lambda each: each.depth)
 
 
 def _dtype(of: Type, made: dict[Type, DType], runtime_length: int) -> DType:

@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from spvnb.analysis.reflect.analysis import Analysis, Entry
-from spvnb.analysis.reflect.columns import Row, frame, schema
-from spvnb.analysis.reflect.declarations import Declarations
-from spvnb.analysis.reflect.layout import flatten
-from spvnb.analysis.reflect.resources import Resource
-from spvnb.analysis.reflect.types import Type, align
+from spvnb.analysis.reflect.linking import (
+    Stage,
+    built_in_problems,
+    ray_payload_problems,
+    task_payload_problems,
+)
+from spvnb.analysis.reflect.objects import ReflectedModule, Resource, Type
 from spvnb.analysis.reflect.varyings import Match, match, varyings
+from spvnb.binary.row_tables import Row, frame, schema
+from spvnb.ir.entry_points import entry_points
 from spvnb.support.errors import SpirvError
 
 _VERTEX = ("Vertex", "TessellationControl", "TessellationEvaluation", "Geometry")
@@ -28,6 +31,10 @@ _RAY_TRACING = tuple(
 )
 _ORDER = {stage: rank for rank, stage in enumerate((*_GRAPHICS, *_RAY_TRACING))}
 _COMBINED = "COMBINED_IMAGE_SAMPLER"
+_MUTABLE = "VK_EXT_mutable_descriptor_type"
+_ALWAYS_MUTABLE = {"SAMPLED_IMAGE", "STORAGE_IMAGE", "UNIFORM_BUFFER", "STORAGE_BUFFER"}
+_ALWAYS_MUTABLE |= {"UNIFORM_TEXEL_BUFFER", "STORAGE_TEXEL_BUFFER"}
+"""What a mutable descriptor can hold on every device that has them."""
 _SCHEMAS = {
     "stages": schema("module entry_point stage"),
     "bindings": schema(
@@ -42,14 +49,6 @@ _SCHEMAS = {
 }
 
 
-class Stage(NamedTuple):
-    module: Declarations
-    entry: Entry
-    name: str
-    is_alone: bool
-    """It is its module's only entry point, so all that the module declares is its own."""
-
-
 class Claim(NamedTuple):
     stage: Stage
     resource: Resource
@@ -59,14 +58,14 @@ class Claim(NamedTuple):
         return f"{self.resource.label} in {self.stage.name}"
 
 
-def pipeline_tables(analyses: Sequence[Analysis]) -> dict[str, pd.DataFrame]:
-    stages = _stages(analyses)
+def pipeline_tables(modules: Sequence[ReflectedModule]) -> dict[str, pd.DataFrame]:
+    stages = _stages(modules)
     problems: list[Row] = []
     claims = [
         Claim(stage, resource, used)
         for stage in stages
         for resource in stage.entry.resources
-        if (used := resource.id in stage.entry.touches) or stage.is_alone
+        if (used := resource.id in stage.entry.used) or stage.is_alone
     ]
     rows = {
         "stages": [(stage.module.name, stage.entry.name, stage.name) for stage in stages],
@@ -74,19 +73,20 @@ def pipeline_tables(analyses: Sequence[Analysis]) -> dict[str, pd.DataFrame]:
         "push_constants": _push_constants(claims, problems),
         "interface": _interface(stages, problems),
     }
+    problems += ray_payload_problems(stages)
     ranks = {"error": 0, "warning": 1, "note": 2}
     rows["problems"] = sorted(dict.fromkeys(problems), key=lambda row: ranks[row[0]])
     return {name: frame(kinds, rows[name]) for name, kinds in _SCHEMAS.items()}
 
 
-def _stages(analyses: Sequence[Analysis]) -> list[Stage]:
+def _stages(modules: Sequence[ReflectedModule]) -> list[Stage]:
     stages = []
-    for analysis in analyses:
-        index = analysis.index
-        for entry in analysis.entries:
+    for module in modules:
+        is_alone = len(entry_points(module.index.batch).rows) == 1
+        for entry in module.entries:
             if entry.stage is None:
-                raise SpirvError("it has no entry point to be a stage", source=index.name)
-            stages.append(Stage(index, entry, entry.stage, len(index.entry_points) == 1))
+                raise SpirvError("it has no entry point to be a stage", source=module.name)
+            stages.append(Stage(module, entry, entry.stage, is_alone))
     if not stages:
         raise SpirvError("a pipeline needs at least one module")
     stages.sort(key=lambda stage: _ORDER.get(stage.name, len(_ORDER)))
@@ -130,7 +130,10 @@ def _bindings(claims: list[Claim], problems: list[Row]) -> list[Row]:
             descriptor_type = _descriptor_type(used or sharing[:1])
             uses = "; ".join(f"{each} is {each.resource.descriptor_type}" for each in sharing)
             severity = "warning" if descriptor_type else "error"
-            problems.append((severity, "binding_conflict", f"{place}: {uses}"))
+            is_sure = {each.resource.descriptor_type for each in sharing} <= _ALWAYS_MUTABLE
+            allow = "allow" if is_sure else "may allow"
+            message = f"{place}: {uses}; mutable descriptors ({_MUTABLE}) {allow} this"
+            problems.append((severity, "binding_conflict", message))
         else:
             _compare_layouts(place, sharing, problems)
         resources = [each.resource for each in (used if conflict and used else sharing)]
@@ -167,11 +170,11 @@ def _compare_layouts(place: str, claims: list[Claim], problems: list[Row]) -> No
     """
     seen: dict[str | int | None, tuple[Stage, Row, str]] = {}
     for stage, resource, _ in claims:
-        for path, _, member, offset, *_ in flatten(resource.core):
+        for path, member, offset in resource.members:
             held = member.type
             if held.num_members:
                 continue
-            text = f"{path} is {stage.module.type_name(held.id)} at {offset} in {stage.name}"
+            text = f"{path} is {stage.module.index.type_name(held.id)} at {offset} in {stage.name}"
             facts: dict[str | int | None, Row] = {offset: (held.number_format,)}
             if not member.is_anonymous:
                 facts = {path: (offset, _signature(held)), **facts}
@@ -187,8 +190,13 @@ def _compare_layouts(place: str, claims: list[Claim], problems: list[Row]) -> No
 
 
 def _push_constants(claims: list[Claim], problems: list[Row]) -> list[Row]:
-    """Vulkan lets a stage be in one range only, and counts in multiples of four bytes."""
+    """Vulkan lets a stage be in one range only, and counts in multiples of four bytes.
+
+    A stage uses one block at most. Only if it uses none do those that it merely declares count.
+    """
     blocks = [claim for claim in claims if claim.resource.kind == "push_constant"]
+    using = {claim.stage.entry for claim in blocks if claim.used}
+    blocks = [claim for claim in blocks if claim.used or claim.stage.entry not in using]
     _compare_layouts("push constants", blocks, problems)
     extents: dict[str, tuple[int, int]] = {}
     for claim in blocks:
@@ -198,7 +206,7 @@ def _push_constants(claims: list[Claim], problems: list[Row]) -> list[Row]:
         elif resource.size:
             start = min((member.offset or 0 for member in resource.core.members), default=0)
             low, high = extents.get(stage, (start, 0))
-            extents[stage] = min(low, start) // 4 * 4, max(high, align(resource.size, 4))
+            extents[stage] = min(low, start) // 4 * 4, max(high, -(-resource.size // 4) * 4)
     ranges: dict[tuple[int, int], list[str]] = {}
     for stage, extent in extents.items():
         ranges.setdefault(extent, []).append(stage)
@@ -208,17 +216,19 @@ def _push_constants(claims: list[Claim], problems: list[Row]) -> list[Row]:
 def _interface(stages: list[Stage], problems: list[Row]) -> list[Row]:
     rows = []
     for producer, consumer in pairwise(stage for stage in stages if stage.name in _GRAPHICS):
-        outputs = varyings(producer.entry, "output", producer.module.name)
-        inputs = varyings(consumer.entry, "input", consumer.module.name)
+        outputs, inputs = varyings(producer, "output"), varyings(consumer, "input")
+        problems += built_in_problems(producer, consumer)
+        problems += task_payload_problems(producer, consumer) if producer.name == "TaskEXT" else ()
         reported = set()
         for each in match(outputs, inputs):
             sides = [text for x in each[:2] for text in ((x.name, x.type) if x else (None, None))]
             place = each.place
             rows.append((producer.name, consumer.name, *place, *sides, each.status))
-            if each.status != "ok" and (key := (*sides, each.status)) not in reported:
-                reported.add(key)  # once for a matrix or an array
+            if each.status != "ok":
                 severity, message = _judge(each, producer.name, consumer.name)
-                problems.append((severity, each.status, f"location {place[0]}: {message}"))
+                if message not in reported:  # once for a matrix, an array or a block
+                    reported.add(message)
+                    problems.append((severity, each.status, f"location {place[0]}: {message}"))
     return rows
 
 
@@ -239,4 +249,9 @@ def _judge(pair: Match, producer: str, consumer: str) -> tuple[str, str]:
         return severity, f"{gives} is {output.rate}, but {takes} is {wanted.rate}"
     if status == "component_mismatch":
         return severity, f"{gives} and {takes} start at different components"
+    if output.nesting != wanted.nesting:
+        gives, takes = (
+            f"{producer} output {output.declaration}",
+            f"{consumer} input {wanted.declaration}",
+        )
     return severity, f"{gives} does not match {takes}"

@@ -1,16 +1,16 @@
 """Matching one stage's outputs to the next one's inputs, by location and component.
 
-The rules are those of Vulkan's "Interface Matching". Built-ins take no part.
+The rules are those of Vulkan's "Interface Matching". They compare declarations, so an array of one
+vector does not match that vector. Built-ins are in `linking`.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spvnb.analysis.reflect.analysis import Entry
-from spvnb.analysis.reflect.declarations import Decoration
-from spvnb.analysis.reflect.resources import Resource
-from spvnb.analysis.reflect.types import Type, first
+from spvnb.analysis.reflect.linking import Stage
+from spvnb.analysis.reflect.objects import Entry, Resource, Type, first_parameter
 from spvnb.binary.numbers import format_name
+from spvnb.grammar.enumerants import Decoration
 from spvnb.support.errors import SpirvError
 
 MAX_LOCATIONS = 1 << 12
@@ -31,6 +31,11 @@ class Varying(NamedTuple):
     length: int
     rate: str
     used: bool
+    """An input is used, or an output is written."""
+    nesting: tuple[tuple[str, int | None, int], ...]
+    """What holds it, from its variable down: each one's form and length, and its index there."""
+    declaration: str
+    """Its variable's name and type."""
 
     @property
     def type(self) -> str:
@@ -54,17 +59,19 @@ class Match(NamedTuple):
         return next(side[:2] for side in (self.input, self.output) if side)
 
 
-def varyings(entry: Entry, kind: str, source: str) -> list[Varying]:
+def varyings(stage: Stage, kind: str) -> list[Varying]:
     """Of kind "input" or "output"."""
     found: list[Varying] = []
-    for resource in entry.resources:
+    for resource in stage.entry.resources:
         if resource.kind == kind and Decoration.PerTaskNV not in _decorations(resource):
-            held = _one_vertex(entry, resource)
+            held = _one_vertex(stage.entry, resource)
             if (held.locations or 0) + held.num_members > MAX_LOCATIONS:
                 cause = f"{resource.label} takes over {MAX_LOCATIONS:,} locations, the limit"
-                raise SpirvError(cause, source=source)
-            found += _expand(resource, held, resource.id in entry.touches)
-    return sorted(found)
+                raise SpirvError(cause, source=stage.module.name)
+            used = stage.writes(resource) if kind == "output" else resource.id in stage.entry.used
+            declaration = f"{resource.label} ({stage.module.index.type_name(held.id)})"
+            found += _expand(resource, held, used, declaration)
+    return sorted(found, key=lambda each: each[:3])
 
 
 def _decorations(resource: Resource) -> set[int]:
@@ -79,25 +86,34 @@ def _one_vertex(entry: Entry, resource: Resource) -> Type:
     return held.element if is_arrayed and held.form == "array" and held.element else held
 
 
-def _expand(resource: Resource, root: Type, used: bool) -> Iterator[Varying]:
+def _expand(resource: Resource, root: Type, used: bool, declaration: str) -> Iterator[Varying]:
     rates = {Decoration.Patch: "per patch", Decoration.PerPrimitiveEXT: "per primitive"}
-    location, pending = None, [(root, resource.label, resource.decorations, 0, "per vertex")]
+    whole = Varying(0, 0, resource.label, 0, 1, "per vertex", used, (), declaration)
+    location, pending = None, [(root, resource.decorations, whole)]
     while pending:
-        held, name, decorations, component, rate = pending.pop()
+        held, decorations, part = pending.pop()
         if Decoration.Location in decorations:
-            location = first(decorations, Decoration.Location)
-        component = first(decorations, Decoration.Component) or component
-        rate = next((text for each, text in rates.items() if each in decorations), rate)
+            location = first_parameter(decorations, Decoration.Location)
+        part = part._replace(
+            component=first_parameter(decorations, Decoration.Component) or part.component,
+            rate=next((text for each, text in rates.items() if each in decorations), part.rate),
+        )
         if not held.locations:
             continue
         if held.form == "struct":
-            for member in reversed(held.members):
-                pending.append((member.type, f"{name}.{member.name}", member.decorations, 0, rate))
+            for index, member in reversed(list(enumerate(held.members))):
+                nesting = (*part.nesting, (held.form, len(held.members), index))
+                inner = part._replace(
+                    component=0, name=f"{part.name}.{member.name}", nesting=nesting
+                )
+                pending.append((member.type, member.decorations, inner))
         elif held.element and held.form != "vector":
-            pending += [(held.element, name, {}, component, rate)] * (held.length or 0)
+            for index in reversed(range(held.length or 0)):
+                nesting = (*part.nesting, (held.form, held.length, index))
+                pending.append((held.element, {}, part._replace(nesting=nesting)))
         elif location is not None:
-            yield Varying(
-                location, component, name, held.number_format, held.length or 1, rate, used
+            yield part._replace(
+                location=location, number_format=held.number_format, length=held.length or 1
             )
             location += held.locations
 
@@ -123,6 +139,8 @@ def _status(offered: Varying | None, wanted: Varying) -> str:
         return "component_mismatch"
     if offered.rate != wanted.rate:
         return "rate_mismatch"
+    if offered.nesting != wanted.nesting or offered.length > wanted.length == 1:
+        return "type_mismatch"  # maintenance4 lets only a vector take a part of a longer one
     if offered.length > wanted.length:
         return "wider_output"
     return "ok" if offered.used or not wanted.used else "never_written"

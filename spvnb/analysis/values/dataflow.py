@@ -10,17 +10,15 @@ from functools import cached_property
 
 import numpy as np
 
-from spvnb.analysis.memory.pointers import VARIABLES
 from spvnb.analysis.memory.reaching import Memory
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
 from spvnb.grammar.effects import READ, WRITE
-from spvnb.ir.names import is_debug, is_non_semantic
+from spvnb.grammar.opcodes import PLAIN_SCALAR_CONSTANTS, VARIABLES
+from spvnb.ir.debug import is_debug, is_non_semantic
 
 Neighbours = dict[int, bool]
 """Positions, each with whether the value passes through memory on the way."""
-
-_SCALARS = (Op.Constant, Op.ConstantTrue, Op.ConstantFalse)
 
 
 class DataFlow:
@@ -32,7 +30,7 @@ class DataFlow:
         self.is_value = np.append(batch.scopes.type_id != 0, False)
         self.is_value[batch.rows_of(Op.Function)] = False
         self._is_drawn = self.is_value & ~np.append(is_debug(batch), False)
-        self._is_drawn[batch.rows_of(*_SCALARS)] = False
+        self._is_drawn[batch.rows_of(*PLAIN_SCALAR_CONSTANTS)] = False
         self.is_variable = np.append(np.isin(batch.opcodes, VARIABLES), False)
         parameters = batch.rows_of(Op.FunctionParameter)
         self._is_storage = self.is_variable.copy()

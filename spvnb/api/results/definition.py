@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
+from spvnb.grammar.opcodes import type_opcodes
 from spvnb.ir.constant_table import constant_texts
 from spvnb.ir.decoration_table import decorations_frame
 from spvnb.ir.index import module_index
-from spvnb.ir.type_names import type_opcodes
 from spvnb.ir.uses import use_counts
 from spvnb.text.disassembler.tokens import Token, instruction_tokens
 from spvnb.views.core import html

@@ -6,7 +6,7 @@ import numpy as np
 
 from spvnb.api.results.excerpt import Excerpt
 from spvnb.binary.batch import Batch
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
 from spvnb.text.disassembler.lines import Options, disassemble
 from spvnb.text.disassembler.selection import Selection
 

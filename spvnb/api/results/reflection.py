@@ -1,30 +1,37 @@
 """`Reflection` and `CorpusReflection`: the results of `reflect()`."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spvnb.analysis.reflect.analysis import ResourceKey, analyse, gather
-from spvnb.analysis.reflect.columns import records
 from spvnb.analysis.reflect.dtypes import block_dtype
-from spvnb.analysis.reflect.tables import TABLES, batch_tables, module_table
+from spvnb.analysis.reflect.entries import choose_entries
+from spvnb.analysis.reflect.objects import ReflectedModule, ResourceKey, as_objects, sound
+from spvnb.analysis.reflect.reflected import Reflected, reflect, reflect_all
+from spvnb.analysis.reflect.tables import TABLES, spec_constants_frame
 from spvnb.binary.batch import Batch
+from spvnb.binary.row_tables import records
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.contents import LoadError, errors_frame
-from spvnb.ir.folding import Specialization
+from spvnb.ir.constants import Specialization, specialized
 from spvnb.support.errors import SpirvError, warn_of_refusals
 from spvnb.support.pandas_compat import lazy_copy
 from spvnb.support.parallel import map_threads
 
 
 class _Tables:
-    _build: Callable[[str], pd.DataFrame]
+    def __init__(self, parts: Sequence[Reflected]) -> None:
+        self._parts = parts
+        self._built: dict[str, pd.DataFrame] = {}
 
     def _table(self, name: str) -> pd.DataFrame:
-        return lazy_copy(self._build(name))
+        if name not in self._built:
+            frames = map_threads(TABLES[name], self._parts, f"Building {name}")
+            self._built[name] = concat_frames(frames)
+        return lazy_copy(self._built[name])
 
     @property
     def entry_points(self) -> pd.DataFrame:
@@ -51,6 +58,16 @@ class _Tables:
         """One row per part of a buffer that an entry point may read or write, with its bytes."""
         return self._table("active_ranges")
 
+    @property
+    def references(self) -> pd.DataFrame:
+        """One row per entry point and member of a type that buffer references point to."""
+        return self._table("references")
+
+    @property
+    def sampler_pairs(self) -> pd.DataFrame:
+        """One row per entry point, `image` and `sampler` that meet, with `depth_compare`."""
+        return self._table("sampler_pairs")
+
     def to_dict(self) -> dict[str, list[dict[str, Any]]]:
         """Every table as a list of rows of plain values, ready for `json.dumps`."""
         return {name: records(self._table(name)) for name in TABLES}
@@ -67,8 +84,14 @@ class Reflection(_Tables):
         stage: str | None,
     ) -> None:
         self._arguments = batch, entry_point, dict((specialize or {}).items()), stage
-        self._analysis = analysis = analyse(next(gather(batch)), entry_point, specialize, stage)
-        self._build = cache(lambda name: module_table(name, analysis))
+        chosen = specialized(batch, specialize) if specialize else batch
+        super().__init__([sound(reflect(chosen, choose_entries(chosen, entry_point, stage)))])
+        if specialize:
+            self._built["spec_constants"] = spec_constants_frame(chosen, defaults=batch)
+
+    @cached_property
+    def _module(self) -> ReflectedModule:
+        return as_objects(self._parts[0])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Reflection, self._arguments
@@ -76,35 +99,42 @@ class Reflection(_Tables):
     def dtype(self, buffer: ResourceKey, *, length: int | None = None) -> np.dtype[Any]:
         """A structured dtype with the offsets and strides of a buffer or push constant block.
 
-        `buffer` is its name, its block's name, its id, or `(set, binding)`. `length` is the number
-        of elements in its runtime array, if it has one. Fill `np.zeros((), dtype)`, or read with
-        `np.frombuffer`. Where a stride leaves a gap after an element that is not a struct, each
-        element is a struct with the one field `value`. A matrix is in memory order: its columns
-        come first, or its rows if it is RowMajor.
+        `buffer` is its name, its block's name, its id, or `(set, binding)`; or the `name` or `id`
+        of one of `references`. `length` is the number of elements in its runtime array, if it has
+        one. Fill `np.zeros((), dtype)`, or read with `np.frombuffer`.
+
+        Where a stride leaves a gap after an element that is not a struct, each element is a struct
+        with the one field `value`. A matrix is in memory order: its columns come first, or its rows
+        if it is RowMajor.
         """
-        resource = self._analysis.find(buffer)
+        resource = self._module.find(buffer, references=True)
         try:
-            return block_dtype(resource.core, length)
+            return block_dtype(resource, length)
         except SpirvError as error:
             cause = f"{resource.label} has no dtype: {error.cause}"
-            raise SpirvError(cause, source=self._analysis.index.name) from None
+            raise SpirvError(cause, source=self._module.name) from None
 
     def __repr__(self) -> str:
         from spvnb.views.pages.reflection_text import reflection_text
 
-        return reflection_text(self._analysis.index.name, self, limit=40)
+        return reflection_text(self._module.name, self, limit=40)
 
     def _repr_html_(self) -> str:
         from spvnb.views.pages.reflection import reflection_html
 
-        return reflection_html(self._analysis, self)
+        return reflection_html(self._module, self)
 
 
 class CorpusReflection(_Tables):
     """The tables of `Reflection` for every module of a corpus, from `corpus.reflect()`."""
 
-    def __init__(self, tables: dict[str, pd.DataFrame], num_modules: int) -> None:
-        self._build, self._num_modules = tables.__getitem__, num_modules
+    def __init__(self, batches: Sequence[Batch]) -> None:
+        super().__init__(map_threads(reflect_all, batches, "Reflecting"))
+        refused = [
+            (part.batch.names[at], each) for part in self._parts for at, each in part.errors.items()
+        ]
+        self._built["errors"] = errors_frame(LoadError.of(*each) for each in refused)
+        self._num_modules = sum(map(len, batches)) - len(refused)
 
     @property
     def errors(self) -> pd.DataFrame:
@@ -123,9 +153,7 @@ class CorpusReflection(_Tables):
 
 
 def reflect_corpus(batches: Sequence[Batch]) -> CorpusReflection:
-    parts, total = map_threads(batch_tables, batches, "Reflecting"), sum(map(len, batches))
-    tables = {name: concat_frames([frames[name] for frames, _ in parts]) for name in TABLES}
-    refused = {name: error for _, errors in parts for name, error in errors.items()}
-    warn_of_refusals(list(refused.values()), total, "reflected (see reflect().errors)")
-    errors = errors_frame(LoadError.of(*each) for each in refused.items())
-    return CorpusReflection(tables | {"errors": errors}, total - len(refused))
+    reflection = CorpusReflection(batches)
+    refused = [error for part in reflection._parts for error in part.errors.values()]
+    warn_of_refusals(refused, sum(map(len, batches)), "reflected (see reflect().errors)")
+    return reflection

@@ -12,6 +12,7 @@ from spvnb.binary.numbers import FLOAT, U32, float_format, int_format
 from spvnb.grammar import Op, grammar_at, machine_at
 from spvnb.grammar import machine as actions
 from spvnb.grammar.model import NON_SEMANTIC
+from spvnb.grammar.opcodes import type_opcodes
 from spvnb.ir.number_spelling import FLOAT_LAYOUTS
 from spvnb.support.errors import SpirvError
 from spvnb.text.assembler.id_numbering import Numbering
@@ -263,9 +264,8 @@ class Encoder:
 
     def _is_type_or_value(self, opcode: int) -> bool:
         """Those whose ids decide how later text is read, and so must not be defined twice."""
-        name = self._grammar.opcode_name(opcode)
         is_value = bool(self._flags[opcode] & actions.HAS_TYPE)
-        return is_value or name.startswith("OpType") or opcode == Op.ExtInstImport
+        return is_value or opcode in type_opcodes(self._grammar) or opcode == Op.ExtInstImport
 
     def _note(self, words: list[int]) -> None:
         """Remember what later instructions need in order to be read."""

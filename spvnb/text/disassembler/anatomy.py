@@ -9,10 +9,10 @@ import pandas as pd
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import id_column, key_columns
 from spvnb.grammar import Op, terms
+from spvnb.grammar.opcodes import spec_constant_opcodes, type_opcodes
 from spvnb.ir.constant_table import constant_texts
 from spvnb.ir.index import module_index
 from spvnb.ir.occurrences import KINDS_OF_CONSTANTS
-from spvnb.ir.type_names import type_opcodes
 from spvnb.ir.uses import use_counts
 from spvnb.support.pandas_compat import STR
 from spvnb.text.disassembler.spelling import spell
@@ -125,7 +125,7 @@ def _what_is(batch: Batch, position: int) -> str:
     elif opcode in type_opcodes(batch.grammar):
         return f"type {index.type_name(result)}"
     elif (value := constant_texts(batch).at(np.array([position]))[0].as_py()) is not None:
-        is_special = batch.grammar.opcode_name(opcode).startswith("OpSpec")
+        is_special = opcode in spec_constant_opcodes(batch.grammar)
         noun = f"{'specialization ' * is_special}constant {value}"
     else:
         noun = f"{batch.grammar.opcode_name(opcode)} result"

@@ -6,7 +6,7 @@ import numpy as np
 
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.ir.type_names import type_opcodes
+from spvnb.grammar.opcodes import type_opcodes
 from spvnb.text.disassembler.spelling import listed_names, spell
 from spvnb.text.disassembler.terminal import coloured
 

@@ -3,16 +3,16 @@
 import numpy as np
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.numbers import number_text
 from spvnb.grammar import Op
-from spvnb.ir.index import join_words, module_index
+from spvnb.grammar.opcodes import PLAIN_SCALAR_CONSTANTS
+from spvnb.ir.constant_table import constant_texts
+from spvnb.ir.constants import is_specializable
 from spvnb.ir.source import locations, source_files
 from spvnb.text.disassembler.selection import Ordered
 from spvnb.text.disassembler.spelling import Spelling
 
 LONGEST_VALUE = 64
 LONGEST_SOURCE_LINE = 160
-_WORDS = {Op.ConstantTrue: "true", Op.ConstantFalse: "false", Op.ConstantNull: "null"}
 _ABOUT_THE_ID = (Op.Name, Op.Decorate, Op.DecorateString, Op.GroupDecorate)
 
 
@@ -31,21 +31,14 @@ def inlined_constants(batch: Batch, spelling: Spelling) -> dict[int, str]:
 
 @per_batch
 def _constant_values(batch: Batch) -> dict[int, str]:
-    values: dict[int, str] = {}
-    for row, opcode, words in module_index(batch).all_of(
-        Op.Constant, Op.ConstantComposite, *_WORDS
-    ):
-        if opcode == Op.Constant:
-            text = number_text(int(batch.contexts[row]), join_words(words[3:]))
-        elif opcode in _WORDS:
-            text = _WORDS[opcode]
-        elif all(part in values for part in words[3:]):
-            text = f"({', '.join(values[part] for part in words[3:])})"
-        else:
-            continue
-        if len(text) <= LONGEST_VALUE:
-            values.setdefault(words[2], text)
-    return values
+    rows = batch.rows_of(*PLAIN_SCALAR_CONSTANTS, Op.ConstantComposite, Op.ConstantNull)[::-1]
+    rows = rows[~is_specializable(batch, rows)]
+    pairs = zip(
+        batch.scopes.result_id[rows].tolist(),
+        constant_texts(batch).at(rows).to_pylist(),
+        strict=True,
+    )
+    return {each: text for each, text in pairs if len(text) <= LONGEST_VALUE and "…" not in text}
 
 
 def source_notes(batch: Batch, positions: Ordered) -> dict[int, tuple[str, str]]:

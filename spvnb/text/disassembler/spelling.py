@@ -13,11 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.numbers import F32, SIGNED
+from spvnb.binary.numbers import F32, SIGNED, join_words
 from spvnb.grammar import grammar_at, machine_at
 from spvnb.grammar.machine import TYPED_NUMBER
 from spvnb.ir.friendly import friendly_names
-from spvnb.ir.index import join_words
 from spvnb.ir.number_spelling import spell_number
 from spvnb.support.arrays import Rows
 

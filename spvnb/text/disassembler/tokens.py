@@ -7,7 +7,7 @@ import numpy as np
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import decode_text
-from spvnb.ir.type_names import type_opcodes
+from spvnb.grammar.opcodes import type_opcodes
 from spvnb.text.disassembler.spelling import Positions, Spelling, spell
 
 Token = tuple[str, str]

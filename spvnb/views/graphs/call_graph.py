@@ -5,6 +5,7 @@ from functools import cache
 
 from spvnb.analysis.control import calls, cfg
 from spvnb.binary.batch import Batch
+from spvnb.ir.entry_points import entry_points, stage_name
 from spvnb.ir.index import module_index
 from spvnb.views.core.html import plural
 from spvnb.views.graphs.blocks import function_title
@@ -15,10 +16,12 @@ from spvnb.views.graphs.exploring import explore
 def call_graph(batch: Batch, root: int | None, limit: int | None) -> GraphModel:
     functions, graph, index = cfg.functions(batch), calls.call_graph(batch), module_index(batch)
     ids, is_reached = functions.ids.tolist(), calls.reachable_functions(batch)
-    entries, stages = calls.entry_points(batch), defaultdict(list)
-    for row, function in zip(entries.rows.tolist(), entries.functions.tolist(), strict=True):
+    entries, stages = entry_points(batch), defaultdict(list)
+    for model, function in zip(
+        entries.models.tolist(), calls.entry_functions(batch).tolist(), strict=True
+    ):
         if function >= 0:
-            stage = batch.grammar.kinds["ExecutionModel"].name_of(index.at(row).words[1])
+            stage = stage_name(batch, model)
             stages[function].append(stage)
 
     @cache

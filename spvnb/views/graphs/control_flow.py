@@ -13,7 +13,7 @@ from spvnb.analysis.control.calls import call_graph
 from spvnb.analysis.control.constructs import constructs
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
 from spvnb.support.errors import SpirvError
 from spvnb.views.core.html import plural
 from spvnb.views.graphs.blocks import BlockNodes, Emphasis, function_title

@@ -5,8 +5,8 @@ from functools import cache
 
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op, enumerant
+from spvnb.grammar.opcodes import type_opcodes
 from spvnb.ir.index import ModuleIndex, module_index
-from spvnb.ir.type_names import type_opcodes
 from spvnb.views.core.html import cut, plural
 from spvnb.views.graphs.code import spelt
 from spvnb.views.graphs.engine import Badge, Edge, GraphModel, LegendEntry, Line, Node, Tone
@@ -97,7 +97,7 @@ def _label(index: ModuleIndex, row: int, slots: list[int]) -> str:
 
 def _node(index: ModuleIndex, row: int) -> Node:
     _, opcode, (_, result, *operands) = index.at(row)
-    decorations, title = index.decorations.get(result, {}), index.type_name(result)
+    decorations, title = index.decorations(result), index.type_name(result)
     badges = [Badge(name, "teal") for value, name in _BLOCKS.items() if value in decorations]
     badges += [Badge(f"stride {stride}") for stride in decorations.get(_STRIDE, [])[:1]]
     is_struct, opname = opcode == Op.TypeStruct, index.batch.grammar.opcode_name(opcode)
@@ -120,5 +120,5 @@ def _members(index: ModuleIndex, struct: int, members: list[int]) -> list[Line]:
         [(name.ljust(name_width + 2), ""), (text.ljust(type_width), "type")]
         + [(f"  @{offset}", "comment") for offset in offsets[:1]]
         for member, (name, text) in enumerate(zip(names, types, strict=True))
-        for offsets in [index.member_decorations.get((struct, member), {}).get(_OFFSET, [])]
+        for offsets in [index.decorations(struct, member).get(_OFFSET, [])]
     ]

@@ -12,7 +12,7 @@ from spvnb.binary.batch import Batch
 from spvnb.grammar import Grammar, links, terms
 from spvnb.grammar.terms import Term
 from spvnb.ir import logical_layout
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
 from spvnb.ir.source_map import source_line_at
 from spvnb.text.disassembler.anatomy import Part, hexadecimal
 from spvnb.views.core.html import cut, plural, printable, render

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from spvnb.analysis.reflect.analysis import Analysis, Entry
+from spvnb.analysis.reflect.objects import Entry, ReflectedModule
 from spvnb.analysis.reflect.resources import BUFFERS
 from spvnb.views.core.html import plural, render
 from spvnb.views.pages import reflection_text as text
@@ -33,28 +33,33 @@ class Block(NamedTuple):
     is_open: bool
 
 
-def reflection_html(analysis: Analysis, tables: text.Tables) -> str:
+def reflection_html(module: ReflectedModule, tables: text.Tables) -> str:
     parts = list(islice(text.by_entry(tables), MAX_ENTRY_POINTS))
-    room, shown, blocks_left_out = MAX_BLOCKS, [], 0
-    for entry, (row, resources, members) in zip(analysis.entries, parts, strict=False):
+    blocks_left, shown, blocks_left_out = MAX_BLOCKS, [], 0
+    for entry, (row, resources, members) in zip(module.entries, parts, strict=False):
         sections = []
         for section in text.sections(resources):
-            holders = section.rows[section.rows["id"].isin(members["id"])]
+            with_members = section.rows[section.rows["id"].isin(members["id"])]
             blocks = [
                 _block(entry, each, members, is_open=number < _OPEN_BLOCKS)
-                for number, each in enumerate(holders.head(room).itertuples(), MAX_BLOCKS - room)
+                for number, each in enumerate(
+                    with_members.head(blocks_left).itertuples(), MAX_BLOCKS - blocks_left
+                )
             ]
-            room, blocks_left_out = room - len(blocks), blocks_left_out + len(holders) - len(blocks)
+            blocks_left, blocks_left_out = (
+                blocks_left - len(blocks),
+                blocks_left_out + len(with_members) - len(blocks),
+            )
             sections.append((section, blocks))
         shown.append((entry, [] if row is None else text.entry_facts(row), sections))
     cuts = {
-        "entry point": len(analysis.entries) - len(shown),
+        "entry point": len(module.entries) - len(shown),
         "block": blocks_left_out,
     }
     left_out = " and ".join(plural(count, f"more {noun}") for noun, count in cuts.items() if count)
     return render(
         "reflection",
-        name=analysis.index.name,
+        name=module.name,
         entries=shown,
         num_entries=len(tables.entry_points),
         constants=text.shown_constants(tables.spec_constants),
@@ -73,6 +78,6 @@ def _block(entry: Entry, row: Any, members: pd.DataFrame, *, is_open: bool) -> B
     if pd.notna(row.padding_bytes) and row.padding_bytes:
         facts.append(f"{plural(row.padding_bytes, 'byte')} of padding")
     is_buffer = resource.kind in BUFFERS
-    picture = byte_map(resource.core, entry.regions(resource)) if is_buffer else None
+    picture = byte_map(resource, entry.uses.get(resource.id, [])) if is_buffer else None
     shown = text.shown_members(inside)
     return Block(row.name, ", ".join(facts), shown, picture, is_open and is_buffer and row.used)

@@ -8,7 +8,7 @@ import numpy as np
 from spvnb.analysis.control.cfg import functions
 from spvnb.analysis.control.function_lookup import find_function
 from spvnb.binary.batch import Batch
-from spvnb.ir.names import is_debug
+from spvnb.ir.debug import is_debug
 from spvnb.ir.source import source_files
 from spvnb.ir.source_map import SourceMap, source_map
 from spvnb.support.errors import SpirvError

@@ -1,6 +1,7 @@
 """Sizes, offsets and strides, worked out by hand from the layout rules."""
 
 import pytest
+from helpers.inputs import awkward
 
 import spvnb
 
@@ -148,3 +149,50 @@ def test_deep_and_widely_shared_types_are_refused_at_once(assembled):
 def test_a_struct_that_holds_itself_is_refused(assembled):
     with pytest.raises(spvnb.SpirvError, match="used before it is declared"):
         assembled(globals="%B = OpTypeStruct %B" + VARIABLE).reflect()
+
+
+def test_the_data_of_a_ray_has_the_scalar_layout(valid, rows):
+    module = valid(awkward("ray-payload"))
+    assert rows(module.resources, "kind size_bytes") == [("ray_payload", 20), ("hit_attribute", 8)]
+    assert rows(module.members, "path offset") == [("c", 0), ("t", 12), ("n", 16)]
+
+
+@pytest.mark.parametrize(
+    ("packing", "offsets", "size"),
+    [("", [0, 16, 32], 48), ("OpDecorate %S CPacked", [0, 1, 17], 21)],
+)
+def test_a_struct_argument_is_laid_out_as_in_opencl_c(valid, rows, packing, offsets, size):
+    module = awkward(
+        "aligned-local",
+        ("OpDecorate %b", f"OpDecorate %s FuncParamAttr ByVal | {packing} | OpDecorate %b"),
+        (
+            "%fn = OpTypeFunction %void",
+            "%S = OpTypeStruct %c %v3 %u | %pS = OpTypePointer Function %S"
+            " | %pu = OpTypePointer Function %u | %two = OpConstant %u 2"
+            " | %fn = OpTypeFunction %void %pS",
+        ),
+        (
+            "%l = OpLabel",
+            "%s = OpFunctionParameter %pS | %l = OpLabel | %p = OpAccessChain %pu %s %two"
+            " | %n = OpLoad %u %p",
+        ),
+    )
+    assert rows(valid(module).members, "offset") == offsets
+    assert rows(module.members, "size_bytes used") == [(1, False), (16, False), (4, True)]
+    assert rows(module.resources.query("kind == 'kernel_argument'"), "size_bytes") == [size]
+
+
+@pytest.mark.parametrize(
+    "alignment", ["OpDecorate %b Alignment 16", "OpDecorateId %b AlignmentId %n16"]
+)
+def test_shared_memory_keeps_a_declared_alignment(rows, alignment):
+    module = awkward("aligned-local", ("OpDecorate %b Alignment 16", alignment))
+    assert rows(module.entry_points, "shared_bytes") == [32]
+
+
+def test_a_struct_goes_on_in_its_continuation(assembled, rows):
+    module = assembled(
+        annotations=BOUND + "OpMemberDecorate %B 0 Offset 0\nOpMemberDecorate %B 1 Offset 16",
+        globals="%B = OpTypeStruct %float\nOpTypeStructContinuedINTEL %vec4" + VARIABLE,
+    )
+    assert rows(module.members, "offset size_bytes") == [(0, 4), (16, 16)]

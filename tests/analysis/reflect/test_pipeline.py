@@ -1,6 +1,7 @@
 """Merged layouts and mismatches, by the rules of Vulkan's "Interface Matching"."""
 
 import pytest
+from helpers.inputs import awkward
 
 import spvnb
 
@@ -84,8 +85,8 @@ def test_outputs_meet_inputs_by_location_and_component(glsl, rows):
     )
     pipeline = spvnb.pipeline(vertex, fragment)
     assert rows(pipeline.interface, "location component output input status") == [
-        (0, 0, "m", "V.a", "ok"),
-        (1, 0, "m", "V.b", "ok"),
+        (0, 0, "m", "V.a", "type_mismatch"),
+        (1, 0, "m", "V.b", "type_mismatch"),
         (2, 0, "narrow", "narrow", "type_mismatch"),
         (3, 0, "wide", "wide", "wider_output"),
         (4, 0, "whole", "whole", "type_mismatch"),
@@ -96,6 +97,7 @@ def test_outputs_meet_inputs_by_location_and_component(glsl, rows):
         (8, 1, "shifted", "shifted", "component_mismatch"),
     ]
     assert rows(pipeline.problems.query("severity == 'error'"), "message") == [
+        "location 0: Vertex output m (mat2x2<f32>) does not match Fragment input V (V)",
         "location 2: Vertex output narrow (vec2<f32>) does not match "
         "Fragment input narrow (vec3<f32>)",
         "location 7: Fragment input missing (f32) is not an output of Vertex",
@@ -116,7 +118,11 @@ def test_per_vertex_arrays_and_patches(glsl, rows):
         "tese",
     )
     interface = spvnb.pipeline(control, evaluation).interface
-    assert rows(interface, "location status") == [(0, "ok"), (1, "ok"), (2, "rate_mismatch")]
+    assert rows(interface, "location status") == [
+        (0, "ok"),
+        (1, "type_mismatch"),
+        (2, "rate_mismatch"),
+    ]
 
 
 def test_stages_that_form_no_pipeline(examples):
@@ -131,3 +137,85 @@ def test_stages_that_form_no_pipeline(examples):
         with pytest.raises(spvnb.SpirvError, match=message):
             spvnb.pipeline(*stages)
     assert len(spvnb.pipeline(kernels.reflect("scale")).stages) == 1
+
+
+def problems(rows, *modules):
+    return rows(spvnb.pipeline(*modules).problems.query("severity != 'note'"), "severity kind")
+
+
+def test_declarations_must_match_and_not_only_their_components(rows):
+    pipeline = spvnb.pipeline(awkward("array-output"), awkward("vector-input"))
+    assert rows(pipeline.problems, "severity message") == [
+        (
+            "error",
+            "location 0: Vertex output uv (array<vec2<f32>, 1>) does not match "
+            "Fragment input uv (vec2<f32>)",
+        )
+    ]
+
+
+@pytest.mark.parametrize(
+    ("output", "wanted", "status"),
+    [
+        ("vec4 x", "float x", "type_mismatch"),
+        ("vec4 x", "vec2 x", "wider_output"),
+        ("V { float x; }", "float x", "type_mismatch"),
+        ("V { float x; }", "W { float x; }", "ok"),
+        ("V { float x; float y; }", "V { float x; }", "type_mismatch"),
+        ("vec2 x[2]", "mat2 x", "type_mismatch"),
+    ],
+)
+def test_maintenance4_relaxes_vectors_only(glsl, rows, output, wanted, status):
+    vertex = glsl(f"layout(location=0) out {output}; void main() {{}}", "vert")
+    fragment = glsl(f"layout(location=0) in {wanted}; void main() {{}}", "frag")
+    assert rows(spvnb.pipeline(vertex, fragment).interface, "status")[0] == status
+
+
+def test_an_initializer_writes_an_output(rows):
+    reading = awkward("reads-initialized")
+    assert problems(rows, awkward("initialized-output"), reading) == []
+    only_read = awkward(
+        "initialized-output",
+        ("Output %one", "Output"),
+        ("OpReturn", "%x = OpLoad %f %o | OpReturn"),
+    )
+    assert problems(rows, only_read, reading) == [("warning", "never_written")]
+
+
+def test_a_mesh_shader_reads_the_payload_of_its_task_shader(rows):
+    task, mesh = awkward("task-small"), awkward("mesh-reads-payload")
+    assert problems(rows, task, mesh) == [("error", "payload_mismatch")]
+    assert problems(rows, task, awkward("mesh-no-primitive-id")) == []
+
+
+def test_a_ray_payload_matches_one_that_is_sent(rows):
+    hit = awkward("ray-payload")
+    sending = [("ClosestHitKHR", "RayGenerationKHR"), ("IncomingRayPayloadKHR", "RayPayloadKHR")]
+    assert problems(rows, hit, awkward("ray-payload", *sending)) == []
+    shorter = awkward("ray-payload", *sending, ("%v3float %float %uint", "%v3float %float"))
+    assert problems(rows, hit, shorter) == [("error", "payload_mismatch")]
+
+
+def test_built_ins_that_the_stage_before_must_write(glsl, rows):
+    fragment = awkward("reads-primitive-id")
+    assert problems(rows, awkward("mesh-no-primitive-id"), fragment) == [("error", "no_output")]
+    assert problems(rows, awkward("initialized-output"), fragment) == []  # Vulkan counts them
+    geometry = glsl(
+        """layout(points) in; layout(points, max_vertices=1) out;
+        void main() { gl_Position = gl_in[0].gl_Position * gl_in[0].gl_PointSize; }""",
+        "geom",
+    )
+    vertex = glsl("void main() { gl_Position = vec4(1); }", "vert")
+    assert rows(spvnb.pipeline(vertex, geometry).problems, "message") == [
+        "Geometry reads the built-in PointSize, which Vertex never writes"
+    ]
+
+
+def test_only_the_push_block_in_use_sets_the_range(rows):
+    ranges = spvnb.pipeline(awkward("two-push-blocks")).push_constants
+    assert rows(ranges, "offset size_bytes") == [(0, 4)]
+
+
+def test_a_conflict_names_the_way_out(rows):
+    [message] = rows(spvnb.pipeline(awkward("mutable-heap")).problems, "message")
+    assert message.endswith("mutable descriptors (VK_EXT_mutable_descriptor_type) allow this")

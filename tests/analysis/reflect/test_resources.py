@@ -1,6 +1,7 @@
 """Kinds of resource, entry points, and what counts as used."""
 
 import pytest
+from helpers.inputs import awkward
 
 import spvnb
 
@@ -188,7 +189,7 @@ def test_the_bytes_that_are_read(glsl, rows):
         ("%x = OpLoad %B %v", "1111", 12),
         (
             "%a = OpCopyObject %pB %v\n%b = OpAccessChain %pf %a %c1\n%x = OpLoad %float %b",
-            "1111",
+            "0001",
             4,
         ),
     ],
@@ -263,8 +264,36 @@ def test_a_variable_pointer_moves_along_its_array_only(assembled, valid, rows):
             %pB = OpTypePointer StorageBuffer %B\n%pf = OpTypePointer StorageBuffer %float
             %v = OpVariable %pB StorageBuffer\n%yes = OpConstantTrue %bool""",
         body="""%a = OpAccessChain %pf %v %c0 %c0\n%b = OpPtrAccessChain %pf %a %c1
-            %x = OpLoad %float %b\n%c = OpAccessChain %pf %v %c1\n%d = OpSelect %pf %yes %c %c""",
+            %x = OpLoad %float %b\n%c = OpAccessChain %pf %v %c1\n%d = OpSelect %pf %yes %c %c
+            %y = OpLoad %float %d""",
     )
     reflection = valid(module).reflect()
     assert rows(reflection.active_ranges, "path size_bytes") == [("_m0[]", 8), ("_m1", 4)]
     assert rows(reflection.members, "used") == [True, True, False]
+
+
+def test_a_data_graph_is_an_entry_point(valid, rows):
+    module = valid(awkward("graph-entry-point"))
+    assert rows(module.entry_points, "entry_point stage") == [("net", "GraphARM")]
+    assert rows(module.reflect("net").resources, "name tensor_shape read written") == [
+        ("src", "[4]", True, False),
+        ("dst", "[4]", False, True),
+    ]
+    assert rows(module.modules, "stages") == ["GraphARM"]
+
+
+def test_how_inputs_are_interpolated(glsl, rows):
+    source = """layout(location=0) in vec2 plain; layout(location=1) flat in int whole;
+        layout(location=2) noperspective centroid in float screen;
+        layout(location=3) in V { sample float fine; flat int own; } block;
+        layout(location=0) out float o;
+        void main() { o = plain.x + whole + screen + block.fine; }"""
+    module, columns = glsl(source, "frag"), "interpolation sampling"
+    assert rows(module.resources, f"name {columns}") == [
+        ("o", None, None),
+        ("plain", "Smooth", None),
+        ("whole", "Flat", None),
+        ("screen", "NoPerspective", "Centroid"),
+        ("block", "Smooth", None),
+    ]
+    assert rows(module.members, columns) == [("Smooth", "Sample"), ("Flat", None)]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from helpers.templates import glsl  # noqa: F401  # It gives a module, and takes flags.
 from vulkan import run_compute
 
 import spvnb

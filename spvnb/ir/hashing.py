@@ -10,15 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.grammar import Op
-from spvnb.support.arrays import Indices, Mask, Words
+from spvnb.grammar.opcodes import MEMBER_DECORATIONS, WHOLE_DECORATIONS
+from spvnb.ir.annotations import continuations, group_links, grouped_members
+from spvnb.ir.decorations import applied_decorations
+from spvnb.support.arrays import Indices, Mask, Rows, Words, indices, numbering, spans
 from spvnb.support.kernels import kernel, subkernel
-from spvnb.transform.annotations import (
-    MEMBER_DECORATIONS,
-    WHOLE_DECORATIONS,
-    continuations,
-    group_links,
-)
 
 Hashes = NDArray[np.uint64]
 
@@ -53,15 +49,26 @@ def hash_rows(batch: Batch, tokens: Hashes, chained: Mask, seeds: Hashes | None 
     An id counts as the token of the row that defines it. Once a `chained` row has been hashed,
     that hash is its token.
     """
-    out = np.zeros(len(tokens), np.uint64) if seeds is None else seeds.copy()
+    rows = np.arange(len(tokens), dtype=np.int32)
+    seeds = np.zeros_like(tokens) if seeds is None else seeds
+    return hash_in_order(batch, rows, tokens.copy(), seeds, chained)
+
+
+def hash_in_order(batch: Batch, rows: Rows, tokens: Hashes, seeds: Hashes, chained: Mask) -> Hashes:
+    """`hash_rows` for these rows alone, to which `seeds` and `chained` run parallel.
+
+    The hashes of the chained rows are left in `tokens`.
+    """
+    out = seeds.copy()
     operands = (batch.operand_starts, batch.operand_offsets, batch.roles, batch.definitions)
     is_id = batch.machine.is_id
-    _hash_rows(batch.words, batch.offsets, *operands, is_id, tokens.copy(), chained, out)
+    _hash_rows(indices(rows), batch.words, batch.offsets, *operands, is_id, tokens, chained, out)
     return out
 
 
 @kernel
 def _hash_rows(
+    rows: Indices,
     words: Words,
     offsets: Indices,
     operand_starts: Indices,
@@ -73,9 +80,10 @@ def _hash_rows(
     chained: Mask,
     out: Hashes,
 ) -> None:
-    for row in range(len(offsets)):
+    for place in range(len(rows)):
+        row = rows[place]
         start, operand = offsets[row], np.int64(operand_starts[row])
-        state = _stir_one(out[row], np.uint64(words[start]))
+        state = _stir_one(out[place], np.uint64(words[start]))
         for at in range(start + 1, start + (words[start] >> 16)):
             item = np.uint64(words[at])
             if operand < operand_starts[row + 1] and operand_offsets[operand] == at:
@@ -84,23 +92,43 @@ def _hash_rows(
                     item = tokens[defined] if 0 <= defined != row else np.uint64(0)
                 operand += 1
             state = _stir_one(state, item)
-        out[row] = state
-        if chained[row]:
+        out[place] = state
+        if chained[place]:
             tokens[row] = state
 
 
-def decoration_seeds(batch: Batch, tokens: Hashes) -> Hashes:
-    """For each row, a hash of its decorations in any order, and of the rows that continue it."""
+def decoration_hashes(batch: Batch, rows: Rows) -> Hashes:
+    """For each of these rows, a hash of its decorations in any order, however they are applied."""
+    applied = applied_decorations(batch)
+    owners = numbering(len(batch.opcodes), rows)[applied.targets]
+    operands, codes = np.unique(applied.operands[owners >= 0], return_inverse=True)
+    firsts, instructions = batch.operand_offsets[operands], batch.operand_rows[operands]
+    runs, places = spans(
+        firsts, batch.offsets[instructions] + (batch.word_at(instructions, 0) >> 16)
+    )
+    each, hashes = np.zeros(len(operands), np.uint64), np.zeros(len(rows), np.uint64)
+    np.add.at(each, runs, mix(batch.words[places], places - firsts[runs]))
+    np.add.at(hashes, owners[owners >= 0], mix(each[codes], applied.members[owners >= 0]))
+    return hashes
+
+
+def _annotation_seeds(batch: Batch, tokens: Hashes) -> Hashes:
+    """For each row, a hash of the instructions that decorate it and that continue it.
+
+    Fingerprints are made of these, so the values must never change.
+    """
+
+    def own(rows: Rows) -> Hashes:
+        blank = np.zeros(len(rows), np.uint64)
+        return hash_in_order(batch, rows, tokens, blank, blank != 0)
+
     seeds = np.zeros(len(tokens) + 1, np.uint64)
-    own = hash_rows(batch, tokens, np.zeros(len(tokens), np.bool_))
     rows = batch.rows_of(*WHOLE_DECORATIONS, *MEMBER_DECORATIONS)
-    np.add.at(seeds, batch.definition_at(rows, 0), own[rows])
-    links = group_links(batch)
-    with_member = batch.opcodes[links.rows] == Op.GroupMemberDecorate
-    members = batch.operand_words(links.operands + with_member) * with_member
+    np.add.at(seeds, batch.definition_at(rows, 0), own(rows))
+    links, members = group_links(batch), np.maximum(grouped_members(batch), 0)
     np.add.at(seeds, links.targets, mix(seeds[batch.definition_at(links.rows, 0)], members))
     tails, heads = continuations(batch)
-    np.add.at(seeds, heads, mix(own[tails], tails - heads))
+    np.add.at(seeds, heads, mix(own(tails), tails - heads))
     return seeds[:-1]
 
 
@@ -113,4 +141,6 @@ def structural_hashes(batch: Batch) -> Hashes:
     decorations are alike, and so are the loads from them.
     """
     tokens = mix(batch.opcodes)
-    return hash_rows(batch, tokens, np.ones(len(tokens), np.bool_), decoration_seeds(batch, tokens))
+    return hash_rows(
+        batch, tokens, np.ones(len(tokens), np.bool_), _annotation_seeds(batch, tokens)
+    )

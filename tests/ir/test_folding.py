@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spvnb
-from spvnb.ir.folding import Constants
+from spvnb.ir.folding import Folder
 from spvnb.ir.index import module_index
 
 OPERANDS = """%m7 = OpSpecConstant %int -7\n%two = OpSpecConstant %int 2\n%big = OpConstant %uint 32
@@ -18,7 +18,7 @@ BINARY = """IAdd ISub IMul UDiv SDiv UMod SRem SMod BitwiseOr BitwiseXor Bitwise
 
 
 def folded(module, result=1000):
-    return Constants(module_index(module._batch)).value(result)
+    return Folder(module._batch).value(module.definition(result).position)
 
 
 EXPRESSIONS = {

@@ -1,0 +1,283 @@
+"""The tables of resources, members and active ranges. docs/reflection.md has the columns.
+
+What is true of a resource is worked out once, and repeated for each entry point by indexing.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spvnb.analysis.control import cfg
+from spvnb.analysis.memory.parameters import parameters
+from spvnb.analysis.memory.pointer_flow import SELECTED
+from spvnb.analysis.reflect import members as flat
+from spvnb.analysis.reflect import regions
+from spvnb.analysis.reflect import resources as declared
+from spvnb.analysis.reflect.reflected import NAMED, Reflected
+from spvnb.analysis.reflect.resources import BUFFERS, INTERFACE, KINDS, PAYLOADS
+from spvnb.binary.batch import Batch
+from spvnb.binary.literals import strings_or_nulls
+from spvnb.binary.series import (
+    coded_column,
+    enumerant_column,
+    id_column,
+    integer_column,
+    listed_column,
+)
+from spvnb.grammar import Op, enumerant
+from spvnb.grammar.effects import ATOMIC, READ, WRITE
+from spvnb.ir.decorations import DecorationColumns
+from spvnb.ir.entry_points import entry_points
+from spvnb.ir.layouts import ARRAY, Layouts, declared_number
+from spvnb.ir.names import names_at
+from spvnb.ir.type_names import type_names
+from spvnb.ir.types import member_decorations
+from spvnb.support.arrays import Indices, Rows, lookup, numbering, spans_of_length
+
+_INTERPOLATIONS = ("Smooth", "NoPerspective", "Flat", "ExplicitInterpAMD", "PerVertexKHR")
+_SAMPLINGS = ("Centroid", "Sample")
+_FRAGMENT = enumerant("ExecutionModel", "Fragment")
+
+
+def _leading_columns(found: Reflected, listed: Rows) -> dict[str, Any]:
+    """Of a table that has a row for each of these listed resources."""
+    batch, picks = found.batch, found.listed.resources[listed]
+    return {
+        **found.entries.key_columns(batch, found.listed.entries[listed]),
+        "id": id_column(batch.scopes.result_id[found.resources.rows][picks]),
+        "name": coded_column(picks, declared.resource_names(batch, found.resources)),
+        "kind": listed_column(found.resources.kinds[picks], KINDS),
+    }
+
+
+def _last_present(decorations: DecorationColumns, names: tuple[str, ...], start: int = 0) -> Rows:
+    """The index of the last of these names, from `start` on, that each has; else -1."""
+    present = [
+        np.where(decorations.has(name), at, -1) for at, name in enumerate(names) if at >= start
+    ]
+    latest: Rows = np.maximum.reduce(present)
+    return latest
+
+
+def _interpolation_columns(found: Reflected, listed: Rows, placed: Any = None) -> dict[str, Any]:
+    """A member has its own decorations, or else those of what holds it."""
+    picks, is_interface = found.listed.resources[listed], found.resources.are(*INTERFACE)
+    models = lookup(entry_points(found.batch).models, found.entries.points)
+    is_interpolated = found.resources.are("input")[picks]
+    is_interpolated &= models[found.listed.entries[listed]] == _FRAGMENT
+    columns = {}
+    for column, names, start in (
+        ("interpolation", _INTERPOLATIONS, 1),
+        ("sampling", _SAMPLINGS, 0),
+    ):
+        codes = _last_present(found.resources.decorations, names, start)[picks]
+        if placed is not None:
+            own = placed(_last_present(member_decorations(found.batch), names, start))
+            codes = np.where(own < 0, codes, own)
+        if start:
+            codes[is_interpolated & (codes < 0)] = 0
+        columns[column] = listed_column(np.where(is_interface[picks], codes, -1), names)
+    return columns
+
+
+def _semantics(batch: Batch, operands: Rows) -> pd.Categorical:
+    present, codes = np.unique(operands[operands >= 0], return_inverse=True)
+    picks = np.full(len(operands), -1)
+    picks[operands >= 0] = codes
+    return coded_column(picks, strings_or_nulls(batch, present))
+
+
+def array_lengths(layouts: Layouts, nodes: Indices) -> tuple[Rows, Any]:
+    """The elements of each over all dimensions, or -1, and whether one is a runtime array."""
+    lengths, is_runtime = np.full(len(nodes), -1.0), np.zeros(len(nodes), np.bool_)
+    arrays = np.flatnonzero(layouts.nodes["form"][nodes] == ARRAY)
+    lengths[arrays], current = 1, nodes[arrays]
+    while len(arrays):
+        level = layouts.nodes[current]
+        lengths[arrays] = np.minimum(
+            lengths[arrays] * np.where(level["length"] < 0, np.nan, level["length"]), 2.0**53
+        )
+        is_runtime[arrays] |= level["is_runtime_array"]
+        deeper = (level["dimensions"] > 1) & (level["fault"] == 0)
+        arrays, current = arrays[deeper], level["element"][deeper]
+    return np.where(lengths < 2.0**53, lengths, -1).astype(np.int64), is_runtime
+
+
+def sizes(found: Reflected) -> Rows:
+    """By resource. That of a buffer is of one element of an array of blocks."""
+    size, resources = found.layouts.nodes["size"], found.resources
+    whole = resources.are("shared", "task_payload", "kernel_argument", *PAYLOADS)
+    return np.select([resources.are(*BUFFERS), whole], [size[found.cores], size[found.nodes]], -1)
+
+
+def _tensor_shapes(batch: Batch, cores: Rows) -> Rows:
+    """The row of each tensor type's shape, or -1."""
+    tensors = np.flatnonzero(batch.has_opcode(cores, Op.TypeTensorARM))
+    tensors = tensors[batch.operand_counts(cores[tensors]) > 3]
+    shapes = np.full(len(cores), -1)
+    shapes[tensors] = batch.definition_at(cores[tensors], 3)
+    return shapes
+
+
+def resources_frame(found: Reflected) -> pd.DataFrame:
+    batch, resources, nodes = found.batch, found.resources, found.layouts.nodes
+    listed = np.flatnonzero(~resources.are("buffer_reference")[found.listed.resources])
+    picks, modes = found.listed.resources[listed], found.listed.modes[listed]
+    kinds, decorations, size = batch.grammar.kinds, resources.decorations, sizes(found)
+    (sets, bindings), descriptors = (
+        declared.slots(resources),
+        declared.descriptor_types(batch, resources),
+    )
+    is_bound, is_sized = (bindings >= 0) & (descriptors >= 0), resources.are(*BUFFERS) & (size >= 0)
+    lengths, is_runtime = array_lengths(found.layouts, found.nodes)
+    counted = is_sized[found.listed.resources[found.uses.listed]]
+    read_bytes = regions.read_bytes(found, regions.regions(found), counted)[listed]
+    arguments = numbering(len(batch.opcodes), parameters(batch).rows)[resources.rows]
+    firsts = lookup(parameters(batch).starts, cfg.functions(batch).at(resources.rows), 0)
+    counters = declared.counter_ids(
+        batch, resources, declared.resource_names(batch, resources), is_bound
+    )
+
+    def numbers(by_resource: Rows) -> pd.arrays.IntegerArray:
+        return integer_column(by_resource[picks])
+
+    columns = {
+        **_leading_columns(found, listed),
+        "descriptor_type": listed_column(descriptors[picks], declared.DESCRIPTOR_TYPES),
+        "type": type_names(batch).column(resources.type_rows[picks]),
+        "block_name": coded_column(picks, names_at(batch, declared.block_rows(batch, resources))),
+        "set": numbers(sets),
+        "binding": numbers(bindings),
+        "location": numbers(decorations.values("Location")),
+        "array_length": numbers(lengths),
+        "size_bytes": numbers(size),
+        "used": modes & NAMED != 0,
+        "read_bytes": integer_column(np.where(is_sized[picks], read_bytes, -1)),
+        "padding_bytes": numbers(np.where(is_sized, size - nodes["data_bytes"][found.cores], -1)),
+        "runtime_stride": numbers(nodes["runtime_stride"][found.cores]),
+        "runtime_array": is_runtime[picks],
+        "specializable": nodes["specializable"][found.nodes][picks],
+        "storage_class": enumerant_column(resources.storage[picks], kinds["StorageClass"]),
+        "component": numbers(decorations.values("Component")),
+        "built_in": enumerant_column(decorations.values("BuiltIn")[picks], kinds["BuiltIn"]),
+        "input_attachment_index": numbers(decorations.values("InputAttachmentIndex")),
+        "access": listed_column(found.accesses[picks], declared.ACCESSES),
+        "image_format": enumerant_column(
+            declared.image_formats(batch, resources)[picks], kinds["ImageFormat"]
+        ),
+        "semantic": _semantics(batch, decorations.parameters("UserSemantic")[picks]),
+        "argument": numbers(arguments - firsts * (arguments >= 0)),
+        "counter_id": id_column(counters[picks]),
+        "shares_binding": declared.shares_binding(resources, is_bound)[picks],
+        "read": modes & READ != 0,
+        "written": modes & WRITE != 0,
+        "atomic": modes & ATOMIC != 0,
+        **_interpolation_columns(found, listed),
+        "tensor_shape": type_names(batch).column(_tensor_shapes(batch, resources.core_rows)[picks]),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def flattened(found: Reflected, *, references: bool) -> flat.Flattened:
+    """The members of all that buffer references point to, or else of all the other resources."""
+    resources = found.resources
+    is_listed = numbering(len(resources.rows), found.listed.resources)[:-1] >= 0
+    counts = np.maximum(found.layouts.nodes["num_members"][found.nodes], references)
+    counts *= is_listed & (resources.are("buffer_reference") == references)
+    locations = np.where(resources.are(*INTERFACE), resources.decorations.values("Location"), -1)
+    return flat.flatten(found.layouts, found.nodes, counts, locations)
+
+
+def members_frame(found: Reflected, *, references: bool = False) -> pd.DataFrame:
+    batch, layouts, decorations = found.batch, found.layouts, member_decorations(found.batch)
+    placed, starts = flattened(found, references=references)
+    chosen = found.listed.resources
+    picks, listed, row_starts = spans_of_length(starts[chosen], np.diff(starts)[chosen])
+    own, members = placed["layout"][picks], lookup(layouts.members["number"], placed["member"])
+
+    # A use is of the last member that it passes, and a use of the whole is of them all.
+    ranks, uses = regions.regions(found)["rank"][found.uses.places], found.uses
+    direct, of_whole = np.zeros(len(picks), np.int32), np.zeros(len(chosen), np.int32)
+    inside = (ranks >= 0) & (np.diff(row_starts)[uses.listed] > 0)
+    np.bitwise_or.at(direct, row_starts[uses.listed[inside]] + ranks[inside], uses.modes[inside])
+    np.bitwise_or.at(of_whole, uses.listed[ranks < 0], uses.modes[ranks < 0])
+    parents = placed["parent"][picks]
+    modes = flat.spread_modes(
+        np.where(parents < 0, -1, parents - picks + np.arange(len(picks))), direct
+    )
+    modes |= of_whole[listed]
+
+    def of_layout(field: str) -> Any:
+        return layouts.nodes[field][own]
+
+    def inherited(by_member: Rows) -> Rows:
+        values = lookup(by_member, members)
+        for depth in range(1, placed["depth"].max(initial=0) + 1):
+            heirs = np.flatnonzero((placed["depth"] == depth) & (values < 0))
+            values[heirs] = values[placed["parent"][heirs]]
+        return values[picks]
+
+    is_array, (shapes, strides) = of_layout("form") == ARRAY, flat.array_texts(layouts)
+    built_ins = lookup(decorations.values("BuiltIn"), members)[picks]
+    columns = {
+        **_leading_columns(found, listed),
+        "path": coded_column(picks, flat.member_paths(batch, layouts, placed)),
+        "depth": integer_column(placed["depth"][picks]),
+        "type": type_names(batch).column(of_layout("type_row")),
+        "offset": integer_column(placed["offset"][picks]),
+        "size_bytes": integer_column(of_layout("size")),
+        "used": modes & SELECTED != 0,
+        "padding_bytes": integer_column(flat.paddings(layouts, placed)[picks]),
+        "array_length": integer_column(np.where(is_array, of_layout("length"), -1)),
+        "array_stride": integer_column(np.where(is_array, of_layout("stride"), -1)),
+        "array_shape": coded_column(own, shapes),
+        "array_strides": coded_column(own, strides),
+        "matrix_stride": integer_column(of_layout("matrix_stride")),
+        "majorness": listed_column(of_layout("row_major"), ("ColMajor", "RowMajor")),
+        "runtime_array": of_layout("is_runtime_array"),
+        "specializable": of_layout("specializable"),
+        "read": modes & READ != 0,
+        "written": modes & WRITE != 0,
+    }
+    if references:
+        strides_of_types = declared_number(
+            batch, found.resources.decorations, "ArrayStride", "ArrayStrideIdEXT"
+        )
+        del columns["kind"]
+        return pd.DataFrame(
+            columns | {"reference_stride": integer_column(strides_of_types[chosen[listed]])},
+            copy=False,
+        )
+    uses_of_member = {name: columns.pop(name) for name in ("read", "written")}
+    columns |= {
+        "location": integer_column(placed["location"][picks]),
+        "built_in": enumerant_column(built_ins, batch.grammar.kinds["BuiltIn"]),
+        "semantic": _semantics(
+            batch, lookup(decorations.parameters("UserSemantic"), members)[picks]
+        ),
+        **uses_of_member,
+        **_interpolation_columns(found, listed, inherited),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def active_ranges_frame(found: Reflected) -> pd.DataFrame:
+    located = regions.regions(found)
+    in_buffer = found.resources.are(*BUFFERS)[found.listed.resources[found.uses.listed]]
+    listed, places, modes = regions.active_uses(found, located, in_buffer)
+    distinct, codes = np.unique(places, return_inverse=True)
+    paths = coded_column(codes, regions.labels(found, located, distinct))
+    order = np.lexsort((paths.codes, np.maximum(located["offset"][places], 0), listed))
+    chosen = located[places[order]]
+    columns = {
+        **_leading_columns(found, listed[order]),
+        "path": paths[order],
+        "offset": integer_column(chosen["offset"]),
+        "size_bytes": integer_column(chosen["size"]),
+        "stride": integer_column(chosen["stride"]),
+        "repeats": integer_column(chosen["repeats"]),
+        "read": modes[order] & READ != 0,
+        "written": modes[order] & WRITE != 0,
+    }
+    return pd.DataFrame(columns, copy=False)
