@@ -93,7 +93,7 @@ class IdDescriptors(Statistic):
         types = spell_types(batch, self._known_types)
         opcodes = batch.opcodes.take(rows)
         is_type = np.zeros(1 << 16, np.bool_)
-        is_type[type_opcodes(batch.grammar)] = True
+        is_type[list(type_opcodes(batch.grammar))] = True
         type_rows = batch.definition_at(rows, 0)  # the result type, or else the result itself
         typed = is_type.take(opcodes) | (batch.machine.flags.take(opcodes) & HAS_TYPE != 0)
         type_rows = np.where(typed, type_rows, -1)
