@@ -28,7 +28,7 @@ OpSource HLSL 600 %name
 
 
 def rows(frame):
-    return frame.drop(columns="module").astype(object).fillna("-").to_numpy().tolist()
+    return frame.drop(columns="module").to_numpy(object, na_value="-").tolist()
 
 
 def test_core_instructions():

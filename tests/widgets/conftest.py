@@ -45,7 +45,10 @@ class Screen:
     def upload(self, files):
         button = self["Upload"]
         if ipywidgets.__version__.startswith("7."):
-            sent = {"metadata": [{"name": name} for name in files], "data": [*files.values()]}
+            sent = {
+                "metadata": [{"name": name} for name in files],
+                "data": [*map(memoryview, files.values())],
+            }
             button.set_state(sent | {"_counter": button._counter + len(files)})
             return
         entries = [

@@ -90,7 +90,7 @@ def test_names_stay_text():
 def test_the_view_says_what_the_text_says_and_links_only_to_what_it_shows(module):
     html = module.disassemble()[12:]._repr_html_()
     assert html == spvnb.assemble(TEXT).disassemble()[12:]._repr_html_()
-    shown = re.findall(r"^\d+ +(.*)", plain(html.replace("<pre>", "\n")), re.MULTILINE)
+    shown = re.findall(r"^\d+ +(.*)", plain(str(html).replace("<pre>", "\n")), re.MULTILINE)
     assert shown == str(module.disassemble(indent=False)[12:]).splitlines()
     assert set(re.findall(r'href="#([^"]+)', html)) < set(re.findall(r' id="([^"]+)', html))
     assert 'title="Pointer: ptr&lt;Private, vec2&lt;f32&gt;&gt;"' in html
