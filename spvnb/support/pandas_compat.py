@@ -12,7 +12,7 @@ Table = TypeVar("Table", pd.DataFrame, pd.Series)
 
 _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
 
-STR: pd.StringDtype = (
+STR: Any = (
     pd.StringDtype("pyarrow", na_value=np.nan)
     if _VERSION >= (2, 3)
     else pd.api.types.pandas_dtype("string[pyarrow_numpy]")
