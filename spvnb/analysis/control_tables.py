@@ -17,30 +17,26 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.literals import typed_numbers
 from spvnb.binary.numbers import SIGNED
 from spvnb.binary.series import (
-    coded_column,
     id_column,
-    key_columns,
-    name_column,
-    opcode_column,
-    text_column,
 )
+from spvnb.binary.texts import Columns, Texts, instruction_keys
 from spvnb.grammar import Op
 from spvnb.grammar.effects import EFFECT
 from spvnb.ir.names import names_at
 from spvnb.support.arrays import Rows, indices, lookup
 
 
-def frame_at(batch: Batch, rows: Rows, **columns: Any) -> pd.DataFrame:
-    """A table about these instructions. It copies, so a user's edits never reach the analysis."""
-    return pd.DataFrame(key_columns(batch, rows) | columns)
+def frame_at(batch: Batch, rows: Rows, **columns: Any) -> Columns:
+    """A table about these instructions."""
+    return instruction_keys(batch, rows) | columns
 
 
 def function_column(batch: Batch, rows: Rows) -> Any:
     return id_column(batch.scopes.function[rows])
 
 
-def function_name_column(batch: Batch, functions: Rows) -> pd.Categorical:
-    return coded_column(functions, function_names(batch))
+def function_name_column(batch: Batch, functions: Rows) -> Texts:
+    return Texts(functions, function_names(batch))
 
 
 def _block_column(batch: Batch, blocks: Rows) -> Any:
@@ -51,7 +47,7 @@ def _effect_names(bits: int) -> str | None:
     return "+".join(name for name, bit in EFFECT.items() if bits & bit) or None
 
 
-def functions_frame(batch: Batch) -> pd.DataFrame:
+def functions_frame(batch: Batch) -> Columns:
     functions, owners = cfg.functions(batch), cfg.blocks(batch).functions
     edges, nesting, effects = cfg.edges(batch), constructs(batch), function_effects(batch)
 
@@ -66,7 +62,7 @@ def functions_frame(batch: Batch) -> pd.DataFrame:
         batch,
         functions.rows,
         id=id_column(functions.ids),
-        name=text_column(function_names(batch)),
+        name=Texts.of(function_names(batch)),
         num_parameters=np.diff(parameters(batch).starts),
         num_blocks=np.diff(functions.block_starts),
         num_instructions=functions.end_rows - functions.rows + 1,
@@ -77,20 +73,20 @@ def functions_frame(batch: Batch) -> pd.DataFrame:
         entry_point=np.isin(np.arange(len(functions.ids)), entry_functions(batch)),
         reachable=reachable_functions(batch),
         pure=effects == 0,
-        side_effects=name_column(effects, _effect_names),
+        side_effects=Texts.named(effects, _effect_names),
     )
 
 
-def blocks_frame(batch: Batch) -> pd.DataFrame:
+def blocks_frame(batch: Batch) -> Columns:
     blocks, merges, nesting = cfg.blocks(batch), cfg.merges(batch), constructs(batch)
     return frame_at(
         batch,
         blocks.rows,
         function=function_column(batch, blocks.rows),
         id=id_column(blocks.ids),
-        name=text_column(names_at(batch, blocks.rows)),
+        name=Texts.of(names_at(batch, blocks.rows)),
         num_instructions=blocks.end_rows - blocks.rows + 1,
-        terminator=opcode_column(batch, batch.opcodes[blocks.end_rows]),
+        terminator=Texts.opcodes(batch, batch.opcodes[blocks.end_rows]),
         merge_block=_block_column(batch, merges.merges),
         continue_target=_block_column(batch, merges.continues),
         immediate_dominator=_block_column(batch, dominators(batch).parents),
@@ -104,7 +100,7 @@ def blocks_frame(batch: Batch) -> pd.DataFrame:
     )
 
 
-def edges_frame(batch: Batch) -> pd.DataFrame:
+def edges_frame(batch: Batch) -> Columns:
     edges = cfg.edges(batch)
     is_case = edges.kinds == cfg.CASE
     formats, bits, texts = typed_numbers(batch, edges.operands[is_case] - 1)
@@ -119,14 +115,14 @@ def edges_frame(batch: Batch) -> pd.DataFrame:
         function=function_column(batch, edges.rows),
         source=_block_column(batch, edges.sources),
         target=id_column(batch.operand_words(edges.operands)),
-        kind=name_column(edges.kinds, cfg.EDGE_KINDS.__getitem__),
+        kind=Texts.named(edges.kinds, cfg.EDGE_KINDS.__getitem__),
         case_value=pd.arrays.IntegerArray(values, is_absent),
-        case_text=text_column(texts.take(pa.array(np.cumsum(is_case) - 1, mask=~is_case))),
+        case_text=Texts.of(texts.take(pa.array(np.cumsum(is_case) - 1, mask=~is_case))),
         back_edge=back_edges(batch).is_back,
     )
 
 
-def loops_frame(batch: Batch) -> pd.DataFrame:
+def loops_frame(batch: Batch) -> Columns:
     (headers, forms, exit_tests, phi_in_the_way), nesting = straight.loops(batch), constructs(batch)
     rows, merges = cfg.blocks(batch).rows[headers], cfg.merges(batch)
     is_declared = merges.opcodes[headers] == Op.LoopMerge
@@ -139,14 +135,14 @@ def loops_frame(batch: Batch) -> pd.DataFrame:
         continue_target=_block_column(batch, merges.continues[headers]),
         parent=_block_column(batch, lookup(nesting.loops, nesting.outer[headers])),
         depth=nesting.loop_depths[headers],
-        form=name_column(forms, straight.FORMS.__getitem__),
-        exit_test=name_column(exit_tests, straight.EXIT_TESTS.__getitem__),
+        form=Texts.named(forms, straight.FORMS.__getitem__),
+        exit_test=Texts.named(exit_tests, straight.EXIT_TESTS.__getitem__),
         structured=is_declared,
         blocked_by_phi=phi_in_the_way,
     )
 
 
-def phis_frame(batch: Batch) -> pd.DataFrame:
+def phis_frame(batch: Batch) -> Columns:
     rows, operands = straight.phis(batch)
     return frame_at(
         batch,
@@ -159,7 +155,7 @@ def phis_frame(batch: Batch) -> pd.DataFrame:
     )
 
 
-def calls_frame(batch: Batch) -> pd.DataFrame:
+def calls_frame(batch: Batch) -> Columns:
     rows, callers, callees = calls(batch)
     return frame_at(
         batch,

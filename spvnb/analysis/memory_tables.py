@@ -1,7 +1,6 @@
 """The tables of variables, accesses, parameters and the globals that functions use."""
 
 import numpy as np
-import pandas as pd
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control_tables import frame_at, function_column, function_name_column
@@ -13,13 +12,10 @@ from spvnb.analysis.memory.pointer_paths import origin_names, pointer_paths
 from spvnb.analysis.memory.pointers import origins_of, pointers, variables_behind
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import (
-    enumerant_column,
     id_column,
     integer_column,
-    name_column,
-    opcode_column,
-    text_column,
 )
+from spvnb.binary.texts import Columns, Texts
 from spvnb.grammar import Op
 from spvnb.grammar.effects import ATOMIC, ESCAPE, READ, WRITE
 from spvnb.grammar.opcodes import VARIABLES
@@ -35,11 +31,11 @@ _KINDS = {READ: "read", WRITE: "write", ATOMIC: "atomic"}
 _DIRECTIONS = {0: "in", READ: "in", WRITE: "out", READ | WRITE: "inout"}
 
 
-def _storage_column(batch: Batch, storage: Rows) -> pd.Categorical:
-    return name_column(storage, batch.grammar.kinds["StorageClass"].name_of)
+def _storage_column(batch: Batch, storage: Rows) -> Texts:
+    return Texts.named(storage, batch.grammar.kinds["StorageClass"].name_of)
 
 
-def accesses_frame(batch: Batch) -> pd.DataFrame:
+def accesses_frame(batch: Batch) -> Columns:
     every, (rows, entries, modes, _) = pointers(batch), accesses(batch)
     bits = np.array(list(_KINDS))
     chosen, kinds = np.nonzero(np.where(modes & ATOMIC, ATOMIC, modes)[:, None] & bits)
@@ -53,18 +49,18 @@ def accesses_frame(batch: Batch) -> pd.DataFrame:
         rows,
         function=function_column(batch, rows),
         block=id_column(batch.scopes.block[rows]),
-        opcode=opcode_column(batch, batch.opcodes[rows]),
-        kind=name_column(bits[kinds], _KINDS.__getitem__),
+        opcode=Texts.opcodes(batch, batch.opcodes[rows]),
+        kind=Texts.named(bits[kinds], _KINDS.__getitem__),
         pointer=id_column(batch.scopes.result_id[every.rows[entries]]),
         variable=id_column(lookup(batch.scopes.result_id, variables, 0)),
-        name=text_column(origin_names(batch, every.at(variables))),
-        path=text_column(pointer_paths(batch, entries)),
+        name=Texts.of(origin_names(batch, every.at(variables))),
+        path=Texts.of(pointer_paths(batch, entries)),
         storage_class=_storage_column(batch, storage_of(batch, entries)),
         may_alias=may_alias,
     )
 
 
-def variables_frame(batch: Batch) -> pd.DataFrame:
+def variables_frame(batch: Batch) -> Columns:
     every, rows = pointers(batch), batch.rows_of(*VARIABLES)
     entries, decorations = every.at(rows), decorations_of(batch, rows)
     _, through, found, modes = touches(batch)
@@ -78,7 +74,7 @@ def variables_frame(batch: Batch) -> pd.DataFrame:
         batch,
         rows,
         id=id_column(batch.scopes.result_id[rows]),
-        name=text_column(origin_names(batch, entries)),
+        name=Texts.of(origin_names(batch, entries)),
         type=type_names(batch).column(pointee_types(batch, rows)),
         storage_class=_storage_column(batch, batch.word_at(rows, 3)),
         function=function_column(batch, rows),
@@ -87,7 +83,7 @@ def variables_frame(batch: Batch) -> pd.DataFrame:
         set=integer_column(decorations.values("DescriptorSet")),
         binding=integer_column(decorations.values("Binding")),
         location=integer_column(decorations.values("Location")),
-        built_in=enumerant_column(decorations.values("BuiltIn"), built_ins),
+        built_in=Texts.enumerants(decorations.values("BuiltIn"), built_ins),
         read=merged[entries] & READ != 0,
         written=merged[entries] & WRITE != 0,
         atomic=merged[entries] & ATOMIC != 0,
@@ -98,7 +94,7 @@ def variables_frame(batch: Batch) -> pd.DataFrame:
     )
 
 
-def parameters_frame(batch: Batch) -> pd.DataFrame:
+def parameters_frame(batch: Batch) -> Columns:
     rows, functions, starts = parameters(batch)
     modes = np.where(pointers(batch).at(rows) < 0, 0, parameter_modes(batch))
     return frame_at(
@@ -108,13 +104,13 @@ def parameters_frame(batch: Batch) -> pd.DataFrame:
         function_name=function_name_column(batch, functions),
         number=indices(np.arange(len(rows)) - starts[functions]),
         id=id_column(batch.scopes.result_id[rows]),
-        name=text_column(names_at(batch, rows)),
+        name=Texts.of(names_at(batch, rows)),
         type=type_names(batch).column(batch.definition_at(rows, 0)),
-        direction=name_column(modes, _DIRECTIONS.__getitem__),
+        direction=Texts.named(modes, _DIRECTIONS.__getitem__),
     )
 
 
-def globals_frame(batch: Batch) -> pd.DataFrame:
+def globals_frame(batch: Batch) -> Columns:
     every, (functions, entries, modes, is_direct) = pointers(batch), global_uses(batch)
     rows = cfg.functions(batch).rows[functions]
     return frame_at(
@@ -123,7 +119,7 @@ def globals_frame(batch: Batch) -> pd.DataFrame:
         function=function_column(batch, rows),
         function_name=function_name_column(batch, functions),
         variable=id_column(batch.scopes.result_id[every.rows[entries]]),
-        name=text_column(origin_names(batch, entries)),
+        name=Texts.of(origin_names(batch, entries)),
         storage_class=_storage_column(batch, every.storage[entries]),
         read=modes & READ != 0,
         written=modes & WRITE != 0,

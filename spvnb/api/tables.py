@@ -18,6 +18,7 @@ from spvnb.analysis.reflect import tables as reflection
 from spvnb.binary.batch import Batch
 from spvnb.binary.frames import instructions_frame, operands_frame
 from spvnb.binary.series import concat_frames
+from spvnb.binary.texts import Columns, table_of
 from spvnb.ir.constant_table import constants_frame
 from spvnb.ir.decoration_table import decorations_frame
 from spvnb.ir.source import source_lines_table, sources_table
@@ -35,14 +36,15 @@ OF_LOADING = ("modules", "errors")
 class Table(property):
     """A table, as a function from a batch to its rows. Being a property, `help` and `?` explain it.
 
-    `build` gives the same columns and dtypes for every batch, an empty one too. `build_all` is a
-    quicker way to the rows of many batches. `refusals` gives the errors of the modules that `build`
-    leaves out: a module raises its error, and a corpus warns.
+    `build` gives the same columns and dtypes for every batch, an empty one too: as a DataFrame, or
+    as `Columns`, which join more quickly. `build_all` is a quicker way to the rows of many batches.
+    `refusals` gives the errors of the modules that `build` leaves out: a module raises its error,
+    and a corpus warns.
     """
 
     def __init__(
         self,
-        build: Callable[[Batch], pd.DataFrame],
+        build: Callable[[Batch], pd.DataFrame | Columns],
         doc: str,
         *,
         build_all: Callable[[Sequence[Batch]], pd.DataFrame] | None = None,
@@ -72,7 +74,8 @@ class Table(property):
         """The table of these batches, with one warning for the modules that it leaves out."""
         if self._build_all:
             return self._build_all(batches)
-        frame = concat_frames(map_threads(self._build, batches, f"Building {self.name}"))
+        parts: list[Any] = map_threads(self._build, batches, f"Building {self.name}")
+        frame = concat_frames(parts) if isinstance(parts[0], pd.DataFrame) else table_of(*parts)
         refused = [error for batch in batches for error in self.refusals(batch)]
         warn_of_refusals(refused, sum(map(len, batches)), f"put in {self.name}")
         return frame

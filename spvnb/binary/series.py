@@ -1,4 +1,4 @@
-"""The column types that every table shares: names, ids and modules."""
+"""The column types that every table shares, ready for pandas: names, ids and modules."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,70 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from pandas.api.types import union_categoricals
 
 from spvnb.binary.batch import Batch
-from spvnb.grammar import Vocabulary
+from spvnb.binary.literals import TEXT
+from spvnb.binary.texts import Texts, instruction_keys
+from spvnb.binary.texts import from_codes as from_codes
 from spvnb.support.arrays import Rows
-from spvnb.support.pandas_compat import STR
-
-
-def from_codes(codes: NDArray[Any], categories: Sequence[str] | pa.Array) -> pd.Categorical:
-    """A categorical over distinct strings. Code -1 is null."""
-    dtype = pd.CategoricalDtype(pd.Index(pd.array(categories, dtype=STR)))
-    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def name_column(values: ArrayLike, name_of: Callable[[int], str | None]) -> pd.Categorical:
     """Integers as the names that they stand for, with only the names present, in order."""
-    codes, numbers = pd.factorize(np.asarray(values))
-    names = [name_of(number) for number in numbers.tolist()]
-    categories = sorted({name for name in names if name is not None})
-    ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(categories)}
-    lookup = np.array([ranks.get(name, -1) for name in names], np.int32)
-    return from_codes(lookup.take(codes), categories)
-
-
-def listed_column(codes: Rows, names: Sequence[str]) -> pd.Categorical:
-    """The names at these codes, of which -1 is null, with only those present, in order."""
-    ranks = np.zeros(len(names) + 1, np.int32)
-    ranks[codes] = 1
-    present = sorted(np.flatnonzero(ranks[:-1]).tolist(), key=names.__getitem__)
-    ranks[present], ranks[-1] = np.arange(len(present)), -1
-    return from_codes(ranks.take(codes), [names[code] for code in present])
-
-
-def enumerant_column(values: Rows, kind: Vocabulary) -> pd.Categorical:
-    """The names of these enumerants, with a negative value as null."""
-    return name_column(values, lambda value: None if value < 0 else kind.name_of(value))
+    return Texts.named(values, name_of).categorical()
 
 
 def text_column(texts: pa.Array | pa.ChunkedArray) -> pd.Categorical:
     """Arrow strings as a categorical with only the values present, in order."""
-    # Before version 25, pyarrow cannot combine a dictionary array of no chunks.
-    encoded = pc.dictionary_encode(texts if len(texts) else pa.array([], pa.large_string()))
-    if isinstance(encoded, pa.ChunkedArray):
-        encoded = encoded.combine_chunks()
-    return _in_order(encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary)
-
-
-def coded_column(codes: Rows, texts: pa.Array) -> pd.Categorical:
-    """`text_column` of the texts at these codes, of which -1 is null, without repeating them."""
-    encoded = pc.dictionary_encode(texts)
-    distinct = np.append(encoded.indices.fill_null(-1).to_numpy(), -1)
-    return _in_order(distinct.take(codes), encoded.dictionary)
-
-
-def _in_order(codes: Rows, distinct: pa.Array) -> pd.Categorical:
-    ranks = np.zeros(len(distinct) + 1, np.int32)
-    ranks[codes] = 1
-    used = np.flatnonzero(ranks[:-1])
-    present = distinct.take(used)
-    order = pc.sort_indices(present)
-    ranks[used[order.to_numpy()]], ranks[-1] = np.arange(len(used)), -1
-    return from_codes(ranks.take(codes), present.take(order))
+    whole = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+    return Texts.of(whole if len(whole) else pa.array([], TEXT)).categorical()
 
 
 def id_column(ids: ArrayLike) -> pd.arrays.IntegerArray:
@@ -80,18 +35,17 @@ def id_column(ids: ArrayLike) -> pd.arrays.IntegerArray:
 
 def module_column(batch: Batch, modules: ArrayLike) -> pd.Categorical:
     """The names of the modules at these indices."""
-    return name_column(modules, batch.names.__getitem__)
+    return Texts.modules(batch, modules).categorical()
 
 
 def opcode_column(batch: Batch, opcodes: ArrayLike) -> pd.Categorical:
-    return name_column(opcodes, batch.grammar.opcode_name)
+    return Texts.opcodes(batch, opcodes).categorical()
 
 
 def key_columns(batch: Batch, rows: Rows) -> dict[str, Any]:
     """`module` and `position` of these instructions, on which tables join."""
-    modules = batch.modules_at(rows)
-    positions = (rows - batch.instruction_starts[modules]).astype(np.int32)
-    return {"module": module_column(batch, modules), "position": positions}
+    keys = instruction_keys(batch, rows)
+    return keys | {"module": keys["module"].categorical()}
 
 
 def concat_frames(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

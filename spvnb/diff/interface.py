@@ -17,6 +17,7 @@ from spvnb.analysis.reflect.resources import INTERFACE
 from spvnb.analysis.reflect.tables import TABLES
 from spvnb.binary.batch import Batch
 from spvnb.binary.row_tables import Row, frame, records, schema
+from spvnb.binary.texts import table_of
 from spvnb.diff.difference import Differences
 from spvnb.diff.union_graph import NONE
 from spvnb.grammar import Op
@@ -100,8 +101,8 @@ def _tables(batch: Batch) -> dict[str, list[Record]]:
     nameless = reflect_all(rewrite.batch())
     tables = {}
     for name in _PROPERTIES:
-        tables[name] = records(TABLES[name](nameless))
-        for record, own in zip(tables[name], records(TABLES[name](named)), strict=True):
+        tables[name] = records(table_of(TABLES[name](nameless)))
+        for record, own in zip(tables[name], records(table_of(TABLES[name](named))), strict=True):
             record["name"] = own.get("name", own.get("entry_point"))
             record["label"] = own.get("path") if own.get("path") != record.get("path") else None
             if record.get("type"):  # its members have rows of their own

@@ -1,7 +1,6 @@
 """The `constants` table: every constant and specialization constant, with its value as text."""
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -9,6 +8,7 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.interning import literal_texts
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import id_column, integer_column
+from spvnb.binary.texts import Columns
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import (
     FALSE_CONSTANTS,
@@ -76,18 +76,15 @@ def constant_texts(batch: Batch) -> RowTexts:
     return found
 
 
-def constants_frame(batch: Batch) -> pd.DataFrame:
+def constants_frame(batch: Batch) -> Columns:
     rows = batch.rows_of(*constant_opcodes(batch.grammar))
-    return pd.DataFrame(
-        {
-            **definition_columns(batch, rows),
-            "type_id": id_column(batch.scopes.type_id[rows]),
-            "type": type_names(batch).column(batch.definition_at(rows, 0)),
-            "value": scalar_values(batch, rows),
-            "text": constant_texts(batch).column(rows),
-            "specialized": _is_specialized(batch, rows),
-            "spec_id": integer_column(decorations_of(batch, rows).values("SpecId")),
-            "num_uses": use_counts(batch)[rows],
-        },
-        copy=False,
-    )
+    return {
+        **definition_columns(batch, rows),
+        "type_id": id_column(batch.scopes.type_id[rows]),
+        "type": type_names(batch).column(batch.definition_at(rows, 0)),
+        "value": scalar_values(batch, rows),
+        "text": constant_texts(batch).column(rows),
+        "specialized": _is_specialized(batch, rows),
+        "spec_id": integer_column(decorations_of(batch, rows).values("SpecId")),
+        "num_uses": use_counts(batch)[rows],
+    }

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 from spvnb.binary.batch import Batch
 from spvnb.binary.interning import literal_texts
 from spvnb.binary.literals import TEXT
-from spvnb.binary.series import id_column, key_columns, name_column, text_column
+from spvnb.binary.series import id_column
+from spvnb.binary.texts import Columns, Texts, instruction_keys
 from spvnb.ir.decorations import applied_decorations
 from spvnb.ir.names import member_names, names_at
 from spvnb.support.arrays import Rows, spans_of_length
@@ -35,22 +36,19 @@ def _values(batch: Batch, decorations: Rows) -> pd.arrays.IntegerArray:
     return pd.arrays.IntegerArray(batch.operand_words(first).astype(np.int64), ~is_integer)
 
 
-def decorations_frame(batch: Batch) -> pd.DataFrame:
+def decorations_frame(batch: Batch) -> Columns:
     definitions, members, kinds, decorations, targets = applied_decorations(batch)
     rows = batch.operand_rows[targets]
     kind = batch.grammar.kinds["Decoration"]
     through_group = rows != batch.operand_rows[decorations]
-    return pd.DataFrame(
-        {
-            **key_columns(batch, rows),
-            "id": id_column(batch.operand_words(targets)),
-            "name": text_column(names_at(batch, definitions)),
-            "member": pd.arrays.IntegerArray(members.copy(), members < 0),
-            "member_name": text_column(member_names(batch, definitions, members)),
-            "decoration": name_column(kinds, kind.name_of),
-            "value": _values(batch, decorations),
-            "text": text_column(_parameter_texts(batch, decorations)),
-            "group": id_column(batch.word_at(rows, 1) * through_group),
-        },
-        copy=False,
-    )
+    return {
+        **instruction_keys(batch, rows),
+        "id": id_column(batch.operand_words(targets)),
+        "name": Texts.of(names_at(batch, definitions)),
+        "member": pd.arrays.IntegerArray(members.copy(), members < 0),
+        "member_name": Texts.of(member_names(batch, definitions, members)),
+        "decoration": Texts.named(kinds, kind.name_of),
+        "value": _values(batch, decorations),
+        "text": Texts.of(_parameter_texts(batch, decorations)),
+        "group": id_column(batch.word_at(rows, 1) * through_group),
+    }

@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, strings_at, strings_or_nulls
-from spvnb.binary.series import coded_column
+from spvnb.binary.texts import Texts
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import EXTENDED
 from spvnb.ir.decorations import among, applied_decorations
@@ -32,9 +31,9 @@ class RowTexts(NamedTuple):
             codes = np.where(rows < 0, -1, codes)
         return self.texts.take(pa.array(codes, mask=codes < 0))
 
-    def column(self, rows: Rows) -> pd.Categorical:
+    def column(self, rows: Rows) -> Texts:
         """The same texts as a column of a table."""
-        return coded_column(lookup(self.codes, rows), self.texts)
+        return Texts(lookup(self.codes, rows), self.texts)
 
 
 def row_texts(batch: Batch, rows: Rows, codes: Rows, texts: pa.Array) -> RowTexts:

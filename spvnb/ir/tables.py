@@ -83,8 +83,8 @@ def modules_frame(batch: Batch, names: Iterable[str] = MODULE_COLUMNS) -> pd.Dat
 def detailed_instructions_frame(batch: Batch) -> pd.DataFrame:
     rows, is_untyped = np.arange(len(batch.opcodes)), batch.scopes.type_id == 0
     return instructions_frame([batch]).assign(
-        type=result_types(batch, type_names(batch)).column(rows),
-        ext_instruction=ext_instructions(batch).instructions.column(rows),
+        type=result_types(batch, type_names(batch)).column(rows).categorical(),
+        ext_instruction=ext_instructions(batch).instructions.column(rows).categorical(),
         name=text_column(names_at(batch, rows)),
         assignable=pd.arrays.BooleanArray(is_assignable(batch, rows), is_untyped),
         immutable=pd.arrays.BooleanArray(is_immutable(batch, rows), is_untyped.copy()),

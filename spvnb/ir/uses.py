@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.series import id_column, key_columns, name_column, opcode_column, text_column
+from spvnb.binary.series import id_column, key_columns, name_column, opcode_column
+from spvnb.binary.texts import Texts, instruction_keys
 from spvnb.grammar.opcodes import class_opcodes
 from spvnb.ir.debug import is_debug
 from spvnb.ir.names import names_at
@@ -43,10 +44,10 @@ def _count_uses(
 def definition_columns(batch: Batch, rows: Rows) -> dict[str, Any]:
     """The columns that a table of definitions starts with."""
     return {
-        **key_columns(batch, rows),
+        **instruction_keys(batch, rows),
         "id": id_column(batch.scopes.result_id[rows]),
-        "opcode": opcode_column(batch, batch.opcodes[rows]),
-        "name": text_column(names_at(batch, rows)),
+        "opcode": Texts.opcodes(batch, batch.opcodes[rows]),
+        "name": Texts.of(names_at(batch, rows)),
     }
 
 

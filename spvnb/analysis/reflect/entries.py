@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.calls import call_graph, entry_functions
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
-from spvnb.binary.series import coded_column, module_column, name_column
+from spvnb.binary.texts import Texts
 from spvnb.grammar import Op
 from spvnb.ir.debug import is_debug
 from spvnb.ir.entry_points import entry_point_names, entry_points, stage_name
@@ -44,14 +43,14 @@ class Entries(NamedTuple):
         owners, operands = spans(firsts, ends)
         return declared[owners], batch.definitions[operands]
 
-    def key_columns(self, batch: Batch, chosen: Rows) -> dict[str, pd.Categorical]:
+    def key_columns(self, batch: Batch, chosen: Rows) -> dict[str, Texts]:
         """`module`, `entry_point` and `stage` of a table that has a row for each of these."""
         points = self.points[chosen]
         models = lookup(entry_points(batch).models, points)
         return {
-            "module": module_column(batch, self.modules[chosen]),
-            "entry_point": coded_column(points, entry_point_names(batch)),
-            "stage": name_column(models, lambda n: None if n < 0 else stage_name(batch, n)),
+            "module": Texts.modules(batch, self.modules[chosen]),
+            "entry_point": Texts(points, entry_point_names(batch)),
+            "stage": Texts.named(models, lambda n: None if n < 0 else stage_name(batch, n)),
         }
 
 

@@ -6,14 +6,14 @@ None of this needs the rest of reflection.
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from spvnb.analysis.reflect.entries import Entries, naming_functions, reaching_entries
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import TEXT, joined
-from spvnb.binary.series import id_column, integer_column, name_column, text_column
+from spvnb.binary.series import id_column, integer_column
+from spvnb.binary.texts import Columns, Texts
 from spvnb.grammar import Op, enumerant
 from spvnb.grammar.enumerants import BuiltIn, Mode, Storage
 from spvnb.grammar.opcodes import VARIABLES, constant_opcodes
@@ -35,7 +35,7 @@ _WORKGROUP_MODELS = [
 _SOURCES = (None, "LocalSize", "LocalSizeId", "WorkgroupSize")
 
 
-def entry_points_frame(batch: Batch, entries: Entries) -> pd.DataFrame:
+def entry_points_frame(batch: Batch, entries: Entries) -> Columns:
     entries, every = entries.where(entries.points >= 0), entry_points(batch)
     targets = every.targets[entries.points]
     has_workgroups = np.isin(every.models[entries.points], _WORKGROUP_MODELS)
@@ -45,18 +45,13 @@ def entry_points_frame(batch: Batch, entries: Entries) -> pd.DataFrame:
     owners, own = standing_in[batch.definition_at(modes, 0)], standing_in[targets]
     by_entry = adjacency(len(targets) + 1, owners[owners >= 0], modes[owners >= 0])
     own[own < 0] = len(targets)
-    return pd.DataFrame(
-        {
-            **entries.key_columns(batch, np.arange(len(targets))),
-            "function": id_column(batch.operand_words(every.name_operands[entries.points] - 1)),
-            "modes": text_column(_mode_texts(batch, by_entry).take(own)),
-            **_workgroups(batch, entries, by_entry.of_each(own), has_workgroups),
-            "shared_bytes": integer_column(
-                np.where(has_workgroups, _shared_bytes(batch, entries), -1)
-            ),
-        },
-        copy=False,
-    )
+    return {
+        **entries.key_columns(batch, np.arange(len(targets))),
+        "function": id_column(batch.operand_words(every.name_operands[entries.points] - 1)),
+        "modes": Texts.of(_mode_texts(batch, by_entry).take(own)),
+        **_workgroups(batch, entries, by_entry.of_each(own), has_workgroups),
+        "shared_bytes": integer_column(np.where(has_workgroups, _shared_bytes(batch, entries), -1)),
+    }
 
 
 def _mode_texts(batch: Batch, by_entry: Adjacency) -> pa.Array:
@@ -114,7 +109,7 @@ def _workgroups(
             f"workgroup_{axis}": integer_column(size)
             for axis, size in zip("xyz", sizes, strict=True)
         },
-        "workgroup_source": name_column(sources, _SOURCES.__getitem__),
+        "workgroup_source": Texts.named(sources, _SOURCES.__getitem__),
         "workgroup_specializable": specializable,
     }
 

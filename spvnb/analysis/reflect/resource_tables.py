@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.memory.parameters import parameters
@@ -19,12 +20,10 @@ from spvnb.analysis.reflect.resources import BUFFERS, INTERFACE, KINDS, PAYLOADS
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import strings_or_nulls
 from spvnb.binary.series import (
-    coded_column,
-    enumerant_column,
     id_column,
     integer_column,
-    listed_column,
 )
+from spvnb.binary.texts import Columns, Texts
 from spvnb.grammar import Op, enumerant
 from spvnb.grammar.effects import ATOMIC, READ, WRITE
 from spvnb.ir.decorations import DecorationColumns
@@ -46,8 +45,8 @@ def _leading_columns(found: Reflected, listed: Rows) -> dict[str, Any]:
     return {
         **found.entries.key_columns(batch, found.listed.entries[listed]),
         "id": id_column(batch.scopes.result_id[found.resources.rows][picks]),
-        "name": coded_column(picks, declared.resource_names(batch, found.resources)),
-        "kind": listed_column(found.resources.kinds[picks], KINDS),
+        "name": Texts(picks, declared.resource_names(batch, found.resources)),
+        "kind": Texts(found.resources.kinds[picks], KINDS),
     }
 
 
@@ -77,15 +76,15 @@ def _interpolation_columns(found: Reflected, listed: Rows, placed: Any = None) -
             codes = np.where(own < 0, codes, own)
         if start:
             codes[is_interpolated & (codes < 0)] = 0
-        columns[column] = listed_column(np.where(is_interface[picks], codes, -1), names)
+        columns[column] = Texts(np.where(is_interface[picks], codes, -1), names)
     return columns
 
 
-def _semantics(batch: Batch, operands: Rows) -> pd.Categorical:
+def _semantics(batch: Batch, operands: Rows) -> Texts:
     present, codes = np.unique(operands[operands >= 0], return_inverse=True)
     picks = np.full(len(operands), -1)
     picks[operands >= 0] = codes
-    return coded_column(picks, strings_or_nulls(batch, present))
+    return Texts(picks, strings_or_nulls(batch, present))
 
 
 def array_lengths(layouts: Layouts, nodes: Indices) -> tuple[Rows, Any]:
@@ -120,7 +119,7 @@ def _tensor_shapes(batch: Batch, cores: Rows) -> Rows:
     return shapes
 
 
-def resources_frame(found: Reflected) -> pd.DataFrame:
+def resources_frame(found: Reflected) -> Columns:
     batch, resources, nodes = found.batch, found.resources, found.layouts.nodes
     listed = np.flatnonzero(~resources.are("buffer_reference")[found.listed.resources])
     picks, modes = found.listed.resources[listed], found.listed.modes[listed]
@@ -142,11 +141,11 @@ def resources_frame(found: Reflected) -> pd.DataFrame:
     def numbers(by_resource: Rows) -> pd.arrays.IntegerArray:
         return integer_column(by_resource[picks])
 
-    columns = {
+    return {
         **_leading_columns(found, listed),
-        "descriptor_type": listed_column(descriptors[picks], declared.DESCRIPTOR_TYPES),
+        "descriptor_type": Texts(descriptors[picks], declared.DESCRIPTOR_TYPES),
         "type": type_names(batch).column(resources.type_rows[picks]),
-        "block_name": coded_column(picks, names_at(batch, declared.block_rows(batch, resources))),
+        "block_name": Texts(picks, names_at(batch, declared.block_rows(batch, resources))),
         "set": numbers(sets),
         "binding": numbers(bindings),
         "location": numbers(decorations.values("Location")),
@@ -158,12 +157,12 @@ def resources_frame(found: Reflected) -> pd.DataFrame:
         "runtime_stride": numbers(nodes["runtime_stride"][found.cores]),
         "runtime_array": is_runtime[picks],
         "specializable": nodes["specializable"][found.nodes][picks],
-        "storage_class": enumerant_column(resources.storage[picks], kinds["StorageClass"]),
+        "storage_class": Texts.enumerants(resources.storage[picks], kinds["StorageClass"]),
         "component": numbers(decorations.values("Component")),
-        "built_in": enumerant_column(decorations.values("BuiltIn")[picks], kinds["BuiltIn"]),
+        "built_in": Texts.enumerants(decorations.values("BuiltIn")[picks], kinds["BuiltIn"]),
         "input_attachment_index": numbers(decorations.values("InputAttachmentIndex")),
-        "access": listed_column(found.accesses[picks], declared.ACCESSES),
-        "image_format": enumerant_column(
+        "access": Texts(found.accesses[picks], declared.ACCESSES),
+        "image_format": Texts.enumerants(
             declared.image_formats(batch, resources)[picks], kinds["ImageFormat"]
         ),
         "semantic": _semantics(batch, decorations.parameters("UserSemantic")[picks]),
@@ -176,7 +175,6 @@ def resources_frame(found: Reflected) -> pd.DataFrame:
         **_interpolation_columns(found, listed),
         "tensor_shape": type_names(batch).column(_tensor_shapes(batch, resources.core_rows)[picks]),
     }
-    return pd.DataFrame(columns, copy=False)
 
 
 def flattened(found: Reflected, *, references: bool) -> flat.Flattened:
@@ -189,7 +187,7 @@ def flattened(found: Reflected, *, references: bool) -> flat.Flattened:
     return flat.flatten(found.layouts, found.nodes, counts, locations)
 
 
-def members_frame(found: Reflected, *, references: bool = False) -> pd.DataFrame:
+def members_frame(found: Reflected, *, references: bool = False) -> Columns:
     batch, layouts, decorations = found.batch, found.layouts, member_decorations(found.batch)
     placed, starts = flattened(found, references=references)
     chosen = found.listed.resources
@@ -222,7 +220,7 @@ def members_frame(found: Reflected, *, references: bool = False) -> pd.DataFrame
     built_ins = lookup(decorations.values("BuiltIn"), members)[picks]
     columns = {
         **_leading_columns(found, listed),
-        "path": coded_column(picks, flat.member_paths(batch, layouts, placed)),
+        "path": Texts(picks, flat.member_paths(batch, layouts, placed)),
         "depth": integer_column(placed["depth"][picks]),
         "type": type_names(batch).column(of_layout("type_row")),
         "offset": integer_column(placed["offset"][picks]),
@@ -231,10 +229,10 @@ def members_frame(found: Reflected, *, references: bool = False) -> pd.DataFrame
         "padding_bytes": integer_column(flat.paddings(layouts, placed)[picks]),
         "array_length": integer_column(np.where(is_array, of_layout("length"), -1)),
         "array_stride": integer_column(np.where(is_array, of_layout("stride"), -1)),
-        "array_shape": coded_column(own, shapes),
-        "array_strides": coded_column(own, strides),
+        "array_shape": Texts(own, shapes),
+        "array_strides": Texts(own, strides),
         "matrix_stride": integer_column(of_layout("matrix_stride")),
-        "majorness": listed_column(of_layout("row_major"), ("ColMajor", "RowMajor")),
+        "majorness": Texts(of_layout("row_major"), ("ColMajor", "RowMajor")),
         "runtime_array": of_layout("is_runtime_array"),
         "specializable": of_layout("specializable"),
         "read": modes & READ != 0,
@@ -245,34 +243,32 @@ def members_frame(found: Reflected, *, references: bool = False) -> pd.DataFrame
             batch, found.resources.decorations, "ArrayStride", "ArrayStrideIdEXT"
         )
         del columns["kind"]
-        return pd.DataFrame(
-            columns | {"reference_stride": integer_column(strides_of_types[chosen[listed]])},
-            copy=False,
-        )
+        return columns | {"reference_stride": integer_column(strides_of_types[chosen[listed]])}
     uses_of_member = {name: columns.pop(name) for name in ("read", "written")}
     columns |= {
         "location": integer_column(placed["location"][picks]),
-        "built_in": enumerant_column(built_ins, batch.grammar.kinds["BuiltIn"]),
+        "built_in": Texts.enumerants(built_ins, batch.grammar.kinds["BuiltIn"]),
         "semantic": _semantics(
             batch, lookup(decorations.parameters("UserSemantic"), members)[picks]
         ),
         **uses_of_member,
         **_interpolation_columns(found, listed, inherited),
     }
-    return pd.DataFrame(columns, copy=False)
+    return columns
 
 
-def active_ranges_frame(found: Reflected) -> pd.DataFrame:
+def active_ranges_frame(found: Reflected) -> Columns:
     located = regions.regions(found)
     in_buffer = found.resources.are(*BUFFERS)[found.listed.resources[found.uses.listed]]
     listed, places, modes = regions.active_uses(found, located, in_buffer)
     distinct, codes = np.unique(places, return_inverse=True)
-    paths = coded_column(codes, regions.labels(found, located, distinct))
-    order = np.lexsort((paths.codes, np.maximum(located["offset"][places], 0), listed))
+    paths = regions.labels(found, located, distinct)
+    ranks = np.argsort(pc.sort_indices(paths).to_numpy())
+    order = np.lexsort((ranks[codes], np.maximum(located["offset"][places], 0), listed))
     chosen = located[places[order]]
-    columns = {
+    return {
         **_leading_columns(found, listed[order]),
-        "path": paths[order],
+        "path": Texts(codes[order], paths),
         "offset": integer_column(chosen["offset"]),
         "size_bytes": integer_column(chosen["size"]),
         "stride": integer_column(chosen["stride"]),
@@ -280,4 +276,3 @@ def active_ranges_frame(found: Reflected) -> pd.DataFrame:
         "read": modes[order] & READ != 0,
         "written": modes[order] & WRITE != 0,
     }
-    return pd.DataFrame(columns, copy=False)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from itertools import product
 
 import numpy as np
-import pandas as pd
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.calls import call_graph
@@ -13,7 +12,8 @@ from spvnb.analysis.memory.pointer_paths import origin_names
 from spvnb.analysis.memory.pointers import derivations, origins_of, pointer_uses, pointers
 from spvnb.analysis.reflect.entries import Entries, reaching_entries
 from spvnb.binary.batch import Batch
-from spvnb.binary.series import id_column, integer_column, text_column
+from spvnb.binary.series import id_column, integer_column
+from spvnb.binary.texts import Columns, Texts
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import VARIABLES, depth_comparisons
 from spvnb.ir.decorations import decorations_of
@@ -24,7 +24,7 @@ Meeting = tuple[int, int, int, bool]
 """A function, the origins of an image and of a sampler in it (or -1), and whether they compare."""
 
 
-def sampler_pairs_frame(batch: Batch, entries: Entries) -> pd.DataFrame:
+def sampler_pairs_frame(batch: Batch, entries: Entries) -> Columns:
     every = pointers(batch)
     functions, images, samplers, compares = _through_calls(batch, _meetings(batch), entries)
     size = len(every.rows) + 1
@@ -40,11 +40,11 @@ def sampler_pairs_frame(batch: Batch, entries: Entries) -> pd.DataFrame:
         found = found - 1
         columns |= {
             role: id_column(lookup(batch.scopes.result_id[every.rows], found, 0)),
-            f"{role}_name": text_column(origin_names(batch, found)),
+            f"{role}_name": Texts.of(origin_names(batch, found)),
             f"{role}_set": integer_column(lookup(decorations.values("DescriptorSet"), found)),
             f"{role}_binding": integer_column(lookup(decorations.values("Binding"), found)),
         }
-    return pd.DataFrame(columns | {"depth_compare": compares > 0}, copy=False)
+    return columns | {"depth_compare": compares > 0}
 
 
 def _compared(batch: Batch) -> Mask:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.texts import table_of
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import type_opcodes
 from spvnb.ir.constant_table import constant_texts
@@ -68,7 +69,7 @@ class Definition:
 
 @per_batch
 def _decorations(batch: Batch) -> dict[int, list[str]]:
-    frame = decorations_frame(batch).query("member.isna()")
+    frame = table_of(decorations_frame(batch)).query("member.isna()")
     found: dict[int, list[str]] = {}
     for target, name, text in zip(frame["id"], frame["decoration"], frame["text"], strict=True):
         found.setdefault(target, []).append(f"{name} {text}" if isinstance(text, str) else name)

@@ -14,7 +14,7 @@ from spvnb.analysis.reflect.reflected import Reflected, reflect, reflect_all
 from spvnb.analysis.reflect.tables import TABLES, spec_constants_frame
 from spvnb.binary.batch import Batch
 from spvnb.binary.row_tables import records
-from spvnb.binary.series import concat_frames
+from spvnb.binary.texts import table_of
 from spvnb.io.loading.contents import LoadError, errors_frame
 from spvnb.ir.constants import Specialization, specialized
 from spvnb.support.errors import SpirvError, warn_of_refusals
@@ -29,8 +29,8 @@ class _Tables:
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._built:
-            frames = map_threads(TABLES[name], self._parts, f"Building {name}")
-            self._built[name] = concat_frames(frames)
+            parts = map_threads(TABLES[name], self._parts, f"Building {name}")
+            self._built[name] = table_of(*parts)
         return lazy_copy(self._built[name])
 
     @property
@@ -87,7 +87,7 @@ class Reflection(_Tables):
         chosen = specialized(batch, specialize) if specialize else batch
         super().__init__([sound(reflect(chosen, choose_entries(chosen, entry_point, stage)))])
         if specialize:
-            self._built["spec_constants"] = spec_constants_frame(chosen, defaults=batch)
+            self._built["spec_constants"] = table_of(spec_constants_frame(chosen, defaults=batch))
 
     @cached_property
     def _module(self) -> ReflectedModule:
