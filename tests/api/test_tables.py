@@ -16,6 +16,7 @@ from spvnb.support.pandas_compat import STR
 
 NAMES = ["glsl-debug/blur.frag.spv", "glsl-opt/blur.frag.spv", "opencl/blas.cl.spv"]
 NAMES += ["teaching/minimal.comp.spv", "teaching/spec_constants.comp.spv"]
+NAMES += ["glsl/vertex_pulling.vert.spv", "glsl/tonemap.frag.spv"]
 CONTAINS_ITSELF = """
 OpCapability Shader
 OpMemoryModel Logical GLSL450
