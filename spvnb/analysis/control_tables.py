@@ -1,5 +1,6 @@
 """The tables of functions, blocks, edges, loops, phis and calls; one frame for a batch."""
 
+from spvnb.ir.names import debug_names
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ def blocks_frame(batch: Batch) -> Columns:
         blocks.rows,
         function=function_column(batch, blocks.rows),
         id=id_column(blocks.ids),
-        name=Texts.of(names_at(batch, blocks.rows)),
+        name=debug_names(batch).column(blocks.rows),
         num_instructions=blocks.end_rows - blocks.rows + 1,
         terminator=Texts.opcodes(batch, batch.opcodes[blocks.end_rows]),
         merge_block=_block_column(batch, merges.merges),

@@ -21,7 +21,7 @@ from spvnb.grammar.effects import ATOMIC, ESCAPE, READ, WRITE
 from spvnb.grammar.opcodes import VARIABLES
 from spvnb.ir.decorations import decorations_of
 from spvnb.ir.mutability import is_assignable, is_immutable
-from spvnb.ir.names import names_at
+from spvnb.ir.names import debug_names
 from spvnb.ir.type_names import type_names
 from spvnb.ir.types import pointee_types
 from spvnb.ir.uses import use_counts
@@ -53,8 +53,8 @@ def accesses_frame(batch: Batch) -> Columns:
         kind=Texts.named(bits[kinds], _KINDS.__getitem__),
         pointer=id_column(batch.scopes.result_id[every.rows[entries]]),
         variable=id_column(lookup(batch.scopes.result_id, variables, 0)),
-        name=Texts.of(origin_names(batch, every.at(variables))),
-        path=Texts.of(pointer_paths(batch, entries)),
+        name=origin_names(batch, every.at(variables)),
+        path=pointer_paths(batch, entries),
         storage_class=_storage_column(batch, storage_of(batch, entries)),
         may_alias=may_alias,
     )
@@ -74,7 +74,7 @@ def variables_frame(batch: Batch) -> Columns:
         batch,
         rows,
         id=id_column(batch.scopes.result_id[rows]),
-        name=Texts.of(origin_names(batch, entries)),
+        name=origin_names(batch, entries),
         type=type_names(batch).column(pointee_types(batch, rows)),
         storage_class=_storage_column(batch, batch.word_at(rows, 3)),
         function=function_column(batch, rows),
@@ -104,7 +104,7 @@ def parameters_frame(batch: Batch) -> Columns:
         function_name=function_name_column(batch, functions),
         number=indices(np.arange(len(rows)) - starts[functions]),
         id=id_column(batch.scopes.result_id[rows]),
-        name=Texts.of(names_at(batch, rows)),
+        name=debug_names(batch).column(rows),
         type=type_names(batch).column(batch.definition_at(rows, 0)),
         direction=Texts.named(modes, _DIRECTIONS.__getitem__),
     )
@@ -119,7 +119,7 @@ def globals_frame(batch: Batch) -> Columns:
         function=function_column(batch, rows),
         function_name=function_name_column(batch, functions),
         variable=id_column(batch.scopes.result_id[every.rows[entries]]),
-        name=Texts.of(origin_names(batch, entries)),
+        name=origin_names(batch, entries),
         storage_class=_storage_column(batch, every.storage[entries]),
         read=modes & READ != 0,
         written=modes & WRITE != 0,

@@ -22,15 +22,13 @@ from spvnb.support.arrays import (
     Mask,
     Rows,
     Words,
-    lookup,
+    indices,
     pooled_empty,
     spans_of_length,
     unsigned,
 )
 
 Result = TypeVar("Result")
-_NONE = 0xFFFF
-"""An opcode that no grammar has."""
 
 
 @lru_cache(256)
@@ -163,12 +161,13 @@ class Batch:
 
     def mask_of(self, *opcodes: int) -> Mask:
         """For each row: has it one of these opcodes?"""
-        return self.has_opcode(slice(None), *opcodes)
+        return self.mask_at(self.rows_of(*opcodes))
 
-    def has_opcode(self, rows: Rows | slice, *opcodes: int) -> Mask:
+    def has_opcode(self, rows: Rows, *opcodes: int) -> Mask:
         """For each of these rows: has it one of these opcodes? Row -1 has none."""
-        found = self.opcodes[rows] if isinstance(rows, slice) else lookup(self.opcodes, rows, _NONE)
-        return found == opcodes[0] if len(opcodes) == 1 else _opcode_set(opcodes).take(found)
+        out = np.empty(len(rows), np.bool_)
+        columns.fill_has_code(self.opcodes, indices(rows), _opcode_set(opcodes), out)
+        return out
 
     def users_of(self, rows: Rows) -> tuple[Indices, Indices]:
         """Each operand that uses the result of one of these rows, and that operand's own row."""

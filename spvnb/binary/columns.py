@@ -11,7 +11,7 @@ from spvnb.binary.id_table import IdTable, enter_ids, id_slot
 from spvnb.binary.lanes import LANES, ramp_lanes
 from spvnb.grammar import Op
 from spvnb.grammar.machine import ACTION, DELIMITS, ENDS_BLOCK, HAS_RESULT, HAS_TYPE, NUMBER, STRING
-from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned
+from spvnb.support.arrays import Indices, Mask, Words, pooled_empty, unsigned
 from spvnb.support.kernels import kernel, subkernel
 
 _FUNCTION, _FUNCTION_END, _LABEL = Op.Function, Op.FunctionEnd, Op.Label
@@ -190,3 +190,9 @@ def present(codes: NDArray[np.uint16]) -> NDArray[np.intp]:
     out = np.zeros(1 << 16, np.bool_)
     _mark(codes, out)
     return np.flatnonzero(out)
+
+
+@kernel
+def fill_has_code(codes: NDArray[np.uint16], rows: Indices, wanted: Mask, out: Mask) -> None:
+    for at in range(len(rows)):
+        out[at] = 0 <= rows[at] < len(codes) and wanted[codes[rows[at]]]

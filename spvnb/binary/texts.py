@@ -59,6 +59,10 @@ class Texts(NamedTuple):
     def opcodes(batch: Batch, opcodes: ArrayLike) -> "Texts":
         return Texts.named(opcodes, batch.grammar.opcode_name)
 
+    def array(self) -> pa.Array:
+        values = self.values if isinstance(self.values, pa.Array) else pa.array(self.values, TEXT)
+        return values.take(pa.array(self.codes, mask=self.codes < 0))
+
     def categorical(self) -> pd.Categorical:
         return _categorical([self])
 

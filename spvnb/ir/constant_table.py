@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.interning import literal_texts
-from spvnb.binary.literals import TEXT
+from spvnb.binary.literals import TEXT, joined
 from spvnb.binary.series import id_column, integer_column
 from spvnb.binary.texts import Columns
 from spvnb.grammar import Op
@@ -22,10 +22,10 @@ from spvnb.ir.decorations import decorations_of
 from spvnb.ir.names import RowTexts, names_at, row_texts
 from spvnb.ir.type_names import LONGEST, type_names
 from spvnb.ir.uses import definition_columns, use_counts
-from spvnb.support.arrays import Mask, Rows, spans_of_length
+from spvnb.support.arrays import Mask, Rows, lookup, spans_of_length
 
 _MAX_NESTING = 8
-_OPENINGS = {
+_PREFIXES = {
     **dict.fromkeys(TRUE_CONSTANTS, "true"),
     **dict.fromkeys(FALSE_CONSTANTS, "false"),
     **dict.fromkeys(NUMBER_CONSTANTS, ""),
@@ -41,6 +41,8 @@ def _is_specialized(batch: Batch, rows: Rows) -> Mask:
 
 
 def _cut(texts: pa.Array) -> pa.Array:
+    if (pc.max(pc.binary_length(texts)).as_py() or 0) <= LONGEST:
+        return texts
     cut = pc.utf8_replace_slice(texts, LONGEST - 1, 1 << 40, "…")
     return pc.if_else(pc.greater(pc.utf8_length(texts), LONGEST), cut, texts)
 
@@ -60,19 +62,26 @@ def constant_texts(batch: Batch) -> RowTexts:
     fixed = _cut(pc.replace_with_mask(names, pa.array(~is_id), literals.take(codes)))
 
     opcodes, kinds = np.unique(batch.opcodes[rows], return_inverse=True)
-    openings = [
-        _OPENINGS.get(opcode, batch.grammar.opcode_name(opcode).partition("Constant")[2] + "(")
+    prefixes = [
+        _PREFIXES.get(opcode, batch.grammar.opcode_name(opcode).partition("Constant")[2] + "(")
         for opcode in opcodes.tolist()
     ]
-    before = pa.array(openings, TEXT).take(kinds)
-    after = pa.array([")" * text.endswith("(") for text in openings], TEXT).take(kinds)
+    before = pa.array(prefixes, TEXT)
+    after = pa.array([")" * text.endswith("(") for text in prefixes], TEXT)
     found = row_texts(batch, rows, np.arange(len(rows)), pa.nulls(len(rows), TEXT))
-    for _ in range(_MAX_NESTING):  # each round spells one more level
-        inner = parts.join(pc.coalesce(fixed, found.at(definitions)).fill_null("…"), ", ")
-        texts = _cut(pc.binary_join_element_wise(before, inner, after, pa.scalar("", TEXT)))
-        if texts.equals(found.texts):
+    places = np.where(fixed.is_null().to_numpy(False), lookup(found.codes, definitions), -1)
+    is_due = np.ones(len(rows) + 1, np.bool_)
+    for _ in range(_MAX_NESTING):  # each round spells again those that have a part just spelt
+        due = np.flatnonzero(is_due[:-1])
+        own = spans_of_length(parts.starts[due], np.diff(parts.starts)[due])
+        pieces = pc.coalesce(fixed.take(own.items), found.at(definitions[own.items]))
+        inner = own.join(pieces.fill_null("…"), ", ")
+        texts = _cut(joined(before.take(kinds[due]), inner, after.take(kinds[due])))
+        found = found._replace(texts=pc.replace_with_mask(found.texts, is_due[:-1], texts))
+        is_due[-1] = False
+        is_due = np.bincount(parts.owners[is_due[places]], minlength=len(is_due)) > 0
+        if not is_due.any():
             break
-        found = found._replace(texts=texts)
     return found
 
 

@@ -1,5 +1,6 @@
 """The `decorations` table: a row for each decoration of each id or member, through groups too."""
 
+from spvnb.ir.names import debug_names
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -44,7 +45,7 @@ def decorations_frame(batch: Batch) -> Columns:
     return {
         **instruction_keys(batch, rows),
         "id": id_column(batch.operand_words(targets)),
-        "name": Texts.of(names_at(batch, definitions)),
+        "name": debug_names(batch).column(definitions),
         "member": pd.arrays.IntegerArray(members.copy(), members < 0),
         "member_name": Texts.of(member_names(batch, definitions, members)),
         "decoration": Texts.named(kinds, kind.name_of),

@@ -50,6 +50,12 @@ def _divide(a: int, b: int) -> int:
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
+@np.errstate(all="ignore")
+def _divide_floats(a: float, b: float) -> float:
+    return float(np.float64(a) / b)
+
+
+@np.errstate(all="ignore")
 def _quantize(value: float) -> float:
     return math.copysign(0, value) if abs(value) < _SMALLEST_HALF else float(np.float16(value))
 
@@ -107,7 +113,7 @@ _ON_OTHERS = _operations(
     FAdd=operator.add,
     FSub=operator.sub,
     FMul=operator.mul,
-    FDiv=lambda a, b: float(np.float64(a) / b),
+    FDiv=_divide_floats,
     FRem=math.fmod,
     FMod=operator.mod,
 )
@@ -126,7 +132,7 @@ def number_bits(number_format: int, value: Scalar) -> int:
     dtype = numbers.format_dtype(number_format)
     if dtype is None:
         raise ValueError("the float's encoding is not known")
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         return int(np.array(float(value)).astype(dtype).view(f"u{dtype.itemsize}"))
 
 
@@ -144,7 +150,8 @@ class Folder:
     def __init__(self, batch: Batch) -> None:
         self._batch, self._opcodes = batch, batch.opcodes.data
         self._starts, self._definitions = batch.operand_starts.data, batch.definitions.data
-        self._values = _folded(batch)
+        self._is_id, self._roles = batch.machine.is_id.data, batch.roles.data
+        self._values, self._formats = _folded(batch), dict[int, int]()
 
     def value(self, row: int) -> Value:
         values, pending, opened = self._values, [row], set()
@@ -161,7 +168,7 @@ class Folder:
     def _operands(self, row: int) -> list[int]:
         if self._opcodes[row] not in _WITH_OPERANDS:
             return []
-        is_id, roles = self._batch.machine.is_id.data, self._batch.roles.data
+        is_id, roles = self._is_id, self._roles
         operands = range(self._starts[row] + 2, self._starts[row + 1])
         return [self._definitions[each] for each in operands if is_id[roles[each]]]
 
@@ -173,7 +180,9 @@ class Folder:
         declared = self._definition(row, 0)
         if declared >= 0 and self._opcodes[declared] in VECTOR_TYPES:
             declared = self._definition(declared, 1)
-        return type_format(self._batch, declared)
+        if declared not in self._formats:
+            self._formats[declared] = type_format(self._batch, declared)
+        return self._formats[declared]
 
     def _fold(self, row: int, operands: list[int]) -> Value:
         opcode, words = self._opcodes[row], self._batch.instruction_words(row)
@@ -194,8 +203,7 @@ class Folder:
         if opcode == Op.SpecConstantOp:
             opcode, words = words[3], words[1:]
         try:
-            with np.errstate(all="ignore"):
-                return self._operate(row, opcode, operands, values, words[3 + len(operands) :])
+            return self._operate(row, opcode, operands, values, words[3 + len(operands) :])
         except (ArithmeticError, LookupError, TypeError, ValueError):  # undefined, or ill-typed
             return None
 
@@ -273,7 +281,7 @@ def _descend(composite: Any, path: list[int]) -> list[Any]:
 
 def _apply(opcode: int, values: Any, formats: list[int], target: int) -> Value:
     """One operation on scalars. The opcode, not the type, says whether they are signed."""
-    if not all(isinstance(value, Scalar) for value in values):
+    if not {bool, int, float}.issuperset(map(type, values)):
         return None
     if opcode == Op.Bitcast and formats[0] & 0xFFFF == target & 0xFFFF:
         return numbers.number_value(target, number_bits(formats[0], values[0]))

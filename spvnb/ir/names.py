@@ -55,10 +55,18 @@ def naming_rows(batch: Batch) -> Indices:
     return naming
 
 
+@per_batch
+def debug_names(batch: Batch) -> RowTexts:
+    naming, rows = naming_rows(batch)[:-1], batch.rows_of(Op.Name)
+    named = batch.definition_at(rows, 0)
+    counts = lookup(naming, named) == rows
+    texts = strings_or_nulls(batch, batch.operand_starts[rows[counts]] + 1)
+    return row_texts(batch, named[counts], np.arange(len(texts)), texts)
+
+
 def names_at(batch: Batch, rows: Rows) -> pa.Array:
     """The debug name of each of these rows' results, or null."""
-    naming = naming_rows(batch)[rows]
-    return strings_or_nulls(batch, np.where(naming < 0, -1, batch.operand_starts[naming] + 1))
+    return debug_names(batch).at(rows)
 
 
 def demangled(names: pa.Array) -> pa.Array:

@@ -16,7 +16,7 @@ from spvnb.binary.literals import TEXT, decode_text, string_bytes
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import type_opcodes
 from spvnb.ir.hashing import hash_in_order
-from spvnb.ir.names import RowTexts, naming_rows, row_texts
+from spvnb.ir.names import RowTexts, debug_names, naming_rows, row_texts
 from spvnb.support.arrays import Rows, pooled_empty
 
 LONGEST = 120
@@ -48,7 +48,8 @@ def spell_types(batch: Batch, known: dict[int, str]) -> RowTexts:
 
     hashes = _spelling_hashes(batch, rows)
     codes, firsts = distinct(hashes[rows])
-    speller = _Speller(batch, lambda row: known.get(hashes.item(row), "?"))
+    by_row = hashes.data
+    speller = _Speller(batch, lambda row: known.get(by_row[row], "?"))
     keys = hashes[rows[firsts]].tolist()
     for row, key in zip(rows[firsts].tolist(), keys, strict=True):
         if key not in known:
@@ -80,7 +81,9 @@ class _Speller:
     """Spells one declaration, given the texts of those before it."""
 
     def __init__(self, batch: Batch, text_of: Callable[[int], str]) -> None:
-        self._batch, self._naming, self._text_of = batch, naming_rows(batch).data, text_of
+        self._batch, self._text_of = batch, text_of
+        self._name_codes, self._names = debug_names(batch).codes.data, debug_names(batch).texts
+        self._storage_classes = batch.grammar.kinds["StorageClass"]
         self._words, self._offsets = batch.words.data, batch.offsets.data
         self._starts, self._definitions = batch.operand_starts.data, batch.definitions.data
 
@@ -89,8 +92,8 @@ class _Speller:
         return self._words[start : start + (self._words[start] >> 16)]
 
     def _name(self, row: int) -> str:
-        naming = self._naming[row]
-        return decode_text(string_bytes(self._words_of(naming)[2:])) if naming >= 0 else ""
+        code = self._name_codes[row]
+        return self._names[code].as_py() if code >= 0 else ""
 
     def _part(self, row: int, slot: int) -> str:
         batch, operand = self._batch, self._starts[row] + slot
@@ -103,14 +106,22 @@ class _Speller:
         return "?" if kind.category == "Id" else kind.name_of(word) if kind.by_value else str(word)
 
     def _parts(self, row: int, start: int = 1) -> str:
-        count = min(self._starts[row + 1] - self._starts[row], LONGEST // 2)
-        return ", ".join([self._part(row, slot) for slot in range(start, count)])
+        first, text_of = self._starts[row], self._text_of
+        definitions = self._definitions[first : min(self._starts[row + 1], first + LONGEST // 2)]
+        return ", ".join(
+            [
+                text_of(definition) if 0 <= definition < row else self._part(row, slot)
+                for slot, definition in enumerate(definitions[start:], start)
+            ]
+        )
 
     def spell(self, row: int) -> str:
         words, part = self._words_of(row), self._part
         match words[0] & 0xFFFF:
-            case Op.TypePointer | Op.TypeUntypedPointerKHR:
-                return f"ptr<{self._parts(row)}>"
+            case Op.TypePointer:
+                return f"ptr<{self._storage_classes.name_of(words[2])}, {part(row, 2)}>"
+            case Op.TypeUntypedPointerKHR:
+                return f"ptr<{part(row, 1)}>"
             case Op.TypeStruct:
                 return self._name(row) or f"struct{{{self._parts(row)}}}"
             case Op.TypeArray | Op.TypeRuntimeArray:

@@ -1,5 +1,6 @@
 """Which instructions name an id: counts for a whole batch, and the operands themselves."""
 
+from spvnb.ir.names import debug_names
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ def definition_columns(batch: Batch, rows: Rows) -> dict[str, Any]:
         **instruction_keys(batch, rows),
         "id": id_column(batch.scopes.result_id[rows]),
         "opcode": Texts.opcodes(batch, batch.opcodes[rows]),
-        "name": Texts.of(names_at(batch, rows)),
+        "name": debug_names(batch).column(rows),
     }
 
 

@@ -4,6 +4,8 @@ What has no name is `%id`. A variable without one takes its block's, and an inde
 from a variable takes the variable's. A path of unreasonable length is cut, with an ellipsis.
 """
 
+from spvnb.binary.texts import Texts
+from spvnb.binary.distinct import distinct
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +17,7 @@ from spvnb.binary.literals import TEXT, joined, typed_numbers
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import ALL_CHAINS, ELEMENT_CHAINS, UNTYPED_CHAINS, VARIABLES
 from spvnb.ir.constants import fixed_naturals
-from spvnb.ir.names import member_names, names_at, naming_rows
+from spvnb.ir.names import debug_names, member_names, names_at, naming_rows
 from spvnb.ir.types import types
 from spvnb.support.arrays import Indices, Mask, Rows, chain_ends, indices, lookup, place_in, spans
 
@@ -32,15 +34,15 @@ def _numbered(ids: Rows) -> pa.Array:
     return joined("%", pa.array(ids).cast(TEXT))
 
 
-def origin_names(batch: Batch, entries: Rows) -> pa.Array:
+def origin_names(batch: Batch, entries: Rows) -> Texts:
     """The `OpName` of each, or else of the block that it is a variable of; null for entry -1."""
     rows, held = lookup(pointers(batch).rows, entries), lookup(memory(batch).elements, entries)
     is_block = (lookup(batch.scopes.function, rows, 1) == 0) & batch.has_opcode(held, Op.TypeStruct)
     is_named = naming_rows(batch)[rows] >= 0
-    return names_at(batch, np.where(is_block & ~is_named, held, rows))
+    return debug_names(batch).column(np.where(is_block & ~is_named, held, rows))
 
 
-def pointer_paths(batch: Batch, entries: Rows) -> pa.Array:
+def pointer_paths(batch: Batch, entries: Rows) -> Texts:
     """The path of each of these entries of `Pointers`."""
     rows, parents = pointers(batch).rows, _spelling_parents(batch)
     is_chain = batch.has_opcode(rows, *ALL_CHAINS)
@@ -50,7 +52,8 @@ def pointer_paths(batch: Batch, entries: Rows) -> pa.Array:
     chains = np.flatnonzero(is_chain)
     steps = _chain_texts(batch, rows[chains], is_chain[spelt[parents[chains]]])
 
-    wanted, codes = np.unique(spelt[entries], return_inverse=True)
+    codes, firsts = distinct(spelt[entries].astype(np.int64))
+    wanted = spelt[entries[firsts]]
     current, moving = wanted.copy(), np.arange(len(wanted))
     owners, pieces = [], []
     for _ in range(_MAX_STEPS):
@@ -61,14 +64,14 @@ def pointer_paths(batch: Batch, entries: Rows) -> pa.Array:
         if not len(moving):
             break
     roots = pc.coalesce(
-        origin_names(batch, current), _numbered(batch.scopes.result_id[rows[current]])
+        origin_names(batch, current).array(), _numbered(batch.scopes.result_id[rows[current]])
     )
     is_cut = is_chain[current] & (parents[current] != current)
     roots = pc.if_else(is_cut, pa.scalar("…", TEXT), _short(roots))
     tails = _concatenate(
         steps, np.concatenate(pieces[::-1]), np.concatenate(owners[::-1]), len(wanted)
     )
-    return joined(roots, tails).take(codes)
+    return Texts(codes, joined(roots, tails))
 
 
 def _spelling_parents(batch: Batch) -> Indices:
@@ -95,7 +98,8 @@ def _chain_texts(batch: Batch, rows: Indices, is_nested: Mask) -> pa.Array:
     firsts, ends = batch.operand_starts[rows] + 3 + is_untyped, batch.operand_starts[rows + 1]
     owners, operands = spans(firsts, np.minimum(ends, firsts + _MAX_STEPS))
     is_element = has_element[owners] & (operands == firsts[owners])
-    texts, values = _index_texts(batch, operands)
+    index_rows = batch.definitions[operands]
+    values = fixed_naturals(batch, index_rows)
 
     every, bases = types(batch), batch.definition_at(rows, 2)
     held = lookup(held_types(batch), pointers(batch).at(bases))
@@ -107,24 +111,34 @@ def _chain_texts(batch: Batch, rows: Indices, is_nested: Mask) -> pa.Array:
         containers[at] = lookup(every.rows, current[owners[at]])
         current[owners[at]] = every.part(current[owners[at]], values[at])
 
-    kinds = lookup(batch.opcodes, containers, 0)
-    is_member = (kinds == Op.TypeStruct) & (values >= 0)
-    is_component = (kinds == Op.TypeVector) & (values >= 0) & (values < 4)
-    components = pa.array(list("xyzw"), TEXT).take(pa.array(values, mask=~is_component))
-    names = pc.coalesce(_short(member_names(batch, containers, values)), components, texts)
-    opening = pa.array(["[", "[+"], TEXT).take(indices(is_element & is_nested[owners]))
-    steps = pc.if_else(is_member | is_component, joined(".", names), joined(opening, texts, "]"))
+    # A module takes the same few steps time and again, and each is spelt once.
+    is_offset = is_element & is_nested[owners]
+    selectors = np.where(index_rows < 0, len(batch.opcodes) + operands, index_rows)
+    codes, at = distinct(containers + np.int64(1) << 32 | selectors << 1 | is_offset)
+    steps = _step_texts(batch, containers[at], operands[at], values[at], is_offset[at])
     # Element 0 on the way to a part is only how a kernel says "what this points to".
     is_idle = is_element & (values == 0) & ((ends - firsts > 1) | is_nested)[owners]
     kept = np.flatnonzero(~is_idle)
     ellipses = pa.array(["", "…"], TEXT).take(indices(ends - firsts > _MAX_STEPS))
-    return joined(_concatenate(steps, kept, owners[kept], len(rows)), ellipses)
+    return joined(_concatenate(steps, codes[kept], owners[kept], len(rows)), ellipses)
 
 
-def _index_texts(batch: Batch, operands: Rows) -> tuple[pa.Array, Rows]:
-    """The text of each index, and its value if it is constant (else -1)."""
+def _step_texts(
+    batch: Batch, containers: Rows, operands: Rows, values: Rows, is_offset: Mask
+) -> pa.Array:
+    """Such as `.pos`, `.x`, `[i]` and `[+2]`. A value is -1 where the index is not constant."""
+    texts, kinds = _index_texts(batch, operands, values), lookup(batch.opcodes, containers, 0)
+    is_member = (kinds == Op.TypeStruct) & (values >= 0)
+    is_component = (kinds == Op.TypeVector) & (values >= 0) & (values < 4)
+    components = pa.array(list("xyzw"), TEXT).take(pa.array(values, mask=~is_component))
+    names = pc.coalesce(_short(member_names(batch, containers, values)), components, texts)
+    bracket = pa.array(["[", "[+"], TEXT).take(indices(is_offset))
+    return pc.if_else(is_member | is_component, joined(".", names), joined(bracket, texts, "]"))
+
+
+def _index_texts(batch: Batch, operands: Rows, values: Rows) -> pa.Array:
     rows = batch.definitions[operands]
-    values, sources = fixed_naturals(batch, rows), rows.copy()
+    sources = rows.copy()
     for passing in (_CONVERSIONS, (Op.Load,)):
         chosen = batch.has_opcode(sources, *passing)
         sources[chosen] = batch.definition_at(sources[chosen], 2)
@@ -138,4 +152,4 @@ def _index_texts(batch: Batch, operands: Rows) -> tuple[pa.Array, Rows]:
         names_at(batch, np.where(is_named, sources, rows)),
         _numbered(batch.operand_words(operands)),
     )
-    return _short(texts), values
+    return _short(texts)

@@ -96,7 +96,7 @@ def _workgroups(
     constants = applied.targets[built_ins][is_size][::-1]
     constants = constants[batch.has_opcode(constants, *constant_opcodes(batch.grammar))]
     if len(constants):
-        folded = np.array([_three_naturals(Folder(batch).value(row)) for row in constants.tolist()])
+        folded = np.array(list(map(_three_naturals, map(Folder(batch).value, constants.tolist()))))
         places = numbering(len(batch), batch.modules_at(constants))[entries.modules]
         chosen = np.flatnonzero(has_workgroups & (places >= 0))
         sizes[:, chosen], sources[chosen] = (

@@ -40,7 +40,7 @@ def sampler_pairs_frame(batch: Batch, entries: Entries) -> Columns:
         found = found - 1
         columns |= {
             role: id_column(lookup(batch.scopes.result_id[every.rows], found, 0)),
-            f"{role}_name": Texts.of(origin_names(batch, found)),
+            f"{role}_name": origin_names(batch, found),
             f"{role}_set": integer_column(lookup(decorations.values("DescriptorSet"), found)),
             f"{role}_binding": integer_column(lookup(decorations.values("Binding"), found)),
         }

@@ -1,5 +1,6 @@
 """Every table of reflection, as a function of what has been worked out, and of a whole batch."""
 
+from spvnb.ir.names import debug_names
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -35,7 +36,7 @@ def spec_constants_frame(
         "module": Texts.modules(batch, batch.modules_at(rows)),
         "id": id_column(batch.scopes.result_id[rows]),
         "spec_id": integer_column(spec_ids),
-        "name": Texts.of(names_at(batch, rows)),
+        "name": debug_names(batch).column(rows),
         "type": type_names(batch).column(batch.definition_at(rows, 0)),
         "default": scalar_values(defaults or batch, rows),
         "value": scalar_values(batch, rows),

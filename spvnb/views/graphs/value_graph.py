@@ -88,7 +88,7 @@ def _paths(batch: Batch, positions: list[int]) -> dict[int, str]:
     rows = rows[np.isin(batch.opcodes[rows], (Op.Load, Op.Store))]
     slots = 2 * (batch.opcodes[rows] == Op.Load)
     entries = pointers(batch).at(batch.definitions[batch.operand_starts[rows] + slots])
-    texts = pointer_paths(batch, entries[entries >= 0]).to_pylist()
+    texts = pointer_paths(batch, entries[entries >= 0]).array().to_pylist()
     return dict(zip(rows[entries >= 0].tolist(), texts, strict=True))
 
 
