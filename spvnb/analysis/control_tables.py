@@ -1,6 +1,5 @@
 """The tables of functions, blocks, edges, loops, phis and calls; one frame for a batch."""
 
-from spvnb.ir.names import debug_names
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from spvnb.binary.series import (
 from spvnb.binary.texts import Columns, Texts, instruction_keys
 from spvnb.grammar import Op
 from spvnb.grammar.effects import EFFECT
-from spvnb.ir.names import names_at
+from spvnb.ir.names import debug_names
 from spvnb.support.arrays import Rows, indices, lookup
 
 

@@ -1,6 +1,5 @@
 """The `decorations` table: a row for each decoration of each id or member, through groups too."""
 
-from spvnb.ir.names import debug_names
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -12,7 +11,7 @@ from spvnb.binary.literals import TEXT
 from spvnb.binary.series import id_column
 from spvnb.binary.texts import Columns, Texts, instruction_keys
 from spvnb.ir.decorations import applied_decorations
-from spvnb.ir.names import member_names, names_at
+from spvnb.ir.names import debug_names, member_names
 from spvnb.support.arrays import Rows, spans_of_length
 
 

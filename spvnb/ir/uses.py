@@ -1,6 +1,5 @@
 """Which instructions name an id: counts for a whole batch, and the operands themselves."""
 
-from spvnb.ir.names import debug_names
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from spvnb.binary.series import id_column, key_columns, name_column, opcode_colu
 from spvnb.binary.texts import Texts, instruction_keys
 from spvnb.grammar.opcodes import class_opcodes
 from spvnb.ir.debug import is_debug
-from spvnb.ir.names import names_at
+from spvnb.ir.names import debug_names
 from spvnb.support.arrays import Indices, Mask, Rows
 from spvnb.support.kernels import kernel
 

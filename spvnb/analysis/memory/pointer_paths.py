@@ -4,8 +4,6 @@ What has no name is `%id`. A variable without one takes its block's, and an inde
 from a variable takes the variable's. A path of unreasonable length is cut, with an ellipsis.
 """
 
-from spvnb.binary.texts import Texts
-from spvnb.binary.distinct import distinct
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +11,9 @@ import pyarrow.compute as pc
 from spvnb.analysis.memory.aliasing import held_types, memory
 from spvnb.analysis.memory.pointers import origins, pointers, variables_behind
 from spvnb.binary.batch import Batch
+from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, joined, typed_numbers
+from spvnb.binary.texts import Texts
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import ALL_CHAINS, ELEMENT_CHAINS, UNTYPED_CHAINS, VARIABLES
 from spvnb.ir.constants import fixed_naturals

@@ -13,7 +13,7 @@ from spvnb.analysis.memory.pointers import derivations, origins_of, pointer_uses
 from spvnb.analysis.reflect.entries import Entries, reaching_entries
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import id_column, integer_column
-from spvnb.binary.texts import Columns, Texts
+from spvnb.binary.texts import Columns
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import VARIABLES, depth_comparisons
 from spvnb.ir.decorations import decorations_of

@@ -1,6 +1,5 @@
 """Every table of reflection, as a function of what has been worked out, and of a whole batch."""
 
-from spvnb.ir.names import debug_names
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -20,7 +19,7 @@ from spvnb.binary.series import id_column, integer_column
 from spvnb.binary.texts import Columns, Texts
 from spvnb.ir.constant_table import constant_texts
 from spvnb.ir.constants import scalar_values, spec_constants
-from spvnb.ir.names import names_at
+from spvnb.ir.names import debug_names
 from spvnb.ir.type_names import type_names
 from spvnb.support.errors import SpirvError
 
