@@ -1,13 +1,20 @@
-"""Reflection against `spirv-cross --reflect` on each file, and how its time grows.
+"""Reflection against `spvBinaryParse` and `spirv-cross --reflect`, and how its time grows.
 
 python benchmarks/reflect.py CORPUS
 """
 
+import shutil
+import sys
 import tempfile
+from pathlib import Path
 
 from harness import corpus_argument, median_seconds, race, run_on_each, write_files
 
 import spvnb
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from khronos_parser import Parser
 
 ROUNDS = 3
 TABLES = ("entry_points", "resources", "members", "spec_constants", "active_ranges")
@@ -64,6 +71,15 @@ def growth(label, build, small, factor=8):
 
 def main():
     binaries = corpus_argument(__doc__)
+    parser = Parser(shutil.which("spirv-dis"))
+    for label, job in (("reflection", tables), ("entry_points", lambda each: each.entry_points)):
+        race(
+            f"load and {label}",
+            lambda job=job: job(spvnb.load(binaries)),
+            "spvBinaryParse",
+            lambda: list(map(parser.check, binaries.values())),
+            rounds=7,
+        )
     with tempfile.TemporaryDirectory() as folder:
         paths = write_files(binaries.items(), folder)
         fresh = [spvnb.load(folder) for _ in range(ROUNDS + 1)]

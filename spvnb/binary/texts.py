@@ -139,7 +139,7 @@ def table_of(*parts: Columns) -> pd.DataFrame:
         if isinstance(first, Texts):
             columns[name] = _categorical(pieces)
         elif isinstance(first, pd.arrays.IntegerArray):
-            values = [each.to_numpy(first.dtype.numpy_dtype, na_value=0) for each in pieces]
+            values = [each.to_numpy(first.dtype.type, na_value=0) for each in pieces]
             nulls = np.concatenate([each.isna() for each in pieces])
             columns[name] = pd.arrays.IntegerArray(np.concatenate(values), nulls)
         else:

@@ -31,7 +31,7 @@ def _of_sets(batch: Batch, pattern: str) -> NDArray[np.intp]:
     """The instructions of the sets that are imported under a name that matches."""
     imports, extended = _matching(batch, Op.ExtInstImport, 1, pattern), batch.rows_of(*EXTENDED)
     is_of_set = lookup(batch.mask_at(imports), batch.definition_at(extended, 2), False)
-    return extended[is_of_set]
+    return extended.compress(is_of_set)
 
 
 @per_batch

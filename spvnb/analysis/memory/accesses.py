@@ -63,7 +63,9 @@ def _with_located(batch: Batch, found: Accesses) -> Accesses:
         np.full(count, READ | WRITE),
         np.zeros(count),
     ]
-    columns = [np.append(old, new).astype(old.dtype) for old, new in zip(found, more, strict=True)]
+    columns: list[Any] = [
+        np.append(old, new).astype(old.dtype) for old, new in zip(found, more, strict=True)
+    ]
     return Accesses(*(column[np.argsort(columns[0], kind="stable")] for column in columns))
 
 

@@ -114,8 +114,8 @@ def _chain_texts(batch: Batch, rows: Indices, is_nested: Mask) -> pa.Array:
     # A module takes the same few steps time and again, and each is spelt once.
     is_offset = is_element & is_nested[owners]
     selectors = np.where(index_rows < 0, len(batch.opcodes) + operands, index_rows)
-    codes, at = distinct(containers + np.int64(1) << 32 | selectors << 1 | is_offset)
-    steps = _step_texts(batch, containers[at], operands[at], values[at], is_offset[at])
+    codes, new = distinct(containers + np.int64(1) << 32 | selectors << 1 | is_offset)
+    steps = _step_texts(batch, containers[new], operands[new], values[new], is_offset[new])
     # Element 0 on the way to a part is only how a kernel says "what this points to".
     is_idle = is_element & (values == 0) & ((ends - firsts > 1) | is_nested)[owners]
     kept = np.flatnonzero(~is_idle)

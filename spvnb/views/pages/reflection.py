@@ -51,7 +51,8 @@ def reflection_html(module: ReflectedModule, tables: text.Tables) -> str:
                 blocks_left_out + len(with_members) - len(blocks),
             )
             sections.append((section, blocks))
-        shown.append((entry, [] if row is None else text.entry_facts(row), sections))
+        facts = [] if row is None else text.entry_facts(row)
+        shown.append((entry, facts, sections, list(text.further_tables(tables, row))))
     cuts = {
         "entry point": len(module.entries) - len(shown),
         "block": blocks_left_out,

@@ -3,12 +3,13 @@
 import pandas as pd
 from markupsafe import Markup
 
+from spvnb.analysis.reflect.tables import TABLES
 from spvnb.views.core.html import format_share, macros, plural, render
 from spvnb.views.core.text_tables import table_lines
 from spvnb.views.pages.reflection_text import TITLES, Tables
 
 _SHARES = ("unused", "members unused")
-_TABLES = "Tables: entry_points, resources, members, spec_constants, active_ranges, errors."
+_TABLES = f"Tables: {', '.join(TABLES)}, errors."
 
 
 def _kinds(tables: Tables) -> pd.DataFrame:

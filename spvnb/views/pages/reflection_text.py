@@ -61,6 +61,7 @@ _MEMBER_HEADINGS = {
     "notes": "notes",
 }
 _WITH_CHOICE_OF_ACCESS = ("storage_buffer", "storage_image", "tensor", "kernel_argument")
+_NOTEWORTHY = {"Flat", "NoPerspective", "ExplicitInterpAMD", "PerVertexKHR", "Centroid", "Sample"}
 
 
 class Tables(Protocol):
@@ -72,6 +73,10 @@ class Tables(Protocol):
     def members(self) -> pd.DataFrame: ...
     @property
     def spec_constants(self) -> pd.DataFrame: ...
+    @property
+    def references(self) -> pd.DataFrame: ...
+    @property
+    def sampler_pairs(self) -> pd.DataFrame: ...
 
 
 class Shown(NamedTuple):
@@ -90,15 +95,19 @@ class Section(NamedTuple):
 
 
 def _shown(rows: pd.DataFrame, headings: dict[str, str], notes: list[str | None]) -> Shown:
-    chosen = rows.assign(notes=pd.array(notes, dtype=STR))[list(headings)].dropna(
-        axis="columns", how="all"
-    )
+    chosen = rows.assign(notes=pd.array(notes, dtype=STR)).reindex(columns=list(headings))
+    chosen = chosen.dropna(axis="columns", how="all")
     return Shown(chosen.rename(columns=headings), (~rows["used"]).tolist())
 
 
 def _resource_notes(row: Any) -> str | None:
     is_texel_buffer = "TEXEL" in str(row.descriptor_type)
+    has_choice = row.kind in _WITH_CHOICE_OF_ACCESS and row.access == "read_write" and row.used
     notes = {
+        **{name: True for name in (row.interpolation, row.sampling) if name in _NOTEWORTHY},
+        "only read": has_choice and row.read and not row.written,
+        "only written": has_choice and row.written and not row.read,
+        "atomic": row.atomic,
         f"and {row.runtime_stride} bytes per element": pd.notna(row.runtime_stride),
         "unused": not row.used,
         "shares its binding": row.shares_binding,
@@ -109,13 +118,18 @@ def _resource_notes(row: Any) -> str | None:
     return ", ".join(note for note, applies in notes.items() if applies) or None
 
 
+def _labels(ids: pd.Series, names: pd.Series) -> list[str]:
+    numbered = ["?" if pd.isna(each) else f"%{each}" for each in ids]
+    return [own if pd.isna(name) else name for own, name in zip(numbered, names, strict=True)]
+
+
 def sections(resources: pd.DataFrame) -> Iterator[Section]:
     """Of one entry point's resources."""
     for kind, title in TITLES.items():
         rows = resources[resources["kind"] == kind]
         if len(rows):
             rows = rows.sort_values(["set", "binding", "location"], kind="stable")
-            names = [f"%{i}" if pd.isna(n) else n for i, n in zip(rows.id, rows.name, strict=True)]
+            names = _labels(rows["id"], rows["name"])
             access = (
                 rows["access"].str.replace("_", "-") if kind in _WITH_CHOICE_OF_ACCESS else None
             )
@@ -132,6 +146,23 @@ def shown_members(members: pd.DataFrame) -> Shown:
     strides = members["array_strides" if is_nested else "array_stride"]
     members = members.assign(padding_bytes=padding, array_strides=strides)
     return _shown(members, _MEMBER_HEADINGS, notes)
+
+
+def further_tables(tables: Tables, entry: Any) -> Iterator[tuple[str, Shown]]:
+    """What an entry point has besides its resources, each with a title."""
+    pairs, references = (_own(rows, entry) for rows in (tables.sampler_pairs, tables.references))
+    if len(pairs):
+        sides = {side: _labels(pairs[side], pairs[f"{side}_name"]) for side in ("image", "sampler")}
+        notes = ["compares depths" if each else None for each in pairs["depth_compare"]]
+        headings = {name: name for name in (*sides, "notes")}
+        yield (
+            "Images with their samplers",
+            _shown(pairs.assign(**sides, used=True), headings, notes),
+        )
+    if len(references):
+        paths = zip(_labels(references["id"], references["name"]), references["path"], strict=True)
+        whole = [f"{name}.{path}" if pd.notna(path) and path else name for name, path in paths]
+        yield "Behind buffer references", shown_members(references.assign(path=whole))
 
 
 def shown_constants(constants: pd.DataFrame) -> pd.DataFrame:
@@ -153,17 +184,17 @@ def entry_facts(entry: Any) -> list[str]:
     return facts
 
 
+def _own(rows: pd.DataFrame, entry: Any) -> pd.DataFrame:
+    if entry is None:
+        return rows
+    return rows[(rows["entry_point"] == entry.entry_point) & (rows["stage"] == entry.stage)]
+
+
 def by_entry(tables: Tables) -> Iterator[tuple[Any, pd.DataFrame, pd.DataFrame]]:
     """Each row of `entry_points` with its resources and members; None if the module has none."""
     resources, members = tables.resources, tables.members
-    if tables.entry_points.empty:
-        yield None, resources, members
-    for entry in tables.entry_points.itertuples():
-        own = [
-            rows[(rows["entry_point"] == entry.entry_point) & (rows["stage"] == entry.stage)]
-            for rows in (resources, members)
-        ]
-        yield entry, own[0], own[1]
+    for entry in tables.entry_points.itertuples() if len(tables.entry_points) else [None]:
+        yield entry, _own(resources, entry), _own(members, entry)
 
 
 def reflection_text(name: str, tables: Tables, limit: int | None = None) -> str:
@@ -182,6 +213,8 @@ def reflection_text(name: str, tables: Tables, limit: int | None = None) -> str:
                 if limit is None and len(inside := members[members["id"] == variable]):
                     lines += ["", f"    Members of {printable(label)}"]
                     lines += table_lines(shown_members(inside).frame, 6)
+        for heading, shown in further_tables(tables, entry):
+            lines += ["", f"  {heading}", *table_lines(shown.frame, 4, limit)]
     if len(constants := tables.spec_constants):
         lines += [
             "",
