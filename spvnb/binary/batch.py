@@ -223,21 +223,20 @@ class Batch:
 
     @property
     @per_batch
-    def operand_layout(self) -> tuple[Indices, Indices]:
+    def operand_layout(self) -> columns.Layout:
         """Each operand's offset and size."""
-        offsets, sizes = (
-            pooled_empty(len(self.roles), np.int32),
-            pooled_empty(len(self.roles), np.int32),
-        )
-        columns.fill_layout(*self.layout_inputs, offsets, sizes)
-        return offsets, sizes
+        out = columns.Layout(*pooled_empty((2, len(self.roles)), np.int32))
+        columns.fill_layout(self.instructions, self.sizing, out)
+        return out
 
     @property
-    def layout_inputs(self) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-        """What `columns.lay_out_row` needs to know of the rows and of the grammar."""
-        starts = unsigned(self.offsets), unsigned(self.operand_starts)
-        rows = self.words, *starts, self.contexts, self.roles
-        return rows, (self.machine.steps, self.machine.flags)
+    def instructions(self) -> columns.Instructions:
+        offsets, operand_starts = unsigned(self.offsets), unsigned(self.operand_starts)
+        return columns.Instructions(self.words, offsets, self.contexts, operand_starts, self.roles)
+
+    @property
+    def sizing(self) -> columns.Sizing:
+        return columns.Sizing(self.machine.leading_ids, self.machine.steps, self.machine.flags)
 
     @property
     def word_counts(self) -> Indices:
@@ -273,8 +272,11 @@ class Batch:
         out = pooled_empty(len(self.roles), np.int32)
         starts = unsigned(self.instruction_starts)
         columns.fill_definitions(
-            (self.words, starts, self.scopes.result_id, unsigned(self.operand_starts)),
-            (unsigned(self.operand_offsets), self.roles, self.machine.is_id),
+            self.instructions,
+            starts,
+            self.scopes.result_id,
+            unsigned(self.operand_offsets),
+            self.machine.is_id,
             new_id_table(int(np.diff(starts).max(initial=0))),
             out,
         )

@@ -6,15 +6,40 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.decoder import has_zero_byte, number_words
+from spvnb.binary.decoder import number_words, result_id, string_length
 from spvnb.binary.id_table import IdTable, enter_ids, id_slot
 from spvnb.binary.lanes import LANES, ramp_lanes
 from spvnb.grammar import Op
-from spvnb.grammar.machine import ACTION, DELIMITS, ENDS_BLOCK, HAS_RESULT, HAS_TYPE, NUMBER, STRING
+from spvnb.grammar.machine import ACTION, DELIMITS, ENDS_BLOCK, HAS_TYPE, NUMBER, STRING
 from spvnb.support.arrays import Indices, Mask, Words, pooled_empty, unsigned
-from spvnb.support.kernels import kernel, subkernel
+from spvnb.support.kernels import Index, inlined_subkernel, kernel
 
 _FUNCTION, _FUNCTION_END, _LABEL = Op.Function, Op.FunctionEnd, Op.Label
+
+
+class Instructions(NamedTuple):
+    """The columns of a `Batch` that tell where its operands are, as kernels take them."""
+
+    words: Words
+    offsets: Words
+    contexts: Indices
+    operand_starts: Words
+    roles: NDArray[np.uint16]
+
+
+class Sizing(NamedTuple):
+    """The arrays of `Machine` that tell how long an operand is."""
+
+    leading_ids: NDArray[np.uint8]
+    steps: Words
+    flags: NDArray[np.uint8]
+
+
+class Layout(NamedTuple):
+    """For each operand: where it starts, and how many words it has."""
+
+    offsets: Indices
+    sizes: Indices
 
 
 class Scopes(NamedTuple):
@@ -29,14 +54,14 @@ class Scopes(NamedTuple):
 @kernel
 def fill_scopes(words: Words, offsets: Words, flags: NDArray[np.uint8], out: Scopes) -> None:
     result_ids, type_ids, functions, blocks = out
+    assert len(offsets) == len(result_ids) == len(type_ids) == len(functions) == len(blocks)
+    assert len(flags) == 1 << 16
     function = block = 0
     for row in range(len(offsets)):
         at = offsets[row]
         opcode = words[at] & 0xFFFF
         flag = flags[opcode]
-        # Multiplying in place of branching: which instructions have results cannot be predicted.
-        typed, has_result = flag & HAS_TYPE, (flag & HAS_RESULT) >> 1
-        result = words[at + typed + has_result] * has_result
+        typed, result = flag & HAS_TYPE, result_id(words, at, flag)
         result_ids[row], type_ids[row] = result, words[at + typed] * typed
         functions[row], blocks[row] = function, block
         if flag & DELIMITS:
@@ -50,52 +75,58 @@ def fill_scopes(words: Words, offsets: Words, flags: NDArray[np.uint8], out: Sco
                 block = 0
 
 
+@inlined_subkernel
+def operand_size(
+    rows: Instructions, sizing: Sizing, row: Index, operand: Index, at: Index
+) -> Index:
+    """The words of an operand of this row, which starts at offset `at`."""
+    head = rows.words[rows.offsets[row]]
+    left = np.int64(rows.offsets[row] + (head >> 16) - at)
+    if operand + 1 == rows.operand_starts[row + 1]:
+        return np.uint32(left)
+    action = sizing.steps[rows.roles[operand], ACTION]
+    if action == STRING:
+        return np.uint32(string_length(rows.words, at, at + left))
+    if action == NUMBER:
+        return np.uint32(number_words(rows.contexts[row], sizing.flags[head & 0xFFFF], left))
+    return np.uint32(1)
+
+
 @kernel
-def fill_layout(
-    rows: tuple[Any, ...], grammar: tuple[Any, ...], offsets: Indices, sizes: Indices
-) -> None:
-    """Where each operand starts, and how many words it has."""
-    words, row_offsets, operand_starts, _, _ = rows
-    for row in range(len(row_offsets)):
-        at, first = row_offsets[row], operand_starts[row]
-        count, size = np.int64(operand_starts[row + 1]) - first, words[at] >> 16
-        ramp_lanes(offsets, first, at + 1, 1)
-        ramp_lanes(sizes, first, 1, 0)
-        if count != size - 1 or count > LANES:
-            lay_out_row(rows, grammar, row, offsets, sizes)
-
-
-@subkernel
-def lay_out_row(rows: Any, grammar: Any, row: Any, offsets: Indices, sizes: Indices) -> None:
-    """`fill_layout` for one instruction that has operands."""
-    words, row_offsets, operand_starts, contexts, roles = rows
-    steps, flags = grammar
-    head, at = words[row_offsets[row]], np.int64(row_offsets[row]) + 1
-    end, last = at - 1 + (head >> 16), np.uint32(operand_starts[row + 1] - 1)
-    for operand in range(np.int64(operand_starts[row]), np.int64(last)):
-        size, action = 1, steps[roles[operand], ACTION]
-        if action == STRING:
-            while not has_zero_byte(words[at + size - 1]):
-                size += 1
-        elif action == NUMBER:
-            size = number_words(contexts[row], flags[head & 0xFFFF], end - at)
-        offsets[operand], sizes[operand] = at, size
-        at += size
-    offsets[last], sizes[last] = at, end - at
+def fill_layout(rows: Instructions, sizing: Sizing, out: Layout) -> None:
+    assert len(out.offsets) == len(out.sizes) == len(rows.roles)
+    assert len(rows.operand_starts) == len(rows.offsets) + 1 and len(sizing.leading_ids) == 1 << 16
+    for row in range(len(rows.offsets)):
+        at, first, end = rows.offsets[row], rows.operand_starts[row], rows.operand_starts[row + 1]
+        head = rows.words[at]
+        ramp_lanes(out.offsets, first, at + 1, 1)
+        ramp_lanes(out.sizes, first, 1, 0)
+        count = np.int64(end) - first
+        if count > LANES or count + 1 != np.int64(head) >> 16:
+            ids = sizing.leading_ids[head & 0xFFFF]
+            at = np.uint32(at + 1 + ids)
+            for operand in range(np.uint32(first + ids), end):
+                size = operand_size(rows, sizing, row, operand, at)
+                out.offsets[operand], out.sizes[operand] = at, size
+                at = np.uint32(at + size)
 
 
 @kernel
 def fill_definitions(
-    rows: tuple[Any, ...], operands: tuple[Any, ...], ids: IdTable, out: Indices
+    rows: Instructions,
+    instruction_starts: Words,
+    result_ids: Words,
+    operand_offsets: Words,
+    is_id: Mask,
+    ids: IdTable,
+    out: Indices,
 ) -> None:
-    words, instruction_starts, result_ids, operand_starts = rows
-    offsets, roles, is_id = operands
     mask = len(ids) - 1
     for module in range(len(instruction_starts) - 1):
         first, end = instruction_starts[module], instruction_starts[module + 1]
         enter_ids(ids, result_ids, first, first, end)
-        for operand in range(operand_starts[first], operand_starts[end]):
-            wanted, an_id = words[offsets[operand]], is_id[roles[operand]]
+        for operand in range(rows.operand_starts[first], rows.operand_starts[end]):
+            wanted, an_id = rows.words[operand_offsets[operand]], is_id[rows.roles[operand]]
             entry = np.int64(ids[wanted & mask])
             # One test that nearly never passes, in place of several that cannot be predicted.
             if an_id & ((entry <= first) | (result_ids[max(entry - 1, 0)] != wanted)):
@@ -181,6 +212,7 @@ def places_by_code(codes: NDArray[np.uint16]) -> dict[int, Indices]:
 
 @kernel
 def _mark(codes: NDArray[np.uint16], out: NDArray[np.bool_]) -> None:
+    assert len(out) == 1 << 16
     for index in range(len(codes)):
         out[codes[index]] = True
 

@@ -2,15 +2,18 @@
 
 A module that decodes has sound framing, every operand that the grammar requires, terminated
 strings, no result id 0, and closed functions and blocks. Nothing else is promised.
+
+`find_instructions` follows the word counts, which tells how large the columns must be, and
+`decode_modules` fills them. docs/development.md takes an instruction through both.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.id_table import IdTable, enter_ids, id_slot
-from spvnb.binary.lanes import copy_lanes
+from spvnb.binary.lanes import add, copy_lanes
 from spvnb.binary.numbers import ENCODED_FLOAT, FLOAT, SIGNED, UNSIGNED
 from spvnb.grammar import Op
 from spvnb.grammar.machine import (
@@ -25,22 +28,22 @@ from spvnb.grammar.machine import (
     HAS_TYPE,
     JUMPS,
     MASK,
+    MAX_PREFIX,
     MAY_END_BLOCK,
     NUMBER,
     OPTIONAL,
-    SHORTCUT_BITS,
     STRING,
     WORD,
 )
 from spvnb.support.arrays import Indices, Words
-from spvnb.support.kernels import kernel, subkernel
+from spvnb.support.kernels import Index, kernel, subkernel
 
 MAGIC = 0x07230203
 HEADER_WORDS = 5
 STACK_DEPTH = 256
 
 (
-    SOUND,
+    NO_FAULT,
     ZERO_WORD_COUNT,
     PAST_THE_END,
     UNTERMINATED_STRING,
@@ -49,8 +52,6 @@ STACK_DEPTH = 256
     OPEN_FUNCTION,
     OPEN_BLOCK,
 ) = range(8)
-FAULT, PLACE, WORD_END, INSTRUCTION_END, OPERAND_END = range(5)
-"""The columns of `Columns.outcomes`. PLACE is a fault's offset, or else the module's length."""
 
 _NO_STEP = np.uint32(0)
 _FUNCTION, _FUNCTION_END = Op.Function, Op.FunctionEnd
@@ -61,9 +62,8 @@ _TYPE_INT, _TYPE_FLOAT, _IMPORT = Op.TypeInt, Op.TypeFloat, Op.ExtInstImport
 class Tables(NamedTuple):
     """The arrays of `Machine` that the decoder reads."""
 
-    shortcuts: Words
-    opening_starts: Words
-    openings: NDArray[np.uint16]
+    prefix_lengths: NDArray[np.uint8]
+    prefix_steps: NDArray[np.uint16]
     flags: NDArray[np.uint8]
     steps: Words
     jumps: Words
@@ -71,189 +71,225 @@ class Tables(NamedTuple):
     set_names: NDArray[np.uint8]
 
 
+class Framing(NamedTuple):
+    """Where the modules and their instructions lie in the words as they were given."""
+
+    word_starts: Words
+    instruction_starts: Words
+    ends: Words
+    """For each module, where its last whole instruction ends."""
+    offsets: Words
+
+
 class Columns(NamedTuple):
     """What the decoder fills; `Batch` says what each is."""
 
-    offsets: Indices
+    offsets: Words
     opcodes: NDArray[np.uint16]
     contexts: Indices
-    operand_starts: Indices
+    operand_starts: Words
     roles: NDArray[np.uint16]
-    outcomes: NDArray[np.int64]
+
+
+class Outcomes(NamedTuple):
+    """What came of each module. One that has a fault takes up no words and no rows."""
+
+    faults: Indices
+    fault_offsets: Indices
+    word_ends: Indices
+    instruction_ends: Indices
+
+
+class Scratch(NamedTuple):
+    result_ids: Words
+    """For each row, its result id or 0."""
+    ids: IdTable
+    stack: Words
+    """The steps to go on with after the parameters of an enumerant."""
+
+
+@kernel
+def find_instructions(words: Words, out: Framing) -> None:
+    """Fill all but `word_starts`. A module is followed up to its first impossible word count."""
+    row = np.uint32(0)
+    for module in range(len(out.ends)):
+        at, end = np.uint32(out.word_starts[module] + HEADER_WORDS), out.word_starts[module + 1]
+        while at < end:
+            size = words[at] >> 16
+            if size == 0 or at + size > end:
+                break
+            out.offsets[row] = at
+            at, row = np.uint32(at + size), np.uint32(row + 1)
+        out.ends[module], out.instruction_starts[module + 1] = at, row
 
 
 @kernel
 def decode_modules(
-    words: Words, starts: Words, tables: Tables, out: Columns, scratch: tuple[Words, IdTable, Words]
-) -> None:
-    """Decode each module, and move the sound ones together at the front of `words`."""
-    _, opening_starts, openings, flags, steps, jumps, set_jumps, set_names = tables
-    offsets, opcodes, contexts, operand_starts, roles, outcomes = out
-    result_ids, ids, stack = scratch
-    base = row = operand = 0
-    for module in range(len(starts) - 1):
-        length = np.int64(starts[module + 1]) - starts[module]
-        if base != starts[module]:
-            for index in range(length):
-                words[base + index] = words[starts[module] + index]
-        first_row = entered = row
-        first_operand = operand
-        at, end = base + HEADER_WORDS, base + length
-        fault, function, block, last_import, last_set = SOUND, 0, 0, 0, -1
-
-        while True:
-            at, row, operand = _take_shortcuts(
-                words[:end], tables, out, result_ids, at, row, operand
-            )
-            if at >= end:
-                break
-            opcode, size = words[at] & 0xFFFF, words[at] >> 16
-            stop = at + size
-            if size == 0 or stop > end:
-                if not _all_zero(words, at, end):
-                    fault = PAST_THE_END if size else ZERO_WORD_COUNT
-                break
-            offsets[row], opcodes[row], operand_starts[row] = at, opcode, operand
-
-            opening = opening_starts[opcode]
-            plain = min(size - 1, openings[opening])
-            copy_lanes(roles, operand, openings, opening + 1)
-            operand += plain
-            step, cursor = np.uint32(openings[opening + 1 + plain]), at + 1 + plain
-            depth = context = 0
-            while cursor < stop:
-                while step == 0 and depth > 0:
-                    depth -= 1
-                    step = stack[depth]
-                role = roles[operand] = step
-                action, step, word = steps[role, ACTION], steps[role, FOLLOWING], words[cursor]
-                operand += 1
-                cursor += 1
-                if action == WORD:
-                    continue
-                if action == STRING:
-                    while cursor <= stop and not has_zero_byte(words[cursor - 1]):
-                        cursor += 1
-                    if cursor > stop:
-                        fault = UNTERMINATED_STRING
-                elif action == ENUMERANT:
-                    stack[depth] = step
-                    depth += step != 0
-                    step = _jump(jumps, steps[role, JUMPS], word)
-                elif action == MASK:
-                    for bit in range(_bit_length(word) - 1, -1, -1):
-                        if word >> bit & 1:  # the lowest bit's parameters come first
-                            stack[depth] = step
-                            depth += step != 0
-                            step = _jump(jumps, steps[role, JUMPS], np.uint32(bit))
-                elif action == EMBEDDED_OPCODE:
-                    step = _jump(jumps, steps[role, JUMPS], word)
-                else:
-                    # Few instructions need a definition, so ids are entered only upon a miss.
-                    wanted = words[at + 1 if action == NUMBER else cursor - 2]
-                    if ids[id_slot(ids, result_ids, first_row, wanted)] <= first_row:
-                        enter_ids(ids, result_ids, first_row, entered, row)
-                        entered = row
-                    found = _definition(offsets, scratch, first_row, wanted)
-                    if action == EXT_INSTRUCTION:
-                        if found != last_import:
-                            last_import, last_set = found, _imported_set(words, set_names, found)
-                        context = last_set
-                        step = _jump(jumps, set_jumps[context], word) if context >= 0 else _NO_STEP
-                    else:
-                        if found and flags[words[found] & 0xFFFF] & HAS_TYPE:  # a switch's selector
-                            found = _definition(offsets, scratch, first_row, words[found + 1])
-                        context = _number_format(words, found)
-                        cursor += number_words(context, flags[opcode], stop - cursor + 1) - 1
-
-            complete = cursor == stop and steps[step, OPTIONAL] != 0
-            while depth > 0:
-                depth -= 1
-                complete &= steps[stack[depth], OPTIONAL] != 0
-            if not complete:
-                fault = fault or MISSING_OPERAND
-                break
-            has_result = (flags[opcode] & HAS_RESULT) >> 1
-            result = words[at + (flags[opcode] & HAS_TYPE) + has_result]
-            if result == 0:
-                fault = RESULT_ID_ZERO
-                break
-            contexts[row], result_ids[row] = context, result * has_result
-
-            if flags[opcode] & DELIMITS:
-                if flags[opcode] & ENDS_BLOCK:
-                    block = 0
-                elif opcode == _FUNCTION:
-                    if function:
-                        fault, at = OPEN_FUNCTION, function
-                        break
-                    function = at
-                elif block and not _may_end_block(opcodes, flags, row - 1):
-                    fault, at = OPEN_BLOCK, block
-                    break
-                elif opcode == _FUNCTION_END:
-                    function = block = 0
-                elif function:
-                    block = at
-            at = stop
-            row += 1
-
-        if fault == SOUND and function:
-            fault, at = OPEN_FUNCTION, function
-        outcomes[module, FAULT], outcomes[module, PLACE] = fault, at - base
-        if fault == SOUND:
-            base = at
-        else:
-            _forget_ids(ids, result_ids, first_row, entered)
-            row, operand = first_row, first_operand
-        outcomes[module, WORD_END] = base
-        outcomes[module, INSTRUCTION_END], outcomes[module, OPERAND_END] = row, operand
-    operand_starts[row] = operand
-
-
-@subkernel
-def _take_shortcuts(
     words: Words,
+    framing: Framing,
     tables: Tables,
+    scratch: Scratch,
     out: Columns,
-    result_ids: Words,
-    start: Any,
-    row: Any,
-    operand: Any,
-) -> Any:
-    """Decode the run of simple, sound instructions at `start`, as most are, in one tight loop."""
-    shortcuts, opening_starts, openings, flags = tables[0], tables[1], tables[2], tables[3]
-    offsets, opcodes, contexts, operand_starts, roles, _ = out
-    # Indices of 32 unsigned bits spare every access the test for counting from the end.
-    at, next_row, next_operand = np.uint32(start), np.uint32(row), np.uint32(operand)
-    while at < len(words):
-        opcode, size = words[at] & 0xFFFF, np.int64(words[at]) >> 16
-        stop, count = at + size, size - 1
-        if stop > len(words):
-            break
-        if not shortcuts[opcode] >> min(size, SHORTCUT_BITS - 1) & 1:
-            count = np.int64(shortcuts[opcode]) >> SHORTCUT_BITS
-            if count == 0:
-                break
-            last = np.uint32(at + count)
-            while last < stop and not has_zero_byte(words[last]):
-                last = np.uint32(last + 1)
-            if last != stop - 1:
-                break
-        has_result = (flags[opcode] & HAS_RESULT) >> 1
-        result = words[at + (flags[opcode] & HAS_TYPE) + has_result]
-        if result == 0:
-            break
-        offsets[next_row], opcodes[next_row], operand_starts[next_row] = at, opcode, next_operand
-        contexts[next_row], result_ids[next_row] = 0, result * has_result
-        copy_lanes(roles, next_operand, openings, opening_starts[opcode] + 1)
-        at, next_row = np.uint32(stop), np.uint32(next_row + 1)
-        next_operand = np.uint32(next_operand + count)
-    return np.int64(at), np.int64(next_row), np.int64(next_operand)
+    outcomes: Outcomes,
+) -> None:
+    """Decode each module, and move those without a fault together at the front of `words`."""
+    base = first = np.uint32(0)
+    out.operand_starts[0] = 0
+    for module in range(len(framing.ends)):
+        start, stop = framing.word_starts[module], framing.ends[module]
+        found = framing.instruction_starts[module]
+        end = np.uint32(first + framing.instruction_starts[module + 1] - found)
+        if base != start:
+            for index in range(np.int64(stop) - start):
+                words[base + index] = words[start + index]
+        add(framing.offsets[found : found + end - first], base - start, out.offsets[first:end])
+
+        # Each check stops where the one before it failed, so the module's first fault is reported.
+        fault, at = NO_FAULT, np.int64(base) + stop - start
+        if not _all_zero(words, stop, framing.word_starts[module + 1]):
+            fault = PAST_THE_END if words[stop] >> 16 else ZERO_WORD_COUNT
+        operand_fault, checked = _read_operands(words, tables, scratch, out, first, end)
+        if operand_fault != NO_FAULT:
+            fault, at = operand_fault, np.int64(out.offsets[checked])
+        scope_fault, row = _check_scopes(out.opcodes, tables.flags, first, checked, fault)
+        if scope_fault != NO_FAULT:
+            fault, at = scope_fault, np.int64(out.offsets[row])
+
+        outcomes.faults[module], outcomes.fault_offsets[module] = fault, at - base
+        if fault == NO_FAULT:
+            base, first = np.uint32(at), end
+        else:
+            _forget_ids(scratch.ids, scratch.result_ids, first, checked)
+        outcomes.word_ends[module], outcomes.instruction_ends[module] = base, first
 
 
 @subkernel
-def _bit_length(word: Any) -> int:
+def _read_operands(
+    words: Words, tables: Tables, scratch: Scratch, out: Columns, first: Index, end: Index
+) -> tuple[int, Index]:
+    """Fill the columns for one module's rows. Gives a fault and its row, or else `end`."""
+    prefix_lengths, prefix_steps, flags, steps, jumps, set_jumps, set_names = tables
+    offsets, opcodes, contexts, operand_starts, roles = out
+    result_ids, ids, stack = scratch
+    assert len(flags) == len(prefix_lengths) == len(prefix_steps) == 1 << 16
+    assert prefix_steps.shape[1] == MAX_PREFIX + 1 and steps.shape[1] == 4
+    assert len(offsets) == len(opcodes) == len(contexts) == len(result_ids)
+    operand, entered = operand_starts[first], first
+    last_import, last_set = 0, -1
+    for row in range(first, end):
+        at = offsets[row]
+        opcode, size = words[at] & 0xFFFF, np.int64(words[at]) >> 16
+        stop, flag = at + size, flags[opcode]
+
+        # The prefix is all of most instructions, and its roles are copied in one go.
+        taken = np.uint32(min(size - 1, prefix_lengths[opcode]))
+        copy_lanes(roles, operand, prefix_steps, opcode * (MAX_PREFIX + 1))
+        step = np.uint32(prefix_steps[opcode, taken])
+        operand, cursor = np.uint32(operand + taken), np.uint32(at + 1 + taken)
+
+        depth = context = 0
+        while cursor < stop:
+            role = roles[operand] = step
+            action, step, word = steps[role, ACTION], steps[role, FOLLOWING], words[cursor]
+            length = 1
+            if action == STRING:
+                length = string_length(words, cursor, stop)
+                if cursor + length > stop:
+                    return UNTERMINATED_STRING, np.uint32(row)
+            elif action == ENUMERANT:
+                stack[depth] = step
+                depth += step != 0
+                step = _jump(jumps, steps[role, JUMPS], word)
+            elif action == MASK:
+                for bit in range(_bit_length(word) - 1, -1, -1):
+                    if word >> bit & 1:  # the lowest bit's parameters come first
+                        stack[depth] = step
+                        depth += step != 0
+                        step = _jump(jumps, steps[role, JUMPS], np.uint32(bit))
+            elif action == EMBEDDED_OPCODE:
+                step = _jump(jumps, steps[role, JUMPS], word)
+            elif action != WORD:
+                # Few instructions need a definition, so ids are entered only upon a miss.
+                wanted = words[at + 1 if action == NUMBER else cursor - 1]
+                if ids[id_slot(ids, result_ids, first, wanted)] <= first:
+                    enter_ids(ids, result_ids, first, entered, np.uint32(row))
+                    entered = np.uint32(row)
+                found = _definition(offsets, scratch, first, wanted)
+                if action == EXT_INSTRUCTION:
+                    if found != last_import:
+                        last_import, last_set = found, _imported_set(words, set_names, found)
+                    context = last_set
+                    step = _jump(jumps, set_jumps[context], word) if context >= 0 else _NO_STEP
+                else:
+                    if found and flags[words[found] & 0xFFFF] & HAS_TYPE:  # a switch's selector
+                        found = _definition(offsets, scratch, first, words[found + 1])
+                    context = _number_format(words, found)
+                    length = number_words(context, flag, stop - cursor)
+            operand, cursor = np.uint32(operand + 1), np.uint32(cursor + length)
+            if step == 0 and depth > 0:
+                depth -= 1
+                step = stack[depth]
+
+        complete = cursor == stop and steps[step, OPTIONAL] != 0
+        while depth > 0:
+            depth -= 1
+            complete &= steps[stack[depth], OPTIONAL] != 0
+        if not complete:
+            return MISSING_OPERAND, np.uint32(row)
+        result = result_id(words, at, flag)
+        if (result == 0) & (flag & HAS_RESULT != 0):
+            return RESULT_ID_ZERO, np.uint32(row)
+        opcodes[row], contexts[row], result_ids[row] = opcode, context, result
+        operand_starts[row + 1] = operand
+    return NO_FAULT, end
+
+
+@subkernel
+def _check_scopes(
+    opcodes: NDArray[np.uint16], flags: NDArray[np.uint8], first: Index, end: Index, fault: int
+) -> tuple[int, int]:
+    """The fault and the row of a function or block that these rows leave open.
+
+    If another `fault` cut the rows short, the last function may yet be closed after them.
+    """
+    assert len(flags) == 1 << 16 and end <= len(opcodes)
+    function = block = -1
+    for row in range(first, end):
+        opcode = opcodes[row]
+        if flags[opcode] & DELIMITS:
+            if flags[opcode] & ENDS_BLOCK:
+                block = -1
+            elif opcode == _FUNCTION:
+                if function >= 0:
+                    return OPEN_FUNCTION, function
+                function = np.int64(row)
+            elif block >= 0 and not _may_end_block(opcodes, flags, np.int64(row) - 1):
+                return OPEN_BLOCK, block
+            elif opcode == _FUNCTION_END:
+                function = block = -1
+            elif function >= 0:
+                block = np.int64(row)
+    return OPEN_FUNCTION if function >= 0 and fault == NO_FAULT else NO_FAULT, function
+
+
+@subkernel
+def result_id(words: Words, at: Index, flag: Index) -> Index:
+    """Of the instruction at this offset, or 0. It multiplies, as a branch would be mispredicted."""
+    has_result = (flag & HAS_RESULT) >> 1
+    return np.uint32(words[at + (flag & HAS_TYPE) + has_result] * has_result)
+
+
+@subkernel
+def string_length(words: Words, start: Index, stop: Index) -> int:
+    """The words of the string at `start`. They reach past `stop` if it has not ended by then."""
+    last = np.uint32(start)
+    while last < stop and not has_zero_byte(words[last]):
+        last = np.uint32(last + 1)
+    return np.int64(last) - np.int64(start) + 1
+
+
+@subkernel
+def _bit_length(word: Index) -> int:
     length = 0
     while word >> length:
         length += 1
@@ -261,39 +297,40 @@ def _bit_length(word: Any) -> int:
 
 
 @subkernel
-def has_zero_byte(word: Any) -> Any:
+def has_zero_byte(word: Index) -> bool:
     return (word - 0x01010101) & ~np.int64(word) & 0x80808080 != 0
 
 
 @subkernel
-def number_words(number_format: Any, flags: Any, left: Any) -> Any:
+def number_words(number_format: Index, flags: Index, left: Index) -> Index:
     """With no known format, a constant takes all words that are left, and a case takes one."""
     if number_format:
         return ((number_format & 0xFFFF) + 31) >> 5
-    return 1 if flags & ENDS_BLOCK else left
+    return 1 if flags & ENDS_BLOCK else np.int64(left)
 
 
 @subkernel
-def _all_zero(words: Words, start: Any, end: Any) -> Any:
-    while start < end and words[start] == 0:
-        start += 1
-    return start == end
+def _all_zero(words: Words, start: Index, end: Index) -> bool:
+    at = np.int64(start)
+    while at < end and words[at] == 0:
+        at += 1
+    return at == end
 
 
 @subkernel
-def _jump(jumps: Words, table: Any, value: Any) -> Any:
+def _jump(jumps: Words, table: Index, value: Index) -> Index:
     return jumps[table + 2 + value if value < jumps[table] else table + 1]
 
 
 @subkernel
-def _may_end_block(opcodes: NDArray[np.uint16], flags: NDArray[np.uint8], row: Any) -> Any:
+def _may_end_block(opcodes: NDArray[np.uint16], flags: NDArray[np.uint8], row: Index) -> bool:
     while opcodes[row] == _LINE or opcodes[row] == _NO_LINE:
         row -= 1
     return flags[opcodes[row]] & MAY_END_BLOCK != 0
 
 
 @subkernel
-def _definition(offsets: Indices, scratch: Any, first_row: Any, wanted: Any) -> Any:
+def _definition(offsets: Indices, scratch: Scratch, first_row: Index, wanted: Index) -> Index:
     """The offset at which an id was defined; 0, which is in a header, if it was not."""
     result_ids, ids, _ = scratch
     entry = ids[id_slot(ids, result_ids, first_row, wanted)]
@@ -301,16 +338,16 @@ def _definition(offsets: Indices, scratch: Any, first_row: Any, wanted: Any) -> 
 
 
 @subkernel
-def _forget_ids(ids: IdTable, result_ids: Words, first_row: Any, entered: Any) -> None:
+def _forget_ids(ids: IdTable, result_ids: Words, first_row: Index, end: Index) -> None:
     """Last in, first out, so that each id is still found where it was put."""
-    for row in range(entered - 1, first_row - 1, -1):
+    for row in range(np.int64(end) - 1, np.int64(first_row) - 1, -1):
         slot = id_slot(ids, result_ids, first_row, result_ids[row])
         if ids[slot] == row + 1:
             ids[slot] = 0
 
 
 @subkernel
-def _number_format(words: Words, at: Any) -> Any:
+def _number_format(words: Words, at: Index) -> Index:
     """The format of the type declared at this offset; 0 if it is not a number type."""
     opcode = words[at] & 0xFFFF
     if (
@@ -327,7 +364,7 @@ def _number_format(words: Words, at: Any) -> Any:
 
 
 @subkernel
-def _imported_set(words: Words, names: NDArray[np.uint8], at: Any) -> int:
+def _imported_set(words: Words, names: NDArray[np.uint8], at: Index) -> int:
     """The index of the set imported at this offset, as `Grammar.find_set` picks it; or -1."""
     if at == 0 or words[at] & 0xFFFF != _IMPORT:
         return -1

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,44 +45,33 @@ def decode(
             errors[index], native[index] = error, b""
 
     tried = np.delete(np.arange(len(names)), list(errors))
-    words, out = _run_decoder(native, sizes[tried] // 4, headers)
-    faults, places = out.outcomes[:, decoder.FAULT], out.outcomes[:, decoder.PLACE]
-    sound = faults == decoder.SOUND
-    for turn in np.flatnonzero(~sound).tolist():
-        index, place = int(tried[turn]), int(places[turn])
+    words, out, outcomes = _run_decoder(native, sizes[tried] // 4, headers)
+    decoded = outcomes.faults == decoder.NO_FAULT
+    for turn in np.flatnonzero(~decoded).tolist():
+        index, offset = int(tried[turn]), int(outcomes.fault_offsets[turn])
         module = np.frombuffer(native[index], np.uint32)
-        cause = _explain(int(faults[turn]), place, module, grammar_at(headers))
-        errors[index] = SpirvError(cause, source=names[index], offset=place)
+        cause = _explain(int(outcomes.faults[turn]), offset, module, grammar_at(headers))
+        errors[index] = SpirvError(cause, source=names[index], offset=offset)
 
-    kept = tried[sound]
-    ends = np.zeros((3, len(kept) + 1), np.int32)
-    ends[:, 1:] = out.outcomes[sound, decoder.WORD_END :].T
-    word_count, row_count, operand_count = ends[:, -1]
-    lengths = [row_count] * 3 + [row_count + 1, operand_count]
-    offsets, opcodes, contexts, operand_starts, roles = _fitted(out[:-1], lengths)
+    kept = tried[decoded]
+    word_starts = np.append(np.int32(0), outcomes.word_ends[decoded])
+    instruction_starts = np.append(np.int32(0), outcomes.instruction_ends[decoded])
+    rows = instruction_starts[-1]
     batch = Batch(
         headers,
-        words[:word_count],
+        words[: word_starts[-1]],
         [names[index] for index in kept.tolist()] if errors else list(names),
-        ends[0],
-        ends[1],
+        word_starts,
+        instruction_starts,
         swapped[kept],
-        sizes[kept] - 4 * places[sound],
-        offsets,
-        opcodes,
-        contexts,
-        operand_starts,
-        roles,
+        sizes[kept] - 4 * np.diff(word_starts),
+        out.offsets[:rows].view(np.int32),
+        out.opcodes[:rows],
+        out.contexts[:rows],
+        out.operand_starts[: rows + 1].view(np.int32),
+        out.roles[: out.operand_starts[rows]],
     )
     return batch, dict(sorted(errors.items()))
-
-
-def _fitted(columns: Sequence[NDArray[Any]], lengths: Sequence[int]) -> list[NDArray[Any]]:
-    """Copies, so that the room made for the worst case can be used again."""
-    copies = pooled_columns(map(int, lengths), [column.dtype for column in columns])
-    for copy, column in zip(copies, columns, strict=True):
-        copy[:] = column[: len(copy)]
-    return copies
 
 
 def _native_words(name: str, data: bytes) -> bytes:
@@ -107,25 +95,39 @@ def _native_words(name: str, data: bytes) -> bytes:
 
 def _run_decoder(
     binaries: list[bytes], lengths: NDArray[np.int64], headers: str | None
-) -> tuple[Words, decoder.Columns]:
-    starts = np.zeros(len(lengths) + 1, np.uint32)
-    starts[1:] = np.cumsum(lengths)
-    total = int(starts[-1])
+) -> tuple[Words, decoder.Columns, decoder.Outcomes]:
+    count, total = len(lengths), int(lengths.sum())
     words = pooled_empty(total, np.uint32)
     target, end = words.view(np.uint8).data, 0
     for data in binaries:
         start, end = end, end + len(data)
         target[start:end] = data
 
+    framing = decoder.Framing(
+        word_starts=np.append(0, np.cumsum(lengths)).astype(np.uint32),
+        instruction_starts=np.zeros(count + 1, np.uint32),
+        ends=np.empty(count, np.uint32),
+        offsets=pooled_empty(total, np.uint32),
+    )
+    decoder.find_instructions(words, framing)
+
+    rows = int(framing.instruction_starts[-1])
+    out = decoder.Columns._make(
+        pooled_columns(
+            (rows, rows, rows, rows + 1, total - rows),  # An operand takes a word at least.
+            (np.uint32, np.uint16, np.int32, np.uint32, np.uint16),
+        )
+    )
+    scratch = decoder.Scratch(
+        result_ids=pooled_empty(rows, np.uint32),
+        ids=new_id_table(int(np.diff(framing.instruction_starts).max(initial=0))),
+        stack=np.empty(decoder.STACK_DEPTH, np.uint32),
+    )
+    outcomes = decoder.Outcomes(*np.empty((4, count), np.int32))
     machine = machine_at(headers)
     tables = decoder.Tables._make(getattr(machine, name) for name in decoder.Tables._fields)
-    types = (np.int32, np.uint16, np.int32, np.int32, np.uint16)
-    columns = [pooled_empty(total + 1, dtype) for dtype in types]
-    out = decoder.Columns._make([*columns, np.empty((len(lengths), 5), np.int64)])
-    ids = new_id_table(int(lengths.max(initial=0)) // 2)
-    scratch = pooled_empty(total, np.uint32), ids, np.empty(decoder.STACK_DEPTH, np.uint32)
-    decoder.decode_modules(words, starts, tables, out, scratch)
-    return words, out
+    decoder.decode_modules(words, framing, tables, scratch, out, outcomes)
+    return words, out, outcomes
 
 
 def _explain(fault: int, place: int, words: Words, grammar: Grammar) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import compress
 from operator import call
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,20 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from spvnb.binary import columns
-from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.interning import intern, spell
-from spvnb.binary.lanes import LANES, copy_lanes, ramp_lanes
+from spvnb.binary.batch import Batch
+from spvnb.binary.columns import Instructions, Sizing, operand_size
+from spvnb.binary.interning import LITERAL, Interner, Records, spell
+from spvnb.binary.lanes import LANES, add, copy_lanes, differences, ramp_lanes
 from spvnb.binary.series import from_codes
-from spvnb.grammar.machine import OPTIONAL
-from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned
+from spvnb.support.arrays import Indices, Mask, Words, pooled_empty, unsigned
 from spvnb.support.kernels import kernel
 from spvnb.support.parallel import map_threads
 
-Codes = NDArray[Any]
+Codes = NDArray[np.signedinteger[Any]]
+Result = TypeVar("Result")
+MAX_OPERANDS = 0xFFFE
+_CACHED_LITERALS = 1 << 14
+"""So few that the list of them is still in the processor's cache when the interner reads it."""
 
 
 class _Naming(NamedTuple):
@@ -85,133 +89,140 @@ def _fill_runs(values: NDArray[np.int64], starts: Words, out: NDArray[Any]) -> N
             ramp_lanes(out, at, values[run], 0)
 
 
+class _InstructionColumns(NamedTuple):
+    position: Indices
+    offset: Indices
+    opcode: Codes
+    opclass: Codes
+    word_count: Indices
+    num_operands: Codes
+
+
 def instructions_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     grammar = batches[0].grammar
     module = _ModuleColumn(batches, [batch.instruction_starts for batch in batches])
-    present = [_present_opcodes(batch) for batch in batches]
+    present = map_threads(lambda batch: columns.present(batch.opcodes), batches)
     opcodes, classes = _naming(present, grammar.opcode_name), _naming(present, grammar.opclass)
     total = module.stretches[-1].stop
-    opcode, opclass = pooled_empty(total, opcodes.codes.dtype), pooled_empty(total, np.int8)
-    counts = [
-        *(pooled_empty(total, np.int32) for _ in range(3)),
-        pooled_empty(total, _slot_type(batches)),
-    ]
-    ids = [
-        (pooled_empty(total, np.uint32), pooled_empty(total, np.bool_))
-        for _ in columns.Scopes._fields
-    ]
+    dtypes = np.int32, np.int32, opcodes.codes.dtype, np.int8, np.int32, _slot_type(batches)
+    own = _InstructionColumns._make(pooled_empty(total, dtype) for dtype in dtypes)
+    ids = columns.Scopes._make(pooled_empty(total, np.uint32) for _ in columns.Scopes._fields)
+    nulls = [pooled_empty(total, np.bool_) for _ in ids]
 
     def fill(index: int) -> None:
         batch, here = batches[index], module.stretches[index]
         module.fill(index)
-        offsets, scopes = unsigned(batch.offsets), columns.Scopes._make(id_[here] for id_, _ in ids)
-        columns.fill_scopes(batch.words, offsets, batch.machine.flags, scopes)
-        for values, absent in ids:
-            np.equal(values[here], 0, out=absent[here])
-        position, offset, word_count, num_operands = (column[here] for column in counts)
-        np.subtract(batch.offsets[1:], batch.offsets[:-1], out=word_count[:-1])
-        np.subtract(
-            batch.operand_starts[1:], batch.operand_starts[:-1], out=num_operands, casting="unsafe"
-        )
         _fill_instructions(
-            (batch.words, unsigned(batch.instruction_starts), batch.word_starts),
-            (offsets, batch.opcodes, opcodes.codes, classes.codes),
-            (opcode[here], opclass[here], position, offset, word_count),
+            batch.instructions,
+            unsigned(batch.instruction_starts),
+            batch.word_starts,
+            batch.opcodes,
+            opcodes.codes,
+            classes.codes,
+            _InstructionColumns._make(column[here] for column in own),
         )
-        np.subtract(batch.offsets, offset, out=offset)
+        scopes = columns.Scopes._make(column[here] for column in ids)
+        columns.fill_scopes(batch.words, unsigned(batch.offsets), batch.machine.flags, scopes)
+        for values, is_null in zip(scopes, nulls, strict=True):
+            np.equal(values, 0, out=is_null[here])
 
     map_threads(fill, range(len(batches)))
     table = {
         "module": module.finish(),
-        "position": counts[0],
-        "offset": counts[1],
-        "opcode": from_codes(opcode, opcodes.categories),
-        "opclass": from_codes(opclass, classes.categories),
-        "word_count": counts[2],
-        "num_operands": counts[3],
+        **own._asdict(),
+        "opcode": from_codes(own.opcode, opcodes.categories),
+        "opclass": from_codes(own.opclass, classes.categories),
+        **dict(zip(ids._fields, map(pd.arrays.IntegerArray, ids, nulls), strict=True)),
     }
-    for name, (values, absent) in zip(columns.Scopes._fields, ids, strict=True):
-        table[name] = pd.arrays.IntegerArray(values, absent)
     return pd.DataFrame(table, copy=False)
-
-
-@per_batch
-def _present_opcodes(batch: Batch) -> NDArray[np.intp]:
-    return columns.present(batch.opcodes)
 
 
 @kernel
 def _fill_instructions(
-    modules: tuple[Any, ...], rows: tuple[Any, ...], out: tuple[Any, ...]
+    rows: Instructions,
+    instruction_starts: Words,
+    word_starts: Indices,
+    opcodes: NDArray[np.uint16],
+    opcode_codes: Codes,
+    class_codes: Codes,
+    out: _InstructionColumns,
 ) -> None:
-    """Leaves in `offset` where each module starts, and mends the word count that ends it."""
-    words, instruction_starts, word_starts = modules
-    offsets, opcodes, opcode_codes, class_codes = rows
-    opcode, opclass, position, offset, word_count = out
+    assert len(opcode_codes) == len(class_codes) == 1 << 16
+    assert len(opcodes) == len(out.opcode) == len(out.opclass)
     for row in range(len(opcodes)):
-        opcode[row], opclass[row] = opcode_codes[opcodes[row]], class_codes[opcodes[row]]
+        opcode = opcodes[row]
+        out.opcode[row], out.opclass[row] = opcode_codes[opcode], class_codes[opcode]
+    differences(rows.operand_starts, out.num_operands)
     for module in range(len(word_starts) - 1):
         first, end = np.int64(instruction_starts[module]), np.int64(instruction_starts[module + 1])
-        for row in range(first, end, LANES):
-            ramp_lanes(position, row, row - first, 1)
-            ramp_lanes(offset, row, word_starts[module], 0)
-        if end > first:
-            word_count[end - 1] = words[offsets[end - 1]] >> 16
+        if first < end:
+            add(rows.offsets[first:end], -word_starts[module], out.offset[first:end])
+            differences(rows.offsets[first:end], out.word_count[first : end - 1])
+            out.word_count[end - 1] = word_starts[module + 1] - rows.offsets[end - 1]
+            for row in range(first, end, LANES):
+                ramp_lanes(out.position, row, row - first, 1)
+
+
+class _Survey(NamedTuple):
+    """What must be known of every batch before the categorical columns can be numbered."""
+
+    opcodes: NDArray[np.intp]
+    """The distinct opcodes that have operands."""
+    roles: NDArray[np.intp]
+    """The distinct roles."""
+    text_places: Indices
+    """For each code of the batch's literals, where its text is in `texts`."""
+    texts: pa.Array
+
+
+class _Values(NamedTuple):
+    """The columns that are read from the operands' words."""
+
+    word: Words
+    num_words: Indices
+    text: Indices
+    """Codes, with -1 for an id. Each batch has its own, until `_fill_labels` renumbers them."""
 
 
 def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     grammar, machine = batches[0].grammar, batches[0].machine
     module = _ModuleColumn(batches, [b.operand_starts[b.instruction_starts] for b in batches])
-    total = module.stretches[-1].stop
-    present_opcodes, roles = zip(*map_threads(_present_in_operands, batches), strict=True)
-    opcodes = _naming(present_opcodes, grammar.opcode_name)
-    kinds = _naming(roles, machine.role_kinds.__getitem__)
-    names = _naming(roles, machine.role_names.__getitem__)
-    kind_codes = kinds.codes.astype(np.int8)
-    openings = machine.opening_starts, machine.openings
-    lookups = *openings, kind_codes[machine.openings], names.codes[machine.openings]
-    opcode, kind, name = (
-        pooled_empty(total, opcodes.codes.dtype),
-        pooled_empty(total, np.int8),
-        pooled_empty(total, np.int16),
-    )
-    position, num_words, text = (pooled_empty(total, np.int32) for _ in range(3))
-    word, slot = pooled_empty(total, np.uint32), pooled_empty(total, _slot_type(batches))
+    total, stretches, indices = module.stretches[-1].stop, module.stretches, range(len(batches))
+    values = _Values._make(pooled_empty(total, dtype) for dtype in (np.uint32, np.int32, np.int32))
 
-    def fill_values(index: int) -> tuple[Any, ...]:
-        batch, here = batches[index], module.stretches[index]
-        offsets = text[here]  # that column is not needed yet
-        out = offsets, num_words[here], word[here], kind[here], name[here]
-        _fill_values(*batch.layout_inputs, (*lookups, kind_codes, names.codes), out)
-        literals = columns.chosen(batch.roles, ~machine.is_id, np.int32)
-        interned = intern(batch, literals, offsets, num_words[here])
-        offsets.fill(0)  # now codes of this batch's texts, from 1
-        _scatter(interned.codes, unsigned(literals), offsets)
-        return spell(batch, interned)
+    def read_values(index: int) -> _Survey:
+        return _read_values(batches[index], _Values._make(c[stretches[index]] for c in values))
 
-    places, texts = zip(*map_threads(fill_values, range(len(batches))), strict=True)
-    if len(batches) > 1:  # the other columns are not touched yet, so this lowers the peak
-        pa.default_memory_pool().release_unused()
+    surveys = map_threads(read_values, indices)
+    opcodes = _naming([survey.opcodes for survey in surveys], grammar.opcode_name)
+    position, opcode = pooled_empty(total, np.int32), pooled_empty(total, opcodes.codes.dtype)
+    slot = pooled_empty(total, _slot_type(batches))
 
     def fill_places(index: int) -> None:
-        batch, here = batches[index], module.stretches[index]
+        batch, here = batches[index], stretches[index]
         module.fill(index)
         starts = unsigned(batch.instruction_starts), unsigned(batch.operand_starts)
         _fill_places(
-            *starts, batch.opcodes, opcodes.codes, (position[here], opcode[here], slot[here])
+            *starts, batch.opcodes, opcodes.codes, position[here], opcode[here], slot[here]
         )
 
-    # Merging the texts cannot be shared out, so it runs beside other work.
-    jobs: list[Callable[[], Any]] = [pa.concat_arrays(texts).dictionary_encode]
-    jobs += [partial(fill_places, index) for index in range(len(batches))]
-    merged, *_ = map_threads(call, jobs) if len(batches) > 1 else map(call, jobs)
-    merged_codes = np.split(merged.indices.to_numpy(), np.cumsum(list(map(len, texts))))
+    texts = [survey.texts for survey in surveys]
+    merged = _beside(lambda: pa.concat_arrays(texts).dictionary_encode(), fill_places, indices)
+    text_codes = np.split(merged.indices.to_numpy(), np.cumsum(list(map(len, texts))))
+    roles = [survey.roles for survey in surveys]
+    kinds = _naming(roles, machine.role_kinds.__getitem__)
+    names = _naming(roles, machine.role_names.__getitem__)
+    kind, name, text = pooled_empty(total, np.int8), pooled_empty(total, np.int16), values.text
 
-    def fill_text(index: int) -> None:
-        lookup = np.append(np.int32(-1), merged_codes[index].take(places[index]))
-        _translate(lookup, unsigned(text[module.stretches[index]]))
+    def fill_labels(index: int) -> None:
+        roles, here = batches[index].roles, stretches[index]
+        renumbering = np.append(np.int32(-1), text_codes[index].take(surveys[index].text_places))
+        _fill_labels(
+            roles, kinds.codes, names.codes, renumbering, kind[here], name[here], text[here]
+        )
 
-    map_threads(fill_text, range(len(batches)))
+    # pandas takes a while to check that the categories are distinct.
+    no_texts = _beside(lambda: from_codes(text[:0], merged.dictionary), fill_labels, indices)
     table = {
         "module": module.finish(),
         "position": position,
@@ -219,73 +230,112 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
         "slot": slot,
         "kind": from_codes(kind, kinds.categories),
         "name": from_codes(name, names.categories),
-        "word": word,
-        "num_words": num_words,
-        "text": from_codes(text, merged.dictionary),
+        "word": values.word,
+        "num_words": values.num_words,
+        "text": pd.Categorical.from_codes(text, dtype=no_texts.dtype, validate=False),
     }
     return pd.DataFrame(table, copy=False)
 
 
-def _present_in_operands(batch: Batch) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The opcodes and the roles that operands have. Few opcodes can do without operands."""
-    machine, present = batch.machine, _present_opcodes(batch)
-    first_steps = machine.openings[machine.opening_starts[present] + 1]
-    doubtful = present[machine.steps[first_steps, OPTIONAL] != 0]
-    is_doubtful = np.zeros(1 << 16, np.bool_)
-    is_doubtful[doubtful] = True
-    rows = columns.chosen(batch.opcodes, is_doubtful)  # `rows_of` would keep an index in memory
-    rows = rows[batch.operand_starts[rows + 1] > batch.operand_starts[rows]]
-    certain = np.setdiff1d(present, doubtful, assume_unique=True)
-    return np.concatenate([certain, batch.opcodes[rows]]), columns.present(batch.roles)
+def _beside(job: Callable[[], Result], fill: Callable[[int], None], indices: range) -> Result:
+    """The result of a job that cannot be shared out, while other threads fill each batch."""
+    jobs: list[Callable[[], Any]] = [job, *(partial(fill, index) for index in indices)]
+    results = map_threads(call, jobs) if len(indices) > 1 else list(map(call, jobs))
+    return cast(Result, results[0])
+
+
+def _read_values(batch: Batch, out: _Values) -> _Survey:
+    interner, has_operands = Interner(batch, len(batch.roles)), np.zeros(1 << 16, np.bool_)
+    rows, sizing, is_id = batch.instructions, batch.sizing, batch.machine.is_id
+    literals = pooled_empty(min(len(batch.roles), _CACHED_LITERALS + MAX_OPERANDS), LITERAL)
+    row = 0
+    while row < len(batch.opcodes):
+        row, found = _fill_values(rows, sizing, is_id, row, out, has_operands, literals)
+        interner.number(literals[:found], out.text)
+    present = np.flatnonzero(has_operands), columns.present(batch.roles)
+    return _Survey(*present, *spell(batch, interner.distinct))
+
+
+@kernel
+def _fill_values(
+    rows: Instructions,
+    sizing: Sizing,
+    is_id: Mask,
+    first_row: int,
+    out: _Values,
+    has_operands: Mask,
+    literals: Records,
+) -> tuple[int, int]:
+    """Fill rows and list their literals, until those are many. Gives the next row and their count.
+
+    The literals' `text` is left to the interner. `has_operands` is by opcode.
+    """
+    assert len(out.word) == len(out.num_words) == len(out.text) == len(rows.roles)
+    assert len(has_operands) == len(sizing.leading_ids) == 1 << 16
+    found = np.uint32(0)
+    for row in range(np.uint32(first_row), np.uint32(len(rows.offsets))):
+        at, first, end = rows.offsets[row], rows.operand_starts[row], rows.operand_starts[row + 1]
+        if first == end:
+            continue
+        opcode = rows.words[at] & 0xFFFF
+        has_operands[opcode] = True
+        copy_lanes(out.word, first, rows.words, at + 1)
+        ramp_lanes(out.num_words, first, 1, 0)
+        ramp_lanes(out.text, first, -1, 0)
+
+        # Those three are right for the ids that an instruction starts with, often all it has.
+        ids = sizing.leading_ids[opcode]
+        at = np.uint32(at + 1 + ids)
+        for operand in range(np.uint32(first + ids), end):
+            size, role = operand_size(rows, sizing, row, operand, at), rows.roles[operand]
+            out.word[operand], out.num_words[operand], out.text[operand] = rows.words[at], size, -1
+            literal = literals[found]
+            literal["offset"], literal["size"], literal["role"] = at, size, role
+            literal["context"], literal["place"] = rows.contexts[row], operand
+            found, at = np.uint32(found + (not is_id[role])), np.uint32(at + size)
+        if found >= _CACHED_LITERALS:
+            return np.int64(row) + 1, int(found)
+    return len(rows.offsets), int(found)
 
 
 @kernel
 def _fill_places(
-    instruction_starts: Words, starts: Words, opcodes: Any, codes: Codes, out: tuple[Any, ...]
+    instruction_starts: Words,
+    operand_starts: Words,
+    opcodes: NDArray[np.uint16],
+    opcode_codes: Codes,
+    position: Indices,
+    opcode: Codes,
+    slot: Codes,
 ) -> None:
-    position, opcode, slot = out
+    assert len(position) == len(opcode) == len(slot) and len(opcode_codes) == 1 << 16
     for module in range(len(instruction_starts) - 1):
         first = instruction_starts[module]
         for row in range(first, instruction_starts[module + 1]):
-            at = np.int64(starts[row])
-            while True:
-                ramp_lanes(position, at, row - first, 0)
-                ramp_lanes(opcode, at, codes[opcodes[row]], 0)
-                ramp_lanes(slot, at, at - starts[row], 1)
-                at += LANES
-                if at >= starts[row + 1]:
-                    break
+            start, end = operand_starts[row], operand_starts[row + 1]
+            code = opcode_codes[opcodes[row]]
+            ramp_lanes(position, start, row - first, 0)
+            ramp_lanes(opcode, start, code, 0)
+            ramp_lanes(slot, start, 0, 1)
+            for operand in range(np.uint32(start + LANES), end):
+                position[operand], opcode[operand] = row - first, code
+                slot[operand] = operand - start
 
 
 @kernel
-def _fill_values(rows: Any, grammar: Any, lookups: tuple[Any, ...], out: tuple[Any, ...]) -> None:
-    words, row_offsets, operand_starts, _, roles = rows
-    opening_starts, openings, opening_kinds, opening_names, kinds, names = lookups
-    offsets, sizes, word, kind, name = out
-    for row in range(len(row_offsets)):
-        at, first, end = row_offsets[row], operand_starts[row], operand_starts[row + 1]
-        opening, count = opening_starts[words[at] & 0xFFFF], np.int64(end) - first
-        if 0 < count <= min(openings[opening] + 1, LANES):  # only the last operand can be long
-            ramp_lanes(offsets, first, at + 1, 1)
-            ramp_lanes(sizes, first, 1, 0)
-            copy_lanes(word, first, words, at + 1)
-            copy_lanes(kind, first, opening_kinds, opening + 1)
-            copy_lanes(name, first, opening_names, opening + 1)
-            sizes[np.uint32(end - 1)] = (words[at] >> 16) - count
-        elif count:
-            columns.lay_out_row(rows, grammar, row, offsets, sizes)
-            for operand in range(np.int64(first), np.int64(end)):
-                word[operand] = words[np.uint32(offsets[operand])]
-                kind[operand], name[operand] = kinds[roles[operand]], names[roles[operand]]
-
-
-@kernel
-def _scatter(codes: Indices, places: Words, out: Indices) -> None:
-    for index in range(len(places)):
-        out[places[index]] = codes[index] + 1
-
-
-@kernel
-def _translate(lookup: Indices, codes: Words) -> None:
-    for index in range(len(codes)):
-        codes[index] = lookup[codes[index]]
+def _fill_labels(
+    roles: NDArray[np.uint16],
+    kind_codes: Codes,
+    name_codes: Codes,
+    renumbering: Indices,
+    kind: Codes,
+    name: Codes,
+    text: Indices,
+) -> None:
+    """`renumbering` has the new code of each text, after that of null."""
+    assert len(roles) == len(kind) == len(name) == len(text)
+    assert len(kind_codes) == len(name_codes) == 1 << 16
+    for operand in range(len(roles)):
+        role = roles[operand]
+        kind[operand], name[operand] = kind_codes[role], name_codes[role]
+        text[operand] = renumbering[np.uint32(text[operand] + 1)]

@@ -1,8 +1,8 @@
 """Telling apart the operands that are not ids, so that each distinct one is spelt only once."""
 
 from functools import lru_cache
-from itertools import count, repeat
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +10,23 @@ from numpy.typing import NDArray
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
-from spvnb.binary.distinct import Keys, distinct
 from spvnb.binary.literals import TEXT, decode_texts, numbers_in, strings_in
 from spvnb.grammar import Grammar
-from spvnb.grammar.machine import ACTION, IS_LONG, NEEDS_CONTEXT, NUMBER, STRING
-from spvnb.support.arrays import Indices, Rows, Words, pooled_empty, unsigned
-from spvnb.support.kernels import kernel
+from spvnb.grammar.machine import ACTION, NEEDS_CONTEXT, NUMBER, STRING
+from spvnb.support.arrays import Indices, Rows, Words, indices, pooled_columns, pooled_empty
+from spvnb.support.kernels import Index, kernel, subkernel
 
 _ODD = -0x61C8864680B583EB
+
+
+LITERAL = np.dtype(
+    [("offset", "u4"), ("size", "u2"), ("role", "u2"), ("context", "i4"), ("place", "u4")],
+    align=True,
+)
+"""An operand that is not an id. `place` is the index at which its code is wanted."""
+_ENTRY = np.dtype([("head", "i8"), ("shape", "i8"), ("literal", LITERAL)], align=True)
+"""A distinct literal: its first two words; its kind, size and context; and where it first was."""
+Records = NDArray[np.void]
 
 
 class Interned(NamedTuple):
@@ -32,87 +41,126 @@ class Interned(NamedTuple):
     contexts: Indices
 
 
+class Interner:
+    """Numbers the distinct literals of one batch as they first appear, over several calls."""
+
+    def __init__(self, batch: Batch, expected: int) -> None:
+        self._words, self._tags = batch.words, batch.machine.role_tags
+        self._count = 0
+        self._allocate(1 << min(expected, 1 << 13).bit_length())
+
+    @property
+    def distinct(self) -> Records:
+        """The first `LITERAL` that had each code."""
+        return self._entries["literal"][: self._count]
+
+    def number(self, literals: Records, codes: Indices) -> None:
+        """Write the code of each `LITERAL` at its place in `codes`."""
+        while len(literals := literals[self._number_until_full(literals, codes) :]):
+            # A small table stays in the cache, so it grows only when it must.
+            known = self.distinct.copy()
+            self._allocate(4 * self._count)
+            self._count = 0
+            self._number_until_full(known, codes)
+
+    def _allocate(self, capacity: int) -> None:
+        self._slots, self._entries = pooled_columns((2 * capacity, capacity), (np.uint32, _ENTRY))
+        self._slots.fill(0)
+
+    def _number_until_full(self, literals: Records, codes: Indices) -> int:
+        done, self._count = _number(
+            self._words, literals, self._tags, self._slots, self._entries, self._count, codes
+        )
+        return done
+
+
 def literal_texts(batch: Batch, operands: Rows) -> tuple[Indices, pa.Array]:
-    """For these operands, which are in order and not ids: codes into texts, which may repeat."""
-    interned = intern(batch, operands.astype(np.int32), *batch.operand_layout)
-    places, texts = spell(batch, interned)
-    return places.take(interned.codes), texts
+    """For these operands, which are not ids: codes into texts, which may repeat."""
+    codes, distinct = _intern(batch, operands, *batch.operand_layout)
+    places, texts = spell(batch, distinct)
+    return places.take(codes), texts
 
 
 def intern(batch: Batch, operands: Indices, offsets: Indices, sizes: Indices) -> Interned:
-    """`operands` must be in order; `offsets` and `sizes` are those of all the batch's operands."""
-    machine = batch.machine
-    keys, spans = (
-        pooled_empty(len(operands), np.int64),
-        pooled_empty((len(operands) + 1, 4), np.uint32),
-    )
-    rows = batch.words, unsigned(batch.operand_starts), batch.contexts
-    columns = unsigned(operands), unsigned(offsets), unsigned(sizes), batch.roles
-    for seed in count():  # a collision of two hashes is found, and another seed undoes it
-        hashed = _key_literals(rows, columns, machine.role_tags, seed, keys, spans)
-        codes, firsts = distinct(keys)
-        owners = np.full(len(firsts), -1, np.int32)
-        if _all_alike(batch.words, spans[:hashed], unsigned(codes), owners):
-            break
-    chosen = operands.take(firsts)
-    contexts = np.where(owners < 0, 0, spans[:, 3].take(owners)).astype(np.int32)
-    return Interned(
-        codes, offsets.take(chosen), sizes.take(chosen), batch.roles.take(chosen), contexts
-    )
+    """`offsets` and `sizes` are those of all the batch's operands."""
+    codes, distinct = _intern(batch, operands, offsets, sizes)
+    return Interned(codes, *_columns(distinct))
+
+
+def _intern(
+    batch: Batch, operands: Rows, offsets: Indices, sizes: Indices
+) -> tuple[Indices, Records]:
+    literals, codes = pooled_empty(len(operands), LITERAL), pooled_empty(len(operands), np.int32)
+    literals["offset"], literals["size"] = offsets.take(operands), sizes.take(operands)
+    literals["role"], literals["place"] = batch.roles.take(operands), np.arange(len(operands))
+    literals["context"] = batch.contexts.take(batch.operand_rows.take(operands))
+    interner = Interner(batch, len(literals))
+    interner.number(literals, codes)
+    return codes, interner.distinct
+
+
+def _columns(literals: Records) -> tuple[Indices, Indices, NDArray[np.uint16], Indices]:
+    offsets, sizes, contexts = (indices(literals[name]) for name in ("offset", "size", "context"))
+    return offsets, sizes, literals["role"].copy(), contexts
 
 
 @kernel
-def _key_literals(
-    rows: tuple[Any, ...], columns: tuple[Any, ...], tags: Keys, seed: int, keys: Keys, spans: Words
-) -> int:
-    """A plain word is its own key. Anything else is hashed, and gets a row of `spans`."""
-    words, operand_starts, contexts = rows
-    chosen, offsets, sizes, roles = columns
-    row = hashed = np.uint32(0)
-    for index in range(len(chosen)):
-        operand = chosen[index]
-        start, tag = offsets[operand], tags[roles[operand]]
-        key = tag << 32 | words[start]
-        if tag & (IS_LONG | NEEDS_CONTEXT):
-            context = 0
-            if tag & NEEDS_CONTEXT:
-                while row + 16 < len(contexts) and operand_starts[row + 16] <= operand:
-                    row = np.uint32(row + 16)
-                while operand_starts[row + 1] <= operand:
-                    row = np.uint32(row + 1)
-                context = contexts[row]
-            key = (key * _ODD + seed) * _ODD + context
-            for at in range(np.int64(start) + 1, np.int64(start + sizes[operand])):
-                key = (key ^ key >> 32) * _ODD + words[at]
-            # The tag stays, so that only literals of one kind can collide.
-            key = (key ^ key >> 32) * _ODD & ~(0xFFF << 32) | tag << 32
-            spans[hashed, 0], spans[hashed, 1] = index, start
-            spans[hashed, 2], spans[hashed, 3] = sizes[operand], context
-            hashed = np.uint32(hashed + 1)
-        keys[index] = key
-    return int(hashed)
+def _number(
+    words: Words,
+    literals: Records,
+    tags: NDArray[np.int64],
+    slots: Words,
+    entries: Records,
+    count: int,
+    codes: Indices,
+) -> tuple[int, int]:
+    """Gives how many literals were numbered before `entries` was full, and its new count.
+
+    `slots` is a hash table with linear probing. It holds a code plus one, or 0 where it is free.
+    """
+    mask = len(slots) - 1
+    for index in range(len(literals)):
+        literal = literals[index]
+        start, size, tag = literal["offset"], literal["size"], tags[literal["role"]]
+        context = literal["context"] if tag & NEEDS_CONTEXT else 0
+        head = np.int64(words[start + (size > 1)]) << 32 | words[start]
+        shape = context << 32 | tag << 16 | size
+        digest = (head + shape * _ODD) * _ODD
+        for at in range(np.uint32(start + 2), np.uint32(start + size)):
+            digest = ((digest ^ digest >> 32) + words[at]) * _ODD
+
+        slot = np.uint32((digest ^ digest >> 32) * _ODD >> 32 & mask)
+        while slots[slot]:
+            entry = entries[np.uint32(slots[slot] - 1)]
+            is_alike = entry["head"] == head and entry["shape"] == shape
+            if is_alike and _same_tail(words, entry["literal"]["offset"], start, size):
+                break
+            slot = np.uint32(slot + 1 & mask)
+        else:
+            if count == len(entries):
+                return index, count
+            entry = entries[count]
+            entry["head"], entry["shape"], first = head, shape, entry["literal"]
+            first["offset"], first["size"], first["context"] = start, size, context
+            first["role"], first["place"] = literal["role"], literal["place"]
+            count += 1
+            slots[slot] = count
+        codes[literal["place"]] = slots[slot] - 1
+    return len(literals), count
 
 
-@kernel
-def _all_alike(words: Words, spans: Words, codes: Words, owners: Indices) -> bool:
-    """Is each span equal to the first that has its code? That one becomes the code's owner."""
-    differences = 0
-    for span in range(len(spans)):
-        code = codes[spans[span, 0]]
-        if owners[code] < 0:
-            owners[code] = span
-            continue
-        owner = np.uint32(owners[code])
-        if spans[owner, 2] != spans[span, 2] or spans[owner, 3] != spans[span, 3]:
-            return False
-        for at in range(np.int64(spans[span, 2])):
-            differences |= words[spans[owner, 1] + at] ^ words[spans[span, 1] + at]
-    return differences == 0
+@subkernel
+def _same_tail(words: Words, one: Index, other: Index, size: Index) -> bool:
+    """Are two literals of this size equal after their first two words?"""
+    done = np.uint32(2)
+    while done < size and words[one + done] == words[other + done]:
+        done = np.uint32(done + 1)
+    return bool(done >= size)
 
 
-def spell(batch: Batch, interned: Interned) -> tuple[Indices, pa.Array]:
+def spell(batch: Batch, literals: Records) -> tuple[Indices, pa.Array]:
     """Where each code's text is, and the texts. Two may be equal, as a name and an enumerant."""
-    _, offsets, sizes, roles, contexts = interned
+    offsets, sizes, roles, contexts = _columns(literals)
     machine, grammar = batch.machine, batch.grammar
     actions = machine.steps[:, ACTION].take(roles)
     strings, typed = np.flatnonzero(actions == STRING), np.flatnonzero(actions == NUMBER)

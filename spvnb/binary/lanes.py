@@ -6,6 +6,7 @@ lie outside an array are left out, so these are as safe as checked indexing.
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
@@ -14,7 +15,26 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from spvnb.support.kernels import Index, subkernel
+
 LANES = 8
+
+
+@subkernel
+def add(values: NDArray[Any], amount: Index, out: NDArray[Any]) -> None:
+    """`np.add`, in a loop that the compiler turns into vector instructions."""
+    assert len(values) == len(out)
+    for index in range(len(out)):
+        out[index] = values[index] + amount
+
+
+@subkernel
+def differences(values: NDArray[Any], out: NDArray[Any]) -> None:
+    """`np.diff`, likewise."""
+    later, earlier = values[1:], values[:-1]
+    assert len(later) == len(earlier) == len(out)
+    for index in range(len(out)):
+        out[index] = later[index] - earlier[index]
 
 
 def _emit(builder: Any, places: list[tuple[Any, Any]], write: Callable[[Any, int], None]) -> None:
@@ -23,10 +43,13 @@ def _emit(builder: Any, places: list[tuple[Any, Any]], write: Callable[[Any, int
     def fit(lane: Any, width: int) -> Any:
         inside = cgutils.true_bit
         for array, index in places:
-            first = builder.add(index, lane)
-            last = builder.sub(array.nitems, index.type(width))
-            inside = builder.and_(inside, builder.icmp_signed(">=", first, index.type(0)))
-            inside = builder.and_(inside, builder.icmp_signed("<=", first, last))
+            # As an unsigned number a negative index is huge, so one comparison tests both ends.
+            size = reduce(builder.mul, cgutils.unpack_tuple(builder, array.shape))
+            spare = builder.sub(size, index.type(width - 1))
+            is_short = builder.icmp_signed("<", spare, index.type(0))
+            limit = builder.select(is_short, index.type(0), spare)
+            fits = builder.icmp_unsigned("<", builder.add(index, lane), limit)
+            inside = builder.and_(inside, fits)
         return inside
 
     zero = cgutils.intp_t(0)
@@ -101,7 +124,7 @@ if TYPE_CHECKING:
         """`out[at + k] = first + k * step` for each lane k."""
 
     def copy_lanes(out: NDArray[Any], at: Any, source: NDArray[Any], start: Any) -> None:
-        """`out[at + k] = source[start + k]` for each lane k."""
+        """`out[at + k] = source.flat[start + k]` for each lane k."""
 
     def prefetch(array: NDArray[Any], at: Any) -> None:
         """Ask for `array[at]` to be cached. It reads nothing, so any index is safe."""

@@ -18,6 +18,7 @@ from spvnb.support.kernels import kernel
 
 TEXT = pa.large_string()
 Bits = NDArray[np.uint64]
+Bytes = NDArray[np.uint8]
 
 
 def decode_text(data: bytes) -> str:
@@ -43,9 +44,10 @@ def string_words(text: str | bytes) -> list[int]:
 
 @kernel
 def _join_strings(
-    words: Words, starts: Words, ends: NDArray[np.int64], out: NDArray[np.uint8]
+    words: Words, data: Bytes, starts: Words, ends: NDArray[np.int64], out: Bytes
 ) -> None:
-    data, end = words.view(np.uint8), 0
+    """`data` is the bytes of `words`."""
+    end = 0
     for index in range(len(starts)):
         last = np.int64(starts[index])
         while not has_zero_byte(words[last]):
@@ -65,7 +67,7 @@ def strings_in(words: Words, offsets: Indices, sizes: Indices) -> pa.Array:
         np.zeros(len(offsets) + 1, np.int64),
         pooled_empty(4 * int(sizes.sum()), np.uint8),
     )
-    _join_strings(words, unsigned(offsets), ends, joined)
+    _join_strings(words, words.view(np.uint8), unsigned(offsets), ends, joined)
     buffers = [None, pa.py_buffer(ends), pa.py_buffer(joined)]
     return pa.Array.from_buffers(pa.large_binary(), len(offsets), buffers)
 

@@ -24,11 +24,9 @@ HAS_TYPE, HAS_RESULT, ENDS_BLOCK, MAY_END_BLOCK, DELIMITS = 1, 2, 4, 8, 16
 IS_LONG, NEEDS_CONTEXT = 1 << 9, 1 << 10
 """The bits of `Machine.role_tags` above the number of the role's kind."""
 
-OPENING = 8
-"""The most operands that `Machine.openings` lets a decoder take in one stride."""
-SHORTCUT_BITS = 16
-"""Bit n of a shortcut says that n words are plain operands, and all that are required. Above
-these bits stands the word at which a final string starts, if only plain operands precede it."""
+MAX_PREFIX = 8
+"""An opcode's *prefix* is its leading operands that are one word each and bring no parameters, up
+to this many. Their roles follow from the opcode alone."""
 
 # Section 2.2.4 of the specification; the machine-readable grammar does not mark them.
 TERMINATORS = (
@@ -68,9 +66,10 @@ class Machine:
         self.role_kinds = [UNKNOWN]
         self.role_names = [UNKNOWN]
 
-        self.opening_starts = np.zeros(1 << 16, np.uint32)
-        """By opcode: where its entry in `openings` starts."""
-        openings = self._opening(0)
+        self.prefix_lengths = np.full(1 << 16, MAX_PREFIX, np.uint8)
+        """By opcode: how many operands its prefix has."""
+        self.prefix_steps = np.zeros((1 << 16, MAX_PREFIX + 1), np.uint16)
+        """By opcode: the steps that read its prefix, and the step after them."""
         self.flags = np.full(1 << 16, MAY_END_BLOCK, np.uint8)
         """By opcode. One that is newer than `TERMINATORS` may belong in that list."""
         self.flags[list(familiar_opcodes)] = 0
@@ -83,17 +82,12 @@ class Machine:
             if ends or spec.name in ("OpFunction", "OpFunctionEnd", "OpLabel"):
                 self.flags[opcode] |= DELIMITS
             step = self._chain(spec.operands)
-            self.opening_starts[opcode] = len(openings)
-            openings += self._opening(step)
+            prefix = self._prefix(step)
+            self.prefix_lengths[opcode] = len(prefix) - 1
+            self.prefix_steps[opcode, : len(prefix)] = prefix
             for _ in range(has_type + has_result):
                 step = self._steps[step][FOLLOWING]
             embedded[opcode] = step
-        self.openings = np.array(openings, np.uint16)
-        """How many leading operands are plain words, then the steps from the first on."""
-        self.shortcuts = np.zeros(1 << 16, np.uint32)
-        """By opcode, the word counts that need no walk: see `SHORTCUT_BITS`."""
-        for opcode in grammar.core.by_value:
-            self.shortcuts[opcode] = self._shortcut(opcode)
         embedded_jumps = self._jump_table(embedded)
         for row in self._steps:
             if row[ACTION] == EMBEDDED_OPCODE:
@@ -114,6 +108,11 @@ class Machine:
         self.role_tags = self.role_kind_numbers | (actions == STRING) * IS_LONG
         self.role_tags |= np.isin(actions, (NUMBER, EXT_INSTRUCTION)) * NEEDS_CONTEXT
         self.is_id = self.roles_in_category("Id")
+        known = list(grammar.core.by_value)
+        is_leading_id = np.logical_and.accumulate(self.is_id[self.prefix_steps[known, :-1]], axis=1)
+        self.leading_ids = np.zeros(1 << 16, np.uint8)
+        """By opcode: how many operands at the start of its prefix are ids."""
+        self.leading_ids[known] = is_leading_id.sum(axis=1)
         self.is_result = self.roles_of_kind("IdResult")
         self.is_result_type = self.roles_of_kind("IdResultType")
         self.is_use = self.is_id & ~self.is_result
@@ -128,21 +127,11 @@ class Machine:
         kinds = self._grammar.kinds.values()
         return self.roles_of_kind(*(kind.name for kind in kinds if kind.category in categories))
 
-    def _opening(self, step: int) -> list[int]:
+    def _prefix(self, step: int) -> list[int]:
         steps = [step]
-        while len(steps) <= OPENING and self._steps[steps[-1]][ACTION] == WORD:
+        while len(steps) <= MAX_PREFIX and self._steps[steps[-1]][ACTION] == WORD:
             steps.append(self._steps[steps[-1]][FOLLOWING])
-        return [len(steps) - 1, *steps]
-
-    def _shortcut(self, opcode: int) -> int:
-        if self.flags[opcode] & DELIMITS:
-            return 0
-        start = int(self.opening_starts[opcode]) + 1
-        opening = self.openings[start : start + self.openings[start - 1] + 1].tolist()
-        sizes = sum(self._steps[step][OPTIONAL] << size for size, step in enumerate(opening, 1))
-        action, following, *_ = self._steps[opening[-1]]
-        ends_in_string = action == STRING and following == 0 and len(opening) <= OPENING
-        return sizes | len(opening) * ends_in_string << SHORTCUT_BITS
+        return steps
 
     def _chain(self, operands: Sequence[OperandSpec]) -> int:
         following = 0

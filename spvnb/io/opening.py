@@ -1,14 +1,14 @@
 """From a source to modules in memory, with one warning for all that went wrong on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from spvnb.binary.oddities import module_warnings
 from spvnb.grammar import current_headers
 from spvnb.io.loading.contents import Contents, LoadError, join
-from spvnb.io.loading.loader import load_chunks
-from spvnb.io.sources import Source, plan
+from spvnb.io.loading.loader import Chunk, load_binaries, load_chunks
+from spvnb.io.sources import Source, binaries_in, plan
 from spvnb.io.store.reading import Store, steps_of
 from spvnb.support.errors import SpirvError, warn
 
@@ -55,12 +55,8 @@ def warn_of_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str
 def _load(
     source: Source, stop_at_errors: bool, carve: bool, progress: bool | None
 ) -> tuple[Contents, list[str]]:
-    parts, notices, headers = [], [], current_headers()
-    for step in steps_of(plan(source, carve=carve)):
-        if isinstance(step, Store):
-            chunks = step.chunks(headers)
-        else:
-            chunks = load_chunks(step, headers, progress)
+    parts, notices = [], []
+    for chunks in _streams(source, carve, progress):
         with closing(chunks):
             for chunk in chunks:
                 if stop_at_errors and chunk.failures:
@@ -68,3 +64,15 @@ def _load(
                 parts.append(chunk.contents)
                 notices += [notice.message for notice in chunk.notices]
     return join(parts), notices
+
+
+def _streams(source: Source, carve: bool, progress: bool | None) -> Iterator[Generator[Chunk]]:
+    headers = current_headers()
+    if not carve and (binaries := binaries_in(source)):
+        yield load_binaries(*binaries, headers, progress)
+        return
+    for step in steps_of(plan(source, carve=carve)):
+        if isinstance(step, Store):
+            yield step.chunks(headers)
+        else:
+            yield load_chunks(step, headers, progress)

@@ -66,13 +66,16 @@ class KernelCache(NullCache):  # type: ignore[misc]
         path = self._path(signature)
         try:
             # zlib's checksum keeps damaged machine code from being run.
-            parts = pickle.loads(zlib.decompress(path.read_bytes()))
+            pickled = zlib.decompress(path.read_bytes())
         except (OSError, zlib.error):
             return None
         with suppress(OSError):
             os.utime(path)
-        context.refresh()
-        return CompileResult._rebuild(context, *parts)
+        # A refresh registers all that numba can compile, which takes a second and imports SciPy.
+        # Compiled code needs it only to call numba's runtime, which kernels do without.
+        if b"NRT_" in pickled:
+            context.refresh()
+        return CompileResult._rebuild(context, *pickle.loads(pickled))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # It holds addresses of this process.

@@ -83,20 +83,24 @@ def _describe_code(
     code: CodeType, scope: Mapping[str, Any], seen: set[FunctionType]
 ) -> Iterator[str]:
     yield repr(code.co_varnames[: code.co_argcount])
-    loaded = None
+    loaded, operations = None, []
     for instruction in dis.get_instructions(code):
         operation, operand = instruction.opname, instruction.argval
         if operation == "EXTENDED_ARG":
             continue
-        is_namespace = not isinstance(loaded, (np.ndarray, tuple, *_SCALARS))
-        if is_namespace and operation in ("LOAD_ATTR", "LOAD_METHOD") and hasattr(loaded, operand):
-            loaded = getattr(loaded, operand)  # Only the attribute that is read matters.
-            continue
         if loaded is not None:
-            yield from _describe(loaded, seen)
+            is_namespace = not isinstance(loaded, (np.ndarray, tuple, *_SCALARS))
+            is_read = operation in ("LOAD_ATTR", "LOAD_METHOD")
+            if is_namespace and is_read and hasattr(loaded, operand):
+                loaded = getattr(loaded, operand)  # Only the attribute that is read matters.
+                continue
+            operations += _describe(loaded, seen)
         loaded = scope.get(operand) if operation in ("LOAD_GLOBAL", "LOAD_DEREF") else None
-        yield operation
+        operations.append(operation)
         if isinstance(operand, CodeType):
-            yield from _describe_code(operand, scope, seen)
+            operations += _describe_code(operand, scope, seen)
+        elif type(operand) in _SCALARS:  # Most are, and every process makes these keys anew.
+            operations.append(repr(operand))
         else:
-            yield from _describe(operand, seen)
+            operations += _describe(operand, seen)
+    yield "\n".join(operations)

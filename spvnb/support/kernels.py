@@ -14,6 +14,8 @@ from spvnb.support import progress
 from spvnb.support.kernel_cache import KernelCache, cache_fault
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Index = Any
+"""An integer inside a kernel. numba infers its width and sign, by rules that mypy does not know."""
 
 # Bounds checks stay on, as a stray read would kill the user's notebook. Without numba's runtime
 # there is no reference counting, which halves compile time and makes calls between kernels free.
@@ -33,6 +35,12 @@ def kernel(function: Function) -> Function:
 def subkernel(function: Function) -> Function:
     """A part of a kernel, which only kernels can call."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined_subkernel(function: Function) -> Function:
+    """A subkernel for an inner loop, where passing it many arrays would cost more than its work."""
+    compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return cast(Function, compiled)
 
 
 def declared_kernels() -> set[str]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import pairwise, repeat
-from operator import attrgetter
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
-from spvnb.binary.diagnosis import MAGICS, mangling
+from spvnb.binary.diagnosis import mangling
 from spvnb.io import sources
 from spvnb.io.loading.contents import BATCH_BYTES, Contents, LoadError
 from spvnb.io.sources import Failure, Found, Notice, Origin
@@ -44,55 +43,53 @@ class _Undecoded(NamedTuple):
     notices: Sequence[Notice] = ()
 
 
+def load_binaries(
+    names: list[str], binaries: list[bytes], headers: str | None, progress: bool | None
+) -> Generator[Chunk]:
+    """As `load_chunks`, for modules in memory. It spares a Python call for each of them."""
+    undecoded = _split(_Undecoded(names, binaries))
+    shown = with_progress(undecoded, "Loading", "batches", progress)
+    return stream_threads(partial(_decode, headers), shown)
+
+
 def load_chunks(
     origins: Sequence[Origin], headers: str | None, progress: bool | None = False
 ) -> Generator[Chunk]:
     """At least one chunk, each of about `BATCH_BYTES`, holding only a few at a time."""
-    undecoded: Iterable[_Undecoded]
-    if in_memory := _split_in_memory(origins):
-        undecoded = with_progress(in_memory, "Loading", "batches", progress)
-    else:
-        undecoded = _gather(
-            sources.read(with_progress(origins, "Loading", "files", progress)), headers
-        )
+    items = sources.read(with_progress(origins, "Loading", "files", progress))
+    # Two batches are read at a time, so that the last two come out equal too.
+    undecoded = chain.from_iterable(map(_split, _gather(items, headers, 2 * BATCH_BYTES)))
     return stream_threads(partial(_decode, headers), undecoded)
 
 
 def decode_items(items: Iterable[Item], headers: str | None) -> Iterator[Chunk]:
     """As `load_chunks`, for what has been read, and on the caller's thread."""
-    return map(partial(_decode, headers), _gather(items, headers))
+    return map(partial(_decode, headers), _gather(items, headers, BATCH_BYTES))
 
 
-def _split_in_memory(origins: Sequence[Origin]) -> list[_Undecoded]:
-    """Chunks of about equal size if every origin is a binary in memory, and otherwise none.
-
-    This spares a Python call for each module. The number of chunks is a multiple of the number of
-    threads, so that they finish together.
-    """
-    contents: list[Any] = list(map(attrgetter("content"), origins))
-    if set(map(type, contents)) != {bytes} or any(map(attrgetter("carve"), origins)):
-        return []
-    if not all(map(bytes.startswith, contents, repeat(MAGICS))):
-        return []
-    ends, threads = np.cumsum(np.fromiter(map(len, contents), np.int64)), thread_count()
-    count = -(-ends[-1] // BATCH_BYTES)
-    if count > 1:
-        count = -(-count // (2 * threads)) * threads
-    starts = np.unique(np.searchsorted(ends, np.arange(count) * ends[-1] // count, side="right"))
-    names = list(map(attrgetter("name"), origins))
-    return [
-        _Undecoded(names[a:b], contents[a:b]) for a, b in pairwise([*starts.tolist(), len(names)])
+def _split(whole: _Undecoded) -> list[_Undecoded]:
+    """Parts of about equal size, as many for each thread, so that the threads finish together."""
+    ends, threads = np.cumsum(np.fromiter(map(len, whole.binaries), np.int64)), thread_count()
+    total = int(ends[-1]) if len(ends) else 0
+    count = min(-(-total // (2 * BATCH_BYTES * threads)) * threads, total // (BATCH_BYTES // 4))
+    middles = ends - np.diff(ends, prepend=0) // 2
+    cuts = np.searchsorted(middles, np.arange(1, count) * total // max(count, 1))
+    starts = sorted({0, *cuts[cuts < len(ends)].tolist()})
+    parts = [
+        _Undecoded(whole.names[a:b], whole.binaries[a:b], whole.columns[a:b])
+        for a, b in pairwise([*starts, len(ends)])
     ]
+    return [parts[0]._replace(failures=whole.failures, notices=whole.notices), *parts[1:]]
 
 
-def _gather(items: Iterable[Item], headers: str | None) -> Iterator[_Undecoded]:
+def _gather(items: Iterable[Item], headers: str | None, most_bytes: int) -> Iterator[_Undecoded]:
     undecoded: Any = _Undecoded([], [], [], [], [])
     size = 0
     for item in items:
         if isinstance(item, Found) and item.is_assembly:
             item = _assembled(item, headers)
         if isinstance(item, Found):
-            if size >= BATCH_BYTES:
+            if size >= most_bytes:
                 yield undecoded
                 undecoded, size = _Undecoded([], [], [], [], []), 0
             undecoded.names.append(item.name)

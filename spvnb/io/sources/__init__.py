@@ -6,7 +6,7 @@ One bad file never stops a read. Nothing here knows the grammar or decodes an in
 
 from spvnb.io.sources.model import Failure, Found, Notice, Origin
 from spvnb.io.sources.names import unique_names
-from spvnb.io.sources.planning import Source, plan
+from spvnb.io.sources.planning import Source, binaries_in, plan
 from spvnb.io.sources.reading import read
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Notice",
     "Origin",
     "Source",
+    "binaries_in",
     "plan",
     "read",
     "unique_names",

@@ -12,6 +12,7 @@ from itertools import repeat
 from operator import itemgetter
 from typing import IO, Any, Literal, NamedTuple
 
+from spvnb.binary.diagnosis import MAGICS
 from spvnb.io.sources import folders, remote, saved
 from spvnb.io.sources.model import Choice, Origin, reason
 from spvnb.io.sources.names import printable
@@ -43,11 +44,26 @@ def plan(source: Source, *, carve: bool = False) -> list[Origin]:
         if isinstance(root, _Path):
             origins += _from_path(root, labels[root.parts], alone, carve)
         elif isinstance(root, Mapping):
-            origins += _from_mapping(root, carve)
+            entries = zip(*_entries(root), strict=True)
+            origins += (Origin(name, content, Choice.NAMED, carve) for name, content in entries)
         else:
             origins.append(_from_memory(root, alone, carve))
     origins.sort(key=itemgetter(0))
     return origins
+
+
+def binaries_in(source: Source) -> tuple[list[str], list[bytes]] | None:
+    """Names and bytes, ordered by name, if `source` is a mapping of nothing but binary modules.
+
+    Such a source needs no plan, whose object for each module sets off the garbage collector.
+    """
+    if not isinstance(source, Mapping):
+        return None
+    names, contents = _entries(source)
+    if not all(map(bytes.startswith, contents, repeat(MAGICS))):
+        return None
+    order = sorted(range(len(names)), key=names.__getitem__)
+    return list(map(names.__getitem__, order)), list(map(contents.__getitem__, order))
 
 
 def _roots(source: Any) -> list[Any]:
@@ -127,14 +143,13 @@ def _near(path: str) -> str:
         return ""
 
 
-def _from_mapping(mapping: Mapping[Any, Any], carve: bool) -> Iterable[Origin]:
+def _entries(mapping: Mapping[Any, Any]) -> tuple[list[str], list[bytes]]:
     names, contents = list(mapping), list(mapping.values())
     if set(map(type, names)) != {str} or not "".join(names).isascii():
         names = [printable(str(name)) for name in names]
     if set(map(type, contents)) != {bytes}:
         contents = list(map(_as_bytes, contents, names))
-    rows = zip(names, contents, repeat(Choice.NAMED), repeat(carve), repeat(False))
-    return map(tuple.__new__, repeat(Origin), rows)  # a third of the cost of calling Origin
+    return names, contents
 
 
 def _from_memory(root: Any, alone: bool, carve: bool) -> Origin:

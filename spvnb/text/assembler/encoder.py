@@ -38,7 +38,7 @@ class _Tables(NamedTuple):
 @cache
 def _tables(headers: str | None) -> _Tables:
     machine = machine_at(headers)
-    first_steps = machine.openings[machine.opening_starts + 1]
+    first_steps = machine.prefix_steps[:, 0]
     arrays = machine.steps, machine.jumps, machine.is_use, first_steps, machine.flags
     return _Tables._make(array.tolist() for array in arrays)
 
