@@ -1,6 +1,7 @@
 """Loading and counting against `spvBinaryParse`; memory, scaling and start-up."""
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -37,6 +38,16 @@ corpus.instructions, corpus.operands
 work = dict(distinct_copies({each.name: each.to_bytes() for each in corpus}, int(sys.argv[2])))
 start = time.perf_counter()
 corpus = spvnb.load(work)
+corpus.instructions, corpus.operands
+print(time.perf_counter() - start)
+"""
+FIRST_LOAD = """
+import pickle, sys, time
+from pathlib import Path
+from spvnb import load
+work = pickle.loads(Path(sys.argv[1]).read_bytes())
+start = time.perf_counter()
+corpus = load(work)
 corpus.instructions, corpus.operands
 print(time.perf_counter() - start)
 """
@@ -81,6 +92,11 @@ def main():
     race("load and every statistic", lambda: statistics(work), "spvBinaryParse", parse, rounds=7)
 
     with tempfile.TemporaryDirectory() as folder:
+        pickled = Path(folder, "work.pickle")
+        pickled.write_bytes(pickle.dumps(work))
+        ratio = median(seconds(parse) / in_new_process(FIRST_LOAD, pickled) for _ in range(5))
+        print(f"the first load and both frames, after importing: {ratio:.2f} times its speed")
+
         write_files(work.items(), Path(folder, "modules"))
         write_files(binaries.items(), Path(folder, "original"))
         # Each in a process of its own, or only the smaller would find its memory ready for reuse.

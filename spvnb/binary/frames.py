@@ -11,37 +11,31 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from spvnb.binary import columns
+from spvnb.binary import columns, frame_kernels
 from spvnb.binary.batch import Batch
-from spvnb.binary.columns import Instructions, Sizing, operand_size
-from spvnb.binary.interning import LITERAL, Interner, Records, spell
-from spvnb.binary.lanes import LANES, add, copy_lanes, differences, ramp_lanes
+from spvnb.binary.frame_kernels import MAX_LITERALS, Codes, InstructionColumns, Values
+from spvnb.binary.interning import LITERAL, Interner, spell
 from spvnb.binary.series import from_codes
-from spvnb.support.arrays import Indices, Mask, Words, pooled_empty, unsigned
-from spvnb.support.kernels import kernel
+from spvnb.support.arrays import Indices, pooled_empty, unsigned
 from spvnb.support.parallel import map_threads
 
-Codes = NDArray[np.signedinteger[Any]]
 Result = TypeVar("Result")
-MAX_OPERANDS = 0xFFFE
-_CACHED_LITERALS = 1 << 14
-"""So few that the list of them is still in the processor's cache when the interner reads it."""
 
 
-class _Naming(NamedTuple):
+class _Categories(NamedTuple):
     """The names present in some column, and the code of the name that each number has."""
 
-    categories: list[str]
+    names: list[str]
     codes: Codes
 
 
-def _naming(present: Sequence[NDArray[np.intp]], name_of: Callable[[int], str]) -> _Naming:
+def _categories(present: Sequence[NDArray[np.intp]], name_of: Callable[[int], str]) -> _Categories:
     numbers = np.flatnonzero(np.bincount(np.concatenate(present)))
     names = list(map(name_of, numbers.tolist()))
     ranks = {name: rank for rank, name in enumerate(sorted(set(names)))}
     codes: Codes = np.zeros(1 << 16, np.int16 if len(ranks) < 1 << 15 else np.int32)
     codes[numbers] = [ranks[name] for name in names]
-    return _Naming(list(ranks), codes)
+    return _Categories(list(ranks), codes)
 
 
 def _stretches(lengths: Sequence[int]) -> list[slice]:
@@ -76,50 +70,35 @@ class _ModuleColumn:
 
     def fill(self, index: int) -> None:
         out = self._codes[self.stretches[index]]
-        _fill_runs(self._numbers[index], unsigned(self._starts[index]), out)
+        frame_kernels.fill_runs(self._numbers[index], unsigned(self._starts[index]), out)
 
     def finish(self) -> pd.Categorical:
         return from_codes(self._codes, self._names)
-
-
-@kernel
-def _fill_runs(values: NDArray[np.int64], starts: Words, out: NDArray[Any]) -> None:
-    for run in range(len(values)):
-        for at in range(np.int64(starts[run]), np.int64(starts[run + 1]), LANES):
-            ramp_lanes(out, at, values[run], 0)
-
-
-class _InstructionColumns(NamedTuple):
-    position: Indices
-    offset: Indices
-    opcode: Codes
-    opclass: Codes
-    word_count: Indices
-    num_operands: Codes
 
 
 def instructions_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     grammar = batches[0].grammar
     module = _ModuleColumn(batches, [batch.instruction_starts for batch in batches])
     present = map_threads(lambda batch: columns.present(batch.opcodes), batches)
-    opcodes, classes = _naming(present, grammar.opcode_name), _naming(present, grammar.opclass)
+    opcodes = _categories(present, grammar.opcode_name)
+    classes = _categories(present, grammar.opclass)
     total = module.stretches[-1].stop
     dtypes = np.int32, np.int32, opcodes.codes.dtype, np.int8, np.int32, _slot_type(batches)
-    own = _InstructionColumns._make(pooled_empty(total, dtype) for dtype in dtypes)
+    own = InstructionColumns._make(pooled_empty(total, dtype) for dtype in dtypes)
     ids = columns.Scopes._make(pooled_empty(total, np.uint32) for _ in columns.Scopes._fields)
     nulls = [pooled_empty(total, np.bool_) for _ in ids]
 
     def fill(index: int) -> None:
         batch, here = batches[index], module.stretches[index]
         module.fill(index)
-        _fill_instructions(
+        frame_kernels.fill_instructions(
             batch.instructions,
             unsigned(batch.instruction_starts),
             batch.word_starts,
             batch.opcodes,
             opcodes.codes,
             classes.codes,
-            _InstructionColumns._make(column[here] for column in own),
+            InstructionColumns._make(column[here] for column in own),
         )
         scopes = columns.Scopes._make(column[here] for column in ids)
         columns.fill_scopes(batch.words, unsigned(batch.offsets), batch.machine.flags, scopes)
@@ -130,37 +109,11 @@ def instructions_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     table = {
         "module": module.finish(),
         **own._asdict(),
-        "opcode": from_codes(own.opcode, opcodes.categories),
-        "opclass": from_codes(own.opclass, classes.categories),
+        "opcode": from_codes(own.opcode, opcodes.names),
+        "opclass": from_codes(own.opclass, classes.names),
         **dict(zip(ids._fields, map(pd.arrays.IntegerArray, ids, nulls), strict=True)),
     }
     return pd.DataFrame(table, copy=False)
-
-
-@kernel
-def _fill_instructions(
-    rows: Instructions,
-    instruction_starts: Words,
-    word_starts: Indices,
-    opcodes: NDArray[np.uint16],
-    opcode_codes: Codes,
-    class_codes: Codes,
-    out: _InstructionColumns,
-) -> None:
-    assert len(opcode_codes) == len(class_codes) == 1 << 16
-    assert len(opcodes) == len(out.opcode) == len(out.opclass)
-    for row in range(len(opcodes)):
-        opcode = opcodes[row]
-        out.opcode[row], out.opclass[row] = opcode_codes[opcode], class_codes[opcode]
-    differences(rows.operand_starts, out.num_operands)
-    for module in range(len(word_starts) - 1):
-        first, end = np.int64(instruction_starts[module]), np.int64(instruction_starts[module + 1])
-        if first < end:
-            add(rows.offsets[first:end], -word_starts[module], out.offset[first:end])
-            differences(rows.offsets[first:end], out.word_count[first : end - 1])
-            out.word_count[end - 1] = word_starts[module + 1] - rows.offsets[end - 1]
-            for row in range(first, end, LANES):
-                ramp_lanes(out.position, row, row - first, 1)
 
 
 class _Survey(NamedTuple):
@@ -175,26 +128,18 @@ class _Survey(NamedTuple):
     texts: pa.Array
 
 
-class _Values(NamedTuple):
-    """The columns that are read from the operands' words."""
-
-    word: Words
-    num_words: Indices
-    text: Indices
-    """Codes, with -1 for an id. Each batch has its own, until `_fill_labels` renumbers them."""
-
-
 def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
+    """In three rounds over the batches, as categories are known only once all have been read."""
     grammar, machine = batches[0].grammar, batches[0].machine
     module = _ModuleColumn(batches, [b.operand_starts[b.instruction_starts] for b in batches])
     total, stretches, indices = module.stretches[-1].stop, module.stretches, range(len(batches))
-    values = _Values._make(pooled_empty(total, dtype) for dtype in (np.uint32, np.int32, np.int32))
+    values = Values._make(pooled_empty(total, dtype) for dtype in (np.uint32, np.int32, np.int32))
 
     def read_values(index: int) -> _Survey:
-        return _read_values(batches[index], _Values._make(c[stretches[index]] for c in values))
+        return _read_values(batches[index], Values._make(c[stretches[index]] for c in values))
 
     surveys = map_threads(read_values, indices)
-    opcodes = _naming([survey.opcodes for survey in surveys], grammar.opcode_name)
+    opcodes = _categories([survey.opcodes for survey in surveys], grammar.opcode_name)
     position, opcode = pooled_empty(total, np.int32), pooled_empty(total, opcodes.codes.dtype)
     slot = pooled_empty(total, _slot_type(batches))
 
@@ -202,7 +147,7 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
         batch, here = batches[index], stretches[index]
         module.fill(index)
         starts = unsigned(batch.instruction_starts), unsigned(batch.operand_starts)
-        _fill_places(
+        frame_kernels.fill_places(
             *starts, batch.opcodes, opcodes.codes, position[here], opcode[here], slot[here]
         )
 
@@ -210,14 +155,14 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     merged = _beside(lambda: pa.concat_arrays(texts).dictionary_encode(), fill_places, indices)
     text_codes = np.split(merged.indices.to_numpy(), np.cumsum(list(map(len, texts))))
     roles = [survey.roles for survey in surveys]
-    kinds = _naming(roles, machine.role_kinds.__getitem__)
-    names = _naming(roles, machine.role_names.__getitem__)
+    kinds = _categories(roles, machine.role_kinds.__getitem__)
+    names = _categories(roles, machine.role_names.__getitem__)
     kind, name, text = pooled_empty(total, np.int8), pooled_empty(total, np.int16), values.text
 
     def fill_labels(index: int) -> None:
         roles, here = batches[index].roles, stretches[index]
         renumbering = np.append(np.int32(-1), text_codes[index].take(surveys[index].text_places))
-        _fill_labels(
+        frame_kernels.fill_labels(
             roles, kinds.codes, names.codes, renumbering, kind[here], name[here], text[here]
         )
 
@@ -226,10 +171,10 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     table = {
         "module": module.finish(),
         "position": position,
-        "opcode": from_codes(opcode, opcodes.categories),
+        "opcode": from_codes(opcode, opcodes.names),
         "slot": slot,
-        "kind": from_codes(kind, kinds.categories),
-        "name": from_codes(name, names.categories),
+        "kind": from_codes(kind, kinds.names),
+        "name": from_codes(name, names.names),
         "word": values.word,
         "num_words": values.num_words,
         "text": pd.Categorical.from_codes(text, dtype=no_texts.dtype, validate=False),
@@ -244,98 +189,15 @@ def _beside(job: Callable[[], Result], fill: Callable[[int], None], indices: ran
     return cast(Result, results[0])
 
 
-def _read_values(batch: Batch, out: _Values) -> _Survey:
-    interner, has_operands = Interner(batch, len(batch.roles)), np.zeros(1 << 16, np.bool_)
+def _read_values(batch: Batch, out: Values) -> _Survey:
+    interner, has_operands = Interner(batch, out.text), np.zeros(1 << 16, np.bool_)
     rows, sizing, is_id = batch.instructions, batch.sizing, batch.machine.is_id
-    literals = pooled_empty(min(len(batch.roles), _CACHED_LITERALS + MAX_OPERANDS), LITERAL)
+    literals = pooled_empty(min(len(batch.roles), MAX_LITERALS), LITERAL)
     row = 0
     while row < len(batch.opcodes):
-        row, found = _fill_values(rows, sizing, is_id, row, out, has_operands, literals)
-        interner.number(literals[:found], out.text)
+        row, found = frame_kernels.fill_values(
+            rows, sizing, is_id, row, out, has_operands, literals
+        )
+        interner.number(literals[:found])
     present = np.flatnonzero(has_operands), columns.present(batch.roles)
     return _Survey(*present, *spell(batch, interner.distinct))
-
-
-@kernel
-def _fill_values(
-    rows: Instructions,
-    sizing: Sizing,
-    is_id: Mask,
-    first_row: int,
-    out: _Values,
-    has_operands: Mask,
-    literals: Records,
-) -> tuple[int, int]:
-    """Fill rows and list their literals, until those are many. Gives the next row and their count.
-
-    The literals' `text` is left to the interner. `has_operands` is by opcode.
-    """
-    assert len(out.word) == len(out.num_words) == len(out.text) == len(rows.roles)
-    assert len(has_operands) == len(sizing.leading_ids) == 1 << 16
-    found = np.uint32(0)
-    for row in range(np.uint32(first_row), np.uint32(len(rows.offsets))):
-        at, first, end = rows.offsets[row], rows.operand_starts[row], rows.operand_starts[row + 1]
-        if first == end:
-            continue
-        opcode = rows.words[at] & 0xFFFF
-        has_operands[opcode] = True
-        copy_lanes(out.word, first, rows.words, at + 1)
-        ramp_lanes(out.num_words, first, 1, 0)
-        ramp_lanes(out.text, first, -1, 0)
-
-        # Those three are right for the ids that an instruction starts with, often all it has.
-        ids = sizing.leading_ids[opcode]
-        at = np.uint32(at + 1 + ids)
-        for operand in range(np.uint32(first + ids), end):
-            size, role = operand_size(rows, sizing, row, operand, at), rows.roles[operand]
-            out.word[operand], out.num_words[operand], out.text[operand] = rows.words[at], size, -1
-            literal = literals[found]
-            literal["offset"], literal["size"], literal["role"] = at, size, role
-            literal["context"], literal["place"] = rows.contexts[row], operand
-            found, at = np.uint32(found + (not is_id[role])), np.uint32(at + size)
-        if found >= _CACHED_LITERALS:
-            return np.int64(row) + 1, int(found)
-    return len(rows.offsets), int(found)
-
-
-@kernel
-def _fill_places(
-    instruction_starts: Words,
-    operand_starts: Words,
-    opcodes: NDArray[np.uint16],
-    opcode_codes: Codes,
-    position: Indices,
-    opcode: Codes,
-    slot: Codes,
-) -> None:
-    assert len(position) == len(opcode) == len(slot) and len(opcode_codes) == 1 << 16
-    for module in range(len(instruction_starts) - 1):
-        first = instruction_starts[module]
-        for row in range(first, instruction_starts[module + 1]):
-            start, end = operand_starts[row], operand_starts[row + 1]
-            code = opcode_codes[opcodes[row]]
-            ramp_lanes(position, start, row - first, 0)
-            ramp_lanes(opcode, start, code, 0)
-            ramp_lanes(slot, start, 0, 1)
-            for operand in range(np.uint32(start + LANES), end):
-                position[operand], opcode[operand] = row - first, code
-                slot[operand] = operand - start
-
-
-@kernel
-def _fill_labels(
-    roles: NDArray[np.uint16],
-    kind_codes: Codes,
-    name_codes: Codes,
-    renumbering: Indices,
-    kind: Codes,
-    name: Codes,
-    text: Indices,
-) -> None:
-    """`renumbering` has the new code of each text, after that of null."""
-    assert len(roles) == len(kind) == len(name) == len(text)
-    assert len(kind_codes) == len(name_codes) == 1 << 16
-    for operand in range(len(roles)):
-        role = roles[operand]
-        kind[operand], name[operand] = kind_codes[role], name_codes[role]
-        text[operand] = renumbering[np.uint32(text[operand] + 1)]

@@ -44,32 +44,31 @@ class Interned(NamedTuple):
 class Interner:
     """Numbers the distinct literals of one batch as they first appear, over several calls."""
 
-    def __init__(self, batch: Batch, expected: int) -> None:
-        self._words, self._tags = batch.words, batch.machine.role_tags
-        self._count = 0
-        self._allocate(1 << min(expected, 1 << 13).bit_length())
+    def __init__(self, batch: Batch, codes: Indices) -> None:
+        self._words, self._tags, self._codes = batch.words, batch.machine.role_tags, codes
+        self._clear(1 << min(len(codes), 1 << 13).bit_length())
 
     @property
     def distinct(self) -> Records:
         """The first `LITERAL` that had each code."""
         return self._entries["literal"][: self._count]
 
-    def number(self, literals: Records, codes: Indices) -> None:
+    def number(self, literals: Records) -> None:
         """Write the code of each `LITERAL` at its place in `codes`."""
-        while len(literals := literals[self._number_until_full(literals, codes) :]):
+        while len(literals := literals[self._number_until_full(literals) :]):
             # A small table stays in the cache, so it grows only when it must.
             known = self.distinct.copy()
-            self._allocate(4 * self._count)
-            self._count = 0
-            self._number_until_full(known, codes)
+            self._clear(4 * self._count)
+            self._number_until_full(known)
 
-    def _allocate(self, capacity: int) -> None:
+    def _clear(self, capacity: int) -> None:
         self._slots, self._entries = pooled_columns((2 * capacity, capacity), (np.uint32, _ENTRY))
         self._slots.fill(0)
+        self._count = 0
 
-    def _number_until_full(self, literals: Records, codes: Indices) -> int:
+    def _number_until_full(self, literals: Records) -> int:
         done, self._count = _number(
-            self._words, literals, self._tags, self._slots, self._entries, self._count, codes
+            self._words, literals, self._tags, self._slots, self._entries, self._count, self._codes
         )
         return done
 
@@ -94,8 +93,8 @@ def _intern(
     literals["offset"], literals["size"] = offsets.take(operands), sizes.take(operands)
     literals["role"], literals["place"] = batch.roles.take(operands), np.arange(len(operands))
     literals["context"] = batch.contexts.take(batch.operand_rows.take(operands))
-    interner = Interner(batch, len(literals))
-    interner.number(literals, codes)
+    interner = Interner(batch, codes)
+    interner.number(literals)
     return codes, interner.distinct
 
 

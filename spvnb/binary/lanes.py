@@ -1,4 +1,4 @@
-"""Machine instructions that numba does not emit by itself: vector stores, and prefetching.
+"""Vector instructions and prefetching for kernels.
 
 A loop over an instruction's operands mispredicts its end nearly every time. Writing a fixed eight,
 and letting the next instruction overwrite the surplus, has no branch to mispredict. Elements that

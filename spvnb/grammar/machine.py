@@ -21,8 +21,8 @@ WORD, STRING, NUMBER, ENUMERANT, MASK, EXT_INSTRUCTION, EMBEDDED_OPCODE = range(
 HAS_TYPE, HAS_RESULT, ENDS_BLOCK, MAY_END_BLOCK, DELIMITS = 1, 2, 4, 8, 16
 """The bits of `Machine.flags`. DELIMITS marks whatever opens or closes a function or block."""
 
-IS_LONG, NEEDS_CONTEXT = 1 << 9, 1 << 10
-"""The bits of `Machine.role_tags` above the number of the role's kind."""
+NEEDS_CONTEXT = 1 << 15
+"""In `Machine.role_tags`, above the number of the role's kind: the words alone are not a value."""
 
 MAX_PREFIX = 8
 """An opcode's *prefix* is its leading operands that are one word each and bring no parameters, up
@@ -104,9 +104,8 @@ class Machine:
         self.kind_names = list(grammar.kinds)
         numbers = {name: number for number, name in enumerate(self.kind_names)}
         self.role_kind_numbers = np.array([numbers[kind] for kind in self.role_kinds], np.int64)
-        actions = self.steps[:, ACTION]
-        self.role_tags = self.role_kind_numbers | (actions == STRING) * IS_LONG
-        self.role_tags |= np.isin(actions, (NUMBER, EXT_INSTRUCTION)) * NEEDS_CONTEXT
+        needs_context = np.isin(self.steps[:, ACTION], (NUMBER, EXT_INSTRUCTION))
+        self.role_tags = self.role_kind_numbers | needs_context * NEEDS_CONTEXT
         self.is_id = self.roles_in_category("Id")
         known = list(grammar.core.by_value)
         is_leading_id = np.logical_and.accumulate(self.is_id[self.prefix_steps[known, :-1]], axis=1)

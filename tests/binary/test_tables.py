@@ -134,3 +134,28 @@ def test_words_are_read_only(examples):
     assert words.dtype == np.uint32
     with pytest.raises(ValueError, match="read-only"):
         words[0] = 0
+
+
+def test_many_literals_that_start_alike_keep_their_own_texts():
+    names = [f"same start {number}" for number in range(70_000)]
+    twice = [op("Name", 1, name) for name in names * 2]
+    text = spvnb.load({"a": binary(op("TypeVoid", 1), *twice)}).operands["text"]
+    assert list(text.dropna()) == names * 2
+    assert list(text.cat.categories) == names
+
+
+def test_equal_words_of_different_types_keep_their_own_texts():
+    types = op("TypeInt", 1, 32, 0), op("TypeInt", 2, 32, 1), op("TypeFloat", 3, 32)
+    constants = [op("Constant", type_, 3 + type_, 0xBF800000) for type_ in (1, 2, 3)]
+    table = spvnb.read(binary(*types, *constants)).operands.query("opcode == 'OpConstant'")
+    assert list(table["text"].dropna()) == ["3212836864", "-1082130432", "-1.0"]
+
+
+@pytest.mark.parametrize("in_memory", [True, False])
+def test_a_little_more_than_a_batch_splits_evenly(small_batches, monkeypatch, tmp_path, in_memory):
+    monkeypatch.setenv("SPVNB_THREADS", "2")
+    modules = {f"{n:02}.spv": binary(op("SourceExtension", "x" * 975)) for n in range(50)}
+    for name, data in modules.items():
+        (tmp_path / name).write_bytes(data)
+    corpus = spvnb.load(modules if in_memory else tmp_path)
+    assert list(map(len, corpus._batches)) == [25, 25]

@@ -55,7 +55,7 @@ def load_binaries(
 def load_chunks(
     origins: Sequence[Origin], headers: str | None, progress: bool | None = False
 ) -> Generator[Chunk]:
-    """At least one chunk, each of about `BATCH_BYTES`, holding only a few at a time."""
+    """At least one chunk, each of up to about twice `BATCH_BYTES`, holding only a few at a time."""
     items = sources.read(with_progress(origins, "Loading", "files", progress))
     # Two batches are read at a time, so that the last two come out equal too.
     undecoded = chain.from_iterable(map(_split, _gather(items, headers, 2 * BATCH_BYTES)))
