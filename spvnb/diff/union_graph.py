@@ -127,6 +127,7 @@ def _columns(batch: Batch, debug: bool, shapes: dict[bytes, int], base: int) -> 
     if not debug:
         kept[:count], optional[:count] = _without_debug(batch)
         kept[count:] = np.isin(np.arange(count, len(kept)), used[kept[users]])
+        undefined = undefined[kept[count:]]
     rows = np.flatnonzero(kept[:count])
     node_of = np.cumsum(kept) - 1
     users, used = node_of[users[kept[users]]], node_of[used[kept[users]]]

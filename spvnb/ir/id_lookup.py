@@ -45,6 +45,7 @@ def find_among(batch: Batch, rows: Rows, wanted: int | str, noun: str) -> int:
             found = np.flatnonzero(np.isin(rows, named[is_equal]))
             if len(set(ids[found].tolist())) > 1:
                 cause = f"{len(found)} {noun}s are named {wanted!r}; choose one of "
+                found = found[np.argsort(ids[found])]
                 raise SpirvError(cause + _listed(batch, rows[found]), source=batch.names[0])
             if len(found):
                 return int(found[0])

@@ -65,3 +65,15 @@ def test_narrow_cells_keep_the_letters_that_tell_them_apart(glsl):
         void main() { lights[0].color.y = lights[0].color.x; }""").reflect()
     labels = re.findall(r"color\.[xy]: [^>]*>(.*?)<", reflection._repr_html_())
     assert labels == ["col…x", "col…y"]
+
+
+def test_the_card_and_the_text_show_sampler_pairs_references_and_interpolation(examples):
+    pairs, references = (
+        examples[f"glsl/{name}.spv"].reflect() for name in ("tonemap.frag", "vertex_pulling.vert")
+    )
+    assert "bloomImage  linearSampler" in repr(pairs)
+    assert "Images with their samplers" in pairs._repr_html_()
+    for shown in (repr(references), references._repr_html_()):
+        assert "Vertices.at[].position" in shown
+        assert "Flat" in shown
+        assert "Images with their samplers" not in shown
