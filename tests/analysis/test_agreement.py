@@ -103,7 +103,7 @@ def test_what_is_stripped_is_what_a_diff_ignores(corpus):
 
 def test_a_debug_set_that_the_grammar_lacks_is_debug_information_everywhere():
     code = """OpCapability Kernel\n{}\nOpMemoryModel Logical OpenCL
-        %void = OpTypeVoid\n%fn = OpTypeFunction %void\n{}"""
+        %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%bool = OpTypeBool\n{}"""
     bare = spvnb.assemble(code.format("", ""))
     module = spvnb.assemble(
         code.format('%1 = OpExtInstImport "SPIRV.debug"', "!0x0005000C %void %9 %1 !0")
