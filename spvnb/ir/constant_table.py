@@ -22,7 +22,7 @@ from spvnb.ir.decorations import decorations_of
 from spvnb.ir.names import RowTexts, names_at, row_texts
 from spvnb.ir.type_names import LONGEST, type_names
 from spvnb.ir.uses import definition_columns, use_counts
-from spvnb.support.arrays import Mask, Rows, lookup, spans_of_length
+from spvnb.support.arrays import Mask, Rows, Spans, lookup, spans_of_length
 
 _MAX_NESTING = 8
 _PREFIXES = {
@@ -50,11 +50,31 @@ def _cut(texts: pa.Array) -> pa.Array:
 @per_batch
 def constant_texts(batch: Batch) -> RowTexts:
     """Such as `1.5`, `(0.0, 1.0)` and `(OpIMul, size, 2)`. Specialized parts go by their names."""
-    rows = batch.rows_of(*constant_opcodes(batch.grammar))
+    return _texts_of(batch, batch.rows_of(*constant_opcodes(batch.grammar)))
+
+
+def constant_texts_at(batch: Batch, rows: Rows) -> pa.Array:
+    """`constant_texts(batch).at(rows)`, at a cost that follows these rows and their parts."""
+    needed, found = np.empty(0, np.intp), rows
+    for _ in range(_MAX_NESTING):
+        found = found[batch.has_opcode(found, *constant_opcodes(batch.grammar))]
+        found = np.setdiff1d(found, needed)
+        if not len(found):
+            break
+        needed, found = np.append(needed, found), batch.definitions[_parts(batch, found).items]
+    return _texts_of(batch, needed).at(rows) if len(needed) else pa.nulls(len(rows), TEXT)
+
+
+def _parts(batch: Batch, rows: Rows) -> Spans:
+    """The operands after the result, as many as a text has space for."""
     firsts = batch.operand_starts[rows] + 2
-    parts = spans_of_length(
-        firsts, np.minimum(batch.operand_starts[rows + 1] - firsts, LONGEST // 2)
-    )
+    counts = np.minimum(batch.operand_starts[rows + 1] - firsts, LONGEST // 2)
+    return spans_of_length(firsts, counts)
+
+
+def _texts_of(batch: Batch, rows: Rows) -> RowTexts:
+    """A part that is not among these constants is spelt as an ellipsis."""
+    parts = _parts(batch, rows)
     is_id = batch.machine.is_id[batch.roles[parts.items]]
     codes, literals = literal_texts(batch, parts.items[~is_id])
     definitions = batch.definitions[parts.items]

@@ -5,6 +5,7 @@ path over a whole corpus must use the batch's columns, from which all of this is
 """
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from spvnb.grammar import Op
 from spvnb.ir.decorations import applied_decorations
 from spvnb.ir.names import names_at, naming_rows
 from spvnb.ir.type_names import type_names
+from spvnb.support.arrays import Words
 from spvnb.support.errors import SpirvError
 
 Decorations = dict[int, list[int]]
@@ -32,31 +34,48 @@ class Instruction(NamedTuple):
         return decode_text(string_bytes(self.words[word:]))
 
 
+class _Positions(Mapping[int, int]):
+    """A search in sorted columns, since a dict would cost an object for every id of the module."""
+
+    def __init__(self, result_ids: Words) -> None:
+        rows = np.flatnonzero(result_ids)
+        self._ids, firsts = np.unique(result_ids[rows].astype(np.int64), return_index=True)
+        self._rows = rows[firsts]
+
+    def __getitem__(self, result_id: int) -> int:
+        place = self._ids.searchsorted(result_id)
+        if place == len(self._ids) or self._ids[place] != result_id:
+            raise KeyError(result_id)
+        return int(self._rows[place])
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._ids.tolist())
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+
 class ModuleIndex:
     """Get one from `module_index`, which keeps it."""
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
-        self.words: list[int] = batch.words.tolist()
-        self.offsets: list[int] = batch.offsets.tolist()
 
     def at(self, position: int) -> Instruction:
-        start = self.offsets[position]
-        head = self.words[start]
-        return Instruction(position, head & 0xFFFF, self.words[start : start + (head >> 16)])
+        words = self.batch.instruction_words(position)
+        return Instruction(position, words[0] & 0xFFFF, words)
 
     def all_of(self, *opcodes: int) -> list[Instruction]:
         return [self.at(position) for position in self.batch.rows_of(*opcodes).tolist()]
 
     def error(self, position: int, cause: str) -> SpirvError:
-        return SpirvError(cause, source=self.batch.names[0], offset=self.offsets[position])
+        offset = self.batch.offsets.item(position)
+        return SpirvError(cause, source=self.batch.names[0], offset=offset)
 
     @cached_property
-    def positions(self) -> dict[int, int]:
+    def positions(self) -> Mapping[int, int]:
         """Where each id is first defined."""
-        results = self.batch.scopes.result_id
-        rows = np.flatnonzero(results)[::-1]
-        return dict(zip(results[rows].tolist(), rows.tolist(), strict=True))
+        return _Positions(self.batch.scopes.result_id)
 
     def definition(self, result_id: int) -> Instruction | None:
         position = self.positions.get(result_id)
@@ -90,19 +109,15 @@ class ModuleIndex:
         )
         found: dict[tuple[int, int], Decorations] = defaultdict(dict)
         for target, member, start, end in zip(*(each.tolist() for each in columns), strict=True):
-            found[target, member][self.words[start]] = self.words[start + 1 : end]
+            decoration, *parameters = batch.words[start:end].tolist()
+            found[target, member][decoration] = parameters
         return dict(found)
 
     def type_name(self, type_id: int) -> str:
         """Such as `vec4<f32>`; `?` if the id is not a type."""
-        codes, texts = self._type_names
-        code = codes[self.positions[type_id]] if type_id in self.positions else -1
-        return texts[code] if code >= 0 else "?"
-
-    @cached_property
-    def _type_names(self) -> tuple[list[int], list[str]]:
         codes, texts = type_names(self.batch)
-        return codes.tolist(), texts.to_pylist()
+        code = codes[self.positions[type_id]] if type_id in self.positions else -1
+        return str(texts[code].as_py()) if code >= 0 else "?"
 
 
 @per_batch

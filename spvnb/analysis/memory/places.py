@@ -23,7 +23,7 @@ from spvnb.analysis.memory.pointer_flow import (
 from spvnb.analysis.memory.pointers import origins, pointers
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.ir.types import Types, pointee_types, types
-from spvnb.support.arrays import Indices, Mask, Rows, indices, numbering, pooled_empty
+from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, numbering, pooled_empty
 from spvnb.support.kernels import kernel, subkernel
 from spvnb.support.pair_set import PairSet, add_pair, contents, has_space, new_pair_set
 
@@ -111,9 +111,21 @@ def index_path(batch: Batch, entry: int) -> Path:
     return places.path(place) if place >= 0 else ()
 
 
-def may_overlap(first: Path, second: Path) -> bool:
-    """For two paths in one origin."""
-    return all(a is None or b is None or a == b for a, b in zip(first, second, strict=False))
+def may_overlap(batch: Batch, entries: Rows, path: Path) -> Mask:
+    """For each entry: may its `index_path` and this path share a part, if they have one root?
+
+    Entry -1 selects the whole root.
+    """
+    places, by_row = _local_places(batch)
+    current = by_row[lookup(pointers(batch).rows, entries)]
+    depths, overlaps = lookup(places.depths, current, 0), np.ones(len(entries), np.bool_)
+    for depth in range(depths.max(initial=0), 0, -1):
+        deep = np.flatnonzero(depths >= depth)
+        if depth <= len(path) and path[depth - 1] is not None:
+            steps = places.steps[current[deep]]
+            overlaps[deep] &= (steps == ANY) | (steps == path[depth - 1])
+        current[deep] = places.parents[current[deep]]
+    return overlaps
 
 
 @per_batch

@@ -19,7 +19,7 @@ from spvnb.grammar.opcodes import ALL_CHAINS, ELEMENT_CHAINS, UNTYPED_CHAINS, VA
 from spvnb.ir.constants import fixed_naturals
 from spvnb.ir.names import debug_names, member_names, names_at, naming_rows
 from spvnb.ir.types import types
-from spvnb.support.arrays import Indices, Mask, Rows, chain_ends, indices, lookup, place_in, spans
+from spvnb.support.arrays import Indices, Mask, Rows, chain_ends, indices, lookup, spans
 
 _MAX_STEPS = 32
 _MAX_NAME = 120
@@ -49,8 +49,6 @@ def pointer_paths(batch: Batch, entries: Rows) -> Texts:
     # Copies and casts add nothing to a path, so each step goes to the next chain or to the root.
     spelt = chain_ends(np.where(is_chain, np.arange(len(rows)), parents))
     spelt = np.where(spelt < 0, np.arange(len(rows)), spelt)
-    chains = np.flatnonzero(is_chain)
-    steps = _chain_texts(batch, rows[chains], is_chain[spelt[parents[chains]]])
 
     codes, firsts = distinct(spelt[entries].astype(np.int64))
     wanted = spelt[entries[firsts]]
@@ -59,7 +57,7 @@ def pointer_paths(batch: Batch, entries: Rows) -> Texts:
     for _ in range(_MAX_STEPS):
         moving = moving[is_chain[current[moving]] & (parents[current[moving]] != current[moving])]
         owners.append(moving)
-        pieces.append(place_in(chains, current[moving]))
+        pieces.append(current[moving])
         current[moving] = spelt[parents[current[moving]]]
         if not len(moving):
             break
@@ -68,9 +66,10 @@ def pointer_paths(batch: Batch, entries: Rows) -> Texts:
     )
     is_cut = is_chain[current] & (parents[current] != current)
     roots = pc.if_else(is_cut, pa.scalar("…", TEXT), _short(roots))
-    tails = _concatenate(
-        steps, np.concatenate(pieces[::-1]), np.concatenate(owners[::-1]), len(wanted)
-    )
+    places, first_pieces = distinct(np.concatenate(pieces[::-1]).astype(np.int64))
+    chains = np.concatenate(pieces[::-1])[first_pieces]
+    steps = _chain_texts(batch, rows[chains], is_chain[spelt[parents[chains]]])
+    tails = _concatenate(steps, places, np.concatenate(owners[::-1]), len(wanted))
     return Texts(codes, joined(roots, tails))
 
 

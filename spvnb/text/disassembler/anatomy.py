@@ -10,7 +10,7 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.series import id_column, key_columns
 from spvnb.grammar import Op, terms
 from spvnb.grammar.opcodes import spec_constant_opcodes, type_opcodes
-from spvnb.ir.constant_table import constant_texts
+from spvnb.ir.constant_table import constant_texts_at
 from spvnb.ir.index import module_index
 from spvnb.ir.occurrences import KINDS_OF_CONSTANTS
 from spvnb.ir.uses import use_counts
@@ -124,7 +124,7 @@ def _what_is(batch: Batch, position: int) -> str:
         noun = _NOUNS[opcode]
     elif opcode in type_opcodes(batch.grammar):
         return f"type {index.type_name(result)}"
-    elif (value := constant_texts(batch).at(np.array([position]))[0].as_py()) is not None:
+    elif (value := constant_texts_at(batch, np.array([position]))[0].as_py()) is not None:
         is_special = opcode in spec_constant_opcodes(batch.grammar)
         noun = f"{'specialization ' * is_special}constant {value}"
     else:

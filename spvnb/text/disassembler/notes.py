@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import PLAIN_SCALAR_CONSTANTS
-from spvnb.ir.constant_table import constant_texts
+from spvnb.ir.constant_table import constant_texts_at
 from spvnb.ir.constants import is_specializable
 from spvnb.ir.source import locations, source_files
 from spvnb.text.disassembler.selection import Ordered
@@ -13,6 +13,7 @@ from spvnb.text.disassembler.spelling import Spelling
 
 LONGEST_VALUE = 64
 LONGEST_SOURCE_LINE = 160
+_INLINED = (*PLAIN_SCALAR_CONSTANTS, Op.ConstantComposite, Op.ConstantNull)
 _ABOUT_THE_ID = (Op.Name, Op.Decorate, Op.DecorateString, Op.GroupDecorate)
 
 
@@ -21,24 +22,15 @@ def inlined_constants(batch: Batch, spelling: Spelling) -> dict[int, str]:
 
     A specialization constant has no one value, and a long composite reads better as a name.
     """
-    operands, values = spelling.operands, _constant_values(batch)
+    operands = spelling.operands
     is_use = batch.machine.is_use[batch.roles[operands]]
     is_use &= ~np.isin(batch.opcodes[batch.operand_rows[operands]], _ABOUT_THE_ID)
+    is_use &= batch.has_opcode(batch.definitions[operands], *_INLINED)
     places = np.flatnonzero(is_use)
-    uses = zip(places.tolist(), batch.operand_words(operands[places]).tolist(), strict=True)
-    return {place: values[used] for place, used in uses if used in values}
-
-
-@per_batch
-def _constant_values(batch: Batch) -> dict[int, str]:
-    rows = batch.rows_of(*PLAIN_SCALAR_CONSTANTS, Op.ConstantComposite, Op.ConstantNull)[::-1]
-    rows = rows[~is_specializable(batch, rows)]
-    pairs = zip(
-        batch.scopes.result_id[rows].tolist(),
-        constant_texts(batch).at(rows).to_pylist(),
-        strict=True,
-    )
-    return {each: text for each, text in pairs if len(text) <= LONGEST_VALUE and "…" not in text}
+    places = places[~is_specializable(batch, batch.definitions[operands[places]])]
+    texts = constant_texts_at(batch, batch.definitions[operands[places]]).to_pylist()
+    uses = zip(places.tolist(), texts, strict=True)
+    return {place: text for place, text in uses if len(text) <= LONGEST_VALUE and "…" not in text}
 
 
 def source_notes(batch: Batch, positions: Ordered) -> dict[int, tuple[str, str]]:

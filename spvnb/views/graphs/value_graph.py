@@ -12,7 +12,7 @@ from spvnb.analysis.memory.pointers import pointers
 from spvnb.analysis.values.dataflow import DataFlow, Neighbours, data_flow
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.ir.constant_table import constant_texts
+from spvnb.ir.constant_table import constant_texts_at
 from spvnb.ir.index import module_index
 from spvnb.views.core.html import cut
 from spvnb.views.graphs.code import code_lines, spelt
@@ -110,7 +110,7 @@ def _node(batch: Batch, flow: DataFlow, position: int, line: Line, paths: dict[i
         held = index.type_name(type_id).removeprefix(f"ptr<{storage}, ").removesuffix(">")
         badges = [Badge(storage, "good")]
         return replace(node, badges=badges, lines=[[(held, "type")]], tone="good")
-    if constant := constant_texts(batch).at(np.array([position]))[0].as_py():
+    if constant := constant_texts_at(batch, np.array([position]))[0].as_py():
         return replace(node, lines=[[(constant, "number")]])
     if position not in paths:
         return node

@@ -81,3 +81,22 @@ def test_limits(build):
     assert computed(module.dataflow(100, forward=True, depth=2)) == {100, 101, 102}
     with pytest.raises(spvnb.SpirvError, match="OpLabel is not a value"):
         module.dataflow(10)
+
+
+def test_a_value_is_followed_through_blocks_that_leave_memory_alone():
+    """One arm stores; along the other the initial value arrives, and the stored one leaves."""
+    idle = "".join(f"OpBranch %idle{n} %idle{n} = OpLabel\n" for n in range(3))
+    module = spvnb.assemble(f"""
+        %void = OpTypeVoid %fn = OpTypeFunction %void %bool = OpTypeBool %flag = OpUndef %bool
+        %pointer = OpTypePointer Private %bool %1 = OpVariable %pointer Private
+        %main = OpFunction %void None %fn %entry = OpLabel {idle}
+        OpBranchConditional %flag %arm %merge
+        %arm = OpLabel %2 = OpLogicalNot %bool %flag OpStore %1 %2 OpBranch %merge
+        %merge = OpLabel %3 = OpLoad %bool %1 {idle.replace("idle", "late")}
+        OpReturn OpFunctionEnd""")
+
+    def ends(graph):
+        return {node["result_id"] for node in graph.to_networkx().nodes.values()} - {None}
+
+    assert ends(module.dataflow(3, depth=2)) == {1, 2, 3}
+    assert ends(module.dataflow(2, forward=True)) == {1, 2, 3}
