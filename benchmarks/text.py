@@ -1,39 +1,59 @@
-"""The disassembler and the assembler in one process, against the Khronos tools on each file."""
+"""Disassembly against `spvBinaryToText` in the same process, and assembly against spirv-as."""
 
+import shutil
+import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-from harness import corpus_argument, median_seconds, race, run_on_each, write_files
+from harness import corpus_argument, race, run_on_each, write_files
 
 import spvnb
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from khronos_parser import Parser
+
+
+def distinct_modules(binaries, khronos):
+    """One of each binary, if Khronos' library reads it."""
+    work = {}
+    for data, name in {data: name for name, data in binaries.items()}.items():
+        try:
+            khronos.check(data)
+        except AssertionError:
+            continue
+        work[name] = data
+    return work
+
 
 def main():
-    binaries = corpus_argument(__doc__)
+    khronos = Parser(shutil.which("spirv-dis"))
+    work = distinct_modules(corpus_argument(__doc__), khronos)
+    texts = spvnb.load(work).disassemble()
+    theirs = {name: khronos.disassemble(data) for name, data in work.items()}
+    equal = sum(texts[name] == text.decode(errors="replace") for name, text in theirs.items())
+    print(f"{equal:,} of {len(work):,} distinct modules have the same text")
+
+    def to_text():
+        return sum(len(khronos.disassemble(data)) for data in work.values())
+
+    def whole_corpus():
+        return sum(map(len, spvnb.load(work).disassemble()))
+
+    def one_by_one():
+        return sum(len(str(module.disassemble())) for module in spvnb.load(work))
+
+    race("load and disassemble", whole_corpus, "spvBinaryToText", to_text)
+    race("the same a module at a time", one_by_one, "spvBinaryToText", to_text, rounds=1)
+
     with tempfile.TemporaryDirectory() as folder:
-        paths = write_files(binaries.items(), Path(folder, "binary"))
+        paths = write_files(((f"{name}asm", text) for name, text in theirs.items()), Path(folder))
         race(
-            f"load and disassemble {len(paths):,} files",
-            lambda: [len(str(module.disassemble())) for module in spvnb.load(paths)],
-            "spirv-dis",
-            lambda: run_on_each(paths, "spirv-dis"),
-        )
-
-        corpus = spvnb.load(binaries)
-        listings = ((f"{module.name}asm", bytes(module.disassemble())) for module in corpus)
-        texts = write_files(listings, Path(folder, "text"))
-        race(
-            f"assemble {len(texts):,} files",
-            lambda: spvnb.load(texts),
+            f"assemble {len(paths):,} files",
+            lambda: spvnb.load(paths),
             "spirv-as",
-            lambda: run_on_each(texts, "spirv-as", "--preserve-numeric-ids", "-o", "-"),
+            lambda: run_on_each(paths, "spirv-as", "--preserve-numeric-ids", "-o", "-"),
         )
-
-    largest = corpus[int(np.argmax(corpus.modules["num_instructions"]))]
-    data = largest.to_bytes()
-    (shown,) = median_seconds(lambda: spvnb.read(data).disassemble()._repr_html_())
-    print(f"read and show {len(largest.instructions):,} instructions: {shown:.3f} s")
 
 
 if __name__ == "__main__":

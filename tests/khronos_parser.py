@@ -1,4 +1,4 @@
-"""Khronos' own parser, `spvBinaryParse`, as plain lists to compare with."""
+"""Khronos' own parser, `spvBinaryParse`, as plain lists to compare with; and its disassembler."""
 
 import ctypes
 from ctypes import POINTER, c_int, c_size_t, c_uint16, c_uint32, c_void_p
@@ -7,6 +7,12 @@ from typing import NamedTuple
 
 # spv_operand_type_t: an id, a type id, a result id, memory semantics and scope.
 ID_TYPES = range(1, 6)
+# spv_binary_to_text_options_t
+_INDENT, _FRIENDLY_NAMES = 1 << 3, 1 << 6
+
+
+class _Text(ctypes.Structure):
+    _fields_ = [("str", c_void_p), ("length", c_size_t)]
 
 
 class _Operand(ctypes.Structure):
@@ -58,6 +64,15 @@ class Parser:
         """Parse, building nothing unless there is a callback."""
         size = c_size_t(len(data) // 4)
         assert not self._tools.spvBinaryParse(self._context, None, data, size, None, callback, None)
+
+    def disassemble(self, data):
+        """What `spirv-dis` prints, by `spvBinaryToText`."""
+        size, text = c_size_t(len(data) // 4), POINTER(_Text)()
+        arguments = data, size, _INDENT | _FRIENDLY_NAMES, ctypes.byref(text), None
+        assert not self._tools.spvBinaryToText(self._context, *arguments)
+        printed = ctypes.string_at(text.contents.str, text.contents.length)
+        self._tools.spvTextDestroy(text)
+        return printed
 
     def parse(self, data):
         parsed = []

@@ -141,6 +141,62 @@ class Corpus(Loaded):
 
         return Explorer(self, lambda files: Corpus(load_corpus(files, progress=False)))
 
+    def disassemble(
+        self,
+        raw_ids: bool = False,
+        header: bool = True,
+        *,
+        indent: bool = True,
+        offsets: bool = False,
+        nested: bool = False,
+        debug: bool = True,
+        inline_constants: bool = False,
+        source: bool = False,
+    ) -> pd.Series[str]:
+        """Each module's text, as spirv-dis prints it.
+
+        `offsets`, `nested`, `inline_constants` and `source` are worked out a module at a time,
+        which is many times slower than the rest.
+
+        Parameters
+        ----------
+        raw_ids
+            Write `%12` in place of friendly names.
+        header
+            Start with the comments that give the version, generator and bound.
+        indent
+            Align the opcodes in a column.
+        offsets
+            End each line with the instruction's offset in bytes.
+        nested
+            Indent blocks by their control flow.
+        debug
+            Keep the debug instructions. Ids keep their names without them.
+        inline_constants
+            Write values in place of the ids of constants, which no assembler reads.
+        source
+            Interleave the lines of the source, as comments.
+
+        Returns
+        -------
+        pandas.Series
+            Indexed by name. Each text is `str(module.disassemble(...))`, so it has U+FFFD where a
+            string is not UTF-8.
+
+        Examples
+        --------
+        >>> texts = spvnb.examples().disassemble(header=False)
+        >>> texts["teaching/minimal.comp.spv"].split()[:2]
+        ['OpCapability', 'Shader']
+        """
+        from spvnb.text.disassembler.batches import module_texts
+        from spvnb.text.disassembler.lines import Options
+
+        options = Options(raw_ids, header, indent, offsets, nested, inline_constants, source)
+        texts = pd.array(module_texts(self._batches, options, debug), dtype=STR)
+        names = pd.Index(self._contents.names, dtype=STR, name="module")
+        return pd.Series(texts, names, name="text")
+
     def reflect(self) -> CorpusReflection:
         """The tables of `Module.reflect` for all modules.
 

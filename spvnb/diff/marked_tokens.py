@@ -70,12 +70,12 @@ def _spell(differences: Differences, side: int, nodes: Numbers, raw_ids: bool) -
     seconds = seconds[differences.partners[seconds] != NONE] if side else seconds[:0]
     partner_ids = graph.ids[differences.partners[seconds]].tolist()
     earlier = dict(zip(graph.ids[seconds].tolist(), partner_ids, strict=True))
-    names = {} if raw_ids else listed_names(graph.batches[0])
+    name_of = str if raw_ids else listed_names(graph.batches[0]).of
     for place in np.flatnonzero(batch.machine.is_id[batch.roles[spelling.operands]]).tolist():
         number = earlier.get(words[place]) if side else words[place]
         meanings[place] = number
         if side and texts[place][1:].isdigit():
-            is_numbered = number is not None and names.get(number, "0").isdigit()
+            is_numbered = number is not None and name_of(number).isdigit()
             texts[place] = f"%{number}" if is_numbered else f"{texts[place]}'"
 
     spelt = {}

@@ -1,146 +1,205 @@
 """The names that spirv-dis gives to ids: `main`, `v4float`, `_ptr_Input_float`, `uint_1`.
 
-They are unique in their module, and hold only ASCII letters, digits and underscores.
+They are unique in their module, and hold only ASCII letters, digits and underscores. An id takes
+the first name that is suggested for it, and a name that is taken gets `_0`, `_1` and so on.
 """
 
-import struct
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.grammar import Grammar, Op, enumerant
-from spvnb.ir.number_spelling import spell_number
+from spvnb.binary.byte_texts import Bytes, ByteTexts, put_byte, put_decimal, put_text, string_byte
+from spvnb.binary.distinct import distinct
+from spvnb.grammar.machine import HAS_TYPE
+from spvnb.ir.name_templates import PLACEHOLDERS, Templates, name_templates
+from spvnb.support.arrays import Indices, Mask, Words, indices
+from spvnb.support.kernels import kernel, subkernel
 
 LONGEST = 4096
 """An id with a longer name keeps its number: nested arrays could double a name at every level."""
 
-_BUILT_IN = enumerant("Decoration", "BuiltIn")
-_IN_GLSL = """Position PointSize ClipDistance CullDistance VertexId InstanceId PrimitiveId
-    InvocationId Layer ViewportIndex TessLevelOuter TessLevelInner TessCoord PatchVertices FragCoord
-    PointCoord FrontFacing SampleId SamplePosition SampleMask FragDepth HelperInvocation
-    NumWorkgroups WorkgroupSize WorkgroupId LocalInvocationId GlobalInvocationId
-    LocalInvocationIndex VertexIndex InstanceIndex BaseInstance"""
-_IN_OPENCL = """WorkDim GlobalSize EnqueuedWorkgroupSize GlobalOffset GlobalLinearId SubgroupSize
-    SubgroupMaxSize NumSubgroups NumEnqueuedSubgroups SubgroupId SubgroupLocalInvocationId
-    SubgroupEqMaskKHR SubgroupGeMaskKHR SubgroupGtMaskKHR SubgroupLeMaskKHR SubgroupLtMaskKHR"""
-_BUILT_IN_NAMES = {enumerant("BuiltIn", name): name for name in _IN_OPENCL.split()} | {
-    enumerant("BuiltIn", name): "gl_" + name.replace("Id", "ID").replace("group", "Group")
-    for name in _IN_GLSL.split()
-}
-_INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
-_FLOATS = {16: "half", 32: "float", 64: "double"}
-_ENCODINGS = {
-    enumerant("FPEncoding", "BFloat16KHR"): "bfloat16",
-    enumerant("FPEncoding", "Float8E4M3EXT"): "fp8e4m3",
-    enumerant("FPEncoding", "Float8E5M2EXT"): "fp8e5m2",
-}
-_FIXED = {
-    Op.TypeVoid: "void",
-    Op.TypeBool: "bool",
-    Op.TypeEvent: "Event",
-    Op.TypeDeviceEvent: "DeviceEvent",
-    Op.TypeReserveId: "ReserveId",
-    Op.TypeQueue: "Queue",
-    Op.TypePipeStorage: "PipeStorage",
-    Op.TypeNamedBarrier: "NamedBarrier",
-    Op.ConstantTrue: "true",
-    Op.ConstantFalse: "false",
-}
-_NAMING = (
-    *_FIXED,
-    *(Op.Name, Op.Decorate, Op.Constant, Op.TypeInt, Op.TypeFloat, Op.TypeVector, Op.TypeMatrix),
-    *(Op.TypeArray, Op.TypeRuntimeArray, Op.TypeNodePayloadArrayAMDX, Op.TypeStruct),
-    *(Op.TypePointer, Op.TypeUntypedPointerKHR, Op.TypePipe, Op.TypeOpaque),
-)
-_TO_WORD_CHARACTERS = bytes(byte if bytes([byte]).isalnum() else ord("_") for byte in range(256))
+_LONGEST_SUFFIX = 11
+_UNDERSCORE = np.uint8(ord("_"))
+_IN_A_NAME = np.array([b if bytes([b]).isalnum() else _UNDERSCORE for b in range(256)], np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class FriendlyNames:
+    """An id that has none of these names, which come without `%`, is spelt as its number."""
+
+    texts: ByteTexts
+    ids: NDArray[np.int64]
+    """For each text, `module << 32 | id`; -1 for one that no id has."""
+    codes: Indices
+    """For each operand, the index of its id's text, or -1."""
+
+    def of(self, any_id: int) -> str:
+        """In a batch of one module."""
+        order, ordered = self._by_id
+        place = ordered.searchsorted(any_id)
+        is_named = place < len(ordered) and ordered[place] == any_id
+        return self.texts.string(order[place]) if is_named else str(any_id)
+
+    @cached_property
+    def _by_id(self) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+        order = self.ids.argsort()
+        return order, self.ids[order]
+
+
+class _Operands(NamedTuple):
+    words: Words
+    starts: Indices
+    """By row."""
+    offsets: Indices
+    roles: NDArray[np.uint16]
+    is_string: Mask
+    """By role."""
+    symbols: Indices
+    """See `_symbols`."""
+
+
+class _Naming(NamedTuple):
+    """The state of the work. A name has the index of the suggestion that it was made from."""
+
+    by_symbol: Indices
+    """Each symbol's name, or -1."""
+    taken: Indices
+    """A hash table of names. Those of earlier modules count as free, so it is never cleared."""
+    next_suffixes: Words
+    """By name."""
 
 
 @per_batch
-def friendly_names(batch: Batch) -> dict[int, str]:
-    """For a batch of one module: the name, without `%`, of every id that is defined or named.
+def friendly_names(batch: Batch) -> FriendlyNames:
+    templates, (symbols, symbol_count) = name_templates(batch), _symbols(batch)
+    rows, count = templates.rows, len(templates.rows)
+    targets = batch.operand_starts[rows] + (batch.machine.flags[batch.opcodes[rows]] & HAS_TYPE)
+    module_starts = indices(np.searchsorted(rows, batch.instruction_starts))
+    operands = _Operands(
+        batch.words,
+        batch.operand_starts,
+        batch.operand_offsets,
+        batch.roles,
+        batch.machine.is_string,
+        symbols,
+    )
+    by_symbol = np.empty(symbol_count + 1, np.int32)  # symbol -1 lands in the spare last entry
+    taken = np.empty(4 << int(np.diff(module_starts).max(initial=0)).bit_length(), np.int32)
 
-    An id with nothing to be called after has its number. Do not change the result: it is kept.
+    def write(out: ByteTexts) -> int:
+        by_symbol[:], taken[:] = -1, -1
+        naming = _Naming(by_symbol, taken, np.zeros(count, np.uint32))
+        return _give_names(templates, targets, module_starts, operands, naming, out)
+
+    texts = ByteTexts.written(count, 24 * count + 2 * LONGEST, write)
+    ids = batch.modules_at(rows).astype(np.int64) << 32 | batch.operand_words(targets)
+    ids[np.diff(texts.starts) == 0] = -1
+    return FriendlyNames(texts, ids, by_symbol[symbols])
+
+
+def _symbols(batch: Batch) -> tuple[Indices, int]:
+    """For each operand a number that stands for its id, or -1; and how many such numbers there are.
+
+    It is the row that defines the id. An undefined id can have a name too, so it gets a later one.
     """
-    results = batch.scopes.result_id
-    rows = batch.rows_of(*_NAMING)
-    opcodes = batch.opcodes[rows]
-    third_words = batch.words.take(batch.offsets[rows] + 2, mode="clip")
-    rows = rows[(opcodes != Op.Decorate) | (third_words == _BUILT_IN)]
-    initials = third_words[opcodes == Op.Name] & 0xFF
-    if ((initials >= ord("0")) & (initials <= ord("9"))).any():
-        rows = np.union1d(rows, np.flatnonzero(results))  # plain numbers compete for such names
+    symbols, count = batch.definitions, len(batch.opcodes)
+    undefined = np.flatnonzero(symbols < 0)
+    undefined = undefined[batch.machine.is_id[batch.roles[undefined]]]
+    if len(undefined):
+        modules = batch.modules_at(batch.operand_rows[undefined]).astype(np.int64)
+        symbols = symbols.copy()
+        symbols[undefined] = count + distinct(modules << 32 | batch.operand_words(undefined)).codes
+    return symbols, count + len(undefined)
 
-    names: dict[int, str] = {}
-    next_suffixes: dict[str, int] = {}
-    grammar, words = batch.grammar, batch.words.data
 
-    def name_of(any_id: int) -> str:
-        return names.get(any_id) or str(any_id)
+@kernel
+def _give_names(
+    templates: Templates,
+    targets: Indices,
+    module_starts: Indices,
+    operands: _Operands,
+    naming: _Naming,
+    out: ByteTexts,
+) -> int:
+    """Write a name for each suggestion; an empty one if its target operand's id has one already."""
+    for module in range(len(module_starts) - 1):
+        first = np.int64(module_starts[module])
+        for name in range(first, module_starts[module + 1]):
+            start = out.starts[name + 1] = out.starts[name]
+            target = targets[name]
+            if naming.by_symbol[operands.symbols[target]] >= 0:
+                continue
+            if start + LONGEST + _LONGEST_SUFFIX > len(out.data):
+                return len(out.data) + 1
+            end = _put_suggestion(out, start, templates, name, operands, naming.by_symbol)
+            if not 0 < end - start <= LONGEST:
+                end = put_decimal(out.data, start, operands.words[operands.offsets[target]])
+            out.starts[name + 1] = end
+            slot = _slot_of(naming.taken, out, first, name)
+            namesake = naming.taken[slot]
+            while naming.taken[slot] >= first:
+                suffix, at = naming.next_suffixes[namesake], put_byte(out.data, end, _UNDERSCORE)
+                naming.next_suffixes[namesake] += 1
+                out.starts[name + 1] = put_decimal(out.data, at, suffix)
+                slot = _slot_of(naming.taken, out, first, name)
+            naming.taken[slot] = naming.by_symbol[operands.symbols[target]] = name
+    return out.starts[-1]  # type: ignore[no-any-return]
 
-    columns = (column[rows].tolist() for column in (batch.offsets, results, batch.contexts))
-    for start, result, number_format in zip(*columns, strict=True):
-        target = result or words[start + 1]
-        if target in names:
+
+@subkernel
+def _put_suggestion(
+    out: ByteTexts,
+    at: int,
+    templates: Templates,
+    name: int,
+    operands: _Operands,
+    by_symbol: Indices,
+) -> int:
+    code, first_operand = templates.codes[name], operands.starts[templates.rows[name]]
+    for place in range(templates.texts.starts[code], templates.texts.starts[code + 1]):
+        byte = templates.texts.data[place]
+        if byte >= PLACEHOLDERS:
+            at = put_byte(out.data, at, byte)
             continue
-        instruction = words[start : start + (words[start] >> 16)].tolist()
-        wanted = _suggestion(instruction, number_format, name_of, grammar)
-        if wanted is None and not result:
-            continue
-        name = base = wanted if wanted and len(wanted) <= LONGEST else str(target)
-        while name in next_suffixes:
-            name = f"{base}_{next_suffixes[base]}"
-            next_suffixes[base] += 1
-        names[target], next_suffixes[name] = name, 0
-
-    numbers = results[results != 0].tolist()
-    return dict(zip(numbers, map(str, numbers), strict=True)) | names
+        operand = first_operand + np.int64(byte)
+        offset, known = np.int64(operands.offsets[operand]), by_symbol[operands.symbols[operand]]
+        if known >= 0:
+            at = put_text(out.data, at, out, np.int64(known))
+        elif operands.is_string[operands.roles[operand]]:
+            at = _put_identifier(out.data, at, operands.words, offset)
+        else:
+            at = put_decimal(out.data, at, operands.words[offset])
+    return at
 
 
-def _suggestion(
-    words: list[int], number_format: int, name_of: Callable[[int], str], grammar: Grammar
-) -> str | None:
-    def enumerant_name(kind: str) -> str:
-        spec = grammar.kinds[kind].by_value.get(words[2])
-        return spec.name if spec else f"{kind}{words[2]}"
-
-    match opcode := words[0] & 0xFFFF:
-        case Op.Name:
-            return _identifier(words[2:])
-        case Op.Constant:
-            value = (spell_number(number_format, words[3:]) or "").replace("-", "n")
-            return f"{name_of(words[1])}_{value.replace('.', '_').replace('+', '_')}"
-        case Op.TypePointer:
-            return f"_ptr_{enumerant_name('StorageClass')}_{name_of(words[3])}"
-        case Op.Decorate:
-            return _BUILT_IN_NAMES.get(words[3])
-        case Op.TypeInt:
-            root = _INTEGERS.get(words[2])
-            return (root or f"i{words[2]}") if words[3] else f"u{root or words[2]}"
-        case Op.TypeFloat:
-            encoded = _ENCODINGS.get(words[3]) if len(words) > 3 else None
-            return encoded or _FLOATS.get(words[2], f"fp{words[2]}")
-        case Op.TypeVector:
-            return f"v{words[3]}{name_of(words[2])}"
-        case Op.TypeMatrix:
-            return f"mat{words[3]}{name_of(words[2])}"
-        case Op.TypeArray:
-            return f"_arr_{name_of(words[2])}_{name_of(words[3])}"
-        case Op.TypeRuntimeArray:
-            return f"_runtimearr_{name_of(words[2])}"
-        case Op.TypeNodePayloadArrayAMDX:
-            return f"_payloadarr_{name_of(words[2])}"
-        case Op.TypeStruct:
-            return f"_struct_{words[1]}"
-        case Op.TypeUntypedPointerKHR:
-            return f"_ptr_{enumerant_name('StorageClass')}"
-        case Op.TypePipe:
-            return f"Pipe{enumerant_name('AccessQualifier')}"
-        case Op.TypeOpaque:
-            return f"Opaque_{_identifier(words[2:])}"
-    return _FIXED.get(opcode)
+@subkernel
+def _put_identifier(out: Bytes, at: int, words: Words, offset: int) -> int:
+    for index in range(LONGEST + 1):
+        byte = string_byte(words, offset, index)
+        if byte == 0:
+            return at if index else put_byte(out, at, _UNDERSCORE)
+        at = put_byte(out, at, _IN_A_NAME[byte])
+    return at
 
 
-def _identifier(words: list[int]) -> str:
-    text = struct.pack(f"<{len(words)}I", *words).partition(b"\0")[0]
-    return text.translate(_TO_WORD_CHARACTERS).decode() or "_"
+@subkernel
+def _slot_of(taken: Indices, names: ByteTexts, first_of_module: int, name: int) -> int:
+    """The slot that holds an equal name of this module, or else the free one where it belongs."""
+    start, size = names.starts[name], names.starts[name + 1] - names.starts[name]
+    digest = 0
+    for place in range(start, start + size):
+        digest = (digest ^ names.data[place]) * 0x100000001B3  # FNV-1a
+    slot = (digest ^ digest >> 32) & len(taken) - 1
+    while taken[slot] >= first_of_module:
+        other, alike = names.starts[taken[slot]], 0
+        if names.starts[taken[slot] + 1] - other == size:
+            while alike < size and names.data[other + alike] == names.data[start + alike]:
+                alike += 1
+        if alike == size:
+            break
+        slot = (slot + 1) & len(taken) - 1
+    return slot

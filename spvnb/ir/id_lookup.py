@@ -71,13 +71,13 @@ def _namings(batch: Batch, rows: Rows, *, only_spellings: bool) -> Iterator[tupl
         named, names = zip(*exact, strict=True)
         yield np.concatenate(named), demangled(pa.concat_arrays(names))
     spellings = friendly_names(batch)
-    yield rows, pa.array(map(spellings.get, batch.scopes.result_id[rows].tolist()), TEXT)
+    yield rows, pa.array(map(spellings.of, batch.scopes.result_id[rows].tolist()), TEXT)
 
 
 def _listed(batch: Batch, rows: Rows) -> str:
     """Each by a spelling that finds it, and by its name where that says more."""
     ids, names = batch.scopes.result_id[rows[:_LISTED]], full_names(batch, rows[:_LISTED])
-    spellings = map(friendly_names(batch).__getitem__, ids.tolist())
+    spellings = map(friendly_names(batch).of, ids.tolist())
     shown = [
         f"'%{spelling}'" + (f" ({name})" if name and not spelling.startswith(name) else "")
         for spelling, name in zip(spellings, names.to_pylist(), strict=True)

@@ -12,6 +12,7 @@ import spvnb
 from spvnb.api.tables import TABLES
 from spvnb.cli.report_contents import report
 from spvnb.support import parallel, progress
+from spvnb.text.disassembler import batches
 from spvnb.transform import packing
 
 IN_HAND = 3  # One thread is given at most this many items before a result is waited for.
@@ -24,6 +25,7 @@ CALLS = {
     "Fingerprinting": lambda corpus, _: corpus.duplicates("fingerprint"),
     "Reflecting": lambda corpus, _: corpus.reflect(),
     "Remapping": lambda corpus, _: corpus.remap(),
+    "Disassembling": lambda corpus, _: corpus.disassemble(),
     "Saving": lambda corpus, folder: corpus.save(folder),
     "Selecting": lambda corpus, _: corpus.unique(),
     "Writing": lambda corpus, folder: corpus.export(folder),
@@ -91,6 +93,12 @@ def interrupted(call, monkeypatch, owner, name):
 def test_ctrl_c_stops_a_table_and_leaves_the_corpus_usable(corpus, monkeypatch):
     assert interrupted(lambda: corpus.loops, monkeypatch, TABLES["loops"], "_build") <= IN_HAND
     assert corpus.loops.equals(corpus.select(corpus.modules.index).loops)
+
+
+@pytest.mark.parametrize("step", ["_of_batch", "_of_module"])
+def test_ctrl_c_stops_disassembling(corpus, monkeypatch, step):
+    disassemble = partial(corpus.disassemble, offsets=step == "_of_module")
+    assert interrupted(disassemble, monkeypatch, batches, step) <= IN_HAND
 
 
 def test_ctrl_c_stops_an_export_and_leaves_no_file(corpus, monkeypatch, tmp_path):

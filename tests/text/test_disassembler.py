@@ -122,8 +122,9 @@ def test_unknown_words_still_name_their_ids_after_friendly_text():
 def test_nested_arrays_cannot_double_a_name_for_ever():
     arrays = "".join(f"%{n + 1} = OpTypeArray %{n} %{n}\n" for n in range(1, 80))
     names = friendly_names(spvnb.assemble("%1 = OpTypeBool\n" + arrays)._batch)
-    assert len(set(names.values())) == 80
-    assert max(map(len, names.values())) <= LONGEST
+    spelt = {names.of(number) for number in range(1, 81)}
+    assert len(spelt) == 80
+    assert max(map(len, spelt)) <= LONGEST
 
 
 def test_tokens_join_to_the_lines_of_the_listing(examples):

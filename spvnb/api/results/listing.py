@@ -2,13 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from spvnb.api.results.excerpt import Excerpt
 from spvnb.binary.batch import Batch
-from spvnb.ir.debug import is_debug
 from spvnb.text.disassembler.lines import Options, disassemble
-from spvnb.text.disassembler.selection import Selection
+from spvnb.text.disassembler.selection import Selection, listed_rows
 
 
 class Listing(Excerpt):
@@ -28,8 +25,7 @@ class Listing(Excerpt):
         return self._bytes_with()
 
     def _bytes_with(self, **options: bool) -> bytes:
-        text = disassemble(self._batch, self._selection, replace(self._options, **options))
-        return text.encode(errors="surrogateescape")
+        return disassemble(self._batch, self._selection, replace(self._options, **options))
 
     def __str__(self) -> str:
         return bytes(self).decode(errors="replace")
@@ -47,5 +43,4 @@ class Listing(Excerpt):
 
 def listing_of(batch: Batch, options: Options, debug: bool, limit: int | None) -> Listing:
     """Of a whole module, with or without its debug instructions."""
-    positions = np.arange(len(batch.opcodes)) if debug else np.flatnonzero(~is_debug(batch))
-    return Listing(batch, Selection.of(positions), options, limit)
+    return Listing(batch, Selection.of(listed_rows(batch, debug)), options, limit)

@@ -7,7 +7,7 @@ import numpy as np
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import type_opcodes
-from spvnb.text.disassembler.spelling import listed_names, spell
+from spvnb.text.disassembler.spelling import listed_names, spell_columns
 from spvnb.text.disassembler.terminal import coloured
 
 
@@ -24,10 +24,9 @@ def headings(batch: Batch, *, raw_ids: bool) -> dict[int, str]:
         for title, opcodes in groups.items()
         for first in batch.rows_of(*opcodes)[:1].tolist()
     }
-    names = {} if raw_ids else listed_names(batch)
     for row in batch.rows_of(Op.Function).tolist():
         result = int(batch.scopes.result_id[row])
-        found[row] = f"Function {names.get(result, result)}"
+        found[row] = f"Function {result if raw_ids else listed_names(batch).of(result)}"
     return found
 
 
@@ -44,7 +43,7 @@ def remarks(batch: Batch, *, raw_ids: bool, colour: bool) -> dict[int, list[str]
     for row, target in zip(rows.tolist(), batch.word_at(rows, 1).tolist(), strict=True):
         found[row].append(f"id %{target}")
     rows = batch.rows_of(Op.Decorate)
-    spelling = spell(batch, rows, raw_ids=raw_ids, for_spirv_as=True)
+    spelling = spell_columns(batch, rows, raw_ids=raw_ids, for_spirv_as=True).as_lists()
     texts, starts = coloured(batch, spelling) if colour else spelling.texts, spelling.starts
     targets = batch.definition_at(rows, 0)
     for index in np.flatnonzero(targets > rows).tolist():

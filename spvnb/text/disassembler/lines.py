@@ -1,7 +1,7 @@
 """A module as text, laid out byte for byte as spirv-dis lays it out.
 
-Bytes of a string that are not UTF-8 stay as surrogate escapes. Source lines, gaps and marks are
-comments, so they do not hinder assembling; inlined constants do.
+Bytes of a string that are not UTF-8 stay as they are. Source lines, gaps and marks are comments, so
+they do not hinder assembling; inlined constants do.
 """
 
 from dataclasses import dataclass, field
@@ -10,16 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
+from spvnb.binary.byte_texts import ByteTexts
 from spvnb.grammar import Op
 from spvnb.text.disassembler.comments import headings, remarks
+from spvnb.text.disassembler.layout import lay_out
 from spvnb.text.disassembler.nesting import in_structured_order, nested_indents
 from spvnb.text.disassembler.notes import inlined_constants, source_notes
 from spvnb.text.disassembler.selection import Selection
-from spvnb.text.disassembler.spelling import UNKNOWN_OPCODE, spell
-from spvnb.text.disassembler.terminal import BLUE, GREY, PLAIN, coloured, uncoloured
+from spvnb.text.disassembler.spelling import spell_columns
+from spvnb.text.disassembler.terminal import GREY, PLAIN, coloured, uncoloured
 
 OPCODE_COLUMN = 15
-_UNKNOWN_NOTE = "  ; note: ID bound may be incorrect after reassembly"
 _FIRST_COMMENT_COLUMN, _LAST_STICKY_COLUMN = 52, 256
 
 
@@ -39,57 +40,56 @@ class Options:
     colour: bool = field(default=False, repr=False)
     reorder_blocks: bool = field(default=False, repr=False)
 
+    @property
+    def is_bare(self) -> bool:
+        """Does each instruction's line depend on no analysis of its module, and stand alone?"""
+        return self == Options(self.raw_ids, self.header, self.indent)
 
-def disassemble(batch: Batch, selection: Selection, options: Options) -> str:
+
+def disassemble(batch: Batch, selection: Selection, options: Options) -> bytes:
     """The selected instructions of a batch of one module. Only a whole one has the header."""
     positions = selection.positions
     if options.reorder_blocks:
         positions = in_structured_order(batch, positions)
-    lines = _lines(batch, positions, options)
-    if options.offsets or options.comments:
-        _add_comments(lines, _comments(batch, positions, options))
+    lines = instruction_lines(batch, positions, options)
+    header = header_text(batch, 0) if options.header and selection.is_whole else ""
+    has_comments = options.offsets or options.comments
     has_notes = options.nested or options.source or options.comments or len(selection.marked)
+    if not has_comments and not has_notes and selection.is_whole:
+        return header.encode() + lines.data.tobytes()
+    texts = [line.removesuffix("\n") for line in lines.strings()]
+    if has_comments:
+        _add_comments(texts, _comments(batch, positions, options))
     if has_notes or not selection.is_whole:
-        lines = _with_notes(batch, selection, positions, options, lines)
-    header = header_lines(batch) if options.header and selection.is_whole else []
-    return "\n".join([*header, *lines, ""])
+        texts = _with_notes(batch, selection, positions, options, texts)
+    return (header + "\n".join([*texts, ""])).encode(errors="surrogateescape")
 
 
-def header_lines(batch: Batch) -> list[str]:
-    _, version, generator, bound, schema = batch.words[:5].tolist()
+def header_text(batch: Batch, module: int) -> str:
+    _, version, generator, bound, schema = batch.module_words(module)[:5].tolist()
     vendor, tool = batch.grammar.generators.get(generator >> 16, ("", ""))
     maker = f"{vendor} {tool}".strip() or f"Unknown({generator >> 16})"
-    return [
-        "; SPIR-V",
-        f"; Version: {version >> 16 & 0xFF}.{version >> 8 & 0xFF}",
-        f"; Generator: {maker}; {generator & 0xFFFF}",
-        f"; Bound: {bound}",
-        f"; Schema: {schema}",
-    ]
+    return (
+        "; SPIR-V\n"
+        f"; Version: {version >> 16 & 0xFF}.{version >> 8 & 0xFF}\n"
+        f"; Generator: {maker}; {generator & 0xFFFF}\n"
+        f"; Bound: {bound}\n"
+        f"; Schema: {schema}\n"
+    )
 
 
-def _lines(batch: Batch, positions: NDArray[np.intp], options: Options) -> list[str]:
-    spelling = spell(batch, positions, raw_ids=options.raw_ids, for_spirv_as=True)
-    opcodes, results, starts, texts, _ = spelling
-    if options.colour:
-        texts = coloured(batch, spelling)
-    if options.inline_constants:
-        for place, value in inlined_constants(batch, spelling).items():
-            texts[place] = value
-    if options.nested:
-        indents = nested_indents(batch)[positions].tolist()
-        opcodes = [" " * indent + opcode for indent, opcode in zip(indents, opcodes, strict=True)]
-    width = OPCODE_COLUMN if options.indent else 0
-    margin, lines = " " * width, []
-    before, equals = (BLUE, f"{PLAIN} = ") if options.colour else ("", " = ")
-    for opcode, result, start, end in zip(opcodes, results, starts, starts[1:], strict=False):
-        if result >= 0:
-            head = f"{before}{texts[result].rjust(width - 3)}{equals}{opcode}"
-            lines.append(" ".join([head, *texts[start:result], *texts[result + 1 : end]]))
-        else:
-            note = _UNKNOWN_NOTE if UNKNOWN_OPCODE in opcode else ""
-            lines.append(" ".join([margin + opcode, *texts[start:end]]) + note)
-    return lines
+def instruction_lines(batch: Batch, rows: NDArray[np.intp], options: Options) -> ByteTexts:
+    """Without comments and notes. The batch may hold many modules if the options are bare."""
+    spelt = spell_columns(batch, rows, raw_ids=options.raw_ids, for_spirv_as=True)
+    if options.colour or options.inline_constants:
+        spelling = spelt.as_lists()
+        texts = coloured(batch, spelling) if options.colour else spelling.texts
+        if options.inline_constants:
+            for place, value in inlined_constants(batch, spelling).items():
+                texts[place] = value
+        spelt = spelt._replace(texts=ByteTexts.of(texts))
+    indents = nested_indents(batch)[rows] if options.nested else np.zeros(len(rows), np.int32)
+    return lay_out(spelt, OPCODE_COLUMN if options.indent else 0, indents, colour=options.colour)
 
 
 def _comments(batch: Batch, positions: NDArray[np.intp], options: Options) -> list[str]:

@@ -6,8 +6,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from spvnb.binary.batch import Batch
+from spvnb.ir.debug import is_debug
+
 Ordered = NDArray[np.intp]
 """Positions, ascending and without repeats."""
+
+
+def listed_rows(batch: Batch, debug: bool) -> Ordered:
+    """All rows, with or without the debug instructions."""
+    return np.arange(len(batch.opcodes)) if debug else np.flatnonzero(~is_debug(batch))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The text of opcodes and operands, at a cost that follows the instructions asked for.
+"""The text of opcodes and operands, for a few instructions of a module or for all of a batch.
 
 What the grammar does not know is spelt so that it assembles back: an unknown enumerant as `!N`,
 and an unknown opcode, or one with words left over, as `OpUnknown(opcode, word count) words...`.
@@ -7,22 +7,35 @@ Bytes of a string that are not UTF-8 stay as surrogate escapes.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.numbers import F32, SIGNED, join_words
+from spvnb.binary.byte_texts import Bytes, ByteTexts, put_byte, put_decimal, put_text, string_byte
+from spvnb.binary.distinct import distinct
 from spvnb.grammar import grammar_at, machine_at
-from spvnb.grammar.machine import TYPED_NUMBER
-from spvnb.ir.friendly import friendly_names
-from spvnb.ir.number_spelling import spell_number
-from spvnb.support.arrays import Rows
+from spvnb.ir.friendly import FriendlyNames, friendly_names
+from spvnb.support.arrays import (
+    Indices,
+    Mask,
+    Rows,
+    Words,
+    indices,
+    lookup,
+    run_starts,
+    spans_of_length,
+)
+from spvnb.support.kernels import kernel, subkernel
+from spvnb.text.disassembler.literal_spelling import spell_literals
 
 Positions = Sequence[int] | Rows
-UNKNOWN_OPCODE = "OpUnknown("
-_UNNAMED_SETS = ("NonSemantic.DebugPrintf", "NonSemantic.DebugBreak")
+
+_ID, _RESULT, _STRING, _INTEGER, _LOOKED_UP = range(5)
+"""The forms that an operand is spelt in."""
+_SPACE, _PERCENT, _EXCLAMATION, _QUOTE, _BACKSLASH = np.frombuffer(b' %!"\\', np.uint8)
 
 
 class Spelling(NamedTuple):
@@ -37,141 +50,175 @@ class Spelling(NamedTuple):
     """Each operand's number in the batch."""
 
 
-def spell(
-    batch: Batch, positions: Positions, *, raw_ids: bool = False, for_spirv_as: bool = False
-) -> Spelling:
-    """These instructions of a batch of one module.
+class SpeltColumns(NamedTuple):
+    """A `Spelling` without an object for each instruction."""
 
-    `for_spirv_as` gives as numbers the extended instructions that the Khronos tools cannot name.
-    """
-    rows = np.asarray(positions, np.intp)
-    firsts = batch.operand_starts[rows]
-    counts = batch.operand_starts[rows + 1] - firsts
-    starts = np.concatenate(([0], counts.cumsum()))
-    owners = np.repeat(np.arange(len(rows)), counts)
-    operands = np.arange(starts[-1]) + (firsts - starts[:-1])[owners]
-    roles, words = batch.roles[operands], batch.operand_words(operands)
-    machine = batch.machine
+    opcodes: Indices
+    """For each instruction an index into `opcode_names`."""
+    opcode_names: ByteTexts
+    is_unknown: Mask
+    """For each instruction: is it spelt as `OpUnknown`?"""
+    results: Indices
+    starts: Indices
+    texts: ByteTexts
+    operands: Rows
 
-    is_id = machine.is_id[roles] & (words != 0)
-    texts = np.empty(len(operands), object)
-    ids = words[is_id].tolist()
+    def as_lists(self) -> Spelling:
+        names = self.opcode_names.strings()
+        opcodes = [names[code] for code in self.opcodes.tolist()]
+        results, starts = self.results.tolist(), self.starts.tolist()
+        return Spelling(opcodes, results, starts, self.texts.strings(), self.operands)
+
+
+class _Operands(NamedTuple):
+    """One entry for each operand that is to be spelt."""
+
+    forms: NDArray[np.uint8]
+    offsets: Indices
+    sizes: Indices
+    codes: Indices
+    """An index into the names for an id, and into the literals if it is looked up; or -1."""
+
+
+def spell(batch: Batch, positions: Positions, *, raw_ids: bool = False) -> Spelling:
+    """These instructions of a batch of one module, as a view shows them."""
+    return spell_columns(batch, np.asarray(positions, np.intp), raw_ids=raw_ids).as_lists()
+
+
+def spell_columns(
+    batch: Batch, rows: Rows, *, raw_ids: bool, for_spirv_as: bool = False
+) -> SpeltColumns:
+    """`for_spirv_as` gives as numbers the extended instructions that Khronos' tools cannot name."""
+    numbers, lines, starts = spans_of_length(batch.operand_starts[rows], batch.operand_counts(rows))
+    roles, offsets = batch.roles.take(numbers), batch.operand_offsets.take(numbers)
+    forms = _forms(batch.headers).take(roles)
+    forms[(forms <= _RESULT) & (batch.words.take(offsets) == 0)] = _LOOKED_UP  # 0 is no id
     if raw_ids:
-        texts[is_id] = [f"%{number}" for number in ids]
+        names, codes = ByteTexts.of([]), np.full(len(numbers), -1, np.int32)
     else:
-        names = listed_names(batch)
-        texts[is_id] = [f"%{names.get(number, number)}" for number in ids]
-    results = np.full(len(rows), -1)
-    defining = np.flatnonzero(machine.is_result[roles])[::-1]
-    results[owners[defining]] = defining
+        names, codes = listed_names(batch).texts, listed_names(batch).codes.take(numbers)
+    looked_up = np.flatnonzero(forms == _LOOKED_UP)
+    codes[looked_up], spelt = spell_literals(batch, numbers[looked_up], for_spirv_as)
+    operands = _Operands(forms, offsets, batch.operand_sizes(numbers), codes)
 
-    known, opcodes = batch.grammar.core.by_value, batch.opcodes[rows].tolist()
-    opnames = [known[opcode].name if opcode in known else "" for opcode in opcodes]
-    literals = np.flatnonzero(~is_id)
-    spelt, wordy = _spell_literals(batch, operands[literals], rows[owners[literals]], for_spirv_as)
-    texts[literals] = spelt
-    spelling = Spelling(opnames, results.tolist(), starts.tolist(), texts.tolist(), operands)
-    if wordy or "" in opnames:
-        for index, row in enumerate(rows.tolist()):
-            if row in wordy or not opnames[index]:
-                _spell_as_words(batch, spelling, index, row)
-    return spelling
+    # Words that the grammar has no place for (role 0) can only follow an operand that starts `!`.
+    unspelt = looked_up[codes[looked_up] < 0]
+    first_unspelt = unspelt[run_starts(lines[unspelt])]
+    is_unknown = ~_is_known(batch.headers).take(batch.opcodes[rows])
+    is_unknown[lines[first_unspelt[roles[first_unspelt] == 0]]] = True
+
+    literals, firsts, results = ByteTexts.of(spelt), indices(starts), np.empty(len(rows), np.int32)
+
+    def write(out: ByteTexts) -> int:
+        return _spell(batch.words, firsts, is_unknown, operands, names, literals, results, out)
+
+    texts = ByteTexts.written(len(numbers), 16 * len(numbers), write)
+    opcodes, opcode_names = _spell_opcodes(batch, rows, is_unknown)
+    return SpeltColumns(opcodes, opcode_names, is_unknown, results, firsts, texts, numbers)
 
 
 @per_batch
-def listed_names(batch: Batch) -> dict[int, str]:
+def listed_names(batch: Batch) -> FriendlyNames:
     """Friendly names, but for ids that words of unknown meaning may refer to.
 
-    Assembling gives a named id a new number, which would leave such words behind.
+    Assembling gives a named id a new number, which would leave such words behind. A module in which
+    such a number is the name of another id has no names at all.
     """
-    names = friendly_names(batch)
-    pinned = set(batch.operand_words(np.flatnonzero(batch.roles == 0)).tolist())
-    if not pinned:
+    names, unknown = friendly_names(batch), np.flatnonzero(batch.roles == 0)
+    if not len(unknown):
         return names
-    numerals = set(map(str, pinned))
-    if any(name in numerals and name != str(number) for number, name in names.items()):
-        return {}
-    return {number: name for number, name in names.items() if number not in pinned}
+    modules = batch.modules_at(batch.operand_rows[unknown]).astype(np.int64)
+    pinned = modules << 32 | batch.operand_words(unknown)
+    is_dropped = np.isin(names.ids, pinned)
+    numerals = {(each >> 32, str(each & 0xFFFFFFFF)): each for each in pinned.tolist()}
+    owners = names.ids >> 32
+    clashing = set()
+    for code in np.flatnonzero(np.isin(owners, modules)).tolist():
+        owner, named = int(owners[code]), names.ids[code]
+        if numerals.get((owner, names.texts.string(code)), named) != named:
+            clashing.add(owner)
+    is_dropped |= np.isin(owners, list(clashing))
+    codes = np.where(lookup(is_dropped, names.codes, False), -1, names.codes)
+    return FriendlyNames(names.texts, np.where(is_dropped, -1, names.ids), codes)
 
 
-def _spell_literals(
-    batch: Batch, operands: Rows, rows: Rows, for_spirv_as: bool
-) -> tuple[list[str], set[int]]:
-    """Their texts, and the rows that have words for which the grammar has no place."""
-    kinds, headers, words = batch.machine.role_kinds, batch.headers, batch.words.data
-    offsets = batch.operand_offsets[operands]
-    columns = rows, batch.roles[operands], offsets, offsets + batch.operand_sizes(operands)
-    texts: list[str] = []
-    wordy = set()
-    raw_row = -1  # after one `!`, an assembler no longer knows what kind of operand comes next
-    for row, role, start, end in zip(*(column.tolist() for column in columns), strict=True):
-        kind, text = kinds[role], None
-        if kind == "LiteralString":
-            data = words[start:end].tobytes().partition(b"\0")[0]
-            text = data.decode(errors="surrogateescape").replace("\\", "\\\\").replace('"', '\\"')
-            text = f'"{text}"'
-        elif row == raw_row:
-            pass
-        elif kind == "LiteralInteger":
-            text = str(words[start])
-        elif kind == TYPED_NUMBER:
-            text = _spell_typed(int(batch.contexts[row]), words[start:end].tolist())
-        elif kind == "LiteralExtInstInteger":
-            text = _extended_name(batch, row, words[start], for_spirv_as)
-        elif role:
-            text = _spell_word(headers, role, words[start])
-        else:
-            wordy.add(row)
-        if text is None:
-            raw_row = row
-            text = " ".join(f"!{word}" for word in words[start:end])
-        texts.append(text)
-    return texts, wordy
+@cache
+def _forms(headers: str | None) -> NDArray[np.uint8]:
+    """By role."""
+    machine = machine_at(headers)
+    kinds = machine.is_result, machine.is_id, machine.is_string
+    is_integer = machine.roles_of_kind("LiteralInteger")
+    forms = np.select([*kinds, is_integer], [_RESULT, _ID, _STRING, _INTEGER], _LOOKED_UP)
+    return forms.astype(np.uint8)
 
 
-def _spell_typed(number_format: int, words: list[int]) -> str | None:
-    """None unless the bits above the type's width are zero, or extend a signed integer's sign."""
-    width, bits = number_format & 0xFFFF, join_words(words)
-    if not 0 < width <= 32 * len(words):
-        return None
-    is_negative = number_format >> 16 == SIGNED and bits >> width - 1 & 1
-    padding = (1 << 32 * len(words) - width) - 1 if is_negative else 0
-    return spell_number(number_format, words) if bits >> width == padding else None
+@cache
+def _is_known(headers: str | None) -> Mask:
+    """By opcode."""
+    return np.isin(np.arange(1 << 16), list(grammar_at(headers).core.by_value))
 
 
-def _extended_name(batch: Batch, row: int, number: int, for_spirv_as: bool) -> str | None:
-    if batch.contexts[row] < 0:
-        return None
-    vocabulary = batch.grammar.sets[int(batch.contexts[row])]
-    if number in vocabulary.by_value and not (for_spirv_as and vocabulary.name in _UNNAMED_SETS):
-        return vocabulary.by_value[number].name
-    return str(number) if vocabulary.name.startswith("NonSemantic.") else None
+def _spell_opcodes(batch: Batch, rows: Rows, is_unknown: Mask) -> tuple[Indices, ByteTexts]:
+    heads = np.where(is_unknown, batch.word_at(rows, 0), batch.opcodes[rows]).astype(np.int64)
+    codes, firsts = distinct(heads)
+    names = [
+        f"OpUnknown({opcode}, {count})" if count else batch.grammar.opcode_name(opcode)
+        for count, opcode in (divmod(head, 1 << 16) for head in heads[firsts].tolist())
+    ]
+    return codes, ByteTexts.of(names)
 
 
-@lru_cache(maxsize=4096)
-def _spell_word(headers: str | None, role: int, word: int) -> str | None:
-    grammar = grammar_at(headers)
-    kind = grammar.kinds[machine_at(headers).role_kinds[role]]
-    if kind.name == "LiteralFloat":
-        return spell_number(F32, [word])
-    if kind.name == "LiteralSpecConstantOpInteger":
-        spec = grammar.core.by_value.get(word)
-        return spec.name.removeprefix("Op") if spec else None
-    values = [word]
-    if kind.category == "BitEnum" and word:
-        values = [1 << place for place in range(32) if word >> place & 1]
-    if all(value in kind.by_value for value in values):
-        return "|".join(kind.by_value[value].name for value in values)
-    return None
+@kernel
+def _spell(
+    words: Words,
+    starts: Indices,
+    is_unknown: Mask,
+    operands: _Operands,
+    names: ByteTexts,
+    literals: ByteTexts,
+    results: Indices,
+    out: ByteTexts,
+) -> int:
+    """Write each operand's text, and note which is each instruction's result."""
+    at = out.starts[0]
+    for line in range(len(results)):
+        results[line] = -1
+        is_raw = is_unknown[line]  # after one `!`, an assembler no longer knows what comes next
+        for operand in range(starts[line], starts[line + 1]):
+            form, code = operands.forms[operand], np.int64(operands.codes[operand])
+            offset = np.int64(operands.offsets[operand])
+            if form <= _RESULT:
+                at = put_byte(out.data, at, _PERCENT)
+                if code >= 0:
+                    at = put_text(out.data, at, names, code)
+                else:
+                    at = put_decimal(out.data, at, words[offset])
+                if form == _RESULT and results[line] < 0 and not is_unknown[line]:
+                    results[line] = operand
+            elif form == _STRING and not is_unknown[line]:
+                at = _put_quoted(out.data, at, words, offset)
+            elif form == _INTEGER and not is_raw:
+                at = put_decimal(out.data, at, words[offset])
+            elif form == _LOOKED_UP and code >= 0 and not is_raw:
+                at = put_text(out.data, at, literals, code)
+            else:
+                is_raw = True
+                for word in range(offset, offset + operands.sizes[operand]):
+                    if word > offset:
+                        at = put_byte(out.data, at, _SPACE)
+                    if not is_unknown[line]:
+                        at = put_byte(out.data, at, _EXCLAMATION)
+                    at = put_decimal(out.data, at, words[word])
+            out.starts[operand + 1] = at
+    return at  # type: ignore[no-any-return]
 
 
-def _spell_as_words(batch: Batch, spelling: Spelling, index: int, row: int) -> None:
-    count, opcode = divmod(int(batch.words[batch.offsets[row]]), 1 << 16)
-    spelling.opcodes[index] = f"{UNKNOWN_OPCODE}{opcode}, {count})"
-    spelling.results[index] = -1
-    first = spelling.starts[index]
-    operands = spelling.operands[first : spelling.starts[index + 1]]
-    spans = batch.operand_offsets[operands].tolist(), batch.operand_sizes(operands).tolist()
-    for place, (start, size) in enumerate(zip(*spans, strict=True), first):
-        if spelling.texts[place][0] != "%":
-            spelling.texts[place] = " ".join(map(str, batch.words.data[start : start + size]))
+@subkernel
+def _put_quoted(out: Bytes, at: int, words: Words, offset: int) -> int:
+    at, index = put_byte(out, at, _QUOTE), np.int64(0)
+    while string_byte(words, offset, index) != 0:
+        byte = string_byte(words, offset, index)
+        if (byte == _QUOTE) | (byte == _BACKSLASH):
+            at = put_byte(out, at, _BACKSLASH)
+        at, index = put_byte(out, at, byte), index + 1
+    return put_byte(out, at, _QUOTE)

@@ -19,7 +19,7 @@ _CONTEXT = 2
 
 
 def spelt(batch: Batch, any_id: int) -> str:
-    return f"%{friendly_names(batch).get(any_id, any_id)}"
+    return f"%{friendly_names(batch).of(any_id)}"
 
 
 def plain_lines(batch: Batch, positions: Sequence[int]) -> list[str]:

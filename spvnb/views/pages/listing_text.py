@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from spvnb.binary.batch import Batch
-from spvnb.text.disassembler.lines import Options, disassemble, header_lines
+from spvnb.text.disassembler.lines import Options, disassemble, header_text
 from spvnb.text.disassembler.selection import Selection
 from spvnb.text.disassembler.tokens import displayable
 from spvnb.views.core.html import cut, printable
@@ -14,8 +14,8 @@ _TEXT_INSTRUCTIONS, _TEXT_COLUMNS = 60, 200
 def listing_text(batch: Batch, whole: Selection, options: Options, limit: int | None) -> str:
     shown = whole.nearest_to(whole.marked, min(limit or len(whole.positions), _TEXT_INSTRUCTIONS))
     text = disassemble(batch, shown, replace(options, header=False))
-    header = header_lines(batch) if options.header and whole.is_whole else []
-    lines = [*header, *text.split("\n")[:-1]]
+    header = header_text(batch, 0) if options.header and whole.is_whole else ""
+    lines = (header + text.decode(errors="surrogateescape")).split("\n")[:-1]
     most = 3 * _TEXT_INSTRUCTIONS  # one string can have thousands of lines
     kept = [cut(printable(displayable(line), "\t"), _TEXT_COLUMNS) for line in lines[:most]]
     if len(shown.positions) < len(whole.positions) or len(lines) > most:
