@@ -5,7 +5,7 @@ so a kernel that is given too little memory learns how much it needs.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -27,8 +27,8 @@ class ByteTexts(NamedTuple):
 
     @classmethod
     def of(cls, strings: Sequence[str]) -> Self:
-        encoded = [string.encode(errors="surrogateescape") for string in strings]
-        starts = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+        encoded = [string.encode("utf-8", "surrogateescape") for string in strings]
+        starts = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
         return cls(starts, np.frombuffer(bytearray().join(encoded), np.uint8))
 
     @classmethod
@@ -47,7 +47,7 @@ class ByteTexts(NamedTuple):
 
     def strings(self) -> list[str]:
         data, spans = self.data.tobytes(), pairwise(self.starts.tolist())
-        return [data[start:end].decode(errors="surrogateescape") for start, end in spans]
+        return [data[start:end].decode("utf-8", "surrogateescape") for start, end in spans]
 
 
 @subkernel

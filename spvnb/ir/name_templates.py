@@ -61,6 +61,7 @@ _BY_OPCODE = {
 }
 _BY_TWO_WORDS = (Op.TypeInt, Op.TypeFloat, Op.Decorate)
 _BY_ONE_WORD = (Op.TypePointer, Op.TypeUntypedPointerKHR, Op.TypePipe)
+_ALWAYS_NAMING = {*_BY_OPCODE, *_BY_ONE_WORD, *_BY_TWO_WORDS} - {Op.Decorate}
 _IN_A_NAME = str.maketrans("-.+", "n__")
 
 
@@ -92,6 +93,8 @@ def _competing_numbers(batch: Batch) -> Rows:
     names = batch.rows_of(Op.Name)
     initials = batch.word_at(names, 2) & 0xFF
     numeric = names[(initials >= ord("0")) & (initials <= ord("9"))]
+    if not len(numeric):
+        return numeric
     modules = np.unique(batch.modules_at(numeric))
     _, rows = spans(batch.instruction_starts[modules], batch.instruction_starts[modules + 1])
     return rows[batch.scopes.result_id[rows] != 0]
@@ -101,9 +104,8 @@ def _declarations(batch: Batch) -> Rows:
     """All that suggest a name, apart from the constants that are numbers."""
     decorations = batch.rows_of(Op.Decorate)
     built_ins = decorations[batch.word_at(decorations, 2) == _BUILT_IN]
-    built_ins = built_ins[np.isin(batch.word_at(built_ins, 3), list(_BUILT_IN_NAMES))]
-    others = {*_BY_OPCODE, *_BY_ONE_WORD, *_BY_TWO_WORDS} - {Op.Decorate}
-    return np.append(built_ins, batch.rows_of(*others))
+    is_named = map(_BUILT_IN_NAMES.__contains__, batch.word_at(built_ins, 3).tolist())
+    return np.append(built_ins[np.fromiter(is_named, np.bool_)], batch.rows_of(*_ALWAYS_NAMING))
 
 
 def _declaration_templates(batch: Batch, rows: Rows) -> tuple[Indices, list[str]]:

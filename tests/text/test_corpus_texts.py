@@ -13,7 +13,7 @@ NEIGHBOURS = {
     "c a name for nothing": 'OpName %9 "void" %1 = OpTypeVoid',
     "d the same id undefined": "%1 = OpTypeVoid %2 = OpUndef %9",
     "e unknown words": "%1 = OpTypeVoid %2 = OpTypeBool OpUnknown(60000, 2) 1",
-    "f no instructions": "",
+    "f no instructions": "; SPIR-V",
     "g a pinned number as a name": 'OpName %1 "2" %1 = OpTypeVoid OpUnknown(60000, 2) 2',
     "h not UTF-8": '%1 = OpString "caf\udce9\n" %2 = OpTypeBool',
 }

@@ -22,6 +22,7 @@ from spvnb.analysis.memory.pointer_flow import (
 )
 from spvnb.analysis.memory.pointers import origins, pointers
 from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.distinct import distinct
 from spvnb.ir.types import Types, pointee_types, types
 from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, numbering, pooled_empty
 from spvnb.support.kernels import kernel, subkernel
@@ -117,15 +118,17 @@ def may_overlap(batch: Batch, entries: Rows, path: Path) -> Mask:
     Entry -1 selects the whole root.
     """
     places, by_row = _local_places(batch)
-    current = by_row[lookup(pointers(batch).rows, entries)]
-    depths, overlaps = lookup(places.depths, current, 0), np.ones(len(entries), np.bool_)
+    selected = by_row[lookup(pointers(batch).rows, entries)]
+    codes, firsts = distinct(selected.astype(np.int64) + 1)
+    current = selected[firsts]
+    depths, overlaps = lookup(places.depths, current, 0), np.ones(len(current), np.bool_)
     for depth in range(depths.max(initial=0), 0, -1):
         deep = np.flatnonzero(depths >= depth)
         if depth <= len(path) and path[depth - 1] is not None:
             steps = places.steps[current[deep]]
             overlaps[deep] &= (steps == ANY) | (steps == path[depth - 1])
         current[deep] = places.parents[current[deep]]
-    return overlaps
+    return overlaps[codes]
 
 
 @per_batch

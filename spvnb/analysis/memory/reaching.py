@@ -18,7 +18,7 @@ from spvnb.grammar import Op
 from spvnb.grammar.effects import READ, WRITE
 from spvnb.grammar.enumerants import Storage
 from spvnb.grammar.opcodes import CHAINS
-from spvnb.support.arrays import Indices, Mask, Rows, indices
+from spvnb.support.arrays import Indices, Mask, Rows, indices, spans
 from spvnb.support.errors import MAX_TYPE_DEPTH
 from spvnb.support.graphs import Adjacency, adjacency, reach
 
@@ -42,8 +42,16 @@ class BasedAccesses(NamedTuple):
     steps: Adjacency
     """By entry: the rows of the access chains and casts from its base, the last one first."""
 
-    def at(self, row: int) -> range:
-        return range(*self.rows.searchsorted(indices([row, row + 1])))
+    def at(self, rows: Rows) -> Rows:
+        """The accesses that these rows make."""
+        wanted = indices(rows)
+        return spans(self.rows.searchsorted(wanted), self.rows.searchsorted(wanted + 1))[1]
+
+    def steps_of(self, accesses: Rows) -> tuple[Indices, Indices]:
+        """Pairs of rows: that of one of these accesses, and that of a step from its base."""
+        accesses = accesses[self.entries[accesses] >= 0]
+        owners, steps = self.steps.of_each(self.entries[accesses])
+        return self.rows[accesses[owners]], steps
 
 
 class Reached(NamedTuple):

@@ -15,8 +15,8 @@ from spvnb.grammar import Op
 from spvnb.grammar.effects import READ, WRITE
 from spvnb.grammar.opcodes import PLAIN_SCALAR_CONSTANTS, VARIABLES
 from spvnb.ir.debug import is_debug, is_non_semantic
-from spvnb.support.arrays import Mask, Rows, place_in
-from spvnb.support.graphs import Adjacency, adjacency, reach
+from spvnb.support.arrays import Mask, Rows, place_in, spans
+from spvnb.support.graphs import adjacency, reach
 
 Neighbours = dict[int, bool]
 """Positions, each with whether the value passes through memory on the way."""
@@ -39,7 +39,7 @@ class DataFlow:
 
     def sources(self, position: int, *, is_start: bool = False) -> Neighbours:
         """A variable is where a trace ends, unless it starts there: then all writes are sources."""
-        found = dict.fromkeys(self._inputs.of(position), False)
+        found = dict.fromkeys(self._inputs(np.array([position]))[1].tolist(), False)
         if is_start and self._is_storage[position]:
             return found | self._accessing(position, WRITE)
         for access, base in self._accesses_at(position, READ):
@@ -53,7 +53,7 @@ class DataFlow:
         """A variable is where a trace ends, unless it starts there: then all reads are users."""
         if self.is_variable[position] and not is_start:
             return {}
-        found = dict.fromkeys(self._takers.of(position), False)
+        found = dict.fromkeys(self._takers(position), False)
         if self._is_storage[position]:
             return found | self._accessing(position, READ) if is_start else {}
         if is_start and not found:  # a constant or an access chain, which is part of its users
@@ -69,53 +69,77 @@ class DataFlow:
     def _accesses_at(self, position: int, mode: int) -> list[tuple[int, int]]:
         """Each with its base."""
         every = self._accesses
-        return [(n, int(every.bases[n])) for n in every.at(position) if every.modes[n] & mode]
+        accesses = every.at(np.array([position]))
+        accesses = accesses[every.modes[accesses] & mode != 0]
+        return list(zip(accesses.tolist(), every.bases[accesses].tolist(), strict=True))
 
     def _is_local(self, base: int) -> bool:
         return bool(self.is_variable[base] and self._batch.scopes.function[base])
 
     def _has_outside_value(self, base: int) -> bool:
-        has_initializer = self.is_value[self._operands.of(base)].any()
-        return bool(has_initializer) or not self._is_local(base)
+        has_initializer = len(self._operands(np.array([base]))[1]) > 0
+        return has_initializer or not self._is_local(base)
 
     def _accessing(self, base: int, mode: int) -> Neighbours:
         every = self._accesses
         rows = every.rows[(every.bases == base) & (every.modes & mode != 0)]
         return dict.fromkeys(rows.tolist(), True)
 
-    @cached_property
-    def _operands(self) -> Adjacency:
-        """By row: the rows that define the values that it uses."""
+    def _operands(self, rows: Rows) -> tuple[Rows, Rows]:
+        """Pairs of an index into `rows`, and a value that that row uses."""
         batch = self._batch
-        uses = batch.operands_of(batch.machine.is_use)
-        uses = uses[self.is_value[batch.definitions[uses]]]
-        return adjacency(len(batch.opcodes), batch.operand_rows[uses], batch.definitions[uses])
+        owners, operands = spans(batch.operand_starts[rows], batch.operand_starts[rows + 1])
+        values = batch.definitions[operands]
+        is_use = batch.machine.is_use[batch.roles[operands]] & self.is_value[values]
+        return owners[is_use], values[is_use]
 
-    @cached_property
-    def _steps(self) -> tuple[Rows, Rows]:
-        """Pairs of rows: an access, and a chain or cast that leads to what it accesses."""
+    def _inputs(self, rows: Rows) -> tuple[Rows, Rows]:
+        """Pairs of one of these rows and an operand, with an accessed pointer's indices for it."""
         every = self._accesses
-        owners, steps = every.steps.of_each(every.entries[every.entries >= 0])
-        return every.rows[every.entries >= 0][owners], steps
+        accesses = every.at(rows)
+        accessing, steps = every.steps_of(accesses)
+        owners, sources = self._operands(np.append(rows, steps))
+        users = np.append(rows, accessing).astype(np.int64)[owners]
 
-    @cached_property
-    def _edges(self) -> tuple[Rows, Rows]:
-        """Pairs of a row and an operand, with the indices of an accessed pointer in its place."""
-        every, (accessing, steps) = self._accesses, self._steps
-        owners, of_steps = self._operands.of_each(steps)
-        own_users = np.repeat(np.arange(len(self._batch.opcodes)), np.diff(self._operands.starts))
-        users = np.append(own_users, accessing[owners])
-        sources = np.append(self._operands.nodes, of_steps)
-
-        is_stored = self._is_storage[every.bases]
-        skipping = np.append(accessing, every.rows[is_stored]).astype(np.int64)
-        skipped = np.sort(skipping << 32 | np.append(steps, every.bases[is_stored]))
+        stored = accesses[self._is_storage[every.bases[accesses]]]
+        skipping = np.append(accessing, every.rows[stored]).astype(np.int64)
+        skipped = np.sort(skipping << 32 | np.append(steps, every.bases[stored]))
         kept = self._is_drawn[sources] & (place_in(skipped, users << 32 | sources) < 0)
         return users[kept], sources[kept]
 
+    def _candidates(self, rows: Rows) -> Rows:
+        """The rows that may have one of these as an input: users, and the accesses through them."""
+        (_, users), (accessing, steps) = self._batch.users_of(rows), self._steps
+        candidates = self._batch.mask_at(users)
+        candidates[accessing[candidates[steps]]] = True
+        return np.flatnonzero(candidates & self._counts)
+
+    def _takers(self, position: int) -> list[int]:
+        """The inverse of `_inputs`, without the access chains that are only parts of accesses."""
+        users, sources = self._inputs(self._candidates(np.array([position])))
+        users = np.unique(users[sources == position])
+        if self._is_step[users].any():
+            users = users[self._is_taker[users]]
+        takers: list[int] = users.tolist()
+        return takers
+
     @cached_property
-    def _inputs(self) -> Adjacency:
-        return adjacency(len(self._batch.opcodes), *self._edges)
+    def _steps(self) -> tuple[Rows, Rows]:
+        return self._accesses.steps_of(np.arange(len(self._accesses.rows)))
+
+    @cached_property
+    def _is_step(self) -> Mask:
+        return self._batch.mask_at(self._steps[1])
+
+    @cached_property
+    def _is_taker(self) -> Mask:
+        """By row. A chain that leads to an access is one only as the input of a later one."""
+        is_step = self._is_step
+        users, sources = self._inputs(self._candidates(np.flatnonzero(is_step)))
+        keeps = is_step[sources] & (users > sources)
+        return reach(
+            adjacency(len(is_step), users[keeps], sources[keeps]), np.flatnonzero(~is_step)
+        )
 
     @cached_property
     def _counts(self) -> Mask:
@@ -125,18 +149,6 @@ class DataFlow:
         is_note = is_debug(batch) | (is_non_semantic(batch) & (batch.scopes.block == 0))
         counts: Mask = acts & ~is_note
         return counts
-
-    @cached_property
-    def _takers(self) -> Adjacency:
-        """The inverse of `_inputs`, without the access chains that are only parts of accesses."""
-        size, (users, sources) = len(self._batch.opcodes), self._edges
-        is_step = self._batch.mask_at(self._steps[1])
-        keeps = is_step[sources] & self._counts[sources] & (users > sources)
-        chains_used = adjacency(size, users[keeps], sources[keeps])
-        is_taker = reach(chains_used, np.flatnonzero(self._counts & ~is_step))
-        taking = np.flatnonzero(is_taker[users])
-        taking = taking[users[taking].argsort(kind="stable")]
-        return adjacency(size, sources[taking], users[taking])
 
 
 @per_batch
