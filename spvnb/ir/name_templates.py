@@ -97,7 +97,7 @@ def _competing_numbers(batch: Batch) -> Rows:
         return numeric
     modules = np.unique(batch.modules_at(numeric))
     _, rows = spans(batch.instruction_starts[modules], batch.instruction_starts[modules + 1])
-    return rows[batch.scopes.result_id[rows] != 0]
+    return rows.compress(batch.scopes.result_id[rows] != 0)
 
 
 def _declarations(batch: Batch) -> Rows:
