@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from spvnb.binary.lanes import LANES, copy_lanes
 from spvnb.support.arrays import Words, pooled_empty
-from spvnb.support.kernels import subkernel
+from spvnb.support.kernels import Index, subkernel
 
 Bytes = NDArray[np.uint8]
 _ZERO = ord("0")
@@ -51,24 +51,24 @@ class ByteTexts(NamedTuple):
 
 
 @subkernel
-def put_byte(out: Bytes, at: int, byte: np.uint8) -> int:
+def put_byte(out: Bytes, at: Index, byte: np.uint8) -> Index:
     if at < len(out):
         out[at] = byte
     return at + 1
 
 
 @subkernel
-def put_text(out: Bytes, at: int, texts: ByteTexts, index: int) -> int:
+def put_text(out: Bytes, at: Index, texts: ByteTexts, index: Index) -> Index:
     """It may spoil a few bytes beyond, so texts must be written from left to right."""
     start = texts.starts[index]
-    size: int = texts.starts[index + 1] - start
+    size: Index = texts.starts[index + 1] - start
     for done in range(0, size, LANES):
         copy_lanes(out, at + done, texts.data, start + done)
     return at + size
 
 
 @subkernel
-def put_decimal(out: Bytes, at: int, number: np.uint32) -> int:
+def put_decimal(out: Bytes, at: Index, number: np.uint32) -> Index:
     end, limit = at + 1, 10
     while number >= limit:
         end, limit = end + 1, 10 * limit
@@ -80,6 +80,6 @@ def put_decimal(out: Bytes, at: int, number: np.uint32) -> int:
 
 
 @subkernel
-def string_byte(words: Words, offset: int, index: int) -> np.uint8:
+def string_byte(words: Words, offset: Index, index: Index) -> np.uint8:
     """Byte `index` of the string operand at this offset."""
     return np.uint8(words[offset + (index >> 2)] >> 8 * (index & 3) & 0xFF)

@@ -17,7 +17,7 @@ from spvnb.binary.distinct import distinct
 from spvnb.grammar.machine import HAS_TYPE
 from spvnb.ir.name_templates import PLACEHOLDERS, Templates, name_templates
 from spvnb.support.arrays import Indices, Mask, Words, indices
-from spvnb.support.kernels import kernel, subkernel
+from spvnb.support.kernels import Index, kernel, subkernel
 
 LONGEST = 4096
 """An id with a longer name keeps its number: nested arrays could double a name at every level."""
@@ -124,7 +124,7 @@ def _give_names(
     operands: _Operands,
     naming: _Naming,
     out: ByteTexts,
-) -> int:
+) -> Index:
     """Write a name for each suggestion; an empty one if its target operand's id has one already."""
     for module in range(len(module_starts) - 1):
         first = np.int64(module_starts[module])
@@ -147,18 +147,18 @@ def _give_names(
                 out.starts[name + 1] = put_decimal(out.data, at, suffix)
                 slot = _slot_of(naming.taken, out, first, name)
             naming.taken[slot] = naming.by_symbol[operands.symbols[target]] = name
-    return out.starts[-1]  # type: ignore[no-any-return]
+    return out.starts[-1]
 
 
 @subkernel
 def _put_suggestion(
     out: ByteTexts,
-    at: int,
+    at: Index,
     templates: Templates,
-    name: int,
+    name: Index,
     operands: _Operands,
     by_symbol: Indices,
-) -> int:
+) -> Index:
     code, first_operand = templates.codes[name], operands.starts[templates.rows[name]]
     for place in range(templates.texts.starts[code], templates.texts.starts[code + 1]):
         byte = templates.texts.data[place]
@@ -177,7 +177,7 @@ def _put_suggestion(
 
 
 @subkernel
-def _put_identifier(out: Bytes, at: int, words: Words, offset: int) -> int:
+def _put_identifier(out: Bytes, at: Index, words: Words, offset: Index) -> Index:
     for index in range(LONGEST + 1):
         byte = string_byte(words, offset, index)
         if byte == 0:
@@ -187,7 +187,7 @@ def _put_identifier(out: Bytes, at: int, words: Words, offset: int) -> int:
 
 
 @subkernel
-def _slot_of(taken: Indices, names: ByteTexts, first_of_module: int, name: int) -> int:
+def _slot_of(taken: Indices, names: ByteTexts, first_of_module: Index, name: Index) -> Index:
     """The slot that holds an equal name of this module, or else the free one where it belongs."""
     start, size = names.starts[name], names.starts[name + 1] - names.starts[name]
     digest = 0

@@ -49,7 +49,7 @@ class _Positions(Mapping[int, int]):
         return int(self._rows[place])
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._ids.tolist())
+        return map(int, self._ids)
 
     def __len__(self) -> int:
         return len(self._ids)

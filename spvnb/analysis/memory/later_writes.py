@@ -162,8 +162,9 @@ def _may_alias(batch: Batch, origin: int, written: _Places) -> Mask:
     is_parameter = batch.opcodes[own_row] == Op.FunctionParameter
     # A parameter may point to a global, but not to a variable of its function.
     is_global = batch.scopes.function[other_rows if is_parameter else own_row] == 0
-    return (others < 0) | np.where(
+    aliases: Mask = np.where(
         (batch.opcodes[other_rows] == Op.FunctionParameter) != is_parameter,
         is_global & ~facts.is_restrict[origin] & ~facts.is_restrict[others],
         facts.may_alias[origin] & facts.may_alias[others],
     )
+    return aliases | (others < 0)

@@ -9,7 +9,7 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.texts import table_of
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import type_opcodes
-from spvnb.ir.constant_table import constant_texts
+from spvnb.ir.constant_table import constant_texts_at
 from spvnb.ir.decoration_table import decorations_frame
 from spvnb.ir.index import module_index
 from spvnb.ir.uses import use_counts
@@ -99,7 +99,7 @@ def describe(batch: Batch, position: int) -> Definition:
         type_id=type_id or None,
         type=index.type_name(named_type) if named_type else None,
         storage_class=_storage_class(batch, position, named_type),
-        constant=constant_texts(batch).at(np.array([position]))[0].as_py(),
+        constant=constant_texts_at(batch, np.array([position]))[0].as_py(),
         function=function or None,
         block=block or None,
         decorations=tuple(_decorations(batch).get(result, ())),

@@ -4,7 +4,7 @@ import numpy as np
 
 from spvnb.binary.byte_texts import Bytes, ByteTexts, put_byte, put_text
 from spvnb.support.arrays import Indices
-from spvnb.support.kernels import kernel, subkernel
+from spvnb.support.kernels import Index, kernel, subkernel
 from spvnb.text.disassembler.spelling import SpeltColumns
 from spvnb.text.disassembler.terminal import BLUE, PLAIN
 
@@ -31,8 +31,8 @@ def lay_out(spelt: SpeltColumns, margin: int, indents: Indices, *, colour: bool)
 
 @kernel
 def _write_lines(
-    spelt: SpeltColumns, margin: int, indents: Indices, punctuation: ByteTexts, out: ByteTexts
-) -> int:
+    spelt: SpeltColumns, margin: Index, indents: Indices, punctuation: ByteTexts, out: ByteTexts
+) -> Index:
     at, texts = out.starts[0], spelt.texts
     for line in range(len(indents)):
         result = np.int64(spelt.results[line])
@@ -51,11 +51,11 @@ def _write_lines(
         if spelt.is_unknown[line]:
             at = put_text(out.data, at, punctuation, _AFTER_UNKNOWN)
         at = out.starts[line + 1] = put_byte(out.data, at, _NEWLINE)
-    return at  # type: ignore[no-any-return]
+    return at
 
 
 @subkernel
-def _put_spaces(out: Bytes, at: int, count: int) -> int:
+def _put_spaces(out: Bytes, at: Index, count: Index) -> Index:
     for _ in range(count):
         at = put_byte(out, at, _SPACE)
     return at

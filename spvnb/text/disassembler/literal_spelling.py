@@ -1,5 +1,6 @@
-"""The text of the literals that are not spelt straight from their words: enumerants, opcodes,
-extended instructions and typed numbers. Each distinct one is spelt once.
+"""The text of enumerants, embedded opcodes, extended instructions and typed numbers.
+
+No kernel spells these: there are few distinct ones, and each is spelt once.
 """
 
 from functools import lru_cache

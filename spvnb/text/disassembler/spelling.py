@@ -28,7 +28,7 @@ from spvnb.support.arrays import (
     run_starts,
     spans_of_length,
 )
-from spvnb.support.kernels import kernel, subkernel
+from spvnb.support.kernels import Index, kernel, subkernel
 from spvnb.text.disassembler.literal_spelling import spell_literals
 
 Positions = Sequence[int] | Rows
@@ -101,7 +101,7 @@ def spell_columns(
     codes[looked_up], spelt = spell_literals(batch, numbers[looked_up], for_spirv_as)
     operands = _Operands(forms, offsets, batch.operand_sizes(numbers), codes)
 
-    # Words that the grammar has no place for (role 0) can only follow an operand that starts `!`.
+    # After a `!` any words assemble. Without one, words of no role need `OpUnknown`.
     unspelt = looked_up[codes[looked_up] < 0]
     first_unspelt = unspelt[run_starts(lines[unspelt])]
     is_unknown = ~_is_known(batch.headers).take(batch.opcodes[rows])
@@ -178,7 +178,7 @@ def _spell(
     literals: ByteTexts,
     results: Indices,
     out: ByteTexts,
-) -> int:
+) -> Index:
     """Write each operand's text, and note which is each instruction's result."""
     at = out.starts[0]
     for line in range(len(results)):
@@ -210,11 +210,11 @@ def _spell(
                         at = put_byte(out.data, at, _EXCLAMATION)
                     at = put_decimal(out.data, at, words[word])
             out.starts[operand + 1] = at
-    return at  # type: ignore[no-any-return]
+    return at
 
 
 @subkernel
-def _put_quoted(out: Bytes, at: int, words: Words, offset: int) -> int:
+def _put_quoted(out: Bytes, at: Index, words: Words, offset: Index) -> Index:
     at, index = put_byte(out, at, _QUOTE), np.int64(0)
     while string_byte(words, offset, index) != 0:
         byte = string_byte(words, offset, index)
