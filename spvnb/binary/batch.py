@@ -161,7 +161,9 @@ class Batch:
 
     def mask_of(self, *opcodes: int) -> Mask:
         """For each row: has it one of these opcodes?"""
-        return self.mask_at(self.rows_of(*opcodes))
+        out = np.empty(len(self.opcodes), np.bool_)
+        columns.fill_marks(self.opcodes, _opcode_set(opcodes), out)
+        return out
 
     def has_opcode(self, rows: Rows, *opcodes: int) -> Mask:
         """For each of these rows: has it one of these opcodes? Row -1 has none."""

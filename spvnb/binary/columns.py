@@ -228,3 +228,9 @@ def present(codes: NDArray[np.uint16]) -> NDArray[np.intp]:
 def fill_has_code(codes: NDArray[np.uint16], rows: Indices, wanted: Mask, out: Mask) -> None:
     for at in range(len(rows)):
         out[at] = 0 <= rows[at] < len(codes) and wanted[codes[rows[at]]]
+
+
+@kernel
+def fill_marks(codes: NDArray[np.uint16], wanted: Mask, out: Mask) -> None:
+    for row in range(len(codes)):
+        out[row] = wanted[codes[row]]

@@ -17,7 +17,7 @@ from spvnb.ir.debug import is_debug
 from spvnb.ir.decorations import decorated
 from spvnb.ir.hashing import Hashes, hash_rows, mix
 from spvnb.ir.liveness import is_type_or_constant
-from spvnb.support.arrays import Mask
+from spvnb.support.arrays import Mask, Rows
 
 SMALL_INTEGERS = 16
 
@@ -45,7 +45,7 @@ def kinds(batch: Batch) -> Kinds:
     details[batch.rows_of(Op.Function, Op.ConstantComposite, Op.Load, Op.CompositeExtract)] = 0
 
     rows = np.flatnonzero(batch.mask_of(*_KNOWN_BY_USE) & is_local)
-    details[rows] = mix(details[rows], _first_uses(batch)[rows])
+    details[rows] = mix(details[rows], _first_uses(batch, rows))
     rows = np.flatnonzero(batch.mask_of(Op.Variable) & ~is_local)
     details[rows] = mix(batch.word_at(rows, 3), decorated(batch, "BuiltIn")[rows])
     rows = batch.rows_of(Op.ExtInst)
@@ -66,13 +66,13 @@ def kinds(batch: Batch) -> Kinds:
     return Kinds(np.where(is_common, shapes, mix(batch.opcodes, details)), is_common, places)
 
 
-def _first_uses(batch: Batch) -> np.typing.NDArray[np.int64]:
-    """For each row, the opcode and slot of the first code that uses its result, as one number."""
-    uses = batch.operands_of(batch.machine.is_use)
-    uses = uses[((batch.scopes.function != 0) & ~is_debug(batch))[batch.operand_rows[uses]]][::-1]
-    users = batch.operand_rows[uses]
-    firsts = np.zeros(len(batch.opcodes), np.int64)
-    firsts[batch.definitions[uses]] = (uses - batch.operand_starts[users]) << 16 | batch.opcodes[
-        users
-    ]
-    return firsts
+def _first_uses(batch: Batch, rows: Rows) -> np.typing.NDArray[np.int64]:
+    """For each of these rows, the opcode and slot of the first code that uses it, as one number."""
+    uses, users = batch.users_of(rows)
+    is_code = ((batch.scopes.function != 0) & ~is_debug(batch)).take(users)
+    firsts = np.full(len(batch.opcodes), -1, np.int32)
+    firsts[batch.definitions.take(uses[is_code][::-1])] = uses[is_code][::-1]
+    firsts = firsts[rows]
+    owners = batch.operand_rows[firsts]
+    slots = firsts - batch.operand_starts[owners].astype(np.int64)
+    return np.where(firsts < 0, 0, slots << 16 | batch.opcodes[owners])

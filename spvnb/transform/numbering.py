@@ -10,6 +10,8 @@ Drivers allocate by the bound, so the pages end at 65,536. A kind that fills its
 the next, and only what runs over the last page lies beyond.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,7 +22,7 @@ from spvnb.support.arrays import Indices, Rows, Words
 from spvnb.support.kernels import kernel
 from spvnb.transform.flags import Remap
 from spvnb.transform.kinds import kinds
-from spvnb.transform.rewrite import MAX_BOUND, Rewrite
+from spvnb.transform.rewrite import BOUND, MAX_BOUND
 
 PAGE = 256
 SPAN = PAGE * PAGE
@@ -32,7 +34,7 @@ _TYPES, _COMMON, _GLOBALS, _LOCALS, _NAMED, _REST = range(6)
 """The turns in which results choose. Who comes first is never displaced."""
 
 
-def renumber(batch: Batch, flags: Remap) -> Rewrite:
+def renumber(batch: Batch, flags: Remap) -> Batch:
     """With no MAP flag, ids count from 1 in order of definition."""
     rows = np.flatnonzero(batch.scopes.result_id)
     modules = batch.row_modules[rows]
@@ -46,9 +48,19 @@ def renumber(batch: Batch, flags: Remap) -> Rewrite:
     np.maximum.at(bounds, modules, ids[rows] + np.uint32(1))
     paged = modules[turns != _REST]
     bounds[paged] = (bounds[paged] + _BOUND_STEP - 1) // _BOUND_STEP * _BOUND_STEP
-    rewrite = Rewrite(batch)
-    rewrite.renumber(ids, bounds)
-    return rewrite
+    words = batch.words.copy()
+    _write_ids(batch.definitions, batch.operand_offsets, ids, words)
+    words[batch.word_starts[:-1] + BOUND] = bounds
+    # Every instruction keeps its place and its shape, so there is nothing to decode again.
+    swapped, padding = np.zeros_like(batch.swapped), np.zeros_like(batch.padding)
+    return replace(batch, words=words, swapped=swapped, padding=padding, cache={})
+
+
+@kernel
+def _write_ids(definitions: Indices, offsets: Indices, ids: Words, words: Words) -> None:
+    for operand in range(len(definitions)):
+        if definitions[operand] >= 0:
+            words[offsets[operand]] = ids[definitions[operand]]
 
 
 def _wishes(batch: Batch, rows: Rows, flags: Remap) -> tuple[Rows, Rows]:

@@ -19,7 +19,7 @@ from spvnb.transform.numbering import renumber
 from spvnb.transform.refusals import Refusals, unknown_opcodes, untraceable_ids
 from spvnb.transform.repeated_loads import forward_repeated_loads
 from spvnb.transform.rewrite import Rewrite
-from spvnb.transform.single_stores import forward_single_stores
+from spvnb.transform.single_stores import forward_single_stores, frees_addresses
 from spvnb.transform.strip import strip
 
 MAX_ROUNDS = 16
@@ -95,7 +95,7 @@ def run_passes(
     if _forward(run, flags):
         _remove_dead(run, flags)
     if dense or flags & Remap.MAP_ALL:
-        run.apply(renumber(run.batch, Remap.NONE if dense else flags))
+        run.batch = renumber(run.batch, Remap.NONE if dense else flags)
     return run
 
 
@@ -109,7 +109,12 @@ def _forward(run: Run, flags: Remap) -> bool:
     """One round opens the way for the next: once two loads of `i` are one, so are two of `a[i]`."""
     chosen = [(flag, forward) for flag, forward in _FORWARDING if flags & flag]
     for done in range(MAX_ROUNDS):
-        changes = [run.shrink(forward(run.batch), flag) for flag, forward in chosen]
-        if not any(changes):
-            return done > 0
+        changed = again = False
+        for flag, forward in chosen:
+            rewrite = forward(run.batch)
+            changed |= run.shrink(rewrite, flag)
+            again |= frees_addresses(rewrite.source, rewrite.dropped)
+        again |= changed and Remap.OPT_FWD_LS in flags
+        if not again:
+            return changed or done > 0
     return True

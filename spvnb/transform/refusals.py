@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spvnb.binary.batch import Batch
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op, grammar_at
 from spvnb.support.arrays import Mask, Rows
 
@@ -21,6 +21,7 @@ _ONLY_LITERALS = (
 )
 
 
+@per_batch
 def is_unfamiliar(batch: Batch) -> Mask:
     """The rows that only a newer grammar describes: their ids are known, but not their meaning."""
     return ~batch.mask_of(*grammar_at(None).core.by_value)
@@ -36,7 +37,8 @@ def untraceable_ids(batch: Batch) -> Refusals:
     machine, rows, definitions = batch.machine, batch.operand_rows, batch.definitions
     unknown = np.flatnonzero(batch.roles == 0)
     unknown = unknown[~np.isin(batch.opcodes[rows[unknown]], _ONLY_LITERALS)]
-    undefined = np.flatnonzero(machine.is_id[batch.roles] & (definitions < 0))
+    ids = batch.operands_of(machine.is_id)
+    undefined = ids[definitions.take(ids) < 0]
     results = batch.operands_of(machine.is_result)
     repeated = results[definitions[results] != rows[results]]
 

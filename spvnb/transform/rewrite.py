@@ -68,15 +68,8 @@ class Rewrite:
         batch = self.source
         wanted = np.zeros(len(batch.opcodes) + 1, np.uint32)
         wanted[rows] = ids
-        uses = batch.operands_of(batch.machine.is_use)
-        new = wanted[batch.definitions[uses]]
-        self.set_operands(uses[new != 0], new[new != 0])
-
-    def renumber(self, ids: Words, bounds: ArrayLike) -> None:
-        """Give each row's result the id in `ids`, wherever it stands, and each module a bound."""
-        operands = np.flatnonzero(self.source.definitions >= 0)
-        self.set_operands(operands, ids[self.source.definitions[operands]])
-        self._words[self.source.word_starts[:-1] + BOUND] = bounds
+        uses, _ = batch.users_of(np.flatnonzero(wanted))
+        self.set_operands(uses, wanted[batch.definitions[uses]])
 
     def new_id(self, module: int = 0) -> int:
         """An id that the module does not have yet. Its bound grows to hold it."""

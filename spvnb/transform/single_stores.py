@@ -24,6 +24,7 @@ from spvnb.ir.annotations import is_annotation
 from spvnb.ir.debug import is_debug, is_non_semantic
 from spvnb.ir.decorations import decorated
 from spvnb.ir.liveness import is_type_or_constant
+from spvnb.ir.types import pointee_types
 from spvnb.support.arrays import Mask, Rows
 from spvnb.transform.rewrite import Rewrite
 from spvnb.transform.values import (
@@ -39,7 +40,8 @@ def forward_single_stores(batch: Batch) -> Rewrite:
     chosen = _private_variables(batch, loads, stores)
     stored = batch.definition_at(stores, 0)
     counts = np.bincount(stored, minlength=len(chosen))
-    initialized = np.flatnonzero(chosen & (np.diff(batch.operand_starts) > 3))
+    candidates = np.flatnonzero(chosen)
+    initialized = candidates[batch.operand_counts(candidates) > 3]
     chosen &= (counts == 1) | (batch.mask_at(initialized) & (counts == 0))
 
     writers, contents = np.zeros((2, len(chosen)), np.intp)
@@ -61,13 +63,24 @@ def forward_single_stores(batch: Batch) -> Rewrite:
     return give_way(batch, loads[going], values[going], np.r_[gone, writers[gone]])
 
 
+def frees_addresses(batch: Batch, dropped: Mask) -> bool:
+    """Did a variable that went hold a pointer? Only then may a second round find another."""
+    variables = batch.rows_of(Op.Variable)
+    held = pointee_types(batch, variables[dropped[variables]])
+    return bool(batch.has_opcode(held, *POINTER_TYPES).any())
+
+
 def _private_variables(batch: Batch, loads: Rows, stores: Rows) -> Mask:
     """The local variables that are only the pointers of these loads and stores."""
-    other_uses = batch.machine.is_use[batch.roles] & ~is_annotation(batch)[batch.operand_rows]
-    other_uses[batch.operand_starts[loads] + 2] = other_uses[batch.operand_starts[stores]] = False
-    local: Mask = batch.mask_of(Op.Variable) & (batch.scopes.block != 0)
+    rows = batch.rows_of(Op.Variable)
     special = decorated(batch, "RelaxedPrecision", "Alignment", others=True)
-    return local & ~special & ~batch.mask_at(batch.definitions[other_uses])
+    rows = rows[(batch.scopes.block[rows] != 0) & ~special[rows]]
+    uses, users = batch.users_of(rows)
+    slots = uses - batch.operand_starts.take(users)
+    is_plain = batch.mask_at(loads).take(users) & (slots == 2)
+    is_plain |= batch.mask_at(stores).take(users) & (slots == 0)
+    others = uses[~is_plain & ~is_annotation(batch).take(users)]
+    return batch.mask_at(rows) & ~batch.mask_at(batch.definitions[others])
 
 
 def _misplaces_constant(batch: Batch, loads: Rows, values: Rows) -> Mask:
@@ -76,9 +89,8 @@ def _misplaces_constant(batch: Batch, loads: Rows, values: Rows) -> Mask:
     is_constant = is_type_or_constant(batch)[finals] | (batch.opcodes[finals] == Op.Undef)
     constants = np.full(len(batch.opcodes) + 1, -1)
     constants[loads[is_constant]] = finals[is_constant]
-    uses = batch.operands_of(batch.machine.is_use)
-    uses = uses[constants[batch.definitions[uses]] >= 0]
-    users, used = batch.operand_rows[uses], batch.definitions[uses]
+    uses, users = batch.users_of(loads[is_constant])
+    used = batch.definitions[uses]
 
     opcodes = batch.opcodes[users]
     math_sets = [n for n, entry in enumerate(batch.grammar.sets) if entry.name in MATH_SETS]

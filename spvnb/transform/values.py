@@ -5,7 +5,7 @@ import numpy as np
 from spvnb.binary.batch import Batch
 from spvnb.grammar.opcodes import CHAINS
 from spvnb.ir.annotations import is_annotation
-from spvnb.support.arrays import Mask, Rows, chain_ends
+from spvnb.support.arrays import Mask, Rows, chain_ends, lookup, numbering
 from spvnb.transform.refusals import is_unfamiliar
 from spvnb.transform.rewrite import Rewrite, without
 
@@ -23,19 +23,20 @@ def has_unfamiliar_use(batch: Batch) -> Mask:
 
 def final_values(batch: Batch, loads: Rows, values: Rows) -> Rows:
     """For each load, its value; or that value's, if it is one of the loads too."""
-    steps = np.arange(len(batch.opcodes))
-    steps[loads] = values
-    return chain_ends(steps)[loads]
+    places = numbering(len(batch.opcodes), loads)[values]
+    ends = chain_ends(np.where(places < 0, np.arange(len(loads)), places))
+    return lookup(values, ends)
 
 
 def give_way(batch: Batch, loads: Rows, values: Rows, also: Rows) -> Rewrite:
     """Replace loads by values from earlier rows, and drop `also` and the chains left unused."""
     dropped = batch.mask_at(loads) | batch.mask_at(also)
-    uses = batch.operands_of(batch.machine.is_use)
-    users, used = batch.operand_rows[uses], batch.definitions[uses]
     finals = final_values(batch, loads, values)
-    wanted = batch.mask_at(used[~(dropped | is_annotation(batch))[users]]) | batch.mask_at(finals)
-    dropped |= batch.mask_of(*CHAINS) & batch.mask_at(used[dropped[users]]) & ~wanted
+    chains = batch.definitions[batch.operands_in(np.flatnonzero(dropped))]
+    chains = chains[batch.has_opcode(chains, *CHAINS)]
+    uses, users = batch.users_of(chains)
+    wanted = batch.definitions[uses[~(dropped | is_annotation(batch))[users]]]
+    dropped |= batch.mask_at(chains) & ~batch.mask_at(np.append(wanted, finals))
     rewrite = without(batch, dropped)
     rewrite.substitute(loads, batch.scopes.result_id[finals])
     return rewrite
