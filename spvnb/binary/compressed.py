@@ -16,7 +16,7 @@ class CompressedBatch(NamedTuple):
 
     @classmethod
     def of(cls, batch: Batch) -> "CompressedBatch":
-        pack = zstandard.ZstdCompressor(level=1).compress
+        pack = zstandard.ZstdCompressor(level=-1).compress
         # The compressor's result keeps the capacity of its worst case, which a copy gives back.
         packed = (bytes(memoryview(pack(batch.to_bytes(at)))) for at in range(len(batch)))
         return cls(dict(zip(batch.names, packed, strict=True)), batch.headers)

@@ -47,10 +47,11 @@ def live_rows(batch: Batch, roots: Mask, optional: Mask) -> Mask:
     are `optional`.
     """
     direct, grouped, located = direct_links(batch), group_links(batch), located_uses(batch)
-    uses = batch.definitions.copy()
+    uses = batch.definitions.copy() if len(grouped.operands) else batch.definitions
     uses[grouped.operands] = -1  # a group's other targets may go
     functions = function_rows(batch)
     body = np.flatnonzero(functions >= 0)
+    body = body[~(roots[body] & roots[functions[body]])]  # between two roots, no edge matters
     tails, heads = continuations(batch)
     owners = np.concatenate([direct.targets, grouped.targets, heads, functions[body]])
     parts = np.concatenate([direct.rows, grouped.rows, tails, body])

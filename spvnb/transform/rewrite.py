@@ -14,7 +14,7 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
 from spvnb.grammar import Op
 from spvnb.ir.annotations import direct_links, group_links
-from spvnb.support.arrays import Mask, Rows, Words, spans
+from spvnb.support.arrays import Mask, Rows, Words, pooled_empty, spans
 from spvnb.support.errors import SpirvError
 
 BOUND = 3
@@ -35,7 +35,8 @@ class Rewrite:
     def __init__(self, batch: Batch) -> None:
         self.source = batch
         self.dropped: Mask = np.zeros(len(batch.opcodes), np.bool_)
-        self._words = batch.words.copy()
+        self._words = pooled_empty(len(batch.words), np.uint32)
+        self._words[:] = batch.words
         self._cut_words = np.empty(0, np.int32)
         self._inserts: list[tuple[int, int, Sequence[int]]] = []
 
