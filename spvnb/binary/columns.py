@@ -121,18 +121,19 @@ def fill_definitions(
     ids: IdTable,
     out: Indices,
 ) -> None:
-    mask = len(ids) - 1
+    assert len(operand_offsets) == len(rows.roles) == len(out)
+    mask = np.uint32(len(ids) - 1)
     for module in range(len(instruction_starts) - 1):
         first, end = instruction_starts[module], instruction_starts[module + 1]
         enter_ids(ids, result_ids, first, first, end)
         for operand in range(rows.operand_starts[first], rows.operand_starts[end]):
             wanted, an_id = rows.words[operand_offsets[operand]], is_id[rows.roles[operand]]
-            entry = np.int64(ids[wanted & mask])
+            entry = ids[wanted & mask]
             # One test that nearly never passes, in place of several that cannot be predicted.
-            if an_id & ((entry <= first) | (result_ids[max(entry - 1, 0)] != wanted)):
-                entry = np.int64(ids[id_slot(ids, result_ids, first, wanted)])
-                entry *= entry > first
-            out[operand] = entry * an_id - 1
+            if an_id & ((entry <= first) | (result_ids[np.uint32(entry - (entry > 0))] != wanted)):
+                entry = ids[id_slot(ids, result_ids, first, wanted)]
+                entry = np.uint32(entry * (entry > first))
+            out[operand] = np.int64(entry) * an_id - 1
 
 
 @kernel

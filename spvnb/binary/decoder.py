@@ -174,7 +174,7 @@ def _read_operands(
     assert len(flags) == len(prefix_lengths) == len(prefix_steps) == 1 << 16
     assert prefix_steps.shape[1] == MAX_PREFIX + 1 and steps.shape[1] == 4
     assert len(offsets) == len(opcodes) == len(contexts) == len(result_ids)
-    operand, entered = operand_starts[first], first
+    operand, entered = np.uint32(operand_starts[first]), first
     last_import, last_set = 0, -1
     for row in range(first, end):
         at = offsets[row]
@@ -247,13 +247,14 @@ def _read_operands(
 @subkernel
 def _check_scopes(
     opcodes: NDArray[np.uint16], flags: NDArray[np.uint8], first: Index, end: Index, fault: int
-) -> tuple[int, int]:
+) -> tuple[int, Index]:
     """The fault and the row of a function or block that these rows leave open.
 
     If another `fault` cut the rows short, the last function may yet be closed after them.
     """
     assert len(flags) == 1 << 16 and end <= len(opcodes)
-    function = block = -1
+    function: Index = -1
+    block: Index = -1
     for row in range(first, end):
         opcode = opcodes[row]
         if flags[opcode] & DELIMITS:
@@ -280,7 +281,7 @@ def result_id(words: Words, at: Index, flag: Index) -> Index:
 
 
 @subkernel
-def string_length(words: Words, start: Index, stop: Index) -> int:
+def string_length(words: Words, start: Index, stop: Index) -> Index:
     """The words of the string at `start`. They reach past `stop` if it has not ended by then."""
     last = np.uint32(start)
     while last < stop and not has_zero_byte(words[last]):
@@ -298,7 +299,7 @@ def _bit_length(word: Index) -> int:
 
 @subkernel
 def has_zero_byte(word: Index) -> bool:
-    return (word - 0x01010101) & ~np.int64(word) & 0x80808080 != 0
+    return bool((word - 0x01010101) & ~np.int64(word) & 0x80808080)
 
 
 @subkernel
@@ -314,7 +315,7 @@ def _all_zero(words: Words, start: Index, end: Index) -> bool:
     at = np.int64(start)
     while at < end and words[at] == 0:
         at += 1
-    return at == end
+    return bool(at == end)
 
 
 @subkernel
@@ -326,11 +327,11 @@ def _jump(jumps: Words, table: Index, value: Index) -> Index:
 def _may_end_block(opcodes: NDArray[np.uint16], flags: NDArray[np.uint8], row: Index) -> bool:
     while opcodes[row] == _LINE or opcodes[row] == _NO_LINE:
         row -= 1
-    return flags[opcodes[row]] & MAY_END_BLOCK != 0
+    return bool(flags[opcodes[row]] & MAY_END_BLOCK)
 
 
 @subkernel
-def _definition(offsets: Indices, scratch: Scratch, first_row: Index, wanted: Index) -> Index:
+def _definition(offsets: Words, scratch: Scratch, first_row: Index, wanted: Index) -> Index:
     """The offset at which an id was defined; 0, which is in a header, if it was not."""
     result_ids, ids, _ = scratch
     entry = ids[id_slot(ids, result_ids, first_row, wanted)]

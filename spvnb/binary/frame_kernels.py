@@ -109,7 +109,7 @@ def fill_values(
             literal["context"], literal["place"] = rows.contexts[row], operand
             found, at = np.uint32(found + (not is_id[role])), np.uint32(at + size)
         if found >= _CACHED_LITERALS:
-            return np.int64(row) + 1, int(found)
+            return int(row + 1), int(found)
     return len(rows.offsets), int(found)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from operator import call
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -124,8 +124,8 @@ class _Survey(NamedTuple):
     roles: NDArray[np.intp]
     """The distinct roles."""
     text_places: Indices
-    """For each code of the batch's literals, where its text is in `texts`."""
-    texts: pa.Array
+    """For each code of the batch's literals, where its text is in `texts`, as `spell` has it."""
+    texts: list[pa.Array]
 
 
 def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
@@ -142,6 +142,9 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
     opcodes = _categories([survey.opcodes for survey in surveys], grammar.opcode_name)
     position, opcode = pooled_empty(total, np.int32), pooled_empty(total, opcodes.codes.dtype)
     slot = pooled_empty(total, _slot_type(batches))
+    kind, name, text = pooled_empty(total, np.int8), pooled_empty(total, np.int16), values.text
+    if len(batches) > 1:  # These columns are not touched yet, so this lowers the peak.
+        pa.default_memory_pool().release_unused()
 
     def fill_places(index: int) -> None:
         batch, here = batches[index], stretches[index]
@@ -151,17 +154,18 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
             *starts, batch.opcodes, opcodes.codes, position[here], opcode[here], slot[here]
         )
 
-    texts = [survey.texts for survey in surveys]
+    # All strings come first, and so on, so that the categories' order does not depend on batching.
+    texts = list(chain.from_iterable(zip(*(survey.texts for survey in surveys), strict=True)))
     merged = _beside(lambda: pa.concat_arrays(texts).dictionary_encode(), fill_places, indices)
-    text_codes = np.split(merged.indices.to_numpy(), np.cumsum(list(map(len, texts))))
+    text_codes = np.split(merged.indices.to_numpy(), np.cumsum(list(map(len, texts)))[:-1])
     roles = [survey.roles for survey in surveys]
     kinds = _categories(roles, machine.role_kinds.__getitem__)
     names = _categories(roles, machine.role_names.__getitem__)
-    kind, name, text = pooled_empty(total, np.int8), pooled_empty(total, np.int16), values.text
 
     def fill_labels(index: int) -> None:
         roles, here = batches[index].roles, stretches[index]
-        renumbering = np.append(np.int32(-1), text_codes[index].take(surveys[index].text_places))
+        codes = np.concatenate(text_codes[index :: len(batches)])
+        renumbering = np.append(np.int32(-1), codes.take(surveys[index].text_places))
         frame_kernels.fill_labels(
             roles, kinds.codes, names.codes, renumbering, kind[here], name[here], text[here]
         )

@@ -21,10 +21,11 @@ def new_id_table(most_ids: int) -> IdTable:
 def id_slot(table: IdTable, result_ids: NDArray[np.uint32], first_row: Any, wanted: Any) -> Any:
     """The slot that holds an id, or else the free one where it belongs."""
     mask = len(table) - 1
-    slot, unused_bits = wanted & mask, np.int64(wanted)  # small ids, the usual ones, never collide
-    while table[slot] > first_row and result_ids[table[slot] - 1] != wanted:
+    # Small ids, the usual ones, never collide.
+    slot, unused_bits = np.uint32(wanted & mask), np.int64(wanted)
+    while table[slot] > first_row and result_ids[np.uint32(table[slot] - 1)] != wanted:
         unused_bits >>= 5
-        slot = (5 * slot + 1 + unused_bits) & mask
+        slot = np.uint32(5 * slot + 1 + unused_bits & mask)
     return slot
 
 

@@ -77,7 +77,7 @@ def literal_texts(batch: Batch, operands: Rows) -> tuple[Indices, pa.Array]:
     """For these operands, which are not ids: codes into texts, which may repeat."""
     codes, distinct = _intern(batch, operands, *batch.operand_layout)
     places, texts = spell(batch, distinct)
-    return places.take(codes), texts
+    return places.take(codes), pa.concat_arrays(texts)
 
 
 def intern(batch: Batch, operands: Indices, offsets: Indices, sizes: Indices) -> Interned:
@@ -157,8 +157,11 @@ def _same_tail(words: Words, one: Index, other: Index, size: Index) -> bool:
     return bool(done >= size)
 
 
-def spell(batch: Batch, literals: Records) -> tuple[Indices, pa.Array]:
-    """Where each code's text is, and the texts. Two may be equal, as a name and an enumerant."""
+def spell(batch: Batch, literals: Records) -> tuple[Indices, list[pa.Array]]:
+    """Where each literal's text is, counting through the texts of strings, numbers and the rest.
+
+    Two texts may be equal, as a name and an enumerant.
+    """
     offsets, sizes, roles, contexts = _columns(literals)
     machine, grammar = batch.machine, batch.grammar
     actions = machine.steps[:, ACTION].take(roles)
@@ -173,7 +176,7 @@ def spell(batch: Batch, literals: Records) -> tuple[Indices, pa.Array]:
     ]
     places = np.empty(len(roles), np.int32)
     places[np.concatenate([strings, typed, others])] = np.arange(len(roles))
-    return places, pa.concat_arrays(texts)
+    return places, texts
 
 
 @lru_cache(1 << 12)

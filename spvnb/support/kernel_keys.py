@@ -1,16 +1,15 @@
 """The key of a compiled kernel: a digest of all that its machine code is made from.
 
 That is its bytecode, the functions that it reaches in any file, the values of the globals that they
-read, the types of its arguments, the options and the compiler. Comments, docstrings, line numbers
-and the rest of a file are not part of it.
+read, the types of its arguments, the options and the compiler. Comments, the text of a
+docstring, line numbers and the rest of a file are not part of it.
 """
 
-import dis
 import hashlib
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, EnumType
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import llvmlite
@@ -76,31 +75,34 @@ def _describe_function(function: FunctionType, seen: set[FunctionType]) -> Itera
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     scope = function.__globals__ | {name: cell.cell_contents for name, cell in cells}
     yield from _describe((function.__defaults__, function.__kwdefaults__), seen)
-    yield from _describe_code(function.__code__, scope, seen)
+    code = function.__code__
+    if function.__doc__ is not None and code.co_consts[:1] == (function.__doc__,):
+        code = code.replace(co_consts=(None, *code.co_consts[1:]))
+    yield from _describe_code(code, scope, seen)
 
 
 def _describe_code(
     code: CodeType, scope: Mapping[str, Any], seen: set[FunctionType]
 ) -> Iterator[str]:
-    yield repr(code.co_varnames[: code.co_argcount])
-    loaded, operations = None, []
-    for instruction in dis.get_instructions(code):
-        operation, operand = instruction.opname, instruction.argval
-        if operation == "EXTENDED_ARG":
-            continue
-        if loaded is not None:
-            is_namespace = not isinstance(loaded, (np.ndarray, tuple, *_SCALARS))
-            is_read = operation in ("LOAD_ATTR", "LOAD_METHOD")
-            if is_namespace and is_read and hasattr(loaded, operand):
-                loaded = getattr(loaded, operand)  # Only the attribute that is read matters.
-                continue
-            operations += _describe(loaded, seen)
-        loaded = scope.get(operand) if operation in ("LOAD_GLOBAL", "LOAD_DEREF") else None
-        operations.append(operation)
-        if isinstance(operand, CodeType):
-            operations += _describe_code(operand, scope, seen)
-        elif type(operand) in _SCALARS:  # Most are, and every process makes these keys anew.
-            operations.append(repr(operand))
+    """Every process makes these keys anew, so the bytecode is taken whole and not disassembled."""
+    names = (*code.co_names, *code.co_freevars)
+    yield f"{code.co_code.hex()} {code.co_argcount} {code.co_varnames} {names}"
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _describe_code(constant, scope, seen)
         else:
-            operations += _describe(operand, seen)
-    yield "\n".join(operations)
+            yield from _describe(constant, seen)
+    for name in names:
+        if name in scope:
+            yield from _describe_global(scope[name], names, seen)
+
+
+def _describe_global(value: Any, names: Sequence[str], seen: set[FunctionType]) -> Iterator[str]:
+    """Of a module or another namespace, only the attributes that the code names matter."""
+    yield from _describe(value, seen)
+    is_library = isinstance(value, ModuleType) and value.__name__.partition(".")[0] in _LIBRARIES
+    if not is_library and not isinstance(value, (np.ndarray, tuple, *_SCALARS)):
+        for name in names:
+            if hasattr(value, name):
+                others = [other for other in names if other != name]
+                yield from _describe_global(getattr(value, name), others, seen)

@@ -56,6 +56,7 @@ def test_tables_do_not_depend_on_how_modules_are_batched(examples, small_batches
     for table in ("modules", "detailed_instructions", "operands"):
         ours, whole = getattr(again, table), getattr(examples, table)
         pd.testing.assert_frame_equal(ours, whole, check_categorical=False)
+    assert again.operands["text"].cat.categories.equals(examples.operands["text"].cat.categories)
 
 
 @pytest.mark.parametrize("table", ["modules", "detailed_instructions", "operands", "errors"])

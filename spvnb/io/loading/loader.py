@@ -47,7 +47,7 @@ def load_binaries(
     names: list[str], binaries: list[bytes], headers: str | None, progress: bool | None
 ) -> Generator[Chunk]:
     """As `load_chunks`, for modules in memory. It spares a Python call for each of them."""
-    undecoded = _split(_Undecoded(names, binaries))
+    undecoded = _split(_Undecoded(names, binaries), thread_count())
     shown = with_progress(undecoded, "Loading", "batches", progress)
     return stream_threads(partial(_decode, headers), shown)
 
@@ -55,10 +55,11 @@ def load_binaries(
 def load_chunks(
     origins: Sequence[Origin], headers: str | None, progress: bool | None = False
 ) -> Generator[Chunk]:
-    """At least one chunk, each of up to about twice `BATCH_BYTES`, holding only a few at a time."""
+    """At least one chunk, each of up to about `BATCH_BYTES`, holding only a few at a time."""
     items = sources.read(with_progress(origins, "Loading", "files", progress))
-    # Two batches are read at a time, so that the last two come out equal too.
-    undecoded = chain.from_iterable(map(_split, _gather(items, headers, 2 * BATCH_BYTES)))
+    # Halving each stretch gives a corpus of a little more than `BATCH_BYTES` two equal batches.
+    stretches = _gather(items, headers, BATCH_BYTES * 3 // 2)
+    undecoded = chain.from_iterable(map(partial(_split, threads=2), stretches))
     return stream_threads(partial(_decode, headers), undecoded)
 
 
@@ -67,17 +68,20 @@ def decode_items(items: Iterable[Item], headers: str | None) -> Iterator[Chunk]:
     return map(partial(_decode, headers), _gather(items, headers, BATCH_BYTES))
 
 
-def _split(whole: _Undecoded) -> list[_Undecoded]:
-    """Parts of about equal size, as many for each thread, so that the threads finish together."""
-    ends, threads = np.cumsum(np.fromiter(map(len, whole.binaries), np.int64)), thread_count()
-    total = int(ends[-1]) if len(ends) else 0
+def _split(whole: _Undecoded, threads: int) -> list[_Undecoded]:
+    """Parts of about equal size, as many for each thread, so that the threads finish together.
+
+    A part has from a quarter of `BATCH_BYTES` to twice `BATCH_BYTES`, if the modules allow.
+    """
+    sizes = np.fromiter(map(len, whole.binaries), np.int64)
+    total = int(sizes.sum())
     count = min(-(-total // (2 * BATCH_BYTES * threads)) * threads, total // (BATCH_BYTES // 4))
-    middles = ends - np.diff(ends, prepend=0) // 2
+    middles = np.cumsum(sizes) - sizes // 2
     cuts = np.searchsorted(middles, np.arange(1, count) * total // max(count, 1))
-    starts = sorted({0, *cuts[cuts < len(ends)].tolist()})
+    starts = sorted({0, *cuts[cuts < len(sizes)].tolist()})
     parts = [
         _Undecoded(whole.names[a:b], whole.binaries[a:b], whole.columns[a:b])
-        for a, b in pairwise([*starts, len(ends)])
+        for a, b in pairwise([*starts, len(sizes)])
     ]
     return [parts[0]._replace(failures=whole.failures, notices=whole.notices), *parts[1:]]
 
