@@ -107,13 +107,13 @@ class Tally:
 
     def distinctive(self) -> pd.DataFrame:
         """Over the pairs; over all modules if there are none."""
-        totals, holders, sizes = [], [], []
+        totals, module_counts, sizes = [], [], []
         for counts, paired in zip(self.sides, (self.pairs.before, self.pairs.after), strict=True):
             chosen = np.full(len(counts.metrics), not len(paired))
             chosen[paired] = True
             kept = np.repeat(chosen, np.diff(counts.starts))
             totals.append(np.bincount(counts.codes[kept], counts.counts[kept], len(self.opcodes)))
-            holders.append(np.bincount(counts.codes[kept], minlength=len(self.opcodes)))
+            module_counts.append(np.bincount(counts.codes[kept], minlength=len(self.opcodes)))
             sizes.append(max(int(chosen.sum()), 1))
         present = np.flatnonzero(totals[0] + totals[1])
         shares = np.array([total[present] / max(total.sum(), 1) for total in totals])
@@ -125,8 +125,8 @@ class Tally:
             "divergence": np.maximum((shares * np.log2(ratios)).mean(axis=0), 0),
             "before_share": shares[0],
             "after_share": shares[1],
-            "before_module_share": holders[0][present] / sizes[0],
-            "after_module_share": holders[1][present] / sizes[1],
+            "before_module_share": module_counts[0][present] / sizes[0],
+            "after_module_share": module_counts[1][present] / sizes[1],
         }
         return pd.DataFrame(table).sort_values(
             ["divergence", "opcode"], ascending=[False, True], ignore_index=True

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spvnb.analysis.reflect.objects import ReflectedModule, reflect_module, sound
+from spvnb.analysis.reflect.objects import ReflectedModule, or_raise, reflect_module
 from spvnb.analysis.reflect.reflected import reflect_all
 from spvnb.analysis.reflect.resources import INTERFACE
 from spvnb.analysis.reflect.tables import TABLES
@@ -95,7 +95,7 @@ def interface_frame(differences: Differences) -> pd.DataFrame:
 
 def _tables(batch: Batch) -> dict[str, list[Record]]:
     """The records of the module without its names, with those of the module itself as labels."""
-    named = sound(reflect_all(batch))
+    named = or_raise(reflect_all(batch))
     rewrite = Rewrite(batch)
     rewrite.drop(batch.rows_of(Op.Name, Op.MemberName))
     nameless = reflect_all(rewrite.batch())

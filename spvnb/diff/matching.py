@@ -25,7 +25,7 @@ from spvnb.ir.hashing import mix, structural_hashes
 _TYPE_DEPTH, _EXPRESSION_DEPTH = 6, 3
 _MAX_ROUNDS = 32
 _LEAST_LIKENESS = 0.3
-_TELLING_KEYS, _MAX_HOLDERS = 64, 32
+_TELLING_KEYS, _MAX_SHARING = 64, 32
 """A function looks for its like by its rarest instructions, in a few functions that have each."""
 
 # How many words after its target say what a note is about, rather than what it says about that.
@@ -188,15 +188,15 @@ class _Matcher:
             function: set(self.near[function : graph.bodies[function].stop].tolist())
             for function in np.flatnonzero(self.functions & self.pairing.unpaired()).tolist()
         }
-        holders: dict[int, list[int]] = defaultdict(list)
+        having: dict[int, list[int]] = defaultdict(list)
         for function, keys in contents.items():
             for key in keys if function >= graph.split else ():
-                holders[key].append(function)
+                having[key].append(function)
         scores = []
         for function, keys in contents.items():
-            shared = [holders[key] for key in keys if key in holders and function < graph.split]
+            shared = [having[key] for key in keys if key in having and function < graph.split]
             telling = nsmallest(_TELLING_KEYS, shared, key=len)
-            hits = Counter(other for others in telling for other in others[:_MAX_HOLDERS])
+            hits = Counter(other for others in telling for other in others[:_MAX_SHARING])
             for other, _ in hits.most_common(4):
                 common = len(keys & contents[other])
                 scores.append((-common / len(keys | contents[other]), function, other))

@@ -40,8 +40,8 @@ def renumber(batch: Batch, flags: Remap) -> Batch:
     modules = batch.row_modules[rows]
     wishes, turns = np.ones(len(rows), np.int32), np.full(len(rows), _REST)
     if flags & Remap.MAP_ALL:
-        roomy = (np.bincount(modules) < MAX_BOUND - SPAN - _BOUND_STEP)[modules]
-        wishes[roomy], turns[roomy] = _wishes(batch, rows[roomy], flags)
+        fits = (np.bincount(modules) < MAX_BOUND - SPAN - _BOUND_STEP)[modules]
+        wishes[fits], turns[fits] = _wishes(batch, rows[fits], flags)
     ids = np.zeros(len(batch.opcodes), np.uint32)
     ids[rows] = _grant(modules, wishes, turns)
     bounds = np.ones(len(batch), np.uint32)
@@ -94,9 +94,9 @@ def _grant(modules: Indices, wishes: Rows, turns: Rows) -> Words:
     """Each takes its module's first free number from its wish upward: by turn, then in order."""
     order = np.argsort(modules.astype(np.int64) << 3 | turns, kind="stable")
     counts = np.bincount(modules)
-    room = np.zeros(int(wishes.max(initial=0)) + int(counts.max(initial=0)) + 1, np.int32)
+    onward = np.zeros(int(wishes.max(initial=0)) + int(counts.max(initial=0)) + 1, np.int32)
     numbers = np.empty(len(order), np.uint32)
-    _take_numbers(order, counts, wishes.astype(np.int32), room, numbers)
+    _take_numbers(order, counts, wishes.astype(np.int32), onward, numbers)
     return numbers
 
 

@@ -52,10 +52,10 @@ def forward_single_stores(batch: Batch) -> Rewrite:
     variables = batch.definition_at(loads, 2)
     writes, values, types = writers[variables], contents[variables], batch.scopes.type_id
     blocks = cfg.blocks(batch)
-    sound = dominators(batch).dominates(blocks.at(writes), blocks.at(loads))
-    sound &= (values < writes) & (writes < loads) & (types[values] == types[loads])
-    sound &= has_type(batch, loads, DATA_TYPES) & ~has_unfamiliar_use(batch)[loads]
-    chosen[variables[~sound]] = False
+    is_safe = dominators(batch).dominates(blocks.at(writes), blocks.at(loads))
+    is_safe &= (values < writes) & (writes < loads) & (types[values] == types[loads])
+    is_safe &= has_type(batch, loads, DATA_TYPES) & ~has_unfamiliar_use(batch)[loads]
+    chosen[variables[~is_safe]] = False
 
     going = chosen[variables]
     chosen[variables[going][_misplaces_constant(batch, loads[going], values[going])]] = False

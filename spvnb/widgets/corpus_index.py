@@ -31,7 +31,7 @@ class Facet(NamedTuple):
     choices: dict[str, list[int]]
     """The values that occur, under their names, in alphabetical order."""
 
-    def holders(self, name: str, count: int) -> Mask:
+    def modules_with(self, name: str, count: int) -> Mask:
         first, *others = self.choices[name]
         hits = self.values == first
         for value in others:
@@ -66,7 +66,7 @@ class CorpusIndex:
         for word in pc.utf8_lower(pa.scalar(name)).as_py().split():
             marks &= pc.match_substring(self._lower_names, word).to_numpy(zero_copy_only=False)
         for facet, value in chosen.items():
-            marks &= self.facets[facet].holders(value, len(marks))
+            marks &= self.facets[facet].modules_with(value, len(marks))
         return marks
 
     def histogram(self, marks: Mask) -> pd.DataFrame:

@@ -171,8 +171,8 @@ class Viewer:
         number = find_function(batch) if self._function is None else self._function
         numbers = sorted({*range(min(len(functions.ids), MOST_OPTIONS)), number})
         self._offer(self._functions, {n: function_title(batch, n) for n in numbers}, number)
-        holders = blocks.at(np.array(self._marked, np.int64)).tolist()
-        is_inside = any(block in functions.blocks_of(number) for block in holders)
+        enclosing = blocks.at(np.array(self._marked, np.int64)).tolist()
+        is_inside = any(block in functions.blocks_of(number) for block in enclosing)
         notes = []
         if self._marked and not is_inside:
             notes.append("The chosen instruction is in no block of this function.")

@@ -130,7 +130,7 @@ def first_parameter(decorations: Decorations, decoration: int) -> int | None:
     return words[0] if words else None
 
 
-def sound(found: Reflected) -> Reflected:
+def or_raise(found: Reflected) -> Reflected:
     """Raises the error of a module that cannot be reflected."""
     for error in found.errors.values():
         raise error
@@ -138,7 +138,7 @@ def sound(found: Reflected) -> Reflected:
 
 
 def reflect_module(batch: Batch) -> ReflectedModule:
-    return as_objects(sound(reflect_all(batch)))
+    return as_objects(or_raise(reflect_all(batch)))
 
 
 def as_objects(found: Reflected) -> ReflectedModule:

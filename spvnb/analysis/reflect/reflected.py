@@ -101,19 +101,21 @@ def reflect(batch: Batch, entries: Entries) -> Reflected:
     layouts, nodes = lay_out(batch, resources.type_rows, layout_rules(batch, resources))
     errors = _faults(batch, entries, resources, layouts.nodes["fault"][nodes])
 
-    sound = numbering(len(batch), indices(list(errors)))[:-1] < 0
+    is_reflectable = numbering(len(batch), indices(list(errors)))[:-1] < 0
     rows = 1 + layouts.nodes["num_members"][nodes].astype(np.int64)
-    listing = _Listing(batch, entries := entries.where(sound[entries.modules]), resources)
+    listing = _Listing(batch, entries := entries.where(is_reflectable[entries.modules]), resources)
     for module in np.flatnonzero(listing.rows_by_module(rows) > MAX_ROWS).tolist():
         cause = f"its tables would have over {MAX_ROWS:,} rows, which is the limit"
         errors[module] = SpirvError(
             f"{cause}; try one entry point at a time", source=batch.names[module]
         )
-        sound[module] = False
-    if not sound[entries.modules].all():
-        listing = _Listing(batch, entries := entries.where(sound[entries.modules]), resources)
+        is_reflectable[module] = False
+    if not is_reflectable[entries.modules].all():
+        listing = _Listing(
+            batch, entries := entries.where(is_reflectable[entries.modules]), resources
+        )
 
-    roots = _roots(batch, resources, layouts.nodes["dimensions"][nodes], sound)
+    roots = _roots(batch, resources, layouts.nodes["dimensions"][nodes], is_reflectable)
     accesses = declared_accesses(batch, resources)
     places, listed, uses = _uses(batch, entries, resources, roots, accesses, listing.pairs())
     cores, errors = layouts.nodes["core"][nodes], dict(sorted(errors.items()))
@@ -195,7 +197,7 @@ class _Listing:
         return indices(np.repeat(np.arange(len(starts) - 1), np.diff(starts))), ordered
 
 
-def _roots(batch: Batch, found: Resources, dimensions: Indices, sound: Mask) -> Roots:
+def _roots(batch: Batch, found: Resources, dimensions: Indices, is_reflectable: Mask) -> Roots:
     """Every buffer reference of one type points to that type's root."""
     every, is_reference = pointers(batch), found.are("buffer_reference")
     seeds, roots = found.rows[~is_reference], np.flatnonzero(~is_reference)
@@ -203,7 +205,7 @@ def _roots(batch: Batch, found: Resources, dimensions: Indices, sound: Mask) -> 
         made = reference_origins(batch)
         seeds = np.append(seeds, every.rows[made])
         roots = np.append(roots, numbering(len(batch.opcodes), found.rows)[every.types[made]])
-    kept = (every.at(seeds) >= 0) & (roots >= 0) & sound[batch.modules_at(seeds)]
+    kept = (every.at(seeds) >= 0) & (roots >= 0) & is_reflectable[batch.modules_at(seeds)]
     # An argument that is a pointer is a leaf here: what it points to has no rows.
     is_leaf = found.are("kernel_argument") & (
         found.type_rows == result_type_rows(batch, found.rows)

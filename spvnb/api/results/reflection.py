@@ -9,7 +9,7 @@ import pandas as pd
 
 from spvnb.analysis.reflect.dtypes import block_dtype
 from spvnb.analysis.reflect.entries import choose_entries
-from spvnb.analysis.reflect.objects import ReflectedModule, ResourceKey, as_objects, sound
+from spvnb.analysis.reflect.objects import ReflectedModule, ResourceKey, as_objects, or_raise
 from spvnb.analysis.reflect.reflected import Reflected, reflect, reflect_all
 from spvnb.analysis.reflect.tables import TABLES, spec_constants_frame
 from spvnb.binary.batch import Batch
@@ -85,7 +85,7 @@ class Reflection(_Tables):
     ) -> None:
         self._arguments = batch, entry_point, dict((specialize or {}).items()), stage
         chosen = specialized(batch, specialize) if specialize else batch
-        super().__init__([sound(reflect(chosen, choose_entries(chosen, entry_point, stage)))])
+        super().__init__([or_raise(reflect(chosen, choose_entries(chosen, entry_point, stage)))])
         if specialize:
             self._built["spec_constants"] = table_of(spec_constants_frame(chosen, defaults=batch))
 

@@ -19,8 +19,8 @@ def named_blocks(batch: Batch, given: Any) -> frozenset[int]:
     """From ids or names, a mask over `blocks`, or rows of a table: the blocks that they lie in."""
     blocks, module = cfg.blocks(batch), batch.names[0]
     if isinstance(given, pd.DataFrame):
-        holders = blocks.at(named_positions(module, len(batch.opcodes), given))
-        return frozenset(holders[holders >= 0].tolist())
+        enclosing = blocks.at(named_positions(module, len(batch.opcodes), given))
+        return frozenset(enclosing[enclosing >= 0].tolist())
     wanted = each_of(given)
     if pd.api.types.infer_dtype(wanted) == "boolean":
         if len(wanted) != len(blocks.ids):
@@ -53,8 +53,8 @@ def emphasis_in(
     """
     blocks = cfg.blocks(batch)
     rows = named_positions(batch.names[0], len(batch.opcodes), positions).tolist()
-    holders = blocks.at(np.array(rows, np.int64)).tolist()
-    marked = named_blocks(batch, highlight) | {block for block in holders if block >= 0}
+    enclosing = blocks.at(np.array(rows, np.int64)).tolist()
+    marked = named_blocks(batch, highlight) | {block for block in enclosing if block >= 0}
     number, named = find_function(batch, function), sorted({*marked, *also})
     if function is None and named and number not in blocks.functions[named]:
         number = int(blocks.functions[named[0]])
