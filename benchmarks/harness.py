@@ -12,9 +12,16 @@ import spvnb
 
 def corpus_argument(description):
     """The modules below the folder on the command line (by default the examples), as bytes."""
+    return read_corpus(corpus_parser(description).parse_args().corpus)
+
+
+def corpus_parser(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpus", nargs="?", type=Path, help="a folder of SPIR-V modules")
-    folder = parser.parse_args().corpus
+    return parser
+
+
+def read_corpus(folder):
     warnings.simplefilter("ignore", spvnb.SpirvWarning)
     corpus = spvnb.load(folder) if folder else spvnb.examples()
     return {module.name: module.to_bytes() for module in corpus}

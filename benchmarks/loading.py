@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from harness import corpus_argument, distinct_copies, race, seconds, write_files
+from harness import corpus_parser, distinct_copies, race, read_corpus, seconds, write_files
 
 import spvnb
 from spvnb.api.results.statistics import STATISTICS
@@ -78,7 +78,10 @@ def in_new_process(code, *arguments, **environment):
 
 
 def main():
-    binaries = corpus_argument(__doc__)
+    options = corpus_parser(__doc__)
+    options.add_argument("--frames", action="store_true", help="only time both frames")
+    arguments = options.parse_args()
+    binaries = read_corpus(arguments.corpus)
     copies = -(-50_000_000 // sum(map(len, binaries.values())))
     work = dict(distinct_copies(binaries, copies))
     print(f"{len(work):,} modules, {sum(map(len, work.values())) / 1e6:.1f} MB")
@@ -89,14 +92,16 @@ def main():
             parser.check(data)
 
     race("load and both frames", lambda: frames(work), "spvBinaryParse", parse, rounds=7)
-    race("load and every statistic", lambda: statistics(work), "spvBinaryParse", parse, rounds=7)
-
     with tempfile.TemporaryDirectory() as folder:
         pickled = Path(folder, "work.pickle")
         pickled.write_bytes(pickle.dumps(work))
         ratio = median(seconds(parse) / in_new_process(FIRST_LOAD, pickled) for _ in range(5))
         print(f"the first load and both frames, after importing: {ratio:.2f} times its speed")
+    if arguments.frames:
+        return
+    race("load and every statistic", lambda: statistics(work), "spvBinaryParse", parse, rounds=7)
 
+    with tempfile.TemporaryDirectory() as folder:
         write_files(work.items(), Path(folder, "modules"))
         write_files(binaries.items(), Path(folder, "original"))
         # Each in a process of its own, or only the smaller would find its memory ready for reuse.
