@@ -23,7 +23,7 @@ from spvnb.binary.texts import Columns, Texts, instruction_keys
 from spvnb.grammar import Op
 from spvnb.grammar.effects import EFFECT
 from spvnb.ir.names import debug_names
-from spvnb.support.arrays import Rows, indices, lookup
+from spvnb.support.arrays import Rows, indices, lookup, sorted_set
 
 
 def frame_at(batch: Batch, rows: Rows, **columns: Any) -> Columns:
@@ -55,7 +55,7 @@ def functions_frame(batch: Batch) -> Columns:
         return indices(np.bincount(owners[blocks], minlength=len(functions.ids)))
 
     live = edges.is_jump & reachable_blocks(batch)[edges.sources]
-    ways = np.unique(edges.sources[live].astype(np.int64) << 32 | edges.targets[live]) >> 32
+    ways = sorted_set(edges.sources[live].astype(np.int64) << 32 | edges.targets[live]) >> 32
     depths = np.zeros(len(functions.ids), np.int32)
     np.maximum.at(depths, owners, nesting.depths)
     return frame_at(

@@ -53,6 +53,12 @@ def lookup(table: NDArray[Any], at: Rows, absent: int = -1) -> NDArray[Any]:
     return np.where(at < 0, table.dtype.type(absent), table.take(at))
 
 
+def sorted_set(values: NDArray[Any]) -> NDArray[Any]:
+    """`np.unique`, which since NumPy 2.3 hashes integers, and takes many times as long."""
+    ordered = np.sort(values)
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+
+
 def place_in(ordered: Rows, values: Rows) -> Indices:
     """Where each value stands in a sorted array, or -1."""
     places = np.searchsorted(ordered, values)

@@ -120,15 +120,14 @@ def loops(batch: Batch) -> Loops:
 
     # These are the rules of SPIRV-Cross' `block_is_loop_candidate`.
     ends = merges.merges[headers]
-    at_header = _has_phi_from(batch, headers, headers) | _has_phi_from(batch, ends, headers)
-    at_next = _has_phi_from(batch, ends, headers) | _has_phi_from(
-        batch, ends, choices[1][following]
-    )
+    targets = np.concatenate([headers, ends, ends])
+    sources = np.concatenate([headers, headers, choices[1][following]])
+    itself, leaving, from_next = _has_phi_from(batch, targets, sources).reshape(3, -1)
     return Loops(
         indices(headers),
         indices(np.select(forms, [0, 1, 2], 3)),
         indices(np.select(tests, [0, 1], 2)),
-        np.select(tests, [at_header, at_next], False),
+        np.select(tests, [itself | leaving, leaving | from_next], False),
     )
 
 
@@ -152,4 +151,4 @@ def _has_phi_from(batch: Batch, targets: Rows, sources: Rows) -> Mask:
     blocks, (rows, operands) = cfg.blocks(batch), phis(batch)
     named = place_in(blocks.rows, batch.definitions[operands + 1])
     known = blocks.at(rows).astype(np.int64) << 32 | named
-    return np.isin(targets.astype(np.int64) << 32 | sources, known[known >= 0])
+    return place_in(np.sort(known[known >= 0]), targets.astype(np.int64) << 32 | sources) >= 0

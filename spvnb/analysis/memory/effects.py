@@ -61,7 +61,7 @@ def instruction_effects(batch: Batch) -> tuple[Indices, NDArray[np.int16]]:
     owners, found = origins_of(batch, direct.entries[writes])
     outside = storage_of(batch, direct.entries[writes][owners], found) != Storage.Function
     effects[direct.rows[writes][owners[outside]]] |= EFFECT["write"]
-    rows = np.flatnonzero(effects)
+    rows = np.flatnonzero(effects != 0)
     rows = rows[batch.scopes.function[rows] != 0]
     return indices(rows), effects[rows]
 

@@ -61,11 +61,12 @@ def pointer_paths(batch: Batch, entries: Rows) -> Texts:
         current[moving] = spelt[parents[current[moving]]]
         if not len(moving):
             break
-    roots = pc.coalesce(
-        origin_names(batch, current).array(), _numbered(batch.scopes.result_id[rows[current]])
-    )
+    sources, firsts = distinct(current.astype(np.int64))
+    current = current[firsts]
+    numbers = _numbered(batch.scopes.result_id[rows[current]])
+    roots = _short(pc.coalesce(origin_names(batch, current).array(), numbers))
     is_cut = is_chain[current] & (parents[current] != current)
-    roots = pc.if_else(is_cut, pa.scalar("…", TEXT), _short(roots))
+    roots = pc.if_else(is_cut, pa.scalar("…", TEXT), roots).take(sources)
     places, first_pieces = distinct(np.concatenate(pieces[::-1]).astype(np.int64))
     chains = np.concatenate(pieces[::-1])[first_pieces]
     steps = _chain_texts(batch, rows[chains], is_chain[spelt[parents[chains]]])
@@ -118,8 +119,10 @@ def _chain_texts(batch: Batch, rows: Indices, is_nested: Mask) -> pa.Array:
     # Element 0 on the way to a part is only how a kernel says "what this points to".
     is_idle = is_element & (values == 0) & ((ends - firsts > 1) | is_nested)[owners]
     kept = np.flatnonzero(~is_idle)
-    ellipses = pa.array(["", "…"], TEXT).take(indices(ends - firsts > _MAX_STEPS))
-    return joined(_concatenate(steps, codes[kept], owners[kept], len(rows)), ellipses)
+    cut = np.flatnonzero(ends - firsts > _MAX_STEPS)
+    pieces = np.append(codes[kept], np.full(len(cut), len(steps)))
+    steps = pa.concat_arrays([steps, pa.array(["…"], TEXT)])
+    return _concatenate(steps, pieces, np.append(owners[kept], cut), len(rows))
 
 
 def _step_texts(

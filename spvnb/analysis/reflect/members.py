@@ -15,7 +15,7 @@ from spvnb.binary.literals import TEXT, joined
 from spvnb.ir.layouts import STRUCT, Layouts, plus
 from spvnb.ir.names import member_names
 from spvnb.ir.types import types
-from spvnb.support.arrays import Indices, Rows, indices, lookup, place_in
+from spvnb.support.arrays import Indices, Rows, indices, lookup, place_in, sorted_set
 from spvnb.support.graphs import lineages
 from spvnb.support.kernels import kernel
 
@@ -87,7 +87,7 @@ def paddings(layouts: Layouts, placed: NDArray[np.void]) -> Rows:
     """The gap after each, up to the next greater offset or the end of its struct; else -1."""
     members, own = layouts.members, placed["member"]
     keys = members["struct"].astype(np.int64) << 40 | np.clip(members["offset"], -1, (1 << 40) - 1)
-    ordered = np.unique(keys[keys >= 0])
+    ordered = sorted_set(keys[keys >= 0])
     following = np.append(ordered, -1)[place_in(ordered, keys) + 1]
     ends = lookup(np.where(following >> 40 == keys >> 40, following & (1 << 40) - 1, -1), own)
     ends = np.where(ends < 0, placed["extent"], ends)

@@ -33,6 +33,7 @@ from spvnb.support.arrays import (
     merge_bits,
     numbering,
     place_in,
+    sorted_set,
     spans,
 )
 from spvnb.support.errors import SpirvError
@@ -161,7 +162,7 @@ class _Listing:
         is_interface, is_argument = found.are(*INTERFACE), found.are("kernel_argument")
         owners, rows = entries.interface(batch)
         kept = lookup(is_interface, numbers[rows], False)
-        own = np.unique(owners[kept] * count + numbers[rows[kept]])
+        own = sorted_set(owners[kept] * count + numbers[rows[kept]])
         self._own = own // max(count, 1), own % max(count, 1)
 
         # The rest are the neighbours of an entry's function, and of its module.

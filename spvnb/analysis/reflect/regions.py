@@ -14,7 +14,17 @@ from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT, joined
 from spvnb.grammar.effects import READ, WRITE
 from spvnb.ir.layouts import STRUCT, VECTOR, Layouts, plus, times
-from spvnb.support.arrays import Indices, Mask, Rows, Spans, indices, lookup, merge_bits, place_in
+from spvnb.support.arrays import (
+    Indices,
+    Mask,
+    Rows,
+    Spans,
+    indices,
+    lookup,
+    merge_bits,
+    place_in,
+    sorted_set,
+)
 from spvnb.support.graphs import adjacency, lineages
 from spvnb.support.kernels import kernel, subkernel
 
@@ -136,7 +146,7 @@ def _rejoined(found: Reflected, located: NDArray[np.void], chosen: Mask) -> Uses
     keys, depths = listed.astype(np.int64) * size + places, located["depth"]
     parts = keys[(modes & READ != 0) & found.places.is_extracted[places]]
     for depth in range(depths[parts % size].max(initial=0), 0, -1):
-        level = np.unique(parts[depths[parts % size] == depth])
+        level = sorted_set(parts[depths[parts % size] == depth])
         wholes, counts = np.unique(level - level % size + parents[level % size], return_counts=True)
         wholes = wholes[counts == found.layouts.nodes["length"][located["layout"][wholes % size]]]
         keys, modes = np.append(keys, wholes), np.append(modes, np.full(len(wholes), READ))
