@@ -14,7 +14,7 @@ from spvnb.grammar import Op
 from spvnb.grammar.opcodes import EXTENDED
 from spvnb.ir.decorations import among, applied_decorations
 from spvnb.ir.entry_points import entry_point_names, entry_points
-from spvnb.support.arrays import Indices, Rows, lookup, numbering, pooled_empty
+from spvnb.support.arrays import Indices, Rows, lookup, numbering, place_in, pooled_empty
 
 
 class RowTexts(NamedTuple):
@@ -92,13 +92,20 @@ def full_names(batch: Batch, rows: Rows) -> pa.Array:
     return names
 
 
-def member_names(batch: Batch, structs: Rows, members: Rows) -> pa.Array:
-    """The first `OpMemberName` that is not empty, or null, for each struct's row and member."""
+@per_batch
+def _named_members(batch: Batch) -> tuple[Rows, pa.Array]:
+    """Each struct's row and member as one key, in order, and its names in the order given."""
     rows = batch.rows_of(Op.MemberName)
     rows = rows[(batch.definition_at(rows, 0) >= 0) & (batch.word_at(rows, 3) & 0xFF != 0)]
-    named = batch.definition_at(rows, 0).astype(np.int64) << 32 | batch.word_at(rows, 2)
-    wanted = structs.astype(np.int64) << 32 | members
-    return strings_at(batch, rows, 2).take(pc.index_in(wanted, value_set=pa.array(named)))
+    keys = batch.definition_at(rows, 0).astype(np.int64) << 32 | batch.word_at(rows, 2)
+    order = np.argsort(keys, kind="stable")
+    return keys[order], strings_at(batch, rows[order], 2)
+
+
+def member_names(batch: Batch, structs: Rows, members: Rows) -> pa.Array:
+    """The first `OpMemberName` that is not empty, or null, for each struct's row and member."""
+    keys, names = _named_members(batch)
+    return Texts(place_in(keys, structs.astype(np.int64) << 32 | members), names).array()
 
 
 class ExtInstructions(NamedTuple):

@@ -18,6 +18,7 @@ from spvnb.grammar.opcodes import type_opcodes
 from spvnb.ir.hashing import hash_in_order
 from spvnb.ir.names import RowTexts, debug_names, naming_rows, row_texts
 from spvnb.support.arrays import Rows, pooled_empty
+from spvnb.support.graphs import Adjacency, reach
 
 LONGEST = 120
 """A type's text is cut here: nesting could otherwise double it at every level."""
@@ -37,9 +38,15 @@ def result_types(batch: Batch, types: RowTexts) -> RowTexts:
     return row_texts(batch, batch.operand_rows.take(operands), codes, types.texts)
 
 
-def spell_types(batch: Batch, known: dict[int, str]) -> RowTexts:
-    """`type_names`, taking from and adding to the texts `known` from other batches."""
+def spell_types(batch: Batch, known: dict[int, str], wanted: Rows | None = None) -> RowTexts:
+    """`type_names`, taking from and adding to the texts `known` from other batches.
+
+    With `wanted`, only of those rows and what they are made of.
+    """
     types = batch.rows_of(*type_opcodes(batch.grammar))
+    if wanted is not None:
+        operands = Adjacency(batch.operand_starts, batch.definitions)
+        types = types[reach(operands, wanted[wanted >= 0])[types]]
     parts = batch.definitions.take(batch.operands_in(types))
     shapes = parts[batch.has_opcode(parts, Op.ConstantComposite)]
     extents = batch.definitions.take(batch.operands_in(shapes))

@@ -15,6 +15,7 @@ from spvnb.binary.batch import Batch
 from spvnb.ir.entry_points import entry_point_names, entry_points, stage_name
 from spvnb.ir.index import Decorations, ModuleIndex, module_index
 from spvnb.ir.layouts import FORMS, STRUCT
+from spvnb.ir.names import names_at
 from spvnb.support.arrays import lookup
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 
@@ -216,7 +217,7 @@ def _resources(found: Reflected, index: ModuleIndex) -> list[Resource]:
             Resource,
             ids,
             [declared.KINDS[kind] for kind in resources.kinds.tolist()],
-            declared.resource_names(batch, resources).to_pylist(),
+            names_at(batch, declared.named_rows(batch, resources)).to_pylist(),
             map(index.names.get, blocks),
             [code if code is None else declared.DESCRIPTOR_TYPES[code] for code in descriptors],
             *map(_or_none, numbers),

@@ -23,6 +23,8 @@ from spvnb.grammar import Op, enumerant
 from spvnb.grammar.effects import READ, SAMPLE, WRITE
 from spvnb.ir.entry_points import entry_point_names, entry_points
 from spvnb.ir.layouts import FAULTS, Layouts, lay_out
+from spvnb.ir.names import RowTexts
+from spvnb.ir.type_names import spell_types
 from spvnb.ir.types import result_type_rows
 from spvnb.support.arrays import (
     Indices,
@@ -80,6 +82,8 @@ class Reflected(NamedTuple):
     places: Places
     """Place `n` is the whole of resource `n`."""
     uses: Uses
+    type_texts: RowTexts
+    """Of the types that `layouts` has."""
     errors: dict[int, SpirvError]
     """By the index of a module."""
 
@@ -120,9 +124,9 @@ def reflect(batch: Batch, entries: Entries) -> Reflected:
     accesses = declared_accesses(batch, resources)
     places, listed, uses = _uses(batch, entries, resources, roots, accesses, listing.pairs())
     cores, errors = layouts.nodes["core"][nodes], dict(sorted(errors.items()))
-    return Reflected(
-        batch, entries, resources, layouts, nodes, cores, accesses, listed, places, uses, errors
-    )
+    texts = spell_types(batch, {}, np.append(layouts.nodes["type_row"], resources.type_rows))
+    declared = resources, layouts, nodes, cores, accesses
+    return Reflected(batch, entries, *declared, listed, places, uses, texts, errors)
 
 
 def _faults(

@@ -29,8 +29,7 @@ from spvnb.grammar.effects import ATOMIC, READ, WRITE
 from spvnb.ir.decorations import DecorationColumns
 from spvnb.ir.entry_points import entry_points
 from spvnb.ir.layouts import ARRAY, Layouts, declared_number
-from spvnb.ir.names import names_at
-from spvnb.ir.type_names import type_names
+from spvnb.ir.names import debug_names
 from spvnb.ir.types import member_decorations
 from spvnb.support.arrays import Indices, Rows, lookup, numbering, spans_of_length
 
@@ -45,7 +44,7 @@ def _leading_columns(found: Reflected, listed: Rows) -> dict[str, Any]:
     return {
         **found.entries.key_columns(batch, found.listed.entries[listed]),
         "id": id_column(batch.scopes.result_id[found.resources.rows][picks]),
-        "name": Texts(picks, declared.resource_names(batch, found.resources)),
+        "name": debug_names(batch).column(declared.named_rows(batch, found.resources)[picks]),
         "kind": Texts(found.resources.kinds[picks], KINDS),
     }
 
@@ -134,9 +133,7 @@ def resources_frame(found: Reflected) -> Columns:
     read_bytes = regions.read_bytes(found, regions.regions(found), counted)[listed]
     arguments = numbering(len(batch.opcodes), parameters(batch).rows)[resources.rows]
     firsts = lookup(parameters(batch).starts, cfg.functions(batch).at(resources.rows), 0)
-    counters = declared.counter_ids(
-        batch, resources, declared.resource_names(batch, resources), is_bound
-    )
+    counters = declared.counter_ids(batch, resources, is_bound)
 
     def numbers(by_resource: Rows) -> pd.arrays.IntegerArray:
         return integer_column(by_resource[picks])
@@ -144,8 +141,8 @@ def resources_frame(found: Reflected) -> Columns:
     return {
         **_leading_columns(found, listed),
         "descriptor_type": Texts(descriptors[picks], declared.DESCRIPTOR_TYPES),
-        "type": type_names(batch).column(resources.type_rows[picks]),
-        "block_name": Texts(picks, names_at(batch, declared.block_rows(batch, resources))),
+        "type": found.type_texts.column(resources.type_rows[picks]),
+        "block_name": debug_names(batch).column(declared.block_rows(batch, resources)[picks]),
         "set": numbers(sets),
         "binding": numbers(bindings),
         "location": numbers(decorations.values("Location")),
@@ -173,7 +170,7 @@ def resources_frame(found: Reflected) -> Columns:
         "written": modes & WRITE != 0,
         "atomic": modes & ATOMIC != 0,
         **_interpolation_columns(found, listed),
-        "tensor_shape": type_names(batch).column(_tensor_shapes(batch, resources.core_rows)[picks]),
+        "tensor_shape": found.type_texts.column(_tensor_shapes(batch, resources.core_rows)[picks]),
     }
 
 
@@ -222,7 +219,7 @@ def members_frame(found: Reflected, *, references: bool = False) -> Columns:
         **_leading_columns(found, listed),
         "path": Texts(picks, flat.member_paths(batch, layouts, placed)),
         "depth": integer_column(placed["depth"][picks]),
-        "type": type_names(batch).column(of_layout("type_row")),
+        "type": found.type_texts.column(of_layout("type_row")),
         "offset": integer_column(placed["offset"][picks]),
         "size_bytes": integer_column(of_layout("size")),
         "used": modes & SELECTED != 0,

@@ -268,11 +268,11 @@ def block_rows(batch: Batch, found: Resources) -> Rows:
     return np.where(batch.has_opcode(found.core_rows, Op.TypeStruct), found.core_rows, -1)
 
 
-def resource_names(batch: Batch, found: Resources) -> pa.Array:
-    """One with no name takes its block's, and a reference prefers that."""
+def named_rows(batch: Batch, found: Resources) -> Rows:
+    """Whose name each goes by: one with none takes its block's, and a reference prefers that."""
     blocks, naming = block_rows(batch, found), naming_rows(batch)
     takes_block = (naming[found.rows] < 0) | (found.are("buffer_reference") & (naming[blocks] >= 0))
-    return names_at(batch, np.where(takes_block, blocks, found.rows))
+    return np.where(takes_block, blocks, found.rows)
 
 
 def shares_binding(found: Resources, is_bound: Mask) -> Mask:
@@ -286,10 +286,11 @@ def shares_binding(found: Resources, is_bound: Mask) -> Mask:
     return shares
 
 
-def counter_ids(batch: Batch, found: Resources, names: pa.Array, is_bound: Mask) -> Rows:
+def counter_ids(batch: Batch, found: Resources, is_bound: Mask) -> Rows:
     """An HLSL buffer's counter, by its decoration or else by the name that glslang or DXC gives."""
     buffers = np.flatnonzero(is_bound & found.are("storage_buffer"))
-    own, modules = names.take(buffers), pa.array(found.modules[buffers]).cast(TEXT)
+    own = names_at(batch, named_rows(batch, found)[buffers])
+    modules = pa.array(found.modules[buffers]).cast(TEXT)
     ids = np.zeros(len(is_bound), np.int64)
 
     for sought in (joined(modules, " counter.var.", own), joined(modules, " ", own, "@count")):
