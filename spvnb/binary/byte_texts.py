@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from spvnb.binary.lanes import LANES, copy_lanes
 from spvnb.support.arrays import Words, pooled_empty
-from spvnb.support.kernels import Index, subkernel
+from spvnb.support.kernels import Index, inlined_subkernel
 
 Bytes = NDArray[np.uint8]
 _ZERO = ord("0")
@@ -50,14 +50,14 @@ class ByteTexts(NamedTuple):
         return [data[start:end].decode("utf-8", "surrogateescape") for start, end in spans]
 
 
-@subkernel
+@inlined_subkernel
 def put_byte(out: Bytes, at: Index, byte: np.uint8) -> Index:
     if at < len(out):
         out[at] = byte
     return at + 1
 
 
-@subkernel
+@inlined_subkernel
 def put_text(out: Bytes, at: Index, texts: ByteTexts, index: Index) -> Index:
     """It may spoil a few bytes beyond, so texts must be written from left to right."""
     start = texts.starts[index]
@@ -67,8 +67,8 @@ def put_text(out: Bytes, at: Index, texts: ByteTexts, index: Index) -> Index:
     return at + size
 
 
-@subkernel
-def put_decimal(out: Bytes, at: Index, number: np.uint32) -> Index:
+@inlined_subkernel
+def put_decimal(out: Bytes, at: Index, number: Index) -> Index:
     end, limit = at + 1, 10
     while number >= limit:
         end, limit = end + 1, 10 * limit
@@ -79,7 +79,7 @@ def put_decimal(out: Bytes, at: Index, number: np.uint32) -> Index:
     return end
 
 
-@subkernel
+@inlined_subkernel
 def string_byte(words: Words, offset: Index, index: Index) -> np.uint8:
     """Byte `index` of the string operand at this offset."""
     return np.uint8(words[offset + (index >> 2)] >> 8 * (index & 3) & 0xFF)

@@ -17,7 +17,7 @@ from spvnb.binary.distinct import distinct
 from spvnb.grammar.machine import HAS_TYPE
 from spvnb.ir.name_templates import PLACEHOLDERS, Templates, name_templates
 from spvnb.support.arrays import Indices, Mask, Words, indices
-from spvnb.support.kernels import Index, kernel, subkernel
+from spvnb.support.kernels import Index, inlined_subkernel, kernel
 
 LONGEST = 4096
 """An id with a longer name keeps its number: nested arrays could double a name at every level."""
@@ -90,7 +90,7 @@ def friendly_names(batch: Batch) -> FriendlyNames:
     by_symbol = np.empty(symbol_count + 1, np.int32)  # symbol -1 lands in the spare last entry
     taken = np.empty(4 << int(np.diff(module_starts).max(initial=0)).bit_length(), np.int32)
 
-    def write(out: ByteTexts) -> int:
+    def write(out: ByteTexts) -> Index:
         by_symbol[:], taken[:] = -1, -1
         naming = _Naming(by_symbol, taken, np.zeros(count, np.uint32))
         return _give_names(templates, targets, module_starts, operands, naming, out)
@@ -150,7 +150,7 @@ def _give_names(
     return out.starts[-1]
 
 
-@subkernel
+@inlined_subkernel
 def _put_suggestion(
     out: ByteTexts,
     at: Index,
@@ -176,7 +176,7 @@ def _put_suggestion(
     return at
 
 
-@subkernel
+@inlined_subkernel
 def _put_identifier(out: Bytes, at: Index, words: Words, offset: Index) -> Index:
     for index in range(LONGEST + 1):
         byte = string_byte(words, offset, index)
@@ -186,7 +186,7 @@ def _put_identifier(out: Bytes, at: Index, words: Words, offset: Index) -> Index
     return at
 
 
-@subkernel
+@inlined_subkernel
 def _slot_of(taken: Indices, names: ByteTexts, first_of_module: Index, name: Index) -> Index:
     """The slot that holds an equal name of this module, or else the free one where it belongs."""
     start, size = names.starts[name], names.starts[name + 1] - names.starts[name]

@@ -178,7 +178,8 @@ def _related(batch: Batch, start: int, wanted: int) -> Rows:
     every = based_accesses(batch)
     found = np.flatnonzero(every.bases == every.bases[start])
     found = found[(every.modes[found] & wanted != 0) | every.stores_exactly[found]]
-    return found.compress(may_overlap(batch, every.entries[found], _path(batch, start)))
+    related: Rows = found[may_overlap(batch, every.entries[found], _path(batch, start))]
+    return related
 
 
 def _path(batch: Batch, access: int) -> Path:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
+from operator import add
 
 import numpy as np
 import pyarrow as pa
@@ -29,10 +30,9 @@ def _of_batch(options: Options, debug: bool, batch: Batch) -> pa.Array:
     rows = listed_rows(batch, debug)
     lines = instruction_lines(batch, rows, options)
     bounds = lines.starts[np.searchsorted(rows, batch.instruction_starts)].tolist()
-    texts = [str(lines.data[start:end].data, errors="replace") for start, end in pairwise(bounds)]
-    if options.header:
-        texts = [header_text(batch, index) + text for index, text in enumerate(texts)]
-    return pa.array(texts, TEXT)
+    bodies = (str(lines.data[start:end].data, errors="replace") for start, end in pairwise(bounds))
+    headers = (header_text(batch, index) if options.header else "" for index in range(len(batch)))
+    return pa.array(list(map(add, headers, bodies)), TEXT)
 
 
 def _of_module(options: Options, debug: bool, place: tuple[Batch, int]) -> pa.Array:

@@ -43,7 +43,7 @@ def remarks(batch: Batch, *, raw_ids: bool, colour: bool) -> dict[int, list[str]
     for row, target in zip(rows.tolist(), batch.word_at(rows, 1).tolist(), strict=True):
         found[row].append(f"id %{target}")
     rows = batch.rows_of(Op.Decorate)
-    spelling = spell_columns(batch, rows, raw_ids=raw_ids, for_spirv_as=True).as_lists()
+    spelling = spell_columns(batch, rows, raw_ids=raw_ids, for_spirv_as=True).as_lists(batch, rows)
     texts, starts = coloured(batch, spelling) if colour else spelling.texts, spelling.starts
     targets = batch.definition_at(rows, 0)
     for index in np.flatnonzero(targets > rows).tolist():

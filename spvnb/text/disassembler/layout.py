@@ -3,8 +3,9 @@
 import numpy as np
 
 from spvnb.binary.byte_texts import Bytes, ByteTexts, put_byte, put_text
+from spvnb.binary.lanes import LANES, ramp_lanes
 from spvnb.support.arrays import Indices
-from spvnb.support.kernels import Index, kernel, subkernel
+from spvnb.support.kernels import Index, inlined_subkernel, kernel
 from spvnb.text.disassembler.spelling import SpeltColumns
 from spvnb.text.disassembler.terminal import BLUE, PLAIN
 
@@ -23,7 +24,7 @@ def lay_out(spelt: SpeltColumns, margin: int, indents: Indices, *, colour: bool)
     """
     around_result = (BLUE, PLAIN + _EQUALS) if colour else ("", _EQUALS)
     punctuation = ByteTexts.of([*around_result, _UNKNOWN_NOTE])
-    expected = len(spelt.texts.data) + len(spelt.operands) + (margin + 24) * len(indents)
+    expected = len(spelt.texts.data) + len(spelt.texts.starts) + (margin + 24) * len(indents)
     return ByteTexts.written(
         len(indents), expected, lambda out: _write_lines(spelt, margin, indents, punctuation, out)
     )
@@ -54,8 +55,8 @@ def _write_lines(
     return at
 
 
-@subkernel
+@inlined_subkernel
 def _put_spaces(out: Bytes, at: Index, count: Index) -> Index:
-    for _ in range(count):
-        at = put_byte(out, at, _SPACE)
-    return at
+    for done in range(0, count, LANES):
+        ramp_lanes(out, at + done, _SPACE, 0)
+    return at + max(count, 0)

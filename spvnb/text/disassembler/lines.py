@@ -82,7 +82,7 @@ def instruction_lines(batch: Batch, rows: NDArray[np.intp], options: Options) ->
     """Without comments and notes. The batch may hold many modules if the options are bare."""
     spelt = spell_columns(batch, rows, raw_ids=options.raw_ids, for_spirv_as=True)
     if options.colour or options.inline_constants:
-        spelling = spelt.as_lists()
+        spelling = spelt.as_lists(batch, rows)
         texts = coloured(batch, spelling) if options.colour else spelling.texts
         if options.inline_constants:
             for place, value in inlined_constants(batch, spelling).items():

@@ -13,19 +13,23 @@ from spvnb.binary.numbers import F32
 from spvnb.grammar import Grammar, grammar_at
 from spvnb.grammar.machine import TYPED_NUMBER
 from spvnb.ir.number_spelling import spell_numbers
-from spvnb.support.arrays import Indices, Rows
+from spvnb.support.arrays import Indices
 
 _UNNAMED_SETS = ("NonSemantic.DebugPrintf", "NonSemantic.DebugBreak")
 
 
-def spell_literals(batch: Batch, operands: Rows, for_spirv_as: bool) -> tuple[Indices, list[str]]:
+def spell_literals(
+    batch: Batch, operands: Indices, for_spirv_as: bool
+) -> tuple[Indices, list[str]]:
     """For each operand an index into the texts; -1 if no text would assemble back to its words."""
     names = batch.machine.kind_names
     kinds = batch.machine.role_kind_numbers[batch.roles[operands]]
     is_float = kinds == names.index("LiteralFloat")
     is_number = is_float | (kinds == names.index(TYPED_NUMBER))
     is_extended = kinds == names.index("LiteralExtInstInteger")
-    contexts = np.where(is_number | is_extended, batch.contexts[batch.operand_rows[operands]], 0)
+    contexts, needing = np.zeros(len(operands), np.int32), is_number | is_extended
+    rows = batch.operand_starts.searchsorted(operands[needing], side="right") - 1
+    contexts[needing] = batch.contexts[rows]
     contexts[is_float] = F32
 
     codes, numbers = np.empty(len(operands), np.int32), operands[is_number]

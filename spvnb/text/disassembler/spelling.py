@@ -7,7 +7,7 @@ Bytes of a string that are not UTF-8 stay as surrogate escapes.
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +18,7 @@ from spvnb.binary.byte_texts import Bytes, ByteTexts, put_byte, put_decimal, put
 from spvnb.binary.distinct import distinct
 from spvnb.grammar import grammar_at, machine_at
 from spvnb.ir.friendly import FriendlyNames, friendly_names
-from spvnb.support.arrays import (
-    Indices,
-    Mask,
-    Rows,
-    Words,
-    indices,
-    lookup,
-    run_starts,
-    spans_of_length,
-)
+from spvnb.support.arrays import Indices, Mask, Rows, Words, lookup, pooled_empty, run_starts
 from spvnb.support.kernels import Index, kernel, subkernel
 from spvnb.text.disassembler.literal_spelling import spell_literals
 
@@ -61,60 +52,82 @@ class SpeltColumns(NamedTuple):
     results: Indices
     starts: Indices
     texts: ByteTexts
-    operands: Rows
 
-    def as_lists(self) -> Spelling:
+    def as_lists(self, batch: Batch, rows: Rows) -> Spelling:
+        """Of the rows that were spelt."""
         names = self.opcode_names.strings()
         opcodes = [names[code] for code in self.opcodes.tolist()]
         results, starts = self.results.tolist(), self.starts.tolist()
-        return Spelling(opcodes, results, starts, self.texts.strings(), self.operands)
+        return Spelling(opcodes, results, starts, self.texts.strings(), batch.operands_in(rows))
+
+
+class _Lines(NamedTuple):
+    """The instructions that are to be spelt. A *place* numbers an operand among theirs."""
+
+    first_operands: Indices
+    starts: Indices
+    """Each one's first place; with one more entry."""
+    forms: NDArray[np.uint8]
+    """By place."""
 
 
 class _Operands(NamedTuple):
-    """One entry for each operand that is to be spelt."""
+    """A batch's words, and its columns by operand."""
 
-    forms: NDArray[np.uint8]
+    words: Words
+    roles: NDArray[np.uint16]
     offsets: Indices
     sizes: Indices
+
+
+class _LookedUp(NamedTuple):
+    """The operands of form `_LOOKED_UP`, in order."""
+
+    operands: Indices
+    lines: Indices
+
+
+class _Lexicon(NamedTuple):
+    """Texts, and each item's index among them; -1 for an item that has none."""
+
     codes: Indices
-    """An index into the names for an id, and into the literals if it is looked up; or -1."""
+    texts: ByteTexts
 
 
 def spell(batch: Batch, positions: Positions, *, raw_ids: bool = False) -> Spelling:
     """These instructions of a batch of one module, as a view shows them."""
-    return spell_columns(batch, np.asarray(positions, np.intp), raw_ids=raw_ids).as_lists()
+    rows = np.asarray(positions, np.intp)
+    return spell_columns(batch, rows, raw_ids=raw_ids).as_lists(batch, rows)
 
 
 def spell_columns(
     batch: Batch, rows: Rows, *, raw_ids: bool, for_spirv_as: bool = False
 ) -> SpeltColumns:
     """`for_spirv_as` gives as numbers the extended instructions that Khronos' tools cannot name."""
-    numbers, lines, starts = spans_of_length(batch.operand_starts[rows], batch.operand_counts(rows))
-    roles, offsets = batch.roles.take(numbers), batch.operand_offsets.take(numbers)
-    forms = _forms(batch.headers).take(roles)
-    forms[(forms <= _RESULT) & (batch.words.take(offsets) == 0)] = _LOOKED_UP  # 0 is no id
-    if raw_ids:
-        names, codes = ByteTexts.of([]), np.full(len(numbers), -1, np.int32)
-    else:
-        names, codes = listed_names(batch).texts, listed_names(batch).codes.take(numbers)
-    looked_up = np.flatnonzero(forms == _LOOKED_UP)
-    codes[looked_up], spelt = spell_literals(batch, numbers[looked_up], for_spirv_as)
-    operands = _Operands(forms, offsets, batch.operand_sizes(numbers), codes)
+    starts = np.zeros(len(rows) + 1, np.int32)
+    np.cumsum(batch.operand_counts(rows), out=starts[1:])
+    count = int(starts[-1])
+    lines = _Lines(batch.operand_starts[rows], starts, pooled_empty(count, np.uint8))
+    operands = _Operands(batch.words, batch.roles, *batch.operand_layout)
+    looked_up = _LookedUp(*pooled_empty((2, count), np.int32))
+    found = _choose_forms(lines, operands, _forms(batch.headers), looked_up)
+
+    codes, spelt = spell_literals(batch, looked_up.operands[:found], for_spirv_as)
+    literals, names = _Lexicon(codes, ByteTexts.of(spelt)), _Lexicon(codes[:0], ByteTexts.of([]))
+    if not raw_ids:
+        names = _Lexicon(listed_names(batch).codes, listed_names(batch).texts)
 
     # After a `!` any words assemble. Without one, words of no role need `OpUnknown`.
-    unspelt = looked_up[codes[looked_up] < 0]
-    first_unspelt = unspelt[run_starts(lines[unspelt])]
-    is_unknown = ~_is_known(batch.headers).take(batch.opcodes[rows])
-    is_unknown[lines[first_unspelt[roles[first_unspelt] == 0]]] = True
+    unspelt = np.flatnonzero(codes < 0)
+    firsts = unspelt[run_starts(looked_up.lines[unspelt])]
+    is_unknown = ~_is_known(batch.headers)[batch.opcodes[rows]]
+    is_unknown[looked_up.lines[firsts]] |= batch.roles[looked_up.operands[firsts]] == 0
 
-    literals, firsts, results = ByteTexts.of(spelt), indices(starts), np.empty(len(rows), np.int32)
-
-    def write(out: ByteTexts) -> int:
-        return _spell(batch.words, firsts, is_unknown, operands, names, literals, results, out)
-
-    texts = ByteTexts.written(len(numbers), 16 * len(numbers), write)
+    results = np.empty(len(rows), np.int32)
+    write = partial(_spell, lines, is_unknown, operands, names, literals, results)
+    texts = ByteTexts.written(count, 12 * count, write)
     opcodes, opcode_names = _spell_opcodes(batch, rows, is_unknown)
-    return SpeltColumns(opcodes, opcode_names, is_unknown, results, firsts, texts, numbers)
+    return SpeltColumns(opcodes, opcode_names, is_unknown, results, starts, texts)
 
 
 @per_batch
@@ -169,38 +182,58 @@ def _spell_opcodes(batch: Batch, rows: Rows, is_unknown: Mask) -> tuple[Indices,
 
 
 @kernel
+def _choose_forms(
+    lines: _Lines, operands: _Operands, by_role: NDArray[np.uint8], out: _LookedUp
+) -> int:
+    """Fill in `lines.forms`, and list the operands that are looked up. Gives how many those are."""
+    found = 0
+    for line in range(len(lines.first_operands)):
+        for place in range(lines.starts[line], lines.starts[line + 1]):
+            operand = lines.first_operands[line] + place - lines.starts[line]
+            form = by_role[operands.roles[operand]]
+            if (form <= _RESULT) & (operands.words[operands.offsets[operand]] == 0):  # 0 is no id
+                form = _LOOKED_UP
+            lines.forms[place], out.operands[found], out.lines[found] = form, operand, line
+            found += form == _LOOKED_UP
+    return found
+
+
+@kernel
 def _spell(
-    words: Words,
-    starts: Indices,
+    lines: _Lines,
     is_unknown: Mask,
     operands: _Operands,
-    names: ByteTexts,
-    literals: ByteTexts,
+    names: _Lexicon,
+    literals: _Lexicon,
     results: Indices,
     out: ByteTexts,
 ) -> Index:
-    """Write each operand's text, and note which is each instruction's result."""
-    at = out.starts[0]
+    """Write each operand's text, and note the place of each instruction's result.
+
+    `names` goes by operand, and may be empty; `literals` by the operands that are looked up.
+    """
+    at, words, literal = out.starts[0], operands.words, -1
     for line in range(len(results)):
         results[line] = -1
         is_raw = is_unknown[line]  # after one `!`, an assembler no longer knows what comes next
-        for operand in range(starts[line], starts[line + 1]):
-            form, code = operands.forms[operand], np.int64(operands.codes[operand])
-            offset = np.int64(operands.offsets[operand])
+        for place in range(lines.starts[line], lines.starts[line + 1]):
+            operand = lines.first_operands[line] + place - lines.starts[line]
+            form, offset = lines.forms[place], np.int64(operands.offsets[operand])
+            literal += form == _LOOKED_UP
             if form <= _RESULT:
                 at = put_byte(out.data, at, _PERCENT)
-                if code >= 0:
-                    at = put_text(out.data, at, names, code)
+                if len(names.codes) and names.codes[operand] >= 0:
+                    at = put_text(out.data, at, names.texts, np.int64(names.codes[operand]))
                 else:
                     at = put_decimal(out.data, at, words[offset])
                 if form == _RESULT and results[line] < 0 and not is_unknown[line]:
-                    results[line] = operand
+                    results[line] = place
             elif form == _STRING and not is_unknown[line]:
                 at = _put_quoted(out.data, at, words, offset)
             elif form == _INTEGER and not is_raw:
                 at = put_decimal(out.data, at, words[offset])
-            elif form == _LOOKED_UP and code >= 0 and not is_raw:
-                at = put_text(out.data, at, literals, code)
+            elif form == _LOOKED_UP and literals.codes[literal] >= 0 and not is_raw:
+                at = put_text(out.data, at, literals.texts, np.int64(literals.codes[literal]))
             else:
                 is_raw = True
                 for word in range(offset, offset + operands.sizes[operand]):
@@ -209,7 +242,7 @@ def _spell(
                     if not is_unknown[line]:
                         at = put_byte(out.data, at, _EXCLAMATION)
                     at = put_decimal(out.data, at, words[word])
-            out.starts[operand + 1] = at
+            out.starts[place + 1] = at
     return at
 
 
