@@ -1,6 +1,6 @@
 """String and number operands as text, one at a time or by the column."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -78,13 +78,13 @@ def raw_strings(batch: Batch, operands: Rows) -> pa.Array:
     return strings_in(batch.words, offsets, batch.operand_sizes(operands))
 
 
-def decode_texts(strings: pa.Array) -> pa.Array:
-    """`decode_text` of each. ASCII, which nearly all are, needs no work."""
+def decode_texts(strings: pa.Array, decode: Callable[[bytes], str] = decode_text) -> pa.Array:
+    """`decode` of each. ASCII, which nearly all are, needs no work."""
     texts = strings.view(TEXT)
     foreign = pc.invert(pc.string_is_ascii(texts))
     if not foreign.true_count:
         return texts
-    decoded = [decode_text(data) for data in strings.filter(foreign).to_pylist()]
+    decoded = [decode(data) for data in strings.filter(foreign).to_pylist()]
     return pc.replace_with_mask(texts, foreign, pa.array(decoded, TEXT))
 
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
-from operator import add
 
 import numpy as np
 import pyarrow as pa
 
 from spvnb.binary.batch import Batch
-from spvnb.binary.literals import TEXT
+from spvnb.binary.literals import TEXT, decode_texts, joined
 from spvnb.support.parallel import map_threads
 from spvnb.text.disassembler.lines import Options, disassemble, header_text, instruction_lines
 from spvnb.text.disassembler.selection import Selection, listed_rows
@@ -29,13 +27,18 @@ def module_texts(batches: Sequence[Batch], options: Options, debug: bool) -> pa.
 def _of_batch(options: Options, debug: bool, batch: Batch) -> pa.Array:
     rows = listed_rows(batch, debug)
     lines = instruction_lines(batch, rows, options)
-    bounds = lines.starts[np.searchsorted(rows, batch.instruction_starts)].tolist()
-    bodies = (str(lines.data[start:end].data, errors="replace") for start, end in pairwise(bounds))
-    headers = (header_text(batch, index) if options.header else "" for index in range(len(batch)))
-    return pa.array(list(map(add, headers, bodies)), TEXT)
+    bounds = lines.starts[np.searchsorted(rows, batch.instruction_starts)]
+    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(lines.data)]
+    bodies = decode_texts(pa.Array.from_buffers(pa.large_binary(), len(batch), buffers), _decode)
+    headers = [header_text(batch, index) if options.header else "" for index in range(len(batch))]
+    return joined(pa.array(headers, TEXT), bodies)
 
 
 def _of_module(options: Options, debug: bool, place: tuple[Batch, int]) -> pa.Array:
     module = Batch.module(*place)
     text = disassemble(module, Selection.of(listed_rows(module, debug)), options)
-    return pa.array([text.decode(errors="replace")], TEXT)
+    return pa.array([_decode(text)], TEXT)
+
+
+def _decode(text: bytes) -> str:
+    return text.decode(errors="replace")
