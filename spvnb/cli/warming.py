@@ -73,6 +73,8 @@ def _views() -> None:
     module = corpus[_SHADER]
     for view in (corpus, module, module.disassemble(), module.cfg(), corpus.explore()):
         view._repr_html_()
+    corpus.disassemble()
+    str(module.disassemble())
 
 
 def _queries() -> None:

@@ -187,7 +187,8 @@ def entry_facts(entry: Any) -> list[str]:
 def _own(rows: pd.DataFrame, entry: Any) -> pd.DataFrame:
     if entry is None:
         return rows
-    return rows[(rows["entry_point"] == entry.entry_point) & (rows["stage"] == entry.stage)]
+    is_own: pd.Series = (rows["entry_point"] == entry.entry_point) & (rows["stage"] == entry.stage)
+    return rows[is_own]
 
 
 def by_entry(tables: Tables) -> Iterator[tuple[Any, pd.DataFrame, pd.DataFrame]]:
