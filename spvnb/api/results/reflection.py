@@ -130,16 +130,15 @@ class CorpusReflection(_Tables):
 
     def __init__(self, batches: Sequence[Batch]) -> None:
         super().__init__(map_threads(reflect_all, batches, "Reflecting"))
-        refused = [
+        self._refused = [
             (part.batch.names[at], each) for part in self._parts for at, each in part.errors.items()
         ]
-        self._built["errors"] = errors_frame(LoadError.of(*each) for each in refused)
-        self._num_modules = sum(map(len, batches)) - len(refused)
+        self._num_modules = sum(map(len, batches)) - len(self._refused)
 
     @property
     def errors(self) -> pd.DataFrame:
         """One row per module that could not be reflected: `module`, `offset` and `message`."""
-        return self._table("errors")
+        return errors_frame(LoadError.of(*each) for each in self._refused)
 
     def __repr__(self) -> str:
         from spvnb.views.pages.reflection_corpus import corpus_text
@@ -154,6 +153,6 @@ class CorpusReflection(_Tables):
 
 def reflect_corpus(batches: Sequence[Batch]) -> CorpusReflection:
     reflection = CorpusReflection(batches)
-    refused = [error for part in reflection._parts for error in part.errors.values()]
+    refused = [error for _, error in reflection._refused]
     warn_of_refusals(refused, sum(map(len, batches)), "reflected (see reflect().errors)")
     return reflection
