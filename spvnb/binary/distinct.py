@@ -12,7 +12,10 @@ from spvnb.support.kernels import kernel, subkernel
 Keys = NDArray[np.int64]
 SKIP = -1
 """The key, and the code, of an item that is left out."""
-_AHEAD = 24
+_BLOCK = 128
+"""How many keys' slots are fetched ahead, all at once, from a table that is too large to cache."""
+_CACHED_SLOTS = 1 << 16
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Distinct(NamedTuple):
@@ -22,50 +25,69 @@ class Distinct(NamedTuple):
     """For each number, the first item that has it."""
 
 
+class _Table(NamedTuple):
+    """A hash table of entries. Entry n is the key with code n - 1, so entry 0 is `SKIP`."""
+
+    slots: Words
+    """Entries, of which 0 marks a free slot. The length is a power of two."""
+    shift: np.uint64
+    """How many bits of a hash are left over when it has chosen a slot."""
+    keys: Keys
+    """By entry."""
+
+
 def distinct(keys: Keys) -> Distinct:
-    codes, firsts = pooled_empty(len(keys), np.int32), pooled_empty(len(keys) + 1, np.int32)
+    """Number the keys. Those that are `SKIP` have that code."""
+    codes, firsts = pooled_empty(len(keys), np.int32), pooled_empty(len(keys), np.int32)
     known = pooled_empty(len(keys) + 1, np.int64)
-    known[0] = SKIP  # entry n is the key with code n - 1, and a free slot holds entry 0
+    known[0] = SKIP
     done = found = 0
-    expected = min(len(keys), 1 << 13)
+    expected = min(len(keys), _CACHED_SLOTS // 8)
     while done < len(keys):  # a small table stays in the cache, so it grows only when it must
-        table = pooled_empty(2 << expected.bit_length(), np.uint32)
-        table.fill(0)
-        done, found = _number(keys, done, found, (table, known, codes, firsts))
-        expected = min(found * len(keys) // done, 16 * found)
-    return Distinct(codes, firsts[1 : found + 1].copy())
+        bits = expected.bit_length() + 1
+        table = _Table(pooled_empty(1 << bits, np.uint32), np.uint64(64 - bits), known)
+        table.slots.fill(0)
+        done, found = _number(keys, done, found, table, Distinct(codes, firsts))
+        expected = min(found * len(keys) // done, 15 * found)
+    return Distinct(codes, firsts[:found].copy())
 
 
 @subkernel
-def _home(table: Words, key: Any) -> Any:
-    return np.uint32((key ^ key >> 29) * -0x61C8864680B583EB >> 32) & np.uint32(len(table) - 1)
+def _home(table: _Table, key: Any) -> Any:
+    return np.uint64(key) * _GOLDEN >> table.shift
+
+
+@subkernel
+def _slot(table: _Table, key: Any) -> Any:
+    """The slot that holds a key, or else the free one where it belongs."""
+    slot = _home(table, key)
+    while table.slots[slot] and table.keys[table.slots[slot]] != key:
+        slot = (slot + np.uint64(1)) & np.uint64(len(table.slots) - 1)
+    return slot
 
 
 @kernel
-def _number(keys: Keys, done: int, found: int, state: tuple[Any, ...]) -> tuple[int, int]:
+def _number(keys: Keys, done: int, found: int, table: _Table, out: Distinct) -> tuple[int, int]:
     """Enter the keys found so far, then go on from `done` until the table is half full."""
-    table, known, codes, firsts = state
-    mask, large = np.uint32(len(table) - 1), len(table) > 1 << 15
-    for earlier in range(1, found + 1):
-        slot = _home(table, known[earlier])
-        while table[slot]:
-            slot = (slot + np.uint32(1)) & mask
-        table[slot] = earlier
-    for item in range(max(done, 0), len(keys)):
-        if large and item + _AHEAD < len(keys):
-            prefetch(table, _home(table, keys[item + _AHEAD]))
-            prefetch(known, table[_home(table, keys[item + _AHEAD // 2])])
-        key = keys[item]
-        slot = _home(table, key)
-        entry = np.int64(table[slot]) * (key != SKIP)
-        while known[np.uint32(entry)] != key:
-            if entry == 0:
-                if 2 * found >= len(table):
-                    return item, found
-                found += 1
-                table[slot], known[found], firsts[found] = found, key, item
-            else:
-                slot = (slot + np.uint32(1)) & mask
-            entry = np.int64(table[slot])
-        codes[item] = entry - 1
+    for entry in range(1, found + 1):
+        table.slots[_slot(table, table.keys[entry])] = entry
+    for start in range(done, len(keys), _BLOCK):
+        block, codes = keys[start : start + _BLOCK], out.codes[start : start + _BLOCK]
+        if len(table.slots) > _CACHED_SLOTS:
+            for item in range(len(block)):
+                prefetch(table.slots, _home(table, block[item]))
+            for item in range(len(block)):
+                prefetch(table.keys, table.slots[_home(table, block[item])])
+        for item in range(len(block)):
+            key = block[item]
+            entry = table.slots[_home(table, key)]
+            if table.keys[entry] != key:  # most keys are at home, and this test is all they need
+                slot = _slot(table, key)
+                if key != SKIP and not table.slots[slot]:
+                    if 2 * found >= len(table.slots):
+                        return start + item, found
+                    table.keys[found + 1], out.firsts[found] = key, start + item
+                    table.slots[slot] = found = found + 1
+                entry = table.slots[slot]
+            codes[item] = entry - 1
     return len(keys), found

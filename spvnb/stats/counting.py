@@ -1,7 +1,7 @@
 """The three stages of every statistic: count a batch, merge counts, finish with names and shares.
 
-Counts can be pickled, and merging them in order gives the same table however the modules were cut
-into batches. That is what lets threads and Dask share this code.
+Merging counts in order gives the same table however the modules were cut into batches. That is what
+lets threads and Dask share this code.
 """
 
 from abc import ABC, abstractmethod
@@ -19,7 +19,7 @@ from spvnb.binary.distinct import Keys, distinct
 from spvnb.binary.series import concat_frames, name_column, text_column
 from spvnb.grammar import Grammar, grammar_at
 from spvnb.stats.ordering import row_identity, row_order
-from spvnb.support.arrays import Indices, Rows, Words, pooled_empty
+from spvnb.support.arrays import Indices, Rows, indices, pooled_empty
 from spvnb.support.errors import SpirvError
 from spvnb.support.kernels import kernel
 from spvnb.support.parallel import map_threads
@@ -37,7 +37,7 @@ class Occurrences(NamedTuple):
     starts: Rows
     """Where each module's keys begin, then their number."""
     describe: Callable[[Indices], dict[str, Any]]
-    """The statistic's `keys` and `notes` columns, for the things at these indices."""
+    """The statistic's `keys` columns, for the things at these indices."""
     weights: Indices | None = None
     """What each thing adds to the statistic's `weighed` column."""
 
@@ -46,7 +46,7 @@ class Statistic(ABC):
     keys: tuple[str, ...]
     """The columns that tell one row from another."""
     notes: tuple[str, ...] = ()
-    """Columns that follow from the keys; they are taken from the first occurrence."""
+    """Columns that describe the first occurrence of each row. `annotate` makes them."""
     shares_within: tuple[str, ...] = ()
     """The keys that, beside the group, fix the total that `share` is a share of."""
     weighed: str | None = None
@@ -54,6 +54,13 @@ class Statistic(ABC):
 
     @abstractmethod
     def occurrences(self, batch: Batch) -> Occurrences: ...
+
+    def annotate(self, batch: Batch, items: Indices) -> dict[str, Any]:
+        """The `notes` columns, for these indices into the batch's occurrences.
+
+        It is asked only about rows that no earlier batch has, where merging can tell.
+        """
+        return {}
 
     def present(self, table: pa.Table, grammar: Grammar) -> dict[str, Any]:
         """The columns that users see before `count`, in the order that sorts the rows."""
@@ -70,7 +77,9 @@ def named(name: str, column: pa.ChunkedArray, grammar: Grammar) -> Any:
 
 class Counts(NamedTuple):
     table: pa.Table
-    """The statistic's keys and notes, the sums (`count`, `modules`), and with `by`, `GROUP`."""
+    """The statistic's keys, the sums (`count`, `modules`), and with `by`, `GROUP`."""
+    notes: Callable[[Indices], dict[str, Any]]
+    """The statistic's notes for these rows of `table`. It may hold on to a batch: see `detach`."""
     labels: pd.DataFrame | None
     """For each value of `GROUP`, the columns of `by`; None if there is no `by`."""
     group_sizes: NDArray[np.int64]
@@ -86,30 +95,46 @@ def count(statistic: Statistic, batch: Batch, labels: pd.DataFrame | None) -> Co
     if module_groups.any():
         grouped = np.repeat(module_groups << 32, np.diff(starts)) | codes
         codes, firsts = distinct(grouped)  # SKIP has every bit set, so it stays SKIP
-    counts, modules, weighed, latest = tallies = pooled_empty((4, len(firsts) + 1), np.int32)
-    tallies.fill(0)
-    sums = counts, modules, weighed, latest
-    _tally(codes, starts.astype(np.uint32), codes[:0] if weights is None else weights, sums)
-    columns = {**describe(firsts), "count": counts[1:], "modules": modules[1:]}
+    tallies = np.zeros(len(firsts) + 1, _TALLY)
+    _tally(codes, indices(starts), tallies)
+    columns = {**describe(firsts), "count": tallies["count"][1:], "modules": tallies["modules"][1:]}
     if labels is not None:
         columns[GROUP] = module_groups[np.searchsorted(starts, firsts, side="right") - 1]
     if statistic.weighed:
-        columns[statistic.weighed] = weighed[1:]
-    return Counts(pa.table(columns), labels, np.bincount(module_groups), batch.headers)
+        columns[statistic.weighed] = _sums(codes, [weights], len(firsts))
+
+    def notes(rows: Indices) -> dict[str, Any]:
+        return statistic.annotate(batch, firsts.take(rows))
+
+    return Counts(pa.table(columns), notes, labels, np.bincount(module_groups), batch.headers)
+
+
+_TALLY = np.dtype([("count", np.int32), ("modules", np.int32), ("last_module", np.int32)])
 
 
 @kernel
-def _tally(codes: Indices, starts: Words, weights: Indices, out: tuple[Indices, ...]) -> None:
-    """Add to entry `code + 1` of each column; `latest` is the last module to hold the code."""
-    counts, modules, weighed, latest = out
+def _tally(codes: Indices, starts: Indices, tallies: NDArray[np.void]) -> None:
+    """Count each code in `tallies[code + 1]`. Modules are numbered from 1."""
     for module in range(1, len(starts)):
-        for item in range(np.int64(starts[module - 1]), np.int64(starts[module])):
-            entry = np.uint32(codes[item] + 1)
-            counts[entry] += 1
-            modules[entry] += latest[entry] != module
-            latest[entry] = module
-            if len(weights):
-                weighed[entry] += weights[item]
+        held = codes[starts[module - 1] : starts[module]]
+        for item in range(len(held)):
+            tally = tallies[np.uint32(held[item] + 1)]
+            tally["count"] += 1
+            tally["modules"] += tally["last_module"] != module
+            tally["last_module"] = module
+
+
+def detach(counts: Counts) -> Counts:
+    """With every note made now, so that the counts can be pickled and hold no batch."""
+    return counts._replace(notes=partial(_rows_of, pa.table(_all_notes(counts))))
+
+
+def _all_notes(counts: Counts) -> dict[str, Any]:
+    return counts.notes(np.arange(len(counts.table), dtype=np.int32))
+
+
+def _rows_of(notes: pa.Table, rows: Indices) -> dict[str, Any]:
+    return {name: notes[name].take(rows) for name in notes.column_names}
 
 
 def _group(labels: pd.DataFrame | None, rows: int) -> tuple[Keys, pd.DataFrame | None]:
@@ -137,48 +162,59 @@ def merge(statistic: Statistic, parts: Sequence[Counts]) -> Counts:
     codes, firsts = row_identity([table[name] for name in keys])
 
     def merged(name: str) -> Any:
-        kept = name in (*keys, *statistic.notes)
-        return table[name].take(firsts) if kept else _sums(codes, table[name].chunks)
+        column = table[name]
+        return column.take(firsts) if name in keys else _sums(codes, column.chunks, len(firsts))
 
-    columns = dict(
-        zip(table.column_names, _each(merged, table.column_names, len(table)), strict=True)
-    )
-    return Counts(pa.table(columns), labels, _sums(numbers, [sizes]), parts[0].headers)
+    columns = {name: merged(name) for name in table.column_names}
+    notes = partial(_rows_of, _first_notes(parts, firsts) if statistic.notes else pa.table({}))
+    group_sizes = _sums(numbers, [sizes], numbers.max(initial=-1) + 1)
+    return Counts(pa.table(columns), notes, labels, group_sizes, parts[0].headers)
+
+
+def _first_notes(parts: Sequence[Counts], firsts: Indices) -> pa.Table:
+    """The notes of these rows of the parts' tables, which are numbered through and in order."""
+    bases = np.cumsum([0, *(len(part.table) for part in parts[:-1])], dtype=np.int32)
+    shares = np.split(firsts, np.searchsorted(firsts, bases[1:]))
+    asked = [(part, rows - base) for part, rows, base in zip(parts, shares, bases, strict=True)]
+    asked = [(part, rows) for part, rows in asked if len(rows)] or asked[:1]
+    return pa.concat_tables(map_threads(lambda ask: pa.table(ask[0].notes(ask[1])), asked))
 
 
 def _each(work: Callable[[Any], Any], columns: Sequence[Any], rows: int) -> list[Any]:
     return map_threads(work, columns) if rows > _WORTH_THREADS else list(map(work, columns))
 
 
-def _sums(codes: Rows, pieces: Sequence[Any]) -> NDArray[np.int64]:
-    """For each code, the sum of its values, which come in pieces."""
-    sums, start = pooled_empty(codes.max(initial=-1) + 1, np.int64), 0
-    sums.fill(0)
+def _sums(codes: Rows, pieces: Sequence[Any], size: int) -> NDArray[np.int64]:
+    """For each of `size` codes, the sum of its values, which come in pieces. SKIP is left out."""
+    sums, start = np.zeros(size + 1, np.int64), 0
     for piece in pieces:
-        values = pooled_empty(len(piece), np.int64)
-        values[:] = piece
-        _add_at(sums, codes[start : start + len(piece)].astype(np.int32, copy=False), values)
-        start += len(piece)
-    return sums
+        values = np.require(piece, requirements="CW")
+        _add_at(sums, indices(codes[start : start + len(values)]), values)
+        start += len(values)
+    return sums[1:]
 
 
 @kernel
-def _add_at(sums: Keys, codes: Indices, values: Keys) -> None:
-    for index in range(len(codes)):
-        sums[codes[index]] += values[index]
+def _add_at(sums: Keys, codes: Indices, values: Rows) -> None:
+    """Add each value to `sums[code + 1]`."""
+    for item in range(len(codes)):
+        sums[np.uint32(codes[item] + 1)] += values[item]
 
 
 def finish(statistic: Statistic, counts: Counts) -> pd.DataFrame:
     """The table that users see."""
     table = counts.table
+    for name, column in _all_notes(counts).items():
+        table = table.append_column(name, column)
     number, modules = (np.require(table[name], np.int64, "W") for name in ("count", "modules"))
     group = table[GROUP].to_numpy() if counts.labels is not None else np.zeros(len(table), np.intp)
     labels = {} if counts.labels is None else _label_columns(counts.labels, group)
     shown = statistic.present(table, grammar_at(counts.headers))
     totals, sizes = number.sum(), counts.group_sizes.sum()
     if labels or statistic.shares_within:
-        within = row_identity([group, *(table[name] for name in statistic.shares_within)]).codes
-        totals, sizes = _sums(within, [number]).take(within), counts.group_sizes.take(group)
+        within, firsts = row_identity([group, *(table[name] for name in statistic.shares_within)])
+        totals = _sums(within, [number], len(firsts)).take(within)
+        sizes = counts.group_sizes.take(group)
     measures = {
         "count": number,
         "share": number / totals,

@@ -6,11 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from spvnb.binary.batch import Batch
-from spvnb.binary.literals import strings_at
+from spvnb.binary.literals import decode_texts, strings_in
 from spvnb.binary.series import name_column
 from spvnb.grammar import Grammar, Op
 from spvnb.ir.tables import version_name
 from spvnb.stats.counting import Occurrences, Statistic
+from spvnb.support.arrays import indices
 
 
 def _header_word(batch: Batch, index: int) -> Occurrences:
@@ -47,7 +48,7 @@ class Capabilities(Statistic):
     keys = ("word",)
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        rows = batch.rows_of(Op.Capability)
+        rows = np.flatnonzero(batch.mask_of(Op.Capability))
         words = batch.word_at(rows, 1).astype(np.int64)
         starts = np.searchsorted(rows, batch.instruction_starts)
         return Occurrences(words, starts, lambda at: {"word": words[at]})
@@ -60,8 +61,9 @@ class Extensions(Statistic):
     keys = ("extension",)
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        rows = batch.rows_of(Op.Extension)
-        names = strings_at(batch, rows, 0)
+        rows = np.flatnonzero(batch.mask_of(Op.Extension))
+        most_words = indices(batch.word_at(rows, 0) >> 16)
+        names = decode_texts(strings_in(batch.words, batch.offsets.take(rows) + 1, most_words))
         keys = names.dictionary_encode().indices.to_numpy().astype(np.int64)
         starts = np.searchsorted(rows, batch.instruction_starts)
         return Occurrences(keys, starts, lambda at: {"extension": names.take(at)})

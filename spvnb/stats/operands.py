@@ -1,5 +1,6 @@
 """Statistics of the operands that are not ids."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,44 +9,47 @@ import pyarrow as pa
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
-from spvnb.binary.columns import chosen
-from spvnb.binary.distinct import SKIP, Keys
-from spvnb.binary.interning import intern
+from spvnb.binary.distinct import SKIP, Keys, distinct
 from spvnb.binary.literals import decode_texts, numbers_in, strings_in
 from spvnb.binary.series import name_column
 from spvnb.grammar import Grammar, Op
 from spvnb.stats.counting import Occurrences, Statistic
+from spvnb.stats.operand_walk import SizedLiterals, WordLiterals, walk_operands
 from spvnb.stats.ordering import row_identity
-from spvnb.support.arrays import Indices, Rows, pooled_empty, unsigned
+from spvnb.support.arrays import Indices, Mask, indices, pooled_empty
 from spvnb.support.kernels import kernel
 from spvnb.support.pandas_compat import STR
 
 
-def _module_starts(batch: Batch, operands: Rows) -> Rows:
-    return np.searchsorted(
-        operands, batch.operand_starts[batch.instruction_starts].astype(operands.dtype)
-    )
+def _sized_literals(batch: Batch, is_wanted: Callable[[SizedLiterals], Mask]) -> SizedLiterals:
+    literals = walk_operands(batch).sized_literals
+    wanted = np.flatnonzero(is_wanted(literals))
+    starts = indices(np.searchsorted(wanted, literals.starts))
+    return SizedLiterals(starts, *(column.take(wanted) for column in literals[1:]))
 
 
 class Constants(Statistic):
     keys = ("format", "bits", "text")  # bits alone do not tell apart integers of over 64
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        rows = batch.rows_of(Op.Constant)
-        operands = batch.operand_starts.take(rows) + 2
-        literals = intern(batch, operands, *batch.operand_layout)
+        starts, rows, offsets, sizes, _ = _sized_literals(
+            batch, lambda literals: batch.opcodes.take(literals.rows) == Op.Constant
+        )
+        contexts = batch.contexts.take(rows)
+        # Constants of one word are spelt once for each word. Longer ones are rare.
+        written = contexts.astype(np.int64) << 32 | batch.words.take(offsets)
+        codes, firsts = distinct(np.where(sizes == 1, written, -2 - rows))
         formats, bits, texts = numbers_in(
-            batch.words, literals.offsets, literals.sizes, literals.contexts
+            batch.words, offsets.take(firsts), sizes.take(firsts), contexts.take(firsts)
         )
         # Words that differ only above the type's width are one constant.
         keys = row_identity([formats, bits, pa.chunked_array([texts])]).codes.astype(np.int64)
-        keys = keys.take(literals.codes)
 
         def describe(at: Indices) -> dict[str, Any]:
-            codes = literals.codes.take(at)
-            return {"format": formats[codes], "bits": bits[codes], "text": texts.take(codes)}
+            spelt = codes.take(at)
+            return {"format": formats[spelt], "bits": bits[spelt], "text": texts.take(spelt)}
 
-        return Occurrences(keys, _module_starts(batch, operands), describe)
+        return Occurrences(keys.take(codes), starts, describe)
 
     def present(self, table: pa.Table, grammar: Grammar) -> dict[str, Any]:
         formats, bits = table["format"].to_numpy(), table["bits"].to_numpy()
@@ -74,17 +78,15 @@ class Enums(Statistic):
     keys = ("word",)  # the kind's number, then the value
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        machine = batch.machine
-        operands = batch.operands_of(machine.is_enum)
-        words, roles = batch.operand_words(operands), batch.roles.take(operands)
-        keys = machine.role_kind_numbers.take(roles) << 32 | words
-        several = np.flatnonzero(machine.is_mask.take(roles) & (words & (words - 1) != 0))
-        which, bits = np.nonzero(words[several, None] & (1 << np.arange(32)))
-        keys[several] = SKIP
-        kinds = machine.role_kind_numbers[roles[several[which]]]
-        keys = np.insert(keys, several[which], kinds << 32 | 1 << bits)
-        operands = np.insert(operands, several[which], operands[several[which]])
-        return Occurrences(keys, _module_starts(batch, operands), lambda at: {"word": keys[at]})
+        machine, literals = batch.machine, walk_operands(batch).word_literals
+        kinds = np.where(machine.is_enum, machine.role_kind_numbers << 32, SKIP)
+        starts = np.zeros(len(batch) + 1, np.int32)
+        keys = pooled_empty(len(literals.keys), np.int64)
+        _key_enumerants(literals, kinds, machine.is_mask, keys, starts)
+        if starts[-1] > len(keys):  # a mask has a key for each bit
+            keys = pooled_empty(starts[-1], np.int64)
+            _key_enumerants(literals, kinds, machine.is_mask, keys, starts)
+        return Occurrences(keys[: starts[-1]], starts, lambda at: {"word": keys.take(at)})
 
     def present(self, table: pa.Table, grammar: Grammar) -> dict[str, Any]:
         kinds, keys = list(grammar.kinds.values()), table["word"].to_numpy()
@@ -94,21 +96,41 @@ class Enums(Statistic):
         }
 
 
+@kernel
+def _key_enumerants(
+    literals: WordLiterals, kinds: Keys, is_mask: Mask, keys: Keys, starts: Indices
+) -> None:
+    """Write as many keys as fit, and count them all. `kinds` has each role's part of a key."""
+    found = 0
+    for module in range(1, len(starts)):
+        for item in range(literals.starts[module - 1], literals.starts[module]):
+            role, word = literals.roles[item], literals.keys[item] & 0xFFFFFFFF
+            while True:
+                rest = (word & (word - 1)) * is_mask[role]
+                if found < len(keys):
+                    keys[found] = kinds[role] | word - rest
+                found += kinds[role] != SKIP
+                word = rest
+                if not rest:
+                    break
+        starts[module] = found
+
+
 class Strings(Statistic):
     keys = ("opcode", "string")
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        operands = batch.operands_of(batch.machine.is_string)
-        opcodes = batch.opcodes.take(batch.operand_rows.take(operands))
-        literals = intern(batch, operands.astype(np.int32), *batch.operand_layout)
-        strings = strings_in(batch.words, literals.offsets, literals.sizes)
-        texts = decode_texts(strings).dictionary_encode()  # the bytes after a terminator may differ
-        keys = opcodes.astype(np.int64) << 32 | texts.indices.to_numpy().take(literals.codes)
+        starts, rows, offsets, sizes, _ = _sized_literals(
+            batch, lambda literals: batch.machine.is_string.take(literals.roles)
+        )
+        opcodes = batch.opcodes.take(rows)
+        texts = decode_texts(strings_in(batch.words, offsets, sizes)).dictionary_encode()
+        keys = opcodes.astype(np.int64) << 32 | texts.indices.to_numpy()
 
         def describe(at: Indices) -> dict[str, Any]:
             return {"opcode": opcodes[at], "string": texts.dictionary.take(keys[at] & 0xFFFFFFFF)}
 
-        return Occurrences(keys, _module_starts(batch, operands), describe)
+        return Occurrences(keys, starts, describe)
 
 
 class BySlot(Statistic):
@@ -130,19 +152,5 @@ class SlotWords(BySlot):
     last_column = "word"
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        operands = chosen(batch.roles, ~batch.machine.is_id, np.uint32)
-        keys = pooled_empty(len(operands), np.int64)
-        places = map(unsigned, (batch.operand_rows, *batch.operand_layout))
-        _key_words((batch.words, batch.opcodes, batch.operand_starts), (operands, *places), keys)
-        return Occurrences(keys, _module_starts(batch, operands), lambda at: {"key": keys.take(at)})
-
-
-@kernel
-def _key_words(rows: tuple[Any, ...], operands: tuple[Any, ...], out: Keys) -> None:
-    words, opcodes, operand_starts = rows
-    literals, operand_rows, offsets, sizes = operands
-    for index in range(len(literals)):
-        at = literals[index]
-        row = operand_rows[at]
-        key = np.int64(opcodes[row]) << 48 | np.int64(at) - operand_starts[row] << 32
-        out[index] = key | words[offsets[at]] | SKIP * (sizes[at] > 1)
+        starts, keys, _ = walk_operands(batch).word_literals
+        return Occurrences(keys, starts, lambda at: {"key": keys.take(at)})

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from spvnb.api.base import Modules
+from spvnb.api.base import Loaded, Modules
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.summary import module_labels
 from spvnb.stats import counting, descriptors, headers, idioms, instructions, operands
@@ -21,13 +21,16 @@ def by_columns(by: By) -> list[str]:
 
 
 def tabulate(modules: Modules[Any], statistic: Statistic, by: By = None) -> pd.DataFrame:
-    work = partial(_count, statistic, by_columns(by))
+    work = partial(_count, statistic, by_columns(by), isinstance(modules, Loaded))
     return counting.finish(statistic, modules._reduce(work, partial(counting.merge, statistic)))
 
 
-def _count(statistic: Statistic, by: list[str], batch: Batch, extras: pd.DataFrame) -> Counts:
-    labels = module_labels(batch, extras, by) if by else None
-    return counting.count(statistic, batch, labels)
+def _count(
+    statistic: Statistic, by: list[str], is_kept: bool, batch: Batch, extras: pd.DataFrame
+) -> Counts:
+    """A scan does not keep its batches, so its notes cannot wait until the counts are merged."""
+    counts = counting.count(statistic, batch, module_labels(batch, extras, by) if by else None)
+    return counts if is_kept else counting.detach(counts)
 
 
 class Statistics:
