@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 from itertools import repeat
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,18 +26,6 @@ LITERAL = np.dtype(
 _ENTRY = np.dtype([("head", "i8"), ("shape", "i8"), ("literal", LITERAL)], align=True)
 """A distinct literal: its first two words; its kind, size and context; and where it first was."""
 Records = NDArray[np.void]
-
-
-class Interned(NamedTuple):
-    """Literals that are equal in kind, context and words share a code."""
-
-    codes: Indices
-    """For each literal asked about."""
-    offsets: Indices
-    """This and the rest have one entry per code."""
-    sizes: Indices
-    roles: NDArray[np.uint16]
-    contexts: Indices
 
 
 class Interner:
@@ -75,27 +62,15 @@ class Interner:
 
 def literal_texts(batch: Batch, operands: Rows) -> tuple[Indices, pa.Array]:
     """For these operands, which are not ids: codes into texts, which may repeat."""
-    codes, distinct = _intern(batch, operands, *batch.operand_layout)
-    places, texts = spell(batch, distinct)
-    return places.take(codes), pa.concat_arrays(texts)
-
-
-def intern(batch: Batch, operands: Indices, offsets: Indices, sizes: Indices) -> Interned:
-    """`offsets` and `sizes` are those of all the batch's operands."""
-    codes, distinct = _intern(batch, operands, offsets, sizes)
-    return Interned(codes, *_columns(distinct))
-
-
-def _intern(
-    batch: Batch, operands: Rows, offsets: Indices, sizes: Indices
-) -> tuple[Indices, Records]:
     literals, codes = pooled_empty(len(operands), LITERAL), pooled_empty(len(operands), np.int32)
-    literals["offset"], literals["size"] = offsets.take(operands), sizes.take(operands)
+    literals["offset"] = batch.operand_offsets.take(operands)
+    literals["size"] = batch.operand_sizes(operands)
     literals["role"], literals["place"] = batch.roles.take(operands), np.arange(len(operands))
     literals["context"] = batch.contexts.take(batch.operand_rows.take(operands))
     interner = Interner(batch, codes)
     interner.number(literals)
-    return codes, interner.distinct
+    places, texts = spell(batch, interner.distinct)
+    return places.take(codes), pa.concat_arrays(texts)
 
 
 def _columns(literals: Records) -> tuple[Indices, Indices, NDArray[np.uint16], Indices]:
