@@ -188,7 +188,7 @@ def _sums(codes: Rows, pieces: Sequence[Any], size: int) -> NDArray[np.int64]:
     """For each of `size` codes, the sum of its values, which come in pieces. SKIP is left out."""
     sums, start = np.zeros(size + 1, np.int64), 0
     for piece in pieces:
-        values = np.require(piece, requirements="CW")
+        values = np.require(piece, requirements=["C", "W"])
         _add_at(sums, indices(codes[start : start + len(values)]), values)
         start += len(values)
     return sums[1:]

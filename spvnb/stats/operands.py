@@ -25,7 +25,7 @@ def _sized_literals(batch: Batch, is_wanted: Callable[[SizedLiterals], Mask]) ->
     literals = walk_operands(batch).sized_literals
     wanted = np.flatnonzero(is_wanted(literals))
     starts = indices(np.searchsorted(wanted, literals.starts))
-    return SizedLiterals(starts, *(column.take(wanted) for column in literals[1:]))
+    return SizedLiterals._make([starts, *(column.take(wanted) for column in literals[1:])])
 
 
 class Constants(Statistic):
