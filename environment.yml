@@ -6,6 +6,7 @@ channels:
 dependencies:
   - glslang
   - graphviz
+  - libvulkan-headers=1.4.341.0
   - shaderc
   - spirv-headers=1.4.350.0
   - spirv-tools=2026.2

@@ -106,6 +106,7 @@ class Scan(Modules["dd.DataFrame"]):
     markov = shared.markov
     search = shared.search
     show_hits = shared.show_hits
+    supported_by = shared.supported_by
     features = shared.features
     similar = shared.similar
     similarity_map = shared.similarity_map

@@ -12,14 +12,17 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import pandas as pd
 
+from spvnb.analysis.vulkan import support
+from spvnb.analysis.vulkan.profiles import Profile, offered_by
 from spvnb.api.base import Loaded, Modules, OneModule, Result
 from spvnb.api.results.markov_chain import MarkovChain
 from spvnb.api.results.plots import Plots
-from spvnb.api.results.statistics import Statistics, tabulate
+from spvnb.api.results.statistics import By, Statistics, by_columns, tabulate
+from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.grammar import grammar_at
 from spvnb.io.loading.contents import errors_frame
-from spvnb.io.loading.summary import modules_table
+from spvnb.io.loading.summary import module_labels, modules_table
 from spvnb.stats.instructions import Transitions
 from spvnb.stats.markov import Chain
 from spvnb.support.arguments import check_count
@@ -113,6 +116,28 @@ def show_hits(
     check_count("context", context, 0)
     table = search(self, hits) if isinstance(hits, str) else hits
     return hit_listings(table, self._batch_named, context, limit)
+
+
+def supported_by(
+    self: Modules[Any], profile: Profile, *, name: str | None = None, by: By = "module"
+) -> pd.DataFrame:
+    """Whether a Vulkan device has what each module declares, and what it lacks.
+
+        corpus.supported_by("VP_VULKANINFO_llvmpipe.json", by="folder")
+
+    `profile` is the path of a Vulkan Profiles JSON, as `vulkaninfo --json` writes, or that JSON
+    as a dict. `name` chooses among several profiles in it. There is a row for each value of `by`,
+    which names columns of `modules`. After those come `supported`, the counts `modules` and
+    `supported_modules`, `lacks` (the versions, capabilities and extensions that are not met) and
+    `needs` (what the device would need to meet them).
+    """
+    offered = offered_by(profile, name)
+    work = partial(_unmet, offered, by_columns(by or "module"))
+    return support.support_table(offered, self._reduce(work, chained))
+
+
+def _unmet(offered: frozenset[str], by: list[str], batch: Batch, extras: pd.DataFrame) -> list[Any]:
+    return [(module_labels(batch, extras, by), support.unmet_by_module(offered, batch))]
 
 
 # Of a module and a corpus

@@ -15,6 +15,7 @@ import pandas as pd
 from spvnb.analysis import control_tables, memory_tables
 from spvnb.analysis.control.instruction_descriptors import descriptors_frame
 from spvnb.analysis.reflect import tables as reflection
+from spvnb.analysis.vulkan.requirements import requirements_frame
 from spvnb.binary.batch import Batch
 from spvnb.binary.frames import instructions_frame, operands_frame
 from spvnb.binary.series import concat_frames
@@ -141,6 +142,14 @@ class Tables(ABC, Generic[Frame]):
         """One row per instruction whose place in the source is known, by `OpLine` or `DebugLine`.
 
         The columns are `module`, `position`, `file`, `line`, `column` and that line's `text`.
+        """,
+    )
+    requirements = Table(
+        requirements_frame,
+        """One row per way in Vulkan to meet a module's version, capability or extension.
+
+        `kind` and `name` say which. One way needs each of `feature`, `property` (with `bit`),
+        `extension` and `core_version` that is not null. `allowed` is false where there is no way.
         """,
     )
 

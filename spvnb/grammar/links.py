@@ -55,6 +55,11 @@ def extension_url(extension: str) -> str:
     return f"{_REGISTRY}extensions/{_VENDOR_FOLDERS.get(vendor, vendor)}/{extension}.html"
 
 
+def vulkan_url(name: str) -> str:
+    """The reference page of a Vulkan struct or extension."""
+    return f"https://registry.khronos.org/vulkan/specs/latest/man/html/{name}.html"
+
+
 def set_url(name: str, instruction: str = "") -> str:
     """The page of an extended instruction set, at the instruction if it has an anchor."""
     if instruction and name == _SHADER_DEBUG:

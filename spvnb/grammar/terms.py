@@ -12,10 +12,17 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from spvnb.grammar import Grammar, Spec, links
+from spvnb.grammar import Grammar, Spec, links, vulkan
 from spvnb.support.errors import NotFoundError
 
 OPCODE, OPERAND_KIND, EXTENSION, SET = "Opcode", "OperandKind", "Extension", "InstructionSet"
+VULKAN_KINDS = {
+    "VulkanFeature": "feature",
+    "VulkanProperty": "property",
+    "VulkanExtension": "extension",
+}
+"""Each with its field in a `vulkan.Way`."""
+_REQUIREMENT_KINDS = {"Capability": vulkan.CAPABILITY, EXTENSION: vulkan.EXTENSION}
 _ANY_SET = "extendedinstruction"
 _LIKELIEST = [OPCODE, "StorageClass", "BuiltIn", "ExecutionModel", "Decoration", "Capability"]
 _LIKELIEST += ["ExecutionMode", "GLSL.std.450", "OpenCL.std", "NonSemantic.Shader.DebugInfo.100"]
@@ -23,12 +30,18 @@ _LIKELIEST += ["ExecutionMode", "GLSL.std.450", "OpenCL.std", "NonSemantic.Shade
 
 class Term(NamedTuple):
     kind: str
-    """One of the four constants above, an enumerant's kind, or an extended instruction's set."""
+    """One of the constants above, an enumerant's kind, or an extended instruction's set."""
     spec: Spec
 
 
 def sentence(kind: str, name: str) -> str | None:
     """Our own plain words on a term, if there are any."""
+    if kind in VULKAN_KINDS:
+        enabled = {
+            each.name for each, _ in vulkan.ways_through(name) if each.kind == vulkan.CAPABILITY
+        }
+        said = sentence("Capability", min(enabled)) if len(enabled) == 1 else None
+        return said and f"A way to enable the capability `{min(enabled)}`. {said}"
     return _sentences().get("Debug" if "DebugInfo" in kind else kind, {}).get(name)
 
 
@@ -48,7 +61,7 @@ def find_terms(grammar: Grammar, name: str, kind: str | None = None) -> list[Ter
     if _key(name) not in index:
         hint = _suggestion(_key(name), {key: terms[0].spec.name for key, terms in index.items()})
         raise NotFoundError(f"nothing in the grammar is named {name!r}{hint}")
-    return sorted(index[_key(name)], key=lambda term: term.spec.name != name)
+    return sorted(index[_key(name)], key=lambda t: (t.kind in VULKAN_KINDS, t.spec.name != name))
 
 
 def terms_numbered(grammar: Grammar, value: int, kind: str) -> list[Term]:
@@ -70,21 +83,42 @@ def all_terms(grammar: Grammar) -> list[Term]:
         for each in (each for each in vocabularies if each.by_value):
             terms += [Term(each.name, spec) for spec in each.by_value.values()]
             terms.append(Term(owner, Spec(-1, each.name, (), version=None)))
-    extensions = sorted({extension for term in terms for extension in term.spec.extensions})
-    terms += [Term(EXTENSION, Spec(-1, extension, (), version=None)) for extension in extensions]
+    ways = vulkan.registry().ways
+    extensions = {extension for term in terms for extension in term.spec.extensions}
+    named = {EXTENSION: extensions | {name for kind, name in ways if kind == vulkan.EXTENSION}}
+    for kind, field in VULKAN_KINDS.items():
+        named[kind] = {getattr(way, field) for each in ways.values() for way in each} - {None}
+    for kind, names in named.items():
+        terms += [Term(kind, Spec(-1, name, (), version=None)) for name in sorted(names)]
     ranks = {kind: rank - len(_LIKELIEST) for rank, kind in enumerate(_LIKELIEST)}
     return sorted(terms, key=lambda term: (ranks.get(term.kind, 0), term.kind, term.spec.value))
 
 
 def members(grammar: Grammar, term: Term) -> list[Term]:
-    """What a kind or set holds, an extension adds, or a capability enables."""
+    """What a kind or set holds, an extension adds, or a capability or part of Vulkan enables."""
     name, terms = term.spec.name, all_terms(grammar)
+    if term.kind in VULKAN_KINDS:
+        enabled = {requirement for requirement, _ in vulkan.ways_through(name)}
+        return [each for each in terms if requirement_of(each) in enabled]
     if term.kind == "Capability":
         names = {name, *term.spec.aliases}
         return [t for t in terms if t.kind != term.kind and names & set(t.spec.capabilities)]
     if term.kind == EXTENSION:
         return [each for each in terms if name in extensions_of(grammar, each)]
     return [each for each in terms if each.kind == name and term.kind in (SET, OPERAND_KIND)]
+
+
+def requirement_of(term: Term) -> vulkan.Requirement | None:
+    """What a module asks of a device by declaring this capability or extension."""
+    kind = _REQUIREMENT_KINDS.get(term.kind)
+    return vulkan.Requirement(kind, term.spec.name) if kind else None
+
+
+def vulkan_ways(term: Term) -> list[tuple[vulkan.Requirement, vulkan.Way]]:
+    """How Vulkan enables a capability or extension, or the ways that need this part of Vulkan."""
+    if requirement := requirement_of(term):
+        return [(requirement, way) for way in vulkan.ways_to_meet(requirement)]
+    return vulkan.ways_through(term.spec.name) if term.kind in VULKAN_KINDS else []
 
 
 def extensions_of(grammar: Grammar, term: Term) -> tuple[str, ...]:
@@ -103,6 +137,8 @@ def is_extended(grammar: Grammar, term: Term) -> bool:
 def url_of(grammar: Grammar, term: Term) -> str:
     """Where it is defined: the core specification only lists what an extension brings."""
     kind, spec = term
+    if kind in VULKAN_KINDS:
+        return links.vulkan_url([*vulkan.structs_with(spec.name), spec.name][0])
     if kind == EXTENSION:
         return links.extension_url(spec.name)
     if kind == OPERAND_KIND:

@@ -1,15 +1,12 @@
 """The target environments of the Khronos tools, and the SPIR-V version that each stands for."""
 
+from spvnb.grammar.vulkan import NEWEST_SPIRV_MINOR
 from spvnb.support.errors import SpirvError, did_you_mean
 
 _MINOR_VERSIONS = {
     **{f"spv1.{minor}": minor for minor in range(7)},
-    "vulkan1.0": 0,
-    "vulkan1.1": 3,
+    **{f"vulkan{version}": minor for version, minor in NEWEST_SPIRV_MINOR.items()},
     "vulkan1.1spv1.4": 4,
-    "vulkan1.2": 5,
-    "vulkan1.3": 6,
-    "vulkan1.4": 6,
     **{
         f"opencl{version}{profile}": 2 if version == "2.2" else 0
         for version in ("1.2", "2.0", "2.1", "2.2")

@@ -12,6 +12,7 @@ import pandas as pd
 import spvnb
 from spvnb.grammar import Grammar, current_headers, grammar_at, terms
 from spvnb.grammar.terms import Term
+from spvnb.grammar.vulkan import Requirement, Way
 from spvnb.support.pandas_compat import STR
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ class Explanation:
     name: str
     kind: str
     """"Opcode", an enumerant's kind such as "Decoration", an extended instruction's set such as
-    "GLSL.std.450", or else "OperandKind", "InstructionSet" or "Extension"."""
+    "GLSL.std.450", or else "OperandKind", "InstructionSet", "Extension", "VulkanFeature",
+    "VulkanProperty" or "VulkanExtension"."""
     value: int | None
     """The number that stands for it in a module."""
     summary: str | None
@@ -77,10 +79,18 @@ class Explanation:
         rows = [(kind, spec.name) for kind, spec in terms.members(self._grammar, self._term)]
         return pd.DataFrame(rows, columns=["kind", "name"], dtype=STR)
 
+    @property
+    def vulkan(self) -> pd.DataFrame:
+        """The ways in which Vulkan enables it, or that need it, as in the table `requirements`."""
+        rows = [(*requirement, *way) for requirement, way in terms.vulkan_ways(self._term)]
+        return pd.DataFrame(rows, columns=[*Requirement._fields, *Way._fields], dtype=STR)
+
     @cached_property
     def example(self) -> Example | None:
         """A use in the smallest fitting module of `spvnb.examples()`, if any has one."""
-        return _example_of(self._term, current_headers())
+        is_vulkan = self.kind in terms.VULKAN_KINDS
+        used = terms.members(self._grammar, self._term) if is_vulkan else [self._term]
+        return next(filter(None, (_example_of(term, current_headers()) for term in used)), None)
 
     def __repr__(self) -> str:
         from spvnb.views.pages.explanation import explanation_text
@@ -103,6 +113,7 @@ def explain(name: str | int, kind: str | None = None) -> Explanation:
         spvnb.explain("OpPhi")                    # or "phi", or its number, 245
         spvnb.explain("Uniform")                  # a storage class, and a decoration
         spvnb.explain("Uniform", "storage class") # or "StorageClass.Uniform"
+        spvnb.explain("shaderFloat16")            # a Vulkan feature, property or extension
 
     Letter case does not matter, and aliases are known. `kind` is "opcode", "extended instruction",
     a set such as "GLSL.std.450", or a kind of operand such as "capability" or "built-in". A number

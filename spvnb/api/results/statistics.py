@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from spvnb.api.base import Loaded, Modules
+from spvnb.api.results.requirement_counts import Requirements
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.summary import module_labels
 from spvnb.stats import counting, descriptors, headers, idioms, instructions, operands
@@ -59,6 +60,10 @@ class Statistics:
     def extensions(self, *, by: By = None) -> pd.DataFrame:
         """Declared extensions."""
         return tabulate(self._modules, headers.Extensions(), by)
+
+    def requirements(self, *, by: By = None) -> pd.DataFrame:
+        """Versions, capabilities and extensions, with what each `needs` of a Vulkan device."""
+        return tabulate(self._modules, Requirements(), by)
 
     def opcodes(self, *, by: By = None, debug: bool = True, extended: bool = False) -> pd.DataFrame:
         """Instructions by opcode, with the words that they take.

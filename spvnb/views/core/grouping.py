@@ -14,6 +14,7 @@ _LABEL_COLUMNS = {
     "generators": ["generator", "generator_version"],
     "id_descriptors": ["label", "descriptor"],
     "ext_instructions": ["instruction", "set"],
+    "requirements": ["kind", "name"],
 }
 _JOINERS = {
     "next_opcode": " → ",

@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from spvnb.binary.batch import Batch
-from spvnb.grammar import Grammar, links, terms
+from spvnb.grammar import Grammar, links, terms, vulkan
 from spvnb.grammar.terms import Term
 from spvnb.ir import logical_layout
 from spvnb.ir.debug import is_debug
@@ -106,6 +106,8 @@ def _subtitle(grammar: Grammar, term: Term) -> str:
     kind, spec = term
     if terms.is_extended(grammar, term):
         return f"extended instruction {spec.value} of {kind.rstrip('.')}"
+    if kind in terms.VULKAN_KINDS:
+        return f"Vulkan {terms.VULKAN_KINDS[kind]}"
     noun = "built-in" if kind == "BuiltIn" else _spaced(kind)
     if kind == terms.OPCODE:
         return f"opcode {spec.value} · {spec.opclass.replace('_', ' ')}"
@@ -121,6 +123,8 @@ def _spaced(name: str) -> str:
 
 def _facts(grammar: Grammar, term: Term) -> dict[str, list[str]]:
     kind, spec = term
+    if kind in terms.VULKAN_KINDS:
+        return _vulkan_facts(term)
     facts: dict[str, list[str]] = {}
     extensions = list(terms.extensions_of(grammar, term))
     if spec.value >= 0 and not terms.is_extended(grammar, term):
@@ -132,12 +136,33 @@ def _facts(grammar: Grammar, term: Term) -> dict[str, list[str]]:
         facts[f"Before {spec.version}, extension"] = extensions
     else:
         facts["Extension" if len(extensions) == 1 else "Extensions"] = extensions
+    if terms.requirement_of(term):
+        ways = vulkan.alternatives(way.parts() for _, way in terms.vulkan_ways(term))
+        facts["In Vulkan, one of" if len(ways) > 1 else "In Vulkan"] = ways or ["not allowed"]
     facts["Also called"] = list(spec.aliases)
     members = [member.spec.name for member in terms.members(grammar, term)]
     if len(members) > _MOST_MEMBERS:
         members[_MOST_MEMBERS:] = [f"and {len(members) - _MOST_MEMBERS:,} more in .members"]
     facts[_MEMBER_LABELS.get(kind, "Holds")] = members
     return {label: values for label, values in facts.items() if values}
+
+
+def _vulkan_facts(term: Term) -> dict[str, list[str]]:
+    name, ways = term.spec.name, terms.vulkan_ways(term)
+    is_extension = term.kind == "VulkanExtension"
+    enabled = [
+        (str(each), *(part for part in way.parts() if part != name))
+        if is_extension
+        else (str(each), *filter(None, [way.bit]))
+        for each, way in ways
+    ]
+    providers = [way.extension or vulkan.core_name(str(way.core_version)) for _, way in ways]
+    facts = {
+        "Enables": vulkan.alternatives(enabled),
+        "Comes with": [provider for provider in providers if provider != name],
+        "Member of": vulkan.structs_with(name),
+    }
+    return {label: list(dict.fromkeys(values)) for label, values in facts.items() if values}
 
 
 def _prose(text: str | None, has_code: bool = True) -> Markup:

@@ -148,3 +148,34 @@ def test_a_rare_name_is_explained_without_sentence_or_example():
     assert (found.summary, found.example) == (None, None)
     assert "Pipes" in repr(found) and "Pipes" in found._repr_html_()
     assert pickle.loads(pickle.dumps(found)) == found
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "enabled", "said"),
+    [
+        ("shaderFloat16", "VulkanFeature", "Float16", "VkPhysicalDeviceVulkan12Features"),
+        ("subgroupSupportedOperations", "VulkanProperty", "GroupNonUniformVote", "VOTE_BIT"),
+        ("vk_khr_ray_query", "VulkanExtension", "SPV_KHR_ray_query", "(with rayQuery)"),
+    ],
+)
+def test_a_part_of_vulkan_says_what_it_enables(name, kind, enabled, said):
+    about = spvnb.explain(name)
+    assert about.kind == kind
+    assert enabled in set(about.members.name) & set(about.vulkan.name)
+    assert said in " ".join(repr(about).split())
+    assert said in about._repr_html_()
+    assert about.example.text.split()[-1].strip('"') in set(about.members.name)
+
+
+def test_a_capability_says_how_vulkan_enables_it():
+    assert "In Vulkan: shaderFloat64" in repr(spvnb.explain("Float64"))
+    assert spvnb.explain("Int8").vulkan.feature.tolist() == ["shaderInt8"] * 2
+    assert "In Vulkan: not allowed" in repr(spvnb.explain("Addresses"))
+    assert spvnb.explain("Addresses").vulkan.empty
+    assert "Vulkan" not in repr(spvnb.explain("OpPhi"))
+
+
+def test_a_name_of_spirv_comes_before_vulkans():
+    kinds = [meaning.kind for meaning in spvnb.explain("multiview").meanings]
+    assert kinds == ["Capability", "VulkanFeature"]
+    assert spvnb.explain("multiview", "vulkan feature").kind == "VulkanFeature"

@@ -1,0 +1,1 @@
+"""What modules require of a Vulkan device, and whether a profile of one offers it."""
