@@ -84,6 +84,8 @@ def search(
         Sqrt(OpDot(x, x))            extended instructions go by name
         Pow(_, 2.0|0.5)              constants by value, and alternatives
         OpImageSample*               * in a name is any letters
+        OpLoad & !type(f32|vec4)     & is both, and ! is not; type tests the result
+        decorated(Binding, 3)        a decoration, with any of its parameters
 
     The columns are `module`, `position`, `function`, `function_name`, `block`, `descriptor`,
     `opcode`, `result_id` and `type` of the first (or outermost) instruction; `matched` and

@@ -1,6 +1,7 @@
-"""Which operands have a given value, and which results must be equal to one another."""
+"""Which operands have a given value or type, and which results must be equal to one another."""
 
 import math
+import re
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from spvnb.grammar import Op
 from spvnb.grammar.machine import TYPED_NUMBER
 from spvnb.grammar.opcodes import CHAINS
 from spvnb.ir.hashing import hash_in_order, mix
-from spvnb.support.arrays import Mask, Rows, Words, spans
+from spvnb.ir.type_names import type_names
+from spvnb.support.arrays import Mask, Rows, Words, lookup, spans
 
 _MAX_ROUNDS = 16
 _SELECTING = (*CHAINS, Op.CompositeExtract, Op.VectorShuffle)
@@ -81,6 +83,17 @@ def _numbers_equal(batch: Batch, operands: Rows, value: int | float) -> Mask:
                 if (rounded == 0, math.isinf(rounded)) == (value == 0, math.isinf(value)):
                     equal[chosen] = values.astype(np.float64) == rounded
     return equal
+
+
+def has_type(batch: Batch, rows: Rows, expression: str) -> Mask:
+    """For each row: does the name of its result's type, without spaces, match? Row -1 has none."""
+    codes, names = type_names(batch)
+    fits = re.compile(expression).fullmatch
+    marks = [fits(name.replace(" ", "")) is not None for name in names.to_pylist()]
+    typed = (rows >= 0) & (batch.scopes.type_id[rows] != 0)
+    typed[typed] = np.array([*marks, False])[lookup(codes, batch.definition_at(rows[typed], 0))]
+    mask: Mask = typed
+    return mask
 
 
 @per_batch

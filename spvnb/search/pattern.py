@@ -51,7 +51,32 @@ class Instruction:
     """May a list of operands, such as an access chain's indices, go on after those given?"""
 
 
-Term = Anything | Value | Variable | Choice | Instruction
+@dataclass(frozen=True)
+class Every:
+    """All of these terms match the same instruction or operand."""
+
+    terms: tuple["Term", ...]
+
+
+@dataclass(frozen=True)
+class Not:
+    term: "Term"
+
+
+@dataclass(frozen=True)
+class HasType:
+    expression: str
+    """A regular expression for the whole of the type's name."""
+
+
+@dataclass(frozen=True)
+class Decorated:
+    kinds: tuple[int, ...]
+    parameters: tuple["Term", ...]
+    """The first ones; more may follow."""
+
+
+Term = Anything | Value | Variable | Choice | Instruction | Every | Not | HasType | Decorated
 
 
 class Step(NamedTuple):
@@ -86,6 +111,8 @@ def heads(term: Term) -> list[Names | None]:
             return heads(term.term)
         case Choice():
             return [names for each in term.terms for names in heads(each)]
+        case Every():
+            return next((each for each in map(heads, term.terms) if None not in each), [None])
         case Instruction():
             return [term.names]
     return [None]
@@ -100,4 +127,8 @@ def always_bound(term: Term) -> set[int]:
             return set.intersection(*map(always_bound, term.terms))
         case Instruction():
             return set().union(*map(always_bound, term.operands))
+        case Every():
+            return set().union(*map(always_bound, term.terms))
+        case Decorated():
+            return set().union(*map(always_bound, term.parameters))
     return set()

@@ -1,7 +1,7 @@
 """The words of a pattern, looked up in the grammar, and what is known of those instructions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import translate
 from functools import cache
 
@@ -45,6 +45,12 @@ def look_up(grammar: Grammar, word: str, *, enumerants: bool) -> Names:
         found = tuple(key for key, name in _enumerants(grammar) if name == word)
         return names._replace(enumerants=found)
     return names
+
+
+def type_expression(names: Iterable[str]) -> str:
+    """A regular expression for these types, without spaces. `vec2` is short for `vec2<*>`."""
+    globs = [re.sub(r"[\[?]", r"[\g<0>]", name.replace(" ", "")) for name in names]
+    return "|".join(translate(glob + arguments) for glob in globs for arguments in ("", "<*"))
 
 
 @cache

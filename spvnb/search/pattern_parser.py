@@ -1,19 +1,24 @@
 """The text of a pattern to its tree. Every fault is a `SpirvError` with the column.
 
 pattern = term {["..."] term}
-term    = [variable "="] atom {"|" atom}
-atom    = "_" | value | variable | name ["(" [term {"," term}] [[","] "..."] ")"]
+term    = [variable "="] every {"|" every}
+every   = atom {"&" atom}
+atom    = "_" | value | variable | "!" atom | "(" term ")" | test
+        | name ["(" [term {"," term}] [[","] "..."] ")"]
+test    = "type(" names ")" | "decorated(" names {"," term} ")"
+names   = name {"|" name}
 """
 
 import re
 from collections.abc import Collection
+from fnmatch import fnmatchcase
 from typing import NamedTuple, NoReturn
 
 from spvnb.grammar import Grammar
 from spvnb.search import pattern as tree
 from spvnb.search.pattern import Instruction, Names, Pattern, Run, Step, Term
-from spvnb.search.pattern_names import look_up, near_match, operand_range
-from spvnb.support.errors import SpirvError
+from spvnb.search.pattern_names import look_up, near_match, operand_range, type_expression
+from spvnb.support.errors import SpirvError, did_you_mean
 
 MOST_TOKENS = 256
 """This also bounds how deep anything recurses on a pattern."""
@@ -24,7 +29,7 @@ _TOKEN = re.compile(
             (?![\w*]))
       | (?P<word>[\w*]+)
       | (?P<string>"[^"]*"|'[^']*')
-      | (?P<mark>\.\.\.|[(),;|=])
+      | (?P<mark>\.\.\.|[(),;|=&!])
       | (?P<stray>\S)""",
     re.VERBOSE | re.ASCII,
 )
@@ -36,6 +41,7 @@ _ADVICE = {
     "'": " without its closing quote",
     ".": "; a gap is written ...",
     "?": "; any one instruction or operand is written _",
+    "<": '; a type with arguments goes in quotes, as in type("vec2<f32>")',
 }
 
 
@@ -63,6 +69,10 @@ class _Parser:
         self._at = self._width = 0
         self._variables: dict[str, int] = {}
         self._mentions: list[tuple[int, _Token]] = []
+        self._bound: set[int] = set()
+        """The variables that are sure to have a value at this point of the run."""
+        self._confined: list[tuple[int, _Token, range]] = []
+        """Variables that had no value under a negation, with the mentions that it spans."""
         for token in self._tokens:
             if token.kind == "stray":
                 self._fail(token, f"unexpected {token}{_ADVICE.get(token.text, '')}")
@@ -92,19 +102,24 @@ class _Parser:
         while self._take("..."):
             self._take(",", ";")
             runs.append(self._run())
+        columns = [column for column, _ in self._mentions]
+        for column, token, inside in self._confined:
+            if column in columns[: inside.start] + columns[inside.stop :]:
+                self._fail(
+                    token, f"{token} is under !, so it needs a value before, with no ... between"
+                )
         for run in runs:
             sure = set().union(*(tree.always_bound(step.term) for step in run.steps))
             for column, token in self._mentions:
                 is_shared = sum(column in other.variables for other in runs) > 1
                 if is_shared and column in run.variables - sure:
                     self._fail(token, f"{token} reaches across ..., so each alternative needs it")
-        columns = [column for column, _ in self._mentions]
         repeated = tuple(each for each in self._variables.values() if columns.count(each) > 1)
         return Pattern(tuple(runs), self._variables, repeated, self._width)
 
     def _run(self) -> Run:
         steps: list[Step] = []
-        earlier = len(self._mentions)
+        earlier, self._bound = len(self._mentions), set()
         while not steps or self._next.text not in ("", "..."):
             steps.append(Step(self._term(0), self._new_column()))
             self._take(",", ";")
@@ -115,11 +130,35 @@ class _Parser:
         if self._next.kind == "word" and self._tokens[self._at + 1].text == "=":
             column = self._variable(self._next)
             self._at += 2
-        terms = [self._atom(depth)]
+        before = set(self._bound)
+        terms = [self._every(depth)]
         while self._take("|"):
-            terms.append(self._atom(depth))
+            self._bound = set(before)
+            terms.append(self._every(depth))
         term = terms[0] if len(terms) == 1 else tree.Choice(tuple(terms))
+        self._bound = before | tree.always_bound(term)
         return term if column is None else tree.Variable(column, term)
+
+    def _every(self, depth: int) -> Term:
+        terms = [self._atom(depth)]
+        while self._take("&"):
+            terms.append(self._atom(depth))
+        return terms[0] if len(terms) == 1 else tree.Every(tuple(terms))
+
+    def _negation(self, depth: int) -> Term:
+        before, first = set(self._bound), len(self._mentions)
+        term = self._atom(depth)
+        inside = range(first, len(self._mentions))
+        self._confined += [
+            (*each, inside) for each in self._mentions[first:] if each[0] not in before
+        ]
+        self._bound = before
+        return tree.Not(term)
+
+    def _closed(self, term: Term) -> Term:
+        if not self._take(")"):
+            self._fail(self._next, f"expected ')', not {self._next}")
+        return term
 
     def _variable(self, token: _Token) -> int:
         if not _VARIABLE.fullmatch(token.text) or token.text in _TRUTHS:
@@ -129,10 +168,15 @@ class _Parser:
         if token.text not in self._variables:
             self._variables[token.text] = self._new_column()
         self._mentions.append((self._variables[token.text], token))
+        self._bound.add(self._variables[token.text])
         return self._variables[token.text]
 
     def _atom(self, depth: int) -> Term:
         token = self._next
+        if self._take("!"):
+            return self._negation(depth)
+        if self._take("("):
+            return self._closed(self._term(depth))
         if token.kind in ("mark", "end"):
             wanted = "an operand" if depth else "an instruction"
             self._fail(token, f"expected {wanted}, not {token}")
@@ -148,7 +192,7 @@ class _Parser:
         if token.text in _TRUTHS:
             return tree.Value(_TRUTHS[token.text])
         if self._take("("):
-            return self._call(token, depth)
+            return self._test(token, depth) or self._call(token, depth)
         if token.text in ("_", "*"):
             return tree.Anything()
         if depth and _VARIABLE.fullmatch(token.text):
@@ -160,6 +204,40 @@ class _Parser:
                 )
             return tree.Variable(self._variable(token), tree.Anything())
         return Instruction(self._names(token, enumerants=depth > 0), self._new_column())
+
+    def _test(self, token: _Token, depth: int) -> Term | None:
+        match token.text:
+            case "type":
+                names = [each.text.strip("\"'") for each in self._alternatives("a type")]
+                return self._closed(tree.HasType(type_expression(names)))
+            case "decorated":
+                known = self._grammar.kinds["Decoration"].by_name
+                kinds = tuple(known[name].value for name in self._among(known, "decoration"))
+                parameters = []
+                while self._take(","):
+                    parameters.append(self._term(depth + 1))
+                return self._closed(tree.Decorated(kinds, tuple(parameters)))
+        return None
+
+    def _alternatives(self, wanted: str) -> list[_Token]:
+        tokens: list[_Token] = []
+        while not tokens or self._take("|"):
+            if self._next.kind not in ("word", "string"):
+                self._fail(self._next, f"expected {wanted}, not {self._next}")
+            tokens.append(self._next)
+            self._at += 1
+        return tokens
+
+    def _among(self, known: Collection[str], noun: str) -> list[str]:
+        """The known names that the next alternatives fit."""
+        names = []
+        for token in self._alternatives(f"a {noun}"):
+            fitting = [n for n in known if token.kind == "word" and fnmatchcase(n, token.text)]
+            if not fitting:
+                hint = did_you_mean(token.text[:100], known)
+                self._fail(token, f"there is no {noun} {token}{hint}")
+            names += fitting
+        return names
 
     def _names(self, token: _Token, *, enumerants: bool) -> Names:
         names = look_up(self._grammar, token.text, enumerants=enumerants)

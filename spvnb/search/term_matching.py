@@ -16,8 +16,21 @@ from spvnb.binary.distinct import Distinct, Keys, distinct
 from spvnb.grammar import Machine
 from spvnb.grammar.machine import FOLLOWING, HAS_RESULT, HAS_TYPE
 from spvnb.grammar.opcodes import EXTENDED
-from spvnb.search.operand_values import constants_equal, literals_equal, merged_ids
-from spvnb.search.pattern import Choice, Instruction, Names, Pattern, Term, Value, Variable
+from spvnb.ir.decorations import applied_decorations
+from spvnb.search.operand_values import constants_equal, has_type, literals_equal, merged_ids
+from spvnb.search.pattern import (
+    Choice,
+    Decorated,
+    Every,
+    HasType,
+    Instruction,
+    Names,
+    Not,
+    Pattern,
+    Term,
+    Value,
+    Variable,
+)
 from spvnb.search.pattern_names import commutative_names
 from spvnb.support.arrays import Indices, Mask, Rows, spans
 
@@ -37,6 +50,10 @@ class Found(NamedTuple):
     """The index of the candidate."""
     matches: Indices
     """A row for each way, with the pattern's columns; -1 where nothing is matched yet."""
+
+
+def _where(fits: Mask, matches: Indices) -> Found:
+    return Found(np.flatnonzero(fits), matches[fits])
 
 
 def joint_codes(columns: Sequence[NDArray[np.integer]]) -> Keys:
@@ -108,18 +125,48 @@ class Shapes:
                 equal[equal] = literals_equal(self._batch, operands[equal], value)
                 if not isinstance(value, bytes):
                     equal |= constants_equal(self._batch, value)[rows]
-                return Found(np.flatnonzero(equal), matches[equal])
+                return _where(equal, matches)
             case Variable():
                 return self._bind(term, matches, rows, operands)
             case Choice(terms):
                 return self._either([self._match(each, matches, rows, operands) for each in terms])
             case Instruction(names) if names and names.enumerants:
-                equal = self._enumerants(names, operands)
-                as_enumerant = Found(np.flatnonzero(equal), matches[equal])
+                as_enumerant = _where(self._enumerants(names, operands), matches)
                 return self._either([as_enumerant, self._instruction(term, matches, rows)])
             case Instruction():
                 return self._instruction(term, matches, rows)
+            case Every(terms):
+                alive = np.arange(len(rows))
+                for each in terms:
+                    owners, matches = self._match(each, matches, rows[alive], operands[alive])
+                    alive = alive[owners]
+                return Found(alive, matches)
+            case Not():
+                fails = np.ones(len(rows), np.bool_)
+                fails[self._match(term.term, matches, rows, operands).owners] = False
+                return _where(fails, matches)
+            case HasType(expression):
+                return _where(has_type(self._batch, rows, expression), matches)
+            case Decorated():
+                return self._decorated(term, matches, rows)
         return Found(np.arange(len(rows)), matches)
+
+    def _decorated(self, term: Decorated, matches: Indices, rows: Rows) -> Found:
+        batch, applied = self._batch, applied_decorations(self._batch)
+        ends = batch.operand_starts[batch.operand_rows[applied.operands] + 1]
+        fits = np.isin(applied.kinds, term.kinds) & (applied.operands + len(term.parameters) < ends)
+        chosen = np.flatnonzero(fits & (applied.targets >= 0) & (applied.members < 0))
+        chosen = chosen[np.argsort(applied.targets[chosen], kind="stable")]
+        targets = applied.targets[chosen]
+        owners, ways = spans(
+            np.searchsorted(targets, rows), np.searchsorted(targets, rows, "right")
+        )
+        operands, matches = applied.operands[chosen[ways]], matches[owners]
+        for parameter in term.parameters:
+            operands = operands + 1
+            kept, matches = self._match(parameter, matches, batch.definitions[operands], operands)
+            owners, operands = owners[kept], operands[kept]
+        return self._either([Found(owners, matches)])
 
     def _bind(self, term: Variable, matches: Indices, rows: Rows, operands: Rows) -> Found:
         bound = matches[:, term.column]

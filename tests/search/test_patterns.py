@@ -118,10 +118,95 @@ def module():
         ("false", {}, [21]),
         ("inf", {}, [22]),
         ("1e30", {}, []),
+        ("OpConstant & type(f16)", {}, [13, 22]),
+        ("OpConstant & !type(f*)", {}, [14, 15]),
+        ("OpConstantNull & type(vec2)", {}, [18]),
+        ("OpConstantNull & type(vec)", {}, []),
+        ("OpConstantNull & type(bool|'vec2<f32>')", {}, [18, 21]),
+        ('type("ptr<Function,vec2<*>>")', {}, [32, 53]),
+        ("OpTypeFloat & type(*)", {}, []),
+        ("_(type(vec2), 1)", {}, [45]),
+        ("OpFAdd|OpDot & type(f16)", {}, [38]),
+        ("(OpFAdd|OpDot) & type(f16)", {}, []),
+        ("OpF* & !(OpFunction*|OpFMul)", {}, [38, 39]),
+        ("!!OpFAdd", {}, [38]),
+        ("OpLoad !OpLoad", {}, [34, 40, 42, 51]),
+        ("OpLoad & !OpLoad(_, Volatile)", {}, [33, 34, 40, 51]),
+        ("OpFAdd(!2, _)", {}, [38]),
+        ("OpFAdd(!2, _)", {"commutative": False}, []),
+        ("OpDot(x, !x)", {"merge_loads": True}, [41, 43, 52]),
+        ("OpF* & _(_, _) & !_(x, x) & type(f32)", {}, [38, 39]),
+        ("v=OpLoad OpDot & !OpDot(v, _)", {"commutative": False}, [34, 40, 42, 51]),
+        ("v=OpLoad OpDot & !OpDot(v, _)", {}, []),
     ],
 )
 def test_what_matches(module, pattern, options, results):
     assert module.search(pattern, **options).result_id.tolist() == results
+
+
+DECORATED = """
+OpDecorate %1 Binding 3
+OpDecorate %1 DescriptorSet 3
+OpDecorate %2 Binding 4
+OpDecorate %2 DescriptorSet 3
+OpDecorate %3 BuiltIn FragCoord
+OpMemberDecorate %11 0 Flat
+OpDecorate %9 Flat
+%9 = OpDecorationGroup
+OpGroupDecorate %9 %4
+%10 = OpTypeFloat 32
+%11 = OpTypeStruct %10
+%12 = OpTypePointer Input %11
+%1 = OpVariable %12 Input
+%2 = OpVariable %12 Input
+%3 = OpVariable %12 Input
+%4 = OpVariable %12 Input
+"""
+
+
+@pytest.mark.parametrize(
+    ("pattern", "results"),
+    [
+        ("decorated(Binding)", [1, 2]),
+        ("decorated(Binding, 4)", [2]),
+        ("decorated(Binding|BuiltIn, !4)", [1, 3]),
+        ("decorated(BuiltIn, FragCoord)", [3]),
+        ("decorated(Binding, n) & decorated(Descr*, n)", [1]),
+        ("decorated(Binding, _, _)", []),
+        ("OpVariable & decorated(Flat)", [4]),
+        ("OpVariable & !decorated(Binding|Flat)", [3]),
+        ("OpTypeStruct & decorated(Flat)", []),
+    ],
+)
+def test_decorations(pattern, results):
+    assert spvnb.assemble(DECORATED).search(pattern).result_id.tolist() == results
+
+
+def places(table):
+    return set(zip(table.module, table.position, strict=True))
+
+
+def test_tests_agree_with_the_tables(examples):
+    rows = examples.detailed_instructions
+    assert places(examples.search("type(vec3)")) == places(
+        rows[rows.type.str.startswith("vec3<", na=False)]
+    )
+    marked = examples.decorations.query("decoration == 'NonUniform'")
+    hits = examples.search("decorated(NonUniform)")
+    assert (
+        set(zip(hits.module, hits.result_id, strict=True))
+        == set(zip(marked.module, marked.id, strict=True))
+        != set()
+    )
+
+
+@pytest.mark.parametrize(
+    "term", ["OpFMul(x, x)", "_(OpLoad, 2)", "type(f32)", "Sqrt|decorated(Location)"]
+)
+def test_a_term_and_its_negation_share_out_all_instructions(sample, term):
+    some, others = places(sample.search(term)), places(sample.search(f"!({term})"))
+    assert some
+    assert others == places(sample.search("_")) - some
 
 
 def test_a_hit_says_where_and_what(module):
@@ -177,6 +262,14 @@ def test_merged_loads_find_in_plain_code_what_the_optimiser_shows(examples):
         ("X=OpLoad", 1, "lower case"),
         ("OpLoad(p)|OpKill ... OpStore(p, _)", 8, "each alternative needs it"),
         ("Sin(" * 40 + "_" + ")" * 40, 133, "nested more than 32 deep"),
+        ("type(vec2<f32>)", 10, "goes in quotes"),
+        ("type()", 6, "expected a type, not ')'"),
+        ("decorated(NonUnifrom)", 11, "no decoration 'NonUnifrom'; did you mean 'NonUniform'?"),
+        ("(OpLoad OpStore)", 9, "expected ')', not 'OpStore'"),
+        ("OpLoad &", 9, "expected an instruction"),
+        ("OpDot(!x, x)", 8, "'x' is under !"),
+        ("OpStore(p, _) ... OpLoad(!p)", 27, "'p' is under !"),
+        ("OpDot(x|2, !x)", 13, "'x' is under !"),
         ("_ " * 1000, 513, "more than 256"),
     ],
 )
@@ -193,12 +286,13 @@ def test_a_pattern_of_several_lines_gets_its_line(module):
 
 
 WORDS = "OpLoad OpDot Sqrt Op* _ x y x= ( ) , | ... 2 -0.5 1e999 true None '' é".split()
+WORDS += "! & type( decorated( SpecId".split()
 
 
 def test_any_text_gives_hits_or_an_error_with_its_place(module):
     outcomes = Counter()
 
-    @settings(max_examples=300)
+    @settings(max_examples=500)
     @given(st.lists(st.sampled_from(WORDS), max_size=7))
     def search(words):
         pattern = " ".join(words)
