@@ -168,7 +168,7 @@ class Batch:
     def has_opcode(self, rows: Rows, *opcodes: int) -> Mask:
         """For each of these rows: has it one of these opcodes? Row -1 has none."""
         out = np.empty(len(rows), np.bool_)
-        columns.fill_has_code(self.opcodes, indices(rows), _opcode_set(opcodes), out)
+        columns.fill_has_code(self.opcodes, unsigned(indices(rows)), _opcode_set(opcodes), out)
         return out
 
     def users_of(self, rows: Rows) -> tuple[Indices, Indices]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.decoder import number_words, result_id, string_length
-from spvnb.binary.id_table import IdTable, enter_ids, id_slot
+from spvnb.binary.id_table import IdTable, defining_row, enter_ids
 from spvnb.binary.lanes import LANES, ramp_lanes
 from spvnb.grammar import Op
 from spvnb.grammar.machine import ACTION, DELIMITS, ENDS_BLOCK, HAS_TYPE, NUMBER, STRING
@@ -122,18 +122,12 @@ def fill_definitions(
     out: Indices,
 ) -> None:
     assert len(operand_offsets) == len(rows.roles) == len(out)
-    mask = np.uint32(len(ids) - 1)
     for module in range(len(instruction_starts) - 1):
         first, end = instruction_starts[module], instruction_starts[module + 1]
         enter_ids(ids, result_ids, first, first, end)
         for operand in range(rows.operand_starts[first], rows.operand_starts[end]):
-            wanted, an_id = rows.words[operand_offsets[operand]], is_id[rows.roles[operand]]
-            entry = ids[wanted & mask]
-            # One test that nearly never passes, in place of several that cannot be predicted.
-            if an_id & ((entry <= first) | (result_ids[np.uint32(entry - (entry > 0))] != wanted)):
-                entry = ids[id_slot(ids, result_ids, first, wanted)]
-                entry = np.uint32(entry * (entry > first))
-            out[operand] = np.int64(entry) * an_id - 1
+            wanted = np.uint32(rows.words[operand_offsets[operand]] * is_id[rows.roles[operand]])
+            out[operand] = defining_row(ids, first, wanted)
 
 
 @kernel
@@ -172,7 +166,7 @@ def chosen(
 
 
 @kernel
-def _fill_naming(definitions: Indices, is_used: NDArray[np.bool_], out: Indices) -> int:
+def _fill_naming(definitions: Indices, is_used: NDArray[np.uint8], out: Indices) -> int:
     found = np.uint32(0)
     for operand in range(len(definitions)):
         out[found] = operand
@@ -183,7 +177,7 @@ def _fill_naming(definitions: Indices, is_used: NDArray[np.bool_], out: Indices)
 def naming(definitions: Indices, is_used: NDArray[np.bool_]) -> Indices:
     """`flatnonzero(is_used[definitions + 1])`, several times as fast."""
     scratch = pooled_empty(len(definitions) + 1, np.int32)
-    return scratch[: _fill_naming(definitions, is_used, scratch)].copy()
+    return scratch[: _fill_naming(definitions, is_used.view(np.uint8), scratch)].copy()
 
 
 @kernel
@@ -195,8 +189,9 @@ def _sort_by_code(codes: NDArray[np.uint16], ends: Words, out: Indices) -> None:
     for code in range(len(ends)):
         ends[code], start = start, start + ends[code]
     for index in range(len(codes)):
-        out[ends[codes[index]]] = index
-        ends[codes[index]] += 1
+        code = codes[index]
+        place = ends[code]
+        out[place], ends[code] = index, place + 1
 
 
 def places_by_code(codes: NDArray[np.uint16]) -> dict[int, Indices]:
@@ -226,12 +221,14 @@ def present(codes: NDArray[np.uint16]) -> NDArray[np.intp]:
 
 
 @kernel
-def fill_has_code(codes: NDArray[np.uint16], rows: Indices, wanted: Mask, out: Mask) -> None:
+def fill_has_code(codes: NDArray[np.uint16], rows: Words, wanted: Mask, out: Mask) -> None:
+    assert len(rows) == len(out) and len(wanted) == 1 << 16
     for at in range(len(rows)):
-        out[at] = 0 <= rows[at] < len(codes) and wanted[codes[rows[at]]]
+        out[at] = rows[at] < len(codes) and wanted[codes[rows[at]]]
 
 
 @kernel
 def fill_marks(codes: NDArray[np.uint16], wanted: Mask, out: Mask) -> None:
+    assert len(codes) == len(out) and len(wanted) == 1 << 16
     for row in range(len(codes)):
         out[row] = wanted[codes[row]]

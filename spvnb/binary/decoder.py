@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.binary.id_table import IdTable, enter_ids, id_slot
+from spvnb.binary.id_table import IdTable, defining_row, enter_ids, forget_ids
 from spvnb.binary.lanes import add, copy_lanes
 from spvnb.binary.numbers import ENCODED_FLOAT, FLOAT, SIGNED, UNSIGNED
 from spvnb.grammar import Op
@@ -159,7 +159,7 @@ def decode_modules(
         if fault == NO_FAULT:
             base, first = np.uint32(at), end
         else:
-            _forget_ids(scratch.ids, scratch.result_ids, first, checked)
+            forget_ids(scratch.ids, scratch.result_ids, first, checked)
         outcomes.word_ends[module], outcomes.instruction_ends[module] = base, first
 
 
@@ -211,10 +211,10 @@ def _read_operands(
             elif action != WORD:
                 # Few instructions need a definition, so ids are entered only upon a miss.
                 wanted = words[at + 1 if action == NUMBER else cursor - 1]
-                if ids[id_slot(ids, result_ids, first, wanted)] <= first:
+                if defining_row(ids, first, wanted) < 0:
                     enter_ids(ids, result_ids, first, entered, np.uint32(row))
                     entered = np.uint32(row)
-                found = _definition(offsets, scratch, first, wanted)
+                found = _definition(offsets, ids, first, wanted)
                 if action == EXT_INSTRUCTION:
                     if found != last_import:
                         last_import, last_set = found, _imported_set(words, set_names, found)
@@ -222,7 +222,7 @@ def _read_operands(
                     step = _jump(jumps, set_jumps[context], word) if context >= 0 else _NO_STEP
                 else:
                     if found and flags[words[found] & 0xFFFF] & HAS_TYPE:  # a switch's selector
-                        found = _definition(offsets, scratch, first, words[found + 1])
+                        found = _definition(offsets, ids, first, words[found + 1])
                     context = _number_format(words, found)
                     length = number_words(context, flag, stop - cursor)
             operand, cursor = np.uint32(operand + 1), np.uint32(cursor + length)
@@ -331,20 +331,10 @@ def _may_end_block(opcodes: NDArray[np.uint16], flags: NDArray[np.uint8], row: I
 
 
 @subkernel
-def _definition(offsets: Words, scratch: Scratch, first_row: Index, wanted: Index) -> Index:
+def _definition(offsets: Words, ids: IdTable, first_row: Index, wanted: Index) -> Index:
     """The offset at which an id was defined; 0, which is in a header, if it was not."""
-    result_ids, ids, _ = scratch
-    entry = ids[id_slot(ids, result_ids, first_row, wanted)]
-    return offsets[entry - 1] if entry > first_row else 0
-
-
-@subkernel
-def _forget_ids(ids: IdTable, result_ids: Words, first_row: Index, end: Index) -> None:
-    """Last in, first out, so that each id is still found where it was put."""
-    for row in range(np.int64(end) - 1, np.int64(first_row) - 1, -1):
-        slot = id_slot(ids, result_ids, first_row, result_ids[row])
-        if ids[slot] == row + 1:
-            ids[slot] = 0
+    row = defining_row(ids, first_row, wanted)
+    return offsets[row] if row >= 0 else 0
 
 
 @subkernel

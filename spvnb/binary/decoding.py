@@ -1,7 +1,8 @@
 """Bytes to a `Batch`, with a located error for each module that cannot be decoded."""
 
-from collections.abc import Sequence
-from itertools import repeat
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,33 +46,56 @@ def decode(
             errors[index], native[index] = error, b""
 
     tried = np.delete(np.arange(len(names)), list(errors))
-    words, out, outcomes = _run_decoder(native, sizes[tried] // 4, headers)
-    decoded = outcomes.faults == decoder.NO_FAULT
-    for turn in np.flatnonzero(~decoded).tolist():
-        index, offset = int(tried[turn]), int(outcomes.fault_offsets[turn])
-        module = np.frombuffer(native[index], np.uint32)
-        cause = _explain(int(outcomes.faults[turn]), offset, module, grammar_at(headers))
+    batch, faults = decode_words(
+        [names[index] for index in tried.tolist()] if errors else names,
+        _joined(native, int((sizes[tried] // 4).sum())),
+        sizes[tried] // 4,
+        lambda turn: np.frombuffer(native[tried[turn]], np.uint32),
+        headers,
+    )
+    errors |= {int(tried[turn]): error for turn, error in faults.items()}
+    kept = np.delete(tried, list(faults))
+    batch = replace(batch, swapped=swapped[kept], padding=batch.padding + sizes[kept] % 4)
+    return batch, dict(sorted(errors.items()))
+
+
+def decode_words(
+    names: Sequence[str],
+    words: Words,
+    lengths: NDArray[np.int64],
+    original: Callable[[int], Words],
+    headers: str | None,
+) -> tuple[Batch, dict[int, SpirvError]]:
+    """As `decode`, for modules of these lengths, with sound headers, that lie one after another.
+
+    The batch takes `words` over. A module with a fault is overwritten there, so its error is
+    explained from the words that `original` gives for its index.
+    """
+    out, outcomes = _run_decoder(words, lengths, headers)
+    decoded, errors = outcomes.faults == decoder.NO_FAULT, {}
+    for index in np.flatnonzero(~decoded).tolist():
+        offset = int(outcomes.fault_offsets[index])
+        cause = _explain(int(outcomes.faults[index]), offset, original(index), grammar_at(headers))
         errors[index] = SpirvError(cause, source=names[index], offset=offset)
 
-    kept = tried[decoded]
     word_starts = np.append(np.int32(0), outcomes.word_ends[decoded])
     instruction_starts = np.append(np.int32(0), outcomes.instruction_ends[decoded])
     rows = instruction_starts[-1]
     batch = Batch(
         headers,
         words[: word_starts[-1]],
-        [names[index] for index in kept.tolist()] if errors else list(names),
+        list(compress(names, decoded) if errors else names),
         word_starts,
         instruction_starts,
-        swapped[kept],
-        sizes[kept] - 4 * np.diff(word_starts),
+        np.zeros(len(word_starts) - 1, np.bool_),
+        4 * (lengths[decoded] - np.diff(word_starts)),
         out.offsets[:rows].view(np.int32),
         out.opcodes[:rows],
         out.contexts[:rows],
         out.operand_starts[: rows + 1].view(np.int32),
         out.roles[: out.operand_starts[rows]],
     )
-    return batch, dict(sorted(errors.items()))
+    return batch, errors
 
 
 def _native_words(name: str, data: bytes) -> bytes:
@@ -93,16 +117,19 @@ def _native_words(name: str, data: bytes) -> bytes:
     return (words if words[0] == MAGIC else words.byteswap()).tobytes()
 
 
-def _run_decoder(
-    binaries: list[bytes], lengths: NDArray[np.int64], headers: str | None
-) -> tuple[Words, decoder.Columns, decoder.Outcomes]:
-    count, total = len(lengths), int(lengths.sum())
-    words = pooled_empty(total, np.uint32)
+def _joined(binaries: list[bytes], total_words: int) -> Words:
+    words = pooled_empty(total_words, np.uint32)
     target, end = words.view(np.uint8).data, 0
     for data in binaries:
         start, end = end, end + len(data)
         target[start:end] = data
+    return words
 
+
+def _run_decoder(
+    words: Words, lengths: NDArray[np.int64], headers: str | None
+) -> tuple[decoder.Columns, decoder.Outcomes]:
+    count, total = len(lengths), len(words)
     framing = decoder.Framing(
         word_starts=np.append(0, np.cumsum(lengths)).astype(np.uint32),
         instruction_starts=np.zeros(count + 1, np.uint32),
@@ -127,7 +154,7 @@ def _run_decoder(
     machine = machine_at(headers)
     tables = decoder.Tables._make(getattr(machine, name) for name in decoder.Tables._fields)
     decoder.decode_modules(words, framing, tables, scratch, out, outcomes)
-    return words, out, outcomes
+    return out, outcomes
 
 
 def _explain(fault: int, place: int, words: Words, grammar: Grammar) -> str:

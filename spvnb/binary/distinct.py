@@ -12,8 +12,10 @@ from spvnb.support.kernels import kernel, subkernel
 Keys = NDArray[np.int64]
 SKIP = -1
 """The key, and the code, of an item that is left out."""
-_BLOCK = 128
-"""How many keys' slots are fetched ahead, all at once, from a table that is too large to cache."""
+_AHEAD = 32
+"""How many keys ahead a slot is fetched, from a table that is too large to cache."""
+_SLOTS_PER_KEY = 4
+"""At least. Slots are small, and a key that is not at home costs a mispredicted branch."""
 _CACHED_SLOTS = 1 << 16
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -42,13 +44,13 @@ def distinct(keys: Keys) -> Distinct:
     known = pooled_empty(len(keys) + 1, np.int64)
     known[0] = SKIP
     done = found = 0
-    expected = min(len(keys), _CACHED_SLOTS // 8)
+    expected = min(len(keys), _CACHED_SLOTS // 2 // _SLOTS_PER_KEY)
     while done < len(keys):  # a small table stays in the cache, so it grows only when it must
-        bits = expected.bit_length() + 1
+        bits = (_SLOTS_PER_KEY * expected - 1).bit_length()
         table = _Table(pooled_empty(1 << bits, np.uint32), np.uint64(64 - bits), known)
         table.slots.fill(0)
         done, found = _number(keys, done, found, table, Distinct(codes, firsts))
-        expected = min(found * len(keys) // done, 15 * found)
+        expected = min(found * len(keys) // done + 1, 32 * found)
     return Distinct(codes, firsts[:found].copy())
 
 
@@ -68,26 +70,23 @@ def _slot(table: _Table, key: Any) -> Any:
 
 @kernel
 def _number(keys: Keys, done: int, found: int, table: _Table, out: Distinct) -> tuple[int, int]:
-    """Enter the keys found so far, then go on from `done` until the table is half full."""
+    """Enter the keys found so far, then go on from `done` until the table has too many."""
     for entry in range(1, found + 1):
         table.slots[_slot(table, table.keys[entry])] = entry
-    for start in range(done, len(keys), _BLOCK):
-        block, codes = keys[start : start + _BLOCK], out.codes[start : start + _BLOCK]
-        if len(table.slots) > _CACHED_SLOTS:
-            for item in range(len(block)):
-                prefetch(table.slots, _home(table, block[item]))
-            for item in range(len(block)):
-                prefetch(table.keys, table.slots[_home(table, block[item])])
-        for item in range(len(block)):
-            key = block[item]
-            entry = table.slots[_home(table, key)]
-            if table.keys[entry] != key:  # most keys are at home, and this test is all they need
-                slot = _slot(table, key)
-                if key != SKIP and not table.slots[slot]:
-                    if 2 * found >= len(table.slots):
-                        return start + item, found
-                    table.keys[found + 1], out.firsts[found] = key, start + item
-                    table.slots[slot] = found = found + 1
-                entry = table.slots[slot]
-            codes[item] = entry - 1
+    assert len(keys) == len(out.codes) and done >= 0
+    ahead_until = len(keys) - _AHEAD if len(table.slots) > _CACHED_SLOTS else 0
+    for item in range(done, len(keys)):
+        if item < ahead_until:
+            prefetch(table.slots, _home(table, keys[item + _AHEAD]))
+        key = keys[item]
+        entry = table.slots[_home(table, key)]
+        if table.keys[entry] != key:  # most keys are at home, and this test is all they need
+            slot = _slot(table, key)
+            if key != SKIP and not table.slots[slot]:
+                if _SLOTS_PER_KEY * found >= len(table.slots):
+                    return item, found
+                table.keys[found + 1], out.firsts[found] = key, item
+                table.slots[slot] = found = found + 1
+            entry = table.slots[slot]
+        out.codes[item] = entry - 1
     return len(keys), found

@@ -68,7 +68,7 @@ def strings_in(words: Words, offsets: Indices, sizes: Indices) -> pa.Array:
         pooled_empty(4 * int(sizes.sum()), np.uint8),
     )
     _join_strings(words, words.view(np.uint8), unsigned(offsets), ends, joined)
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(joined)]
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(joined[: ends[-1]])]
     return pa.Array.from_buffers(pa.large_binary(), len(offsets), buffers)
 
 
@@ -81,9 +81,9 @@ def raw_strings(batch: Batch, operands: Rows) -> pa.Array:
 def decode_texts(strings: pa.Array, decode: Callable[[bytes], str] = decode_text) -> pa.Array:
     """`decode` of each. ASCII, which nearly all are, needs no work."""
     texts = strings.view(TEXT)
-    foreign = pc.invert(pc.string_is_ascii(texts))
-    if not foreign.true_count:
+    if np.frombuffer(strings.buffers()[2], np.uint8).max(initial=0) < 0x80:
         return texts
+    foreign = pc.invert(pc.string_is_ascii(texts))
     decoded = [decode(data) for data in strings.filter(foreign).to_pylist()]
     return pc.replace_with_mask(texts, foreign, pa.array(decoded, TEXT))
 
@@ -96,6 +96,8 @@ def strings_at(batch: Batch, rows: Rows, slot: int) -> pa.Array:
 def strings_or_nulls(batch: Batch, operands: Rows) -> pa.Array:
     """The strings in these operands, and null for operand -1."""
     is_absent = operands < 0
+    if not is_absent.any():
+        return decode_texts(raw_strings(batch, operands))
     texts = decode_texts(raw_strings(batch, operands[~is_absent]))
     return texts.take(pa.array(np.cumsum(~is_absent) - 1, mask=is_absent))
 

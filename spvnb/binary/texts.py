@@ -19,7 +19,7 @@ from spvnb.binary.distinct import distinct
 from spvnb.binary.literals import TEXT
 from spvnb.grammar import Vocabulary
 from spvnb.support.arrays import Rows
-from spvnb.support.pandas_compat import STR
+from spvnb.support.pandas_compat import categories_dtype
 
 Columns = Mapping[str, Any]
 """A batch's part of a table: `Texts`, NumPy arrays and pandas' nullable integers."""
@@ -84,14 +84,14 @@ def from_codes(codes: NDArray[Any], categories: Sequence[str] | pa.Array) -> pd.
     if isinstance(categories, list) and len(categories) <= _FEW:
         dtype = _kept_dtype(tuple(categories))
     else:
-        dtype = pd.CategoricalDtype(pd.Index(pd.array(categories, dtype=STR)))
+        dtype = categories_dtype(categories)
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 @lru_cache(1024)
 def _kept_dtype(categories: tuple[str, ...]) -> pd.CategoricalDtype:
     """Most columns have the same few names time and again."""
-    return pd.CategoricalDtype(pd.Index(pd.array(list(categories), dtype=STR)))
+    return categories_dtype(list(categories))
 
 
 def _categorical(parts: Sequence[Texts]) -> pd.Categorical:

@@ -24,23 +24,28 @@ _GOLDEN, _FIRST, _SECOND = np.array(
 _30, _27, _31 = np.array([30, 27, 31], np.uint64)
 
 
+@subkernel
 def _stir(state: Any, item: Any) -> Any:
-    """The finalizer of SplitMix64, for arrays as well as for scalars in a kernel."""
+    """The finalizer of SplitMix64."""
     mixed = state * _GOLDEN + item + _GOLDEN
     mixed = (mixed ^ mixed >> _30) * _FIRST
     mixed = (mixed ^ mixed >> _27) * _SECOND
     return mixed ^ mixed >> _31
 
 
-_stir_one = subkernel(_stir)
-
-
 def mix(*columns: NDArray[Any]) -> Hashes:
     """One hash for each row of these columns of integers."""
     state = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
-        state = _stir(state, column.astype(np.uint64))
+        _stir_in(state, np.broadcast_to(column, len(state)).astype(np.uint64))
     return state
+
+
+@kernel
+def _stir_in(states: Hashes, items: Hashes) -> None:
+    assert len(states) == len(items)
+    for at in range(len(states)):
+        states[at] = _stir(states[at], items[at])
 
 
 def hash_rows(batch: Batch, tokens: Hashes, chained: Mask, seeds: Hashes | None = None) -> Hashes:
@@ -83,7 +88,7 @@ def _hash_rows(
     for place in range(len(rows)):
         row = rows[place]
         start, operand = offsets[row], np.int64(operand_starts[row])
-        state = _stir_one(out[place], np.uint64(words[start]))
+        state = _stir(out[place], np.uint64(words[start]))
         for at in range(start + 1, start + (words[start] >> 16)):
             item = np.uint64(words[at])
             if operand < operand_starts[row + 1] and operand_offsets[operand] == at:
@@ -91,7 +96,7 @@ def _hash_rows(
                     defined = definitions[operand]
                     item = tokens[defined] if 0 <= defined != row else np.uint64(0)
                 operand += 1
-            state = _stir_one(state, item)
+            state = _stir(state, item)
         out[place] = state
         if chained[place]:
             tokens[row] = state

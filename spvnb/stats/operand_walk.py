@@ -15,12 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.binary.decoder import has_zero_byte, number_words
+from spvnb.binary.decoder import number_words, result_id, string_length
 from spvnb.binary.distinct import Keys
-from spvnb.binary.id_table import IdTable, id_slot, new_id_table
-from spvnb.grammar.machine import ACTION, HAS_RESULT, HAS_TYPE, NUMBER, STRING, WORD
+from spvnb.binary.id_table import IdTable, defining_row, enter_id, new_id_table
+from spvnb.grammar.machine import ACTION, NUMBER, STRING, WORD
 from spvnb.support.arrays import Indices, Words, pooled_empty, unsigned
-from spvnb.support.kernels import kernel, subkernel
+from spvnb.support.kernels import inlined_subkernel, kernel, subkernel
 
 Roles = NDArray[np.uint16]
 _ID = 0xFF
@@ -33,7 +33,6 @@ class Results(NamedTuple):
     starts: Indices
     """Here and below: where each module's entries begin, then their number."""
     rows: Indices
-    ids: Words
     descriptors: Keys
     mentions: Indices
     """How many operands name it, from its own instruction on."""
@@ -90,9 +89,10 @@ class _Input(NamedTuple):
 @per_batch
 def walk_operands(batch: Batch) -> Operands:
     machine, rows, operands = batch.machine, len(batch.opcodes), len(batch.roles)
-    actions = machine.steps[:, ACTION].astype(np.uint8)
-    actions[(actions != STRING) & (actions != NUMBER)] = WORD
-    actions[machine.is_id] = _ID
+    actions = np.full(1 << 16, WORD, np.uint8)
+    for action in (STRING, NUMBER):
+        actions[np.flatnonzero(machine.steps[:, ACTION] == action)] = action
+    actions[np.flatnonzero(machine.is_id)] = _ID
     source = _Input(
         batch.words,
         unsigned(batch.instruction_starts),
@@ -108,7 +108,7 @@ def walk_operands(batch: Batch) -> Operands:
         return [np.zeros(len(batch) + 1, np.int32), *(pooled_empty(most, each) for each in dtypes)]
 
     out = Operands(
-        Results(*columns(rows, np.int32, np.uint32, np.int64, np.int32)),
+        Results(*columns(rows, np.int32, np.int64, np.int32)),
         Mentions(*columns(operands, np.int64)),
         WordLiterals(*columns(operands, np.int64, np.uint16)),
         SizedLiterals(*columns(operands, np.int32, np.int32, np.int32, np.uint16)),
@@ -124,50 +124,58 @@ def _trimmed(entries: Any) -> Any:
 
 @kernel
 def _walk(source: _Input, id_table: IdTable, out: Operands) -> None:
-    """Indices are kept unsigned, which spares numba testing each for counting from the end."""
+    """Indices are kept unsigned, which spares numba testing each for counting from the end.
+
+    `id_table` leads to entries of `results` rather than to rows.
+    """
     words, operand_starts = source.words, source.operand_starts
     results, mentions, word_literals, sized_literals = out
+    assert len(source.flags) == len(source.actions) == 1 << 16
+    assert len(results.rows) == len(results.descriptors) == len(results.mentions)
+    assert len(word_literals.keys) == len(word_literals.roles)
     result_count = mention_count = word_count = sized_count = np.uint32(0)
     for module in range(len(source.instruction_starts) - 1):
         first_result = result_count
         for row in range(source.instruction_starts[module], source.instruction_starts[module + 1]):
             at = source.offsets[row]
             head = words[at]
-            flags, end = source.flags[head & 0xFFFF], np.int64(at) + (head >> 16)
-            is_new = False
-            if flags & HAS_RESULT:  # it is entered first, as an instruction may name itself
-                result_id = words[np.uint32(at + 1 + (flags & HAS_TYPE))]
-                is_new = _enter(id_table, results, first_result, result_count, row, result_id)
-
+            own = result_id(words, at, source.flags[head & 0xFFFF])
+            own_count, last_own = 0, mention_count  # of the mentions of a result that is new
             total, items = np.int64(head), 1  # of what goes into the descriptor
-            at, place, first_mention = np.uint32(at + 1), np.int64(head) << 48, mention_count
+            at, place = np.uint32(at + 1), np.int64(head) << 48
             for operand in range(operand_starts[row], operand_starts[np.uint32(row + 1)]):
                 role, word, size = source.roles[operand], words[at], 1
                 action = source.actions[role]
                 if action == _ID:
-                    entry = id_table[np.uint32(id_slot(id_table, results.ids, first_result, word))]
-                    if entry > first_result:
-                        descriptor = results.descriptors[np.uint32(entry - 1)]
-                        results.mentions[np.uint32(entry - 1)] += 1
+                    entry = defining_row(id_table, first_result, word)
+                    if entry >= 0:
+                        descriptor = results.descriptors[np.uint32(entry)]
+                        results.mentions[np.uint32(entry)] += 1
                         mentions.keys[mention_count] = place | descriptor
                         mention_count = np.uint32(mention_count + 1)
-                        total, items = total + descriptor, items + (descriptor != 0)
+                        total, items = total + descriptor, items + 1
+                    elif word == own and own:  # its descriptor is filled in below
+                        mentions.keys[mention_count] = place
+                        own_count, last_own = own_count + 1, mention_count
+                        mention_count = np.uint32(mention_count + 1)
                 else:
-                    if action != WORD:
-                        size = literal_size(words, at, end, action, source.contexts[row], flags)
-                        _list_sized(sized_literals, sized_count, row, at, size, role)
-                        sized_count = np.uint32(sized_count + 1)
-                        for later in range(1, size * is_new):
-                            total += words[at + later]
                     word_literals.keys[word_count] = place | word
                     word_literals.roles[word_count] = role
+                    if action != WORD:
+                        size = _literal_size(source, row, at, action)
+                        _list_sized(sized_literals, sized_count, row, at, size, role)
+                        sized_count = np.uint32(sized_count + 1)
+                        if own:
+                            total += _sum(words, at + 1, at + size)
                     word_count = np.uint32(word_count + (size == 1))
                     total, items = total + word, items + size
                 at, place = np.uint32(at + size), place + (1 << 32)
 
-            if is_new:
+            if own_count:
+                enter_id(id_table, first_result, result_count, own)
                 results.descriptors[result_count] = descriptor = _descriptor(total, items)
-                _fill_in(mentions.keys, first_mention, results.mentions[result_count], descriptor)
+                results.rows[result_count], results.mentions[result_count] = row, own_count
+                _fill_in(mentions.keys, last_own, own_count, descriptor)
                 result_count = np.uint32(result_count + 1)
 
         results.starts[module + 1], mentions.starts[module + 1] = result_count, mention_count
@@ -175,29 +183,22 @@ def _walk(source: _Input, id_table: IdTable, out: Operands) -> None:
         sized_literals.starts[module + 1] = sized_count
 
 
-@subkernel
-def _enter(
-    id_table: IdTable, results: Results, first: Any, result: Any, row: Any, result_id: Any
-) -> Any:
-    """Begin entry `result`, unless the module, whose entries begin at `first`, has the id."""
-    slot = np.uint32(id_slot(id_table, results.ids, first, result_id))
-    if id_table[slot] > first or result_id == 0:
-        return False
-    id_table[slot] = result + 1
-    results.rows[result], results.ids[result] = row, result_id
-    results.descriptors[result] = results.mentions[result] = 0
-    return True
-
-
-@subkernel
-def literal_size(words: Words, at: Any, end: Any, action: Any, context: Any, flags: Any) -> Any:
-    """The words of the string or number at `at`, in an instruction that stops before `end`."""
+@inlined_subkernel
+def _literal_size(source: _Input, row: Any, at: Any, action: Any) -> Any:
+    """The words of the string or number at `at`."""
+    head = source.words[source.offsets[row]]
+    end = np.int64(source.offsets[row]) + (head >> 16)
     if action == NUMBER:
-        return number_words(context, flags, end - at)
-    size = 1
-    while not has_zero_byte(words[np.uint32(at + size - 1)]):
-        size += 1
-    return size
+        return number_words(source.contexts[row], source.flags[head & 0xFFFF], end - at)
+    return string_length(source.words, at, end)
+
+
+@subkernel
+def _sum(words: Words, start: Any, stop: Any) -> Any:
+    total, at = np.int64(0), np.uint32(start)
+    while at < stop:
+        total, at = total + words[at], np.uint32(at + 1)
+    return total
 
 
 @subkernel
@@ -214,8 +215,8 @@ def _descriptor(total: Any, items: Any) -> Any:
 
 @subkernel
 def _fill_in(keys: Keys, mention: Any, lacking: Any, descriptor: Any) -> None:
-    """Give an instruction's descriptor to its mentions of itself, which so far have none."""
+    """Give an instruction's descriptor to its mentions of itself, from the last one backward."""
     while lacking:
         is_own = keys[mention] & 0xFFFFFFFF == 0
         keys[mention] |= descriptor * is_own
-        mention, lacking = np.uint32(mention + 1), lacking - is_own
+        mention, lacking = np.uint32(mention - 1), lacking - is_own

@@ -12,6 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from spvnb.support.kernels import kernel
+
 Words = NDArray[np.uint32]
 Indices = NDArray[np.int32]
 Rows = NDArray[np.integer[Any]]
@@ -50,7 +52,22 @@ def lookup(table: NDArray[Any], at: Rows, absent: int = -1) -> NDArray[Any]:
     """`table[at]`, with `absent` where `at` is -1."""
     if not len(table):
         return np.full(len(at), absent, table.dtype)
-    return np.where(at < 0, table.dtype.type(absent), table.take(at))
+    out, bits = np.empty(np.shape(at), table.dtype), f"u{table.itemsize}"
+    table, filler = np.require(table, requirements=["C", "W"]), np.array([absent], table.dtype)
+    places = np.require(at, np.int32, ["C", "W"]).ravel()
+    _look_up(table.view(bits), places, filler.view(bits), out.ravel().view(bits))
+    return out
+
+
+@kernel
+def _look_up(table: Rows, at: Indices, absent: Rows, out: Rows) -> None:
+    """It takes bits, so that one compilation serves all types of a size."""
+    assert len(at) == len(out)
+    filler = absent[0]
+    for item in range(len(at)):
+        # A mask, as the compiler would turn a choice into a branch that cannot be predicted.
+        is_absent = at[item] >> 31
+        out[item] = table[np.uint32(at[item] & ~is_absent)] & ~is_absent | filler & is_absent
 
 
 def sorted_set(values: NDArray[Any]) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""The two habits of pandas 3 that spvnb's tables rely on, for pandas 2 as well.
+"""The habits of pandas 3 that spvnb's tables rely on, for pandas 2 as well.
 
 No option of pandas is set, as that would change the user's own code too.
 """
@@ -28,6 +28,16 @@ def dtype_name(dtype: Any) -> str:
 
 def dtype_named(name: str) -> Any:
     return STR if name == "str" else pd.api.types.pandas_dtype(name)
+
+
+def categories_dtype(distinct_texts: Any) -> pd.CategoricalDtype:
+    """pandas would make a Python string of each text, only to check that no two are equal.
+
+    So the index is told. A pandas that kept the answer elsewhere would merely check after all.
+    """
+    index = pd.Index(pd.array(distinct_texts, dtype=STR))
+    vars(index).setdefault("_cache", {})["is_unique"] = True
+    return pd.CategoricalDtype(index)
 
 
 def lazy_copy(table: Table) -> Table:

@@ -15,9 +15,10 @@ from spvnb.binary.numbers import SIGNED, UNSIGNED
 from spvnb.grammar import Op
 from spvnb.ir.debug import is_debug
 from spvnb.ir.decorations import decorated
-from spvnb.ir.hashing import Hashes, hash_rows, mix
+from spvnb.ir.hashing import Hashes, hash_in_order, mix
 from spvnb.ir.liveness import is_type_or_constant
 from spvnb.support.arrays import Mask, Rows
+from spvnb.support.graphs import Adjacency, reach
 
 SMALL_INTEGERS = 16
 
@@ -37,11 +38,11 @@ class Kinds(NamedTuple):
 
 def kinds(batch: Batch) -> Kinds:
     is_local, is_aggregate = batch.scopes.function != 0, batch.mask_of(*_AGGREGATES)
-    opcodes = mix(batch.opcodes)
-    shapes = np.where(is_aggregate, opcodes, hash_rows(batch, opcodes, ~is_aggregate))
     typed = np.flatnonzero(batch.scopes.type_id)
+    types, is_import = batch.definition_at(typed, 0), batch.mask_of(Op.ExtInstImport)
+    shapes = _shapes(batch, batch.mask_at(types) | is_type_or_constant(batch) | is_import)
     details = np.zeros_like(shapes)
-    details[typed] = shapes[batch.definition_at(typed, 0)]
+    details[typed] = shapes[types]
     details[batch.rows_of(Op.Function, Op.ConstantComposite, Op.Load, Op.CompositeExtract)] = 0
 
     rows = np.flatnonzero(batch.mask_of(*_KNOWN_BY_USE) & is_local)
@@ -62,8 +63,17 @@ def kinds(batch: Batch) -> Kinds:
     pointers = batch.rows_of(Op.TypePointer)
     particular = is_aggregate | batch.mask_of(Op.ConstantComposite) | batch.mask_at(integers)
     particular[pointers] = is_aggregate[batch.definition_at(pointers, 2)]
-    is_common = (is_type_or_constant(batch) & ~particular) | batch.mask_of(Op.ExtInstImport)
+    is_common = (is_type_or_constant(batch) & ~particular) | is_import
     return Kinds(np.where(is_common, shapes, mix(batch.opcodes, details)), is_common, places)
+
+
+def _shapes(batch: Batch, wanted: Mask) -> Hashes:
+    """By row: for those that are wanted, a hash of the whole structure down to any aggregate."""
+    operands = Adjacency(batch.operand_starts, batch.definitions)
+    rows = np.flatnonzero(reach(operands, np.flatnonzero(wanted)))
+    rows, shapes = rows[~batch.has_opcode(rows, *_AGGREGATES)], mix(batch.opcodes)
+    hash_in_order(batch, rows, shapes, np.zeros(len(rows), np.uint64), np.ones(len(rows), np.bool_))
+    return shapes
 
 
 def _first_uses(batch: Batch, rows: Rows) -> np.typing.NDArray[np.int64]:

@@ -5,17 +5,20 @@ order. Nothing here keeps a module valid: that is the caller's part.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from spvnb.binary.batch import Batch
-from spvnb.binary.decoding import decode
+from spvnb.binary.decoding import decode_words
+from spvnb.binary.lanes import add
 from spvnb.grammar import Op
 from spvnb.ir.annotations import direct_links, group_links
-from spvnb.support.arrays import Mask, Rows, Words, pooled_empty, spans
+from spvnb.support.arrays import Indices, Mask, Rows, Words, indices, pooled_empty
 from spvnb.support.errors import SpirvError
+from spvnb.support.kernels import kernel
 
 BOUND = 3
 """The word of the header that holds the bound."""
@@ -35,10 +38,16 @@ class Rewrite:
     def __init__(self, batch: Batch) -> None:
         self.source = batch
         self.dropped: Mask = np.zeros(len(batch.opcodes), np.bool_)
-        self._words = pooled_empty(len(batch.words), np.uint32)
-        self._words[:] = batch.words
+        self._words = batch.words
         self._cut_words = np.empty(0, np.int32)
         self._inserts: list[tuple[int, int, Sequence[int]]] = []
+
+    def _own_words(self) -> Words:
+        """Words to write to. Most rewrites only drop, and need no copy."""
+        if self._words is self.source.words:
+            self._words = pooled_empty(len(self._words), np.uint32)
+            self._words[:] = self.source.words
+        return self._words
 
     def drop(self, rows: Rows | Mask | Sequence[int] | int) -> None:
         self.dropped[rows] = True
@@ -62,7 +71,7 @@ class Rewrite:
 
     def set_operands(self, operands: Rows | int, words: ArrayLike) -> None:
         """Overwrite the first word of each of these operands."""
-        self._words[self.source.operand_offsets[operands]] = words
+        self._own_words()[self.source.operand_offsets[operands]] = words
 
     def substitute(self, rows: Rows, ids: ArrayLike) -> None:
         """Make every use of the results of `rows` (names and decorations too) a use of `ids`."""
@@ -82,11 +91,16 @@ class Rewrite:
             fresh = max(fresh, int(results.max(initial=0)) + 1)
         if fresh >= 0xFFFFFFFF:
             raise SpirvError("no id is left below 2**32", source=batch.names[module], offset=BOUND)
-        self._words[at] = fresh + 1
+        self._own_words()[at] = fresh + 1
         return fresh
 
     def words(self) -> list[Words]:
         """Each module's words, with all changes made."""
+        words, ends = self._joined()
+        return [words[start:end] for start, end in pairwise(ends.tolist())]
+
+    def _joined(self) -> tuple[Words, Rows]:
+        """The changed modules in a new array, with where each starts and where the last ends."""
         batch, words = self.source, self._words
         if len(self._cut_words):
             words = words.copy()
@@ -94,25 +108,30 @@ class Rewrite:
             np.subtract.at(words, batch.offsets[owners], 1 << 16)
         rows = np.flatnonzero(self.dropped)
         starts = batch.offsets[rows]
-        _, gone = spans(starts, starts + (batch.word_at(rows, 0) >> 16))
-        gone = np.union1d(gone, self._cut_words) if len(self._cut_words) else gone
-        words = np.delete(words, gone)
-        ends = batch.word_starts - np.searchsorted(gone, batch.word_starts)
+        stops = starts + indices(batch.word_at(rows, 0) >> 16)
+        if len(self._cut_words):
+            cuts = indices(self._cut_words[~self.dropped[owners]])
+            starts, stops = np.sort(np.r_[starts, cuts]), np.sort(np.r_[stops, cuts + 1])
+        lost = np.append(0, np.cumsum(stops - starts))
+        whole, words = words, pooled_empty(len(words) - lost[-1], np.uint32)
+        _copy_between(whole, indices(np.r_[0, stops]), indices(np.r_[starts, len(whole)]), words)
+        ends = batch.word_starts - lost[np.searchsorted(starts, batch.word_starts)]
         if self._inserts:
             modules, places, added = zip(
                 *sorted(self._inserts, key=lambda each: each[:2]), strict=True
             )
             sizes = [len(each) for each in added]
-            moved = np.array(places) - np.searchsorted(gone, places)
+            moved = np.array(places) - lost[np.searchsorted(starts, places)]
             flat = np.array([word for each in added for word in each], np.uint32)
             words = np.insert(words, np.repeat(moved, sizes), flat)
             ends[1:] += np.bincount(np.repeat(modules, sizes), minlength=len(batch)).cumsum()
-        return [words[start:end] for start, end in pairwise(ends.tolist())]
+        return words, ends
 
     def decode(self) -> tuple[Batch, dict[int, SpirvError]]:
         """The changed modules that still decode, and the errors of the others by their index."""
-        binaries = [words.tobytes() for words in self.words()]
-        return decode(self.source.names, binaries, self.source.headers)
+        (words, ends), originals = self._joined(), cache(self.words)
+        names, headers = self.source.names, self.source.headers
+        return decode_words(names, words, np.diff(ends), lambda at: originals()[at], headers)
 
     def batch(self) -> Batch:
         """The changed modules, or the first error raised."""
@@ -120,6 +139,16 @@ class Rewrite:
         for error in errors.values():
             raise error
         return batch
+
+
+@kernel
+def _copy_between(words: Words, starts: Indices, stops: Indices, out: Words) -> None:
+    """Put these stretches of the words one after another."""
+    done = 0
+    for stretch in range(len(starts)):
+        kept = words[starts[stretch] : stops[stretch]]
+        add(kept, 0, out[done : done + len(kept)])
+        done += len(kept)
 
 
 def without(batch: Batch, dropped: Mask) -> Rewrite:

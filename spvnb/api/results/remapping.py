@@ -1,17 +1,18 @@
 """`Remapping`: the record of a remap.
 
-It holds only what was asked and the compressed bytes that went in, not their columns. The passes
+It holds only what was asked and the bytes that went in, not their columns. The passes
 are deterministic, so they run again for the tables.
 """
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from spvnb.binary.compressed import CompressedBatch
+from spvnb.binary.batch import Batch
+from spvnb.binary.decoding import decode
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.contents import Contents
 from spvnb.io.loading.remapped import remapped
@@ -26,17 +27,31 @@ from spvnb.transform.request import Request
 Result = TypeVar("Result")
 
 
+class _Input(NamedTuple):
+    """A batch as bytes by name, so that one module can be had without the rest."""
+
+    binaries: dict[str, bytes]
+    headers: str | None
+
+    @classmethod
+    def of(cls, batch: Batch) -> "_Input":
+        return cls({name: batch.to_bytes(at) for at, name in enumerate(batch.names)}, batch.headers)
+
+    def batch(self) -> Batch:
+        return decode(list(self.binaries), list(self.binaries.values()), self.headers)[0]
+
+
 class Remapping:
     """What `remap` did to a module or a corpus; its result has this as `remapping`."""
 
-    def __init__(self, request: Request, inputs: list[CompressedBatch]) -> None:
+    def __init__(self, request: Request, inputs: list[_Input]) -> None:
         self.flags = request.flags
         """The passes that were asked for."""
         self._request, self._inputs = request, inputs
 
     def _of_module(self, name: str) -> "Remapping":
         binaries, headers = next(part for part in self._inputs if name in part.binaries)
-        return Remapping(self._request, [CompressedBatch({name: binaries[name]}, headers)])
+        return Remapping(self._request, [_Input({name: binaries[name]}, headers)])
 
     def _each(self, read: Callable[[Run], Result]) -> list[Result]:
         return map_threads(lambda part: read(self._request.run(part.batch())), self._inputs)
@@ -101,4 +116,4 @@ def remap(
     """The remapped modules, the errors of those that were refused, and the record of it."""
     request = Request.checked(flags, keep_names, dense)
     contents, errors = remapped(source, request)
-    return contents, errors, Remapping(request, map_threads(CompressedBatch.of, source.batches))
+    return contents, errors, Remapping(request, list(map(_Input.of, source.batches)))
