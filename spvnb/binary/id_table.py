@@ -1,8 +1,6 @@
 """A hash table from one module's ids to the rows that define them, never sized by the bound.
 
 A slot holds `row + 1 << 32 | id`. Rows of earlier modules count as free, so nothing needs clearing.
-Id 0 stands for none. It is entered and looked up like any other, which spares callers a branch that
-cannot be predicted, and only the answer is withheld.
 """
 
 import numpy as np
@@ -34,16 +32,15 @@ def id_slot(table: IdTable, first_row: Index, wanted: Index) -> Index:
 def defining_row(table: IdTable, first_row: Index, wanted: Index) -> Index:
     """The row that was entered for an id, or -1."""
     entry = table[id_slot(table, first_row, wanted)] >> 32
-    return entry * ((entry > first_row) & (wanted != 0)) - 1
+    return entry - 1 if entry > first_row else -1
 
 
 @subkernel
-def enter_id(table: IdTable, first_row: Index, row: Index, result_id: Index) -> Index:
-    """Was the id new? Of two definitions the first stays."""
+def enter_id(table: IdTable, first_row: Index, row: Index, result_id: Index) -> None:
+    """Of two definitions the first stays."""
     slot = id_slot(table, first_row, result_id)
-    is_new = table[slot] >> 32 <= first_row
-    table[slot] += ((np.int64(row) + 1 << 32 | result_id) - table[slot]) * is_new
-    return is_new & (result_id != 0)
+    if table[slot] >> 32 <= first_row:
+        table[slot] = np.int64(row) + 1 << 32 | result_id
 
 
 @subkernel
@@ -52,7 +49,8 @@ def enter_ids(
 ) -> None:
     """Enter the results of rows `start` to `stop`."""
     for row in range(start, stop):
-        enter_id(table, first_row, row, result_ids[row])
+        if result_ids[row]:
+            enter_id(table, first_row, row, result_ids[row])
 
 
 @subkernel
