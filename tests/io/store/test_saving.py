@@ -22,6 +22,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import spvnb
+from spvnb.support.pandas_compat import STR
 
 VERSION_1 = Path(__file__).with_name("version-1")
 MANIFEST = "spvnb-store.json"
@@ -55,7 +56,7 @@ def test_a_version_1_store_opens():
         "b/swapped.spv": "355c4e5dbb210b22",
         "größe <1>.spv": "02b87e7344fb558e",
     }
-    expected = pd.DataFrame(user_columns())
+    expected = pd.DataFrame(user_columns()).astype({"note": STR})  # as pandas 3 saved it
     assert_frame_equal(opened.modules[expected.columns].reset_index(drop=True), expected)
     assert opened.errors.module.tolist() == ["a/cut.spv", "empty.spv"]
     assert opened.errors.offset.tolist() == [32, pd.NA]
