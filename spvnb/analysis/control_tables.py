@@ -13,13 +13,13 @@ from spvnb.analysis.control.dominance import dominators, post_dominators, reacha
 from spvnb.analysis.control.function_lookup import function_names
 from spvnb.analysis.memory.effects import function_effects, pure_blocks
 from spvnb.analysis.memory.parameters import parameters
+from spvnb.analysis.values.levels import LEVELS, SUBGROUP
+from spvnb.analysis.values.loop_figures import loop_figures
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import typed_numbers
 from spvnb.binary.numbers import SIGNED
-from spvnb.binary.series import (
-    id_column,
-)
-from spvnb.binary.texts import Columns, Texts, instruction_keys
+from spvnb.binary.series import id_column, integer_column
+from spvnb.binary.texts import Columns, Ordered, Texts, instruction_keys
 from spvnb.grammar import Op
 from spvnb.grammar.effects import EFFECT
 from spvnb.ir.names import debug_names
@@ -125,7 +125,7 @@ def edges_frame(batch: Batch) -> Columns:
 def loops_frame(batch: Batch) -> Columns:
     (headers, forms, exit_tests, phi_in_the_way), nesting = straight.loops(batch), constructs(batch)
     rows, merges = cfg.blocks(batch).rows[headers], cfg.merges(batch)
-    is_declared = merges.opcodes[headers] == Op.LoopMerge
+    is_declared, figures = merges.opcodes[headers] == Op.LoopMerge, loop_figures(batch, headers)
     return frame_at(
         batch,
         rows,
@@ -139,6 +139,10 @@ def loops_frame(batch: Batch) -> Columns:
         exit_test=Texts.named(exit_tests, straight.EXIT_TESTS.__getitem__),
         structured=is_declared,
         blocked_by_phi=phi_in_the_way,
+        trip_count=integer_column(figures.trip_counts),
+        max_trip_count=integer_column(figures.max_trip_counts),
+        divergent=figures.levels > SUBGROUP,
+        uniformity=Ordered(figures.levels, LEVELS),
     )
 
 

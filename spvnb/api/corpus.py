@@ -87,6 +87,7 @@ class Corpus(Loaded):
     markov = shared.markov
     search = shared.search
     show_hits = shared.show_hits
+    lint = shared.lint
     supported_by = shared.supported_by
     validate = shared.validate
     explore_markov = shared.explore_markov

@@ -106,6 +106,7 @@ class Scan(Modules["dd.DataFrame"]):
     markov = shared.markov
     search = shared.search
     show_hits = shared.show_hits
+    lint = shared.lint
     supported_by = shared.supported_by
     features = shared.features
     similar = shared.similar

@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import pandas as pd
 
+from spvnb.analysis.lint.findings import RULES, SEVERITIES, checked_rules
 from spvnb.analysis.vulkan import support
 from spvnb.analysis.vulkan.profiles import Profile, offered_by
 from spvnb.api.base import Loaded, Modules, OneModule, Result
 from spvnb.api.results.markov_chain import MarkovChain
 from spvnb.api.results.plots import Plots
 from spvnb.api.results.statistics import By, Statistics, by_columns, tabulate
+from spvnb.api.tables import Frame
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.grammar import grammar_at
@@ -118,6 +120,32 @@ def show_hits(
     check_count("context", context, 0)
     table = search(self, hits) if isinstance(hits, str) else hits
     return hit_listings(table, self._batch_named, context, limit)
+
+
+def lint(
+    self: Modules[Frame],
+    rules: str | Iterable[str] | None = None,
+    *,
+    ignore: str | Iterable[str] = (),
+    severity: str = "note",
+) -> Frame:
+    """One row for each likely mistake, such as a derivative under divergent control flow.
+
+        corpus.lint().rule.value_counts()
+        module.lint("missing_non_uniform")
+
+    `rules` are those to apply, by default all, and `ignore` those to leave out. `severity` is the
+    least to report: "note", "warning" or "error". The columns are `module`, `position`, `rule`,
+    `severity`, `message`, the position of the `cause`, and the source's `file`, `line` and `text`.
+    """
+    wanted = set(checked_rules(RULES if rules is None else rules)) - set(checked_rules(ignore))
+    if severity not in SEVERITIES:
+        raise ValueError(f"severity must be one of {', '.join(SEVERITIES)}, not {severity!r}")
+    found: Any = self.findings
+    is_wanted = found["rule"].isin(sorted(wanted))
+    is_wanted &= found["severity"].isin(SEVERITIES[SEVERITIES.index(severity) :])
+    chosen: Frame = found[is_wanted].reset_index(drop=True)
+    return chosen
 
 
 def supported_by(

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pandas as pd
 
-from spvnb.analysis import control_tables, memory_tables
+from spvnb.analysis import behavior_tables, control_tables, memory_tables
 from spvnb.analysis.control.instruction_descriptors import descriptors_frame
+from spvnb.analysis.lint.descriptor_accesses import descriptor_accesses_frame
+from spvnb.analysis.lint.table import findings_frame
 from spvnb.analysis.reflect import tables as reflection
 from spvnb.analysis.vulkan.requirements import requirements_frame
 from spvnb.binary.batch import Batch
@@ -174,7 +176,11 @@ class Tables(ABC, Generic[Frame]):
     )
     loops = Table(
         control_tables.loops_frame,
-        """One row per loop, a kernel's natural loops included: its blocks, `depth` and `form`.""",
+        """One row per loop, a kernel's natural loops included: its blocks, `depth` and `form`.
+
+        `trip_count` is how often its body runs, where that is certain, and `max_trip_count` how
+        often at most. It is `divergent` if a subgroup's invocations may leave at different turns.
+        """,
     )
     phis = Table(
         control_tables.phis_frame,
@@ -203,6 +209,43 @@ class Tables(ABC, Generic[Frame]):
     instruction_descriptors = Table(
         descriptors_frame,
         """What `locate` gives for each row of `instructions`, in parts and as one `descriptor`.""",
+    )
+
+    # These say what the code does. They see through local variables, pointer arguments and calls.
+    uniformity = Table(
+        behavior_tables.uniformity_frame,
+        """One row per instruction in a block: how widely its `value` and `control` are the same.
+
+        The levels are ordered: constant, uniform, workgroup, subgroup, quad and divergent. `cause`
+        is the position of the instruction that made it vary, and `origin` where that began.
+        """,
+    )
+    costs = Table(
+        behavior_tables.costs_frame,
+        """One row per entry point: its scalar operations by kind, as a driver would leave them.
+
+        `operations` estimates the machine instructions, `weighted_operations` multiplies those in
+        loops by the trip counts, and `max_live` estimates the vector registers.
+        """,
+    )
+    block_costs = Table(
+        behavior_tables.block_costs_frame,
+        """One row per block, with the figures of `costs` summed over the calls that run it.""",
+    )
+    line_costs = Table(
+        behavior_tables.line_costs_frame,
+        """One row per line of source that has code, with its `text` and the figures of `costs`.""",
+    )
+    descriptor_accesses = Table(
+        descriptor_accesses_frame,
+        """One row per index into an array of descriptors, with the index's `level` of uniformity.
+
+        `non_uniform` says that a NonUniform decoration lies on each way from it to a use.
+        """,
+    )
+    findings = Table(
+        findings_frame,
+        """One row per finding of `lint()`, whatever its rule and severity.""",
     )
 
     # These are the tables of `reflect()`, with every specialization constant at its default.

@@ -69,3 +69,8 @@ def concat_frames(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 def integer_column(values: Rows) -> pd.arrays.IntegerArray:
     """Numbers as Int64, with a negative one as null."""
     return pd.arrays.IntegerArray(values.astype(np.int64), values < 0)
+
+
+def position_column(batch: Batch, rows: Rows) -> pd.arrays.IntegerArray:
+    """The positions of these rows as Int32, with -1 as null."""
+    return pd.arrays.IntegerArray(batch.positions_at(np.maximum(rows, 0)), rows < 0)

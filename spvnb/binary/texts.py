@@ -22,7 +22,7 @@ from spvnb.support.arrays import Rows
 from spvnb.support.pandas_compat import categories_dtype
 
 Columns = Mapping[str, Any]
-"""A batch's part of a table: `Texts`, NumPy arrays and pandas' nullable integers."""
+"""A batch's part of a table: `Texts`, `Ordered`, NumPy arrays and pandas' nullable integers."""
 _FEW = 200
 
 
@@ -65,6 +65,14 @@ class Texts(NamedTuple):
 
     def categorical(self) -> pd.Categorical:
         return _categorical([self])
+
+
+class Ordered(NamedTuple):
+    """One of a fixed scale of names for each row, so that the column can be compared with `<`."""
+
+    codes: Rows
+    """Indexes `names`; -1 is null."""
+    names: tuple[str, ...]
 
 
 @per_batch
@@ -138,6 +146,9 @@ def table_of(*parts: Columns) -> pd.DataFrame:
         pieces = [part[name] for part in parts]
         if isinstance(first, Texts):
             columns[name] = _categorical(pieces)
+        elif isinstance(first, Ordered):
+            codes = np.concatenate([each.codes for each in pieces])
+            columns[name] = from_codes(codes, list(first.names)).as_ordered()
         elif isinstance(first, pd.arrays.IntegerArray):
             values = [each.to_numpy(first.dtype.type, na_value=0) for each in pieces]
             nulls = np.concatenate([each.isna() for each in pieces])

@@ -2,7 +2,7 @@
 
 Both the core instructions (`OpSource`, `OpLine`) and the debug information sets (`DebugSource`,
 `DebugLine`) are read. Pieces of a text are joined before they are decoded, as a compiler may
-split them inside a character. All functions but the two tables take a batch of one module.
+split them inside a character. `locations` and `source_files` take a batch of one module.
 """
 
 import re
@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import TEXT, decode_text, string_bytes
-from spvnb.binary.series import from_codes, key_columns, module_column, text_column
+from spvnb.binary.series import module_column, text_column
+from spvnb.binary.texts import Columns, Texts, instruction_keys
 from spvnb.grammar import Op
 from spvnb.grammar.machine import ENDS_BLOCK
 from spvnb.grammar.opcodes import EXTENDED
@@ -110,34 +111,56 @@ def sources_table(batch: Batch) -> pd.DataFrame:
     )
 
 
-def source_lines_table(batch: Batch) -> pd.DataFrame:
-    parts = [np.empty((3, 0), np.int64)]
-    names: list[str] = []
-    texts: list[str | None] = []
-    for at, module in _with_files(batch):
-        files, (file_numbers, lines, columns) = source_files(module), locations(module)
-        known = np.flatnonzero(file_numbers >= 0)
-        parts.append(np.stack([known + batch.instruction_starts[at], lines[known], columns[known]]))
-        for number, line in zip(file_numbers[known].tolist(), lines[known].tolist(), strict=True):
-            names.append(files[number].name)
-            texts.append(files[number].lines.get(line))
-    rows, lines, columns = np.concatenate(parts, axis=1)
-    return pd.DataFrame(
-        key_columns(batch, rows)
-        | {"file": text_column(pa.array(names, TEXT)), "line": lines, "column": columns}
-        | {"text": _categories(texts)}
-    )
+class BatchLocations(NamedTuple):
+    """`Locations` for the rows of several modules, whose files are numbered together."""
+
+    files: Indices
+    lines: NDArray[np.int64]
+    line_columns: NDArray[np.int64]
+    source_files: list[SourceFile]
+
+    def columns(self, rows: Rows) -> Columns:
+        """The `file`, `line` and `text` of these rows, or nulls."""
+        files, lines = self.files[rows], self.lines[rows]
+        keys, codes = np.unique(files.astype(np.int64) << 32 | lines, return_inverse=True)
+        texts = [
+            self.source_files[key >> 32].lines.get(key & 0xFFFFFFFF) if key >= 0 else None
+            for key in keys.tolist()
+        ]
+        return {
+            "file": Texts(files, [file.name for file in self.source_files]),
+            "line": pd.arrays.IntegerArray(lines, files < 0),
+            "text": Texts(codes, texts),
+        }
 
 
-def _categories(texts: list[str | None]) -> pd.Categorical:
-    """Each text is copied once, however many instructions have it."""
-    distinct = sorted({text for text in texts if text is not None})
-    codes: dict[str | None, int] = {text: code for code, text in enumerate(distinct)}
-    return from_codes(np.array([codes.get(text, -1) for text in texts], np.int32), distinct)
+def batch_locations(batch: Batch, modules: Rows | None = None) -> BatchLocations:
+    """Of these modules, or of all. The rows of the others have no location."""
+    size = len(batch.opcodes)
+    zeros = np.zeros((2, size), np.int64)
+    out = BatchLocations(np.full(size, -1, np.int32), zeros[0], zeros[1], [])
+    for at, module in _with_files(batch, modules):
+        rows, (files, lines, columns) = (
+            slice(*batch.instruction_starts[at : at + 2]),
+            locations(module),
+        )
+        out.files[rows] = np.where(files < 0, -1, files + len(out.source_files))
+        out.lines[rows], out.line_columns[rows] = lines, columns
+        out.source_files.extend(source_files(module))
+    return out
 
 
-def _with_files(batch: Batch) -> Iterator[tuple[int, Batch]]:
-    for index in np.unique(batch.modules_at(batch.rows_of(Op.String))).tolist():
+def source_lines_table(batch: Batch) -> Columns:
+    found = batch_locations(batch)
+    rows = np.flatnonzero(found.files >= 0)
+    file, _, text = found.columns(rows).values()
+    numbers = {"line": found.lines[rows], "column": found.line_columns[rows]}
+    return instruction_keys(batch, rows) | {"file": file} | numbers | {"text": text}
+
+
+def _with_files(batch: Batch, among: Rows | None = None) -> Iterator[tuple[int, Batch]]:
+    modules = np.unique(batch.modules_at(batch.rows_of(Op.String)))
+    for index in (modules if among is None else np.intersect1d(modules, among)).tolist():
         yield index, batch.module(index)
 
 

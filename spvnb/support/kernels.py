@@ -8,6 +8,7 @@ from threading import Timer
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from spvnb.support import progress
@@ -41,6 +42,11 @@ def inlined_subkernel(function: Function) -> Function:
     """A subkernel for an inner loop, where passing it many arrays would cost more than its work."""
     compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
     return cast(Function, compiled)
+
+
+def numpy_integers(count: int) -> list[Index]:
+    """Constants to pass to a subkernel, which numba would compile anew for each Python integer."""
+    return list(np.arange(count, dtype=np.int64))
 
 
 def declared_kernels() -> set[str]:

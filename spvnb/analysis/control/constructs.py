@@ -15,7 +15,8 @@ from spvnb.analysis.control.dominance import dominators, structural_dominators
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
 from spvnb.ir.environment import in_kernel
-from spvnb.support.arrays import Indices, Mask, indices
+from spvnb.support.arrays import Indices, Mask, Rows, indices
+from spvnb.support.graphs import Adjacency, DominatorTree
 from spvnb.support.kernels import kernel
 
 
@@ -73,14 +74,20 @@ def constructs(batch: Batch) -> Constructs:
     order = structure.order[~unstructured[structure.order]]
     if unstructured.any():
         live = tree.order[unstructured[tree.order]]
-        scratch = np.tile(np.arange(size, dtype=np.int32), (2, 1))
-        predecessors = cfg.jumps(batch).predecessors
-        headers = indices(live[is_loop[live]][::-1])
-        _gather_natural_loops(headers, *predecessors, tree.enter, tree.sizes, out[1], scratch)
+        out[1] = natural_loops(cfg.jumps(batch).predecessors, tree, live[is_loop[live]])
         order = np.concatenate([order, live, np.flatnonzero(unstructured & (tree.enter < 0))])
     parents = indices(np.where(unstructured, -1, structure.parents))
     _nest(indices(order), parents, merges.merges, is_header, is_loop, out)
     return Constructs(is_header, is_loop, *out)
+
+
+def natural_loops(predecessors: Adjacency, tree: DominatorTree, headers: Rows) -> Indices:
+    """By node: the header of the innermost loop around it but its own. Give outer ones first."""
+    outer = np.full(len(tree.enter), -1, np.int32)
+    scratch = np.tile(np.arange(len(outer), dtype=np.int32), (2, 1))
+    inner_first = indices(headers[::-1])
+    _gather_natural_loops(inner_first, *predecessors, tree.enter, tree.sizes, outer, scratch)
+    return outer
 
 
 @kernel

@@ -11,6 +11,7 @@ from spvnb.grammar import Op
 from spvnb.grammar.effects import ESCAPE, READ, WRITE, may_sweep, operand_mode
 from spvnb.ir.debug import does_work
 from spvnb.ir.located import located_uses
+from spvnb.ir.operations import operation_names
 from spvnb.support.arrays import Indices, Mask, indices, lookup
 
 
@@ -36,7 +37,7 @@ def accesses(batch: Batch) -> Accesses:
     # A role belongs to one operand of one instruction, or is a parameter of an enumerant.
     roles, is_handle = batch.roles[batch.operand_starts[rows] + slots], every.is_handle[entries]
     codes, firsts = distinct(roles.astype(np.int64) << 1 | is_handle)
-    names = [_name(batch, row) for row in rows[firsts].tolist()]
+    names = operation_names(batch, rows[firsts])
     operands = map(batch.machine.role_names.__getitem__, roles[firsts].tolist())
     modes = indices(list(map(operand_mode, names, operands, is_handle[firsts].tolist())))[codes]
     sweeps = np.array(list(map(may_sweep, names)), np.bool_)[codes] | (modes == ESCAPE)
@@ -67,10 +68,3 @@ def _with_located(batch: Batch, found: Accesses) -> Accesses:
         np.append(old, new).astype(old.dtype) for old, new in zip(found, more, strict=True)
     ]
     return Accesses(*(column[np.argsort(columns[0], kind="stable")] for column in columns))
-
-
-def _name(batch: Batch, row: int) -> str:
-    if batch.opcodes[row] == Op.ExtInst and batch.contexts[row] >= 0:
-        number = int(batch.words[batch.offsets[row] + 4])
-        return batch.grammar.sets[int(batch.contexts[row])].name_of(number)
-    return batch.grammar.opcode_name(int(batch.opcodes[row]))

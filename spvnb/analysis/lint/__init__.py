@@ -1,0 +1,1 @@
+"""Mistakes that the validator lets pass, found from what a shader does."""

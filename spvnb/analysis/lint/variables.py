@@ -1,0 +1,170 @@
+"""The rules about reading what was never stored, and indexing past the end."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from spvnb.analysis.lint.findings import ERROR, WARNING, Finding, variable_names
+from spvnb.analysis.memory.pointers import variables_behind
+from spvnb.analysis.values.counters import signed
+from spvnb.analysis.values.liveness import needed_nodes
+from spvnb.analysis.values.ssa.flow import flow, instances_of
+from spvnb.analysis.values.ssa.graph import value_graph
+from spvnb.analysis.values.ssa.inlining import inlined
+from spvnb.analysis.values.ssa.nodes import (
+    BRANCH,
+    EFFECT,
+    KNOWN,
+    LOOP_PHI,
+    NON_UNIFORM,
+    PICK,
+    SCALAR,
+    UNDEFINED,
+    WHOLE,
+)
+from spvnb.analysis.values.ssa.scalars import bit_widths, selections
+from spvnb.analysis.values.trip_counts import Counting
+from spvnb.analysis.values.uniformity import node_levels
+from spvnb.binary.batch import Batch
+from spvnb.grammar import Op
+from spvnb.grammar.opcodes import class_opcodes
+from spvnb.ir.constants import fixed_naturals, is_specializable
+from spvnb.ir.types import types
+from spvnb.support.arrays import Rows, spans
+
+
+def _first_turns(batch: Batch, users: Rows, used: Rows) -> Iterator[tuple[int, int, int]]:
+    """Uses of a loop's phi that is undefined in the first turn, if each turn gets there."""
+    values, graph = value_graph(batch), flow(batch)
+    kinds, blocks = values.nodes["kind"], values.nodes["block"]
+    phis = np.flatnonzero(kinds == LOOP_PHI)
+    phis = phis[~graph.blocks.is_tangled[blocks[phis]]]
+    owners, operands = values.uses(phis)
+    doubtful = np.isin(used, phis[owners[kinds[operands] == UNDEFINED]])
+    counting = Counting(batch, values)
+    for user, phi in zip(users[doubtful].tolist(), used[doubtful].tolist(), strict=True):
+        header = int(blocks[phi])
+        firsts = [operand for source, operand in counting.arriving(phi) if source < header]
+        if (kinds[firsts] == UNDEFINED).all() and counting.in_every_turn(int(blocks[user]), header):
+            yield user, phi, firsts[0]
+
+
+def _undefined_uses(batch: Batch) -> list[tuple[int, int, int]]:
+    """Each a node that is needed, what it uses, and the `UNDEFINED` node that this is."""
+    values = value_graph(batch)
+    kinds, rows = values.nodes["kind"], values.nodes["row"]
+    users, used = values.uses()
+    doubtful = np.flatnonzero(((kinds == UNDEFINED) | (kinds == LOOP_PHI))[used])
+    users, used = users[doubtful], used[doubtful]
+    # A selection may not choose it, and a composite only carries it along.
+    computes = np.isin(kinds[users], (SCALAR, WHOLE, EFFECT, BRANCH))
+    computes &= ~batch.has_opcode(
+        rows[users], Op.Select, *class_opcodes(batch.grammar, "Composite", "Constant-Creation")
+    )
+    is_undefined = kinds[used] == UNDEFINED
+    undefined_counts = np.bincount(users[is_undefined], minlength=len(kinds))[users]
+    has_no_choice = (kinds[users] == PICK) & (undefined_counts >= values.nodes["count"][users] - 1)
+    direct = is_undefined & (computes | has_no_choice)
+    found = [*zip(users[direct].tolist(), *2 * [used[direct].tolist()], strict=True)]
+    found += _first_turns(batch, users[computes], used[computes])
+    if not found:
+        return []
+    is_needed, roots = (
+        needed_nodes(batch, values, node_levels(batch).graph),
+        flow(batch).blocks.roots,
+    )
+    can_run = np.append(inlined(batch).roots.is_reached, False)[roots[values.nodes["block"]]]
+    return [each for each in found if is_needed[each[0]] and can_run[each[0]]]
+
+
+def _loads_of(batch: Batch, nodes: list[int]) -> dict[int, list[tuple[int, int]]]:
+    """For each of these nodes, the block and row of each load that gives it, in order."""
+    values, rows = value_graph(batch), batch.rows_of(Op.Load)
+    owners, _, blocks, instances = instances_of(batch, rows)
+    loads, places = spans(values.starts[instances], values.starts[instances + 1])
+    kept = np.isin(values.scalars[places], nodes)
+    found: dict[int, list[tuple[int, int]]] = {node: [] for node in nodes}
+    columns = values.scalars[places[kept]], blocks[loads[kept]], rows[owners[loads[kept]]]
+    for node, block, row in sorted(zip(*(column.tolist() for column in columns), strict=True)):
+        found[node].append((block, row))
+    return found
+
+
+def uninitialized_reads(batch: Batch) -> Iterator[Finding]:
+    """An optimizer leaves `OpUndef` where such a read was, and that counts the same."""
+    if not (uses := _undefined_uses(batch)):
+        return
+    nodes, loads = value_graph(batch).nodes, _loads_of(batch, [used for _, used, _ in uses])
+    found: dict[int, tuple[int, bool]] = {}
+    for user, used, undefined in uses:
+        place = int(nodes["block"][user]), int(nodes["row"][user])
+        before = bisect_right(loads[used], place)
+        row = loads[used][before - 1][1] if before else place[1]
+        found.setdefault(row, (int(nodes["row"][undefined]), used != undefined))
+    names = variable_names(batch, np.array([source for source, _ in found.values()]))
+    for (row, (source, is_in_loop)), name in zip(found.items(), names, strict=True):
+        is_variable = batch.opcodes[source] == Op.Variable
+        what = (
+            f"{name} is read before anything is stored there"
+            if is_variable
+            else f"The undefined value {name} is used"
+        )
+        message = (
+            f"{what}{', in the first turn of a loop' * is_in_loop}. "
+            "It may hold anything, and differ between drivers. "
+            f"Give {'it' if is_variable else 'the variable that it comes from'} a value first."
+        )
+        yield Finding(row, "uninitialized_read", ERROR if is_variable else WARNING, message, source)
+
+
+def indices_out_of_range(batch: Batch) -> Iterator[Finding]:
+    every, values, code, subscripts = (
+        types(batch),
+        value_graph(batch),
+        inlined(batch),
+        selections(batch)[1],
+    )
+    lengths, index_rows = every.lengths[subscripts.types], batch.definitions[subscripts.operands]
+    literals = fixed_naturals(
+        batch, np.where(batch.has_opcode(index_rows, Op.Constant), index_rows, -1)
+    )
+    has_end = (lengths > 0) & ~is_specializable(batch, every.length_rows[subscripts.types])
+    doubtful = np.flatnonzero(has_end & ((literals < 0) | (literals >= lengths)))
+    picks, frames, blocks, _ = instances_of(batch, subscripts.rows[doubtful])
+    owners = doubtful[picks]
+    nodes = values.originals(NON_UNIFORM)[
+        values.first_scalars(code.instances(index_rows[owners], frames))
+    ]
+    kept = (values.nodes["kind"][nodes] == KNOWN) | (values.nodes["loop"][nodes] >= 0)
+    kept &= values.reached_blocks[blocks] & code.roots.is_reached[code.frames.roots[frames]]
+
+    found: dict[int, tuple[int, int, bool]] = {}
+    extremes = cache(Counting(batch, values).extremes)
+    for owner, node, block in zip(
+        owners[kept].tolist(), nodes[kept].tolist(), blocks[kept].tolist(), strict=True
+    ):
+        is_constant = values.nodes["kind"][node] == KNOWN
+        width = max(bit_widths(batch).item(index_rows[owner]), 1)
+        reached = (
+            [signed(values.nodes["bits"].item(node), width)]
+            if is_constant
+            else extremes(node, block)
+        )
+        if outside := [index for index in reached if not 0 <= index < lengths[owner]]:
+            found.setdefault(
+                int(subscripts.rows[owner]), (max(outside), int(lengths[owner]), is_constant)
+            )
+    if not found:
+        return
+    rows = np.array(list(found))
+    variables = variables_behind(batch, rows)
+    names = variable_names(batch, np.where(variables < 0, batch.definition_at(rows, 2), variables))
+    for (row, (index, length, is_constant)), name in zip(found.items(), names, strict=True):
+        verb, cure = ("is", "index") if is_constant else ("reaches", "loop's bounds")
+        message = (
+            f"An index into {name} {verb} {index}, where only 0 to {length - 1} exist. "
+            f"What is then read or written is undefined. Correct the {cure}, or the length."
+        )
+        yield Finding(row, "index_out_of_range", ERROR, message)

@@ -1,0 +1,1 @@
+"""How the value graph is built. `graph` is the way in."""
