@@ -77,6 +77,7 @@ def search(
     commutative: bool = True,
     debug: bool = False,
     merge_loads: bool = False,
+    follow: bool = False,
 ) -> pd.DataFrame:
     """One row for each instruction at which the pattern matches.
 
@@ -88,6 +89,7 @@ def search(
         OpImageSample*               * in a name is any letters
         OpLoad & !type(f32|vec4)     & is both, and ! is not; type tests the result
         decorated(Binding, 3)        a decoration, with any of its parameters
+        OpDPdx & control(divergent)  the level of reaching it; uniformity(...) is its result's
 
     The columns are `module`, `position`, `function`, `function_name`, `block`, `descriptor`,
     `opcode`, `result_id` and `type` of the first (or outermost) instruction; `matched` and
@@ -96,14 +98,15 @@ def search(
     With `commutative`, the operands of `OpFAdd` and the like match in either order. Debug
     instructions are passed over unless the pattern names them, or `debug` is set. With
     `merge_loads`, two loads of one place count as the same id if nothing is written between
-    them, which unoptimised code needs. See `show_hits`.
+    them, which unoptimised code needs. With `follow`, an operand stands for the instruction
+    that computed its value, through local variables, copies and calls. See `show_hits`.
     """
     from spvnb.search.hit_table import COLUMNS, hits_frame
     from spvnb.search.pattern_parser import parse
     from spvnb.search.term_matching import Options
 
     parsed = parse(pattern, grammar_at(self._headers), COLUMNS)
-    work = partial(hits_frame, parsed, Options(commutative, debug, merge_loads))
+    work = partial(hits_frame, parsed, Options(commutative, debug, merge_loads, follow))
     return self._reduce(work, concat_frames)
 
 

@@ -6,6 +6,8 @@ import re
 import numpy as np
 
 from spvnb.analysis.values.equal_loads import equal_loads, plain_accesses
+from spvnb.analysis.values.sources import source_rows
+from spvnb.analysis.values.ssa.inlining import inlined
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
@@ -15,7 +17,7 @@ from spvnb.grammar.machine import TYPED_NUMBER
 from spvnb.grammar.opcodes import CHAINS
 from spvnb.ir.hashing import hash_in_order, mix
 from spvnb.ir.type_names import type_names
-from spvnb.support.arrays import Mask, Rows, Words, lookup, spans
+from spvnb.support.arrays import Indices, Mask, Rows, Words, lookup, spans
 
 _MAX_ROUNDS = 16
 _SELECTING = (*CHAINS, Op.CompositeExtract, Op.VectorShuffle)
@@ -117,3 +119,15 @@ def merged_ids(batch: Batch) -> Words:
     ids = batch.scopes.result_id.copy()
     ids[rows] = ids[rows[leaders[codes]]]
     return ids
+
+
+@per_batch
+def certain_sources(batch: Batch) -> Indices:
+    """`source_rows` where sharing a source means being equal, and elsewhere the row itself.
+
+    `f(a)` and `f(b)` both have their source in `f`, which makes another value for each call.
+    """
+    sources, functions = source_rows(batch), batch.scopes.function
+    is_made_once = np.bincount(inlined(batch).rows, minlength=len(sources)) <= 1
+    is_certain = is_made_once[sources] | (functions[sources] == functions)
+    return np.where(is_certain, sources, np.arange(len(sources), dtype=np.int32))

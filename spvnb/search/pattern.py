@@ -76,7 +76,15 @@ class Decorated:
     """The first ones; more may follow."""
 
 
-Term = Anything | Value | Variable | Choice | Instruction | Every | Not | HasType | Decorated
+@dataclass(frozen=True)
+class Uniformity:
+    levels: tuple[int, ...]
+    of_control: bool
+    """Is it the level of reaching the instruction, and not of its result?"""
+
+
+Test = HasType | Decorated | Uniformity
+Term = Anything | Value | Variable | Choice | Instruction | Every | Not | Test
 
 
 class Step(NamedTuple):

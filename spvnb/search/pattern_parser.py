@@ -6,6 +6,7 @@ every   = atom {"&" atom}
 atom    = "_" | value | variable | "!" atom | "(" term ")" | test
         | name ["(" [term {"," term}] [[","] "..."] ")"]
 test    = "type(" names ")" | "decorated(" names {"," term} ")"
+        | "uniformity(" names ")" | "control(" names ")"
 names   = name {"|" name}
 """
 
@@ -14,6 +15,7 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from typing import NamedTuple, NoReturn
 
+from spvnb.analysis.values.levels import LEVELS
 from spvnb.grammar import Grammar
 from spvnb.search import pattern as tree
 from spvnb.search.pattern import Instruction, Names, Pattern, Run, Step, Term
@@ -217,6 +219,9 @@ class _Parser:
                 while self._take(","):
                     parameters.append(self._term(depth + 1))
                 return self._closed(tree.Decorated(kinds, tuple(parameters)))
+            case "uniformity" | "control":
+                levels = tuple(map(LEVELS.index, self._among(LEVELS, "level")))
+                return self._closed(tree.Uniformity(levels, token.text == "control"))
         return None
 
     def _alternatives(self, wanted: str) -> list[_Token]:
@@ -234,7 +239,8 @@ class _Parser:
         for token in self._alternatives(f"a {noun}"):
             fitting = [n for n in known if token.kind == "word" and fnmatchcase(n, token.text)]
             if not fitting:
-                hint = did_you_mean(token.text[:100], known)
+                listed = f"; there are {', '.join(known)}" if len(known) < 10 else ""
+                hint = did_you_mean(token.text[:100], known) or listed
                 self._fail(token, f"there is no {noun} {token}{hint}")
             names += fitting
         return names

@@ -11,13 +11,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spvnb.analysis.values.sources import source_rows
+from spvnb.analysis.values.uniformity import uniformity
 from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import Distinct, Keys, distinct
 from spvnb.grammar import Machine
 from spvnb.grammar.machine import FOLLOWING, HAS_RESULT, HAS_TYPE
 from spvnb.grammar.opcodes import EXTENDED
 from spvnb.ir.decorations import applied_decorations
-from spvnb.search.operand_values import constants_equal, has_type, literals_equal, merged_ids
+from spvnb.search.operand_values import (
+    certain_sources,
+    constants_equal,
+    has_type,
+    literals_equal,
+    merged_ids,
+)
 from spvnb.search.pattern import (
     Choice,
     Decorated,
@@ -28,11 +36,12 @@ from spvnb.search.pattern import (
     Not,
     Pattern,
     Term,
+    Uniformity,
     Value,
     Variable,
 )
 from spvnb.search.pattern_names import commutative_names
-from spvnb.support.arrays import Indices, Mask, Rows, spans
+from spvnb.support.arrays import Indices, Mask, Rows, lookup, spans
 
 _FIRST_EXTENDED_OPERAND = 4
 
@@ -41,6 +50,7 @@ class Options(NamedTuple):
     commutative: bool
     debug: bool
     merge_loads: bool
+    follow: bool
 
 
 class Found(NamedTuple):
@@ -107,13 +117,29 @@ class Shapes:
 
     def identities(self, operands: Rows) -> Keys:
         """Equal for operands of one module that a repeated variable takes as the same; 0 for -1."""
-        batch = self._batch
+        batch, is_bound = self._batch, operands >= 0
+        keys, operands = np.zeros(len(operands), np.int64), operands[is_bound]
         words = batch.operand_words(operands)
-        if self._options.merge_loads:
+        if self._options.merge_loads or self._options.follow:
             rows = batch.definitions[operands]
-            words = np.where(rows < 0, words, merged_ids(batch)[rows])
-        keys = 1 + (words.astype(np.int64) << 1 | batch.machine.is_id[batch.roles[operands]])
-        return np.where(operands < 0, 0, keys)
+            if self._options.follow:
+                rows = lookup(certain_sources(batch), rows)
+            ids = merged_ids(batch) if self._options.merge_loads else batch.scopes.result_id
+            words = np.where(rows < 0, words, ids[rows])
+        keys[is_bound] = 1 + (
+            words.astype(np.int64) << 1 | batch.machine.is_id[batch.roles[operands]]
+        )
+        return keys
+
+    def _definitions(self, operands: Rows) -> Rows:
+        rows = self._batch.definitions[operands]
+        return lookup(source_rows(self._batch), rows) if self._options.follow else rows
+
+    def _written(self, rows: Rows, operands: Rows) -> Rows:
+        """The candidates' own definitions, before any is followed to its source."""
+        if not self._options.follow:
+            return rows
+        return np.where(operands < 0, rows, lookup(self._batch.definitions, operands))
 
     def _match(self, term: Term, matches: Indices, rows: Rows, operands: Rows) -> Found:
         """A candidate is an operand and the row that defines it, either of which may be -1."""
@@ -148,7 +174,15 @@ class Shapes:
             case HasType(expression):
                 return _where(has_type(self._batch, rows, expression), matches)
             case Decorated():
-                return self._decorated(term, matches, rows)
+                # NonUniform stands on the very copy or load that following passes over.
+                either = (self._written(rows, operands), rows)[: 1 + self._options.follow]
+                return self._either([self._decorated(term, matches, each) for each in either])
+            case Uniformity(levels, of_control):
+                found = uniformity(self._batch)
+                by_row = found.control if of_control else found.value
+                return _where(
+                    np.isin(lookup(by_row, self._written(rows, operands)), levels), matches
+                )
         return Found(np.arange(len(rows)), matches)
 
     def _decorated(self, term: Decorated, matches: Indices, rows: Rows) -> Found:
@@ -164,13 +198,13 @@ class Shapes:
         operands, matches = applied.operands[chosen[ways]], matches[owners]
         for parameter in term.parameters:
             operands = operands + 1
-            kept, matches = self._match(parameter, matches, batch.definitions[operands], operands)
+            kept, matches = self._match(parameter, matches, self._definitions(operands), operands)
             owners, operands = owners[kept], operands[kept]
-        return self._either([Found(owners, matches)])
+        return Found(owners, matches)
 
     def _bind(self, term: Variable, matches: Indices, rows: Rows, operands: Rows) -> Found:
         bound = matches[:, term.column]
-        fits = (operands >= 0) & (self._batch.operand_sizes(operands) == 1)
+        fits = lookup(self._batch.operand_layout[1], operands) == 1
         if term.column in self._pattern.repeated:
             fits &= (bound < 0) | (self.identities(bound) == self.identities(operands))
         alive = np.flatnonzero(fits)
@@ -214,8 +248,8 @@ class Shapes:
         firsts, ends = batch.operand_starts[rows] + leading, batch.operand_starts[rows + 1]
         fits = firsts + count <= ends
         if not term.is_open:
-            roles = batch.roles.take(firsts + count, mode="clip")
-            fits &= (firsts + count == ends) | ~_starts_list_item(batch.machine)[roles]
+            longer = firsts + count < ends
+            fits[longer] = ~_starts_list_item(batch.machine)[batch.roles[firsts[longer] + count]]
         ways = np.flatnonzero(fits)
 
         is_exchanged = np.zeros(len(ways), np.bool_)
@@ -230,7 +264,7 @@ class Shapes:
         matches = matches[ways]
         for slot, operand in enumerate(term.operands):
             operands = firsts[ways] + (slot ^ is_exchanged if slot < 2 else slot)
-            kept, matches = self._match(operand, matches, batch.definitions[operands], operands)
+            kept, matches = self._match(operand, matches, self._definitions(operands), operands)
             ways, is_exchanged = ways[kept], is_exchanged[kept]
         found = Found(ways, matches)
         return self._either([found]) if has_choice else found

@@ -19,6 +19,11 @@ QUESTIONS = {
     "shape": lambda corpus: corpus.search("OpFAdd(OpFMul(x, _), _)|Pow(x, 5)"),
     "gap": lambda corpus: corpus.search("OpStore(p, _) ... OpLoad(p)", merge_loads=True),
     "anything": lambda corpus: corpus.search('_(x, 0|true|"main"|Function, ...) _'),
+    "bound": lambda corpus: corpus.search("x=_ _(x, x)"),
+    "tests": lambda corpus: corpus.search("_(!type(f32), ...) & !decorated(Binding|BuiltIn, _)"),
+    "followed": lambda corpus: corpus.search(
+        "_(x, x|uniformity(quad)) & !control(d*)", follow=True
+    ),
     "ngrams": lambda corpus: corpus.stats.ngrams(9, declarations=True, debug=True),
     "producers": lambda corpus: corpus.stats.producers(by="generator", declarations=True),
     "features": lambda corpus: corpus.features(ALL_GROUPS, shares=True),
