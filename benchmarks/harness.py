@@ -27,6 +27,18 @@ def read_corpus(folder):
     return {module.name: module.to_bytes() for module in corpus}
 
 
+def distinct_modules(binaries, khronos):
+    """One of each binary, if Khronos' library reads it."""
+    work = {}
+    for data, name in {data: name for name, data in binaries.items()}.items():
+        try:
+            khronos.check(data)
+        except AssertionError:
+            continue
+        work[name] = data
+    return work
+
+
 def distinct_copies(binaries, copies):
     """Names and bytes of the modules many times over, each with another generator version."""
     for copy in range(copies):

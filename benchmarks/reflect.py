@@ -1,4 +1,4 @@
-"""Reflection against `spvBinaryParse` and `spirv-cross --reflect`, and how its time grows.
+"""Tables and reflection against `spvBinaryParse` and `spirv-cross`, and how reflection scales.
 
 python benchmarks/reflect.py CORPUS
 """
@@ -6,9 +6,17 @@ python benchmarks/reflect.py CORPUS
 import shutil
 import sys
 import tempfile
+from operator import attrgetter
 from pathlib import Path
 
-from harness import corpus_argument, median_seconds, race, run_on_each, write_files
+from harness import (
+    corpus_argument,
+    distinct_modules,
+    median_seconds,
+    race,
+    run_on_each,
+    write_files,
+)
 
 import spvnb
 
@@ -59,6 +67,14 @@ def tables(corpus):
     return [getattr(reflection, name) for name in TABLES]
 
 
+JOBS = {
+    "entry_points": attrgetter("entry_points"),
+    "types, constants and decorations": attrgetter("types", "constants", "decorations"),
+    "five tables of flow": attrgetter("functions", "blocks", "edges", "loops", "accesses"),
+    "reflection": tables,
+}
+
+
 def growth(label, build, small, factor=8):
     texts = ("\n".join([PREAMBLE, *build(count)]) for count in (small, small * factor))
     sources = [{label: spvnb.assemble(text).to_bytes()} for text in texts]
@@ -72,12 +88,13 @@ def growth(label, build, small, factor=8):
 def main():
     binaries = corpus_argument(__doc__)
     parser = Parser(shutil.which("spirv-dis"))
-    for label, job in (("reflection", tables), ("entry_points", lambda each: each.entry_points)):
+    distinct = distinct_modules(binaries, parser)
+    for label, job in JOBS.items():
         race(
             f"load and {label}",
-            lambda job=job: job(spvnb.load(binaries)),
+            lambda job=job: job(spvnb.load(distinct)),
             "spvBinaryParse",
-            lambda: list(map(parser.check, binaries.values())),
+            lambda: list(map(parser.check, distinct.values())),
             rounds=7,
         )
     with tempfile.TemporaryDirectory() as folder:

@@ -1,16 +1,29 @@
 """Remapping against spirv-opt --canonicalize-ids and spirv-remap: speed, and size when packed."""
 
+import shutil
 import subprocess
+import sys
 import tempfile
+import zlib
+from functools import partial
 from pathlib import Path
 
-from harness import corpus_argument, race, run_on_each, write_files
+import zstandard
+from harness import corpus_argument, distinct_modules, race, run_on_each, seconds, write_files
 
 import spvnb
 from spvnb import Remap
-from spvnb.transform.packing import packed_size
 
-CODECS = ("none", "zlib-9", "zstd-3", "zstd-19")
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from khronos_parser import Parser
+
+CODECS = {
+    "none": bytes,
+    "zlib-9": partial(zlib.compress, level=9),
+    "zstd-3": partial(zstandard.compress, level=3),
+    "zstd-19": partial(zstandard.compress, level=19),
+}
 CANONICALIZE = ["--skip-validation", "--canonicalize-ids", "--strip-debug"]
 
 
@@ -25,13 +38,26 @@ def compare_sizes(label, ours, peer, theirs):
     names = [name for name, data in theirs.items() if data and name in ours]
     sides = [ours[name].to_bytes() for name in names], [theirs[name] for name in names]
     print(f"{label} over {peer}, {len(names):,} modules packed together:")
-    for codec in CODECS:
-        our_size, their_size = (packed_size(side, codec, together=True) for side in sides)
+    for codec, pack in CODECS.items():
+        our_size, their_size = (len(pack(b"".join(side))) for side in sides)
         print(f"  {codec:8} {our_size:11,} / {their_size:11,} = {our_size / their_size:.3f}")
 
 
 def main():
     binaries = corpus_argument(__doc__)
+    parser = Parser(shutil.which("spirv-dis"))
+    distinct = distinct_modules(binaries, parser)
+
+    def parse():
+        for data in distinct.values():
+            parser.check(data)
+
+    race("load and remap", lambda: spvnb.load(distinct).remap(), "spvBinaryParse", parse, rounds=7)
+    corpus = spvnb.load(binaries)
+    quick = partial(corpus.compression, codecs=["zlib-6", "zstd-3"])
+    print(f"compression(): {seconds(corpus.compression):.1f} s")
+    print(f"with zlib-6 and zstd-3: {seconds(quick):.1f} s")
+
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in"), Path(folder, "out")
         files = dict(zip(binaries, write_files(binaries.items(), source), strict=True))
@@ -46,7 +72,6 @@ def main():
 
         race("load, remap and write", remap_folder, "spirv-opt", canonicalize_each, rounds=1)
 
-        corpus = spvnb.load(binaries)
         opt = ["spirv-opt", *CANONICALIZE, "--strip-nonsemantic", "-o", scratch]
         theirs = {name: output_of([*opt, path], scratch) for name, path in files.items()}
         mapped = corpus.remap(Remap.MAP_ALL | Remap.STRIP)

@@ -5,25 +5,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import corpus_argument, race, run_on_each, write_files
+from harness import corpus_argument, distinct_modules, race, run_on_each, write_files
 
 import spvnb
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from khronos_parser import Parser
-
-
-def distinct_modules(binaries, khronos):
-    """One of each binary, if Khronos' library reads it."""
-    work = {}
-    for data, name in {data: name for name, data in binaries.items()}.items():
-        try:
-            khronos.check(data)
-        except AssertionError:
-            continue
-        work[name] = data
-    return work
 
 
 def main():

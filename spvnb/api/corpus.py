@@ -262,7 +262,8 @@ class Corpus(Loaded):
 
         Modules are packed `together` as one stream, in order of name, or else each alone. One that
         `remap` refuses is left out of every form, with a warning and a row in the result's
-        `errors`. `zstd-19` packs only a few MB a second.
+        `errors`. `zlib-9` and `zstd-19` pack only a few MB a second; `zlib-6` and `zstd-3` give a
+        quick look.
         """
         from spvnb.api.results.compression import measure
 

@@ -173,13 +173,17 @@ def _read_operands(
     result_ids, ids, stack = scratch
     assert len(flags) == len(prefix_lengths) == len(prefix_steps) == 1 << 16
     assert prefix_steps.shape[1] == MAX_PREFIX + 1 and steps.shape[1] == 4
-    assert len(offsets) == len(opcodes) == len(contexts) == len(result_ids)
+    assert (
+        len(offsets) == len(opcodes) == len(contexts) == len(result_ids) == len(operand_starts) - 1
+    )
+    assert end <= len(offsets)
     operand, entered = np.uint32(operand_starts[first]), first
     last_import, last_set = 0, -1
     for row in range(first, end):
         at = offsets[row]
-        opcode, size = words[at] & 0xFFFF, np.int64(words[at]) >> 16
+        opcode, size = np.uint16(words[at]), np.int64(words[at]) >> 16
         stop, flag = at + size, flags[opcode]
+        opcodes[row], contexts[row] = opcode, 0
 
         # The prefix is all of most instructions, and its roles are copied in one go.
         taken = np.uint32(min(size - 1, prefix_lengths[opcode]))
@@ -187,7 +191,7 @@ def _read_operands(
         step = np.uint32(prefix_steps[opcode, taken])
         operand, cursor = np.uint32(operand + taken), np.uint32(at + 1 + taken)
 
-        depth = context = 0
+        depth = 0
         while cursor < stop:
             role = roles[operand] = step
             action, step, word = steps[role, ACTION], steps[role, FOLLOWING], words[cursor]
@@ -218,12 +222,12 @@ def _read_operands(
                 if action == EXT_INSTRUCTION:
                     if found != last_import:
                         last_import, last_set = found, _imported_set(words, set_names, found)
-                    context = last_set
+                    context = contexts[row] = last_set
                     step = _jump(jumps, set_jumps[context], word) if context >= 0 else _NO_STEP
                 else:
                     if found and flags[words[found] & 0xFFFF] & HAS_TYPE:  # a switch's selector
                         found = _definition(offsets, ids, first, words[found + 1])
-                    context = _number_format(words, found)
+                    context = contexts[row] = _number_format(words, found)
                     length = number_words(context, flag, stop - cursor)
             operand, cursor = np.uint32(operand + 1), np.uint32(cursor + length)
             if step == 0 and depth > 0:
@@ -236,11 +240,12 @@ def _read_operands(
             complete &= steps[stack[depth], OPTIONAL] != 0
         if not complete:
             return MISSING_OPERAND, np.uint32(row)
-        result = result_id(words, at, flag)
-        if (result == 0) & (flag & HAS_RESULT != 0):
-            return RESULT_ID_ZERO, np.uint32(row)
-        opcodes[row], contexts[row], result_ids[row] = opcode, context, result
-        operand_starts[row + 1] = operand
+        result = 0
+        if flag & HAS_RESULT:
+            result = words[np.uint32(at + 1 + (flag & HAS_TYPE))]
+            if result == 0:
+                return RESULT_ID_ZERO, np.uint32(row)
+        result_ids[row], operand_starts[row + 1] = result, operand
     return NO_FAULT, end
 
 

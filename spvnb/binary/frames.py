@@ -60,7 +60,7 @@ class _ModuleColumn:
 
     def __init__(self, batches: Sequence[Batch], starts: Sequence[Indices]) -> None:
         self._starts = starts
-        names = [name for batch in batches for name in batch.names]
+        names = list(chain.from_iterable(batch.names for batch in batches))
         held = np.concatenate([np.diff(each) > 0 for each in starts])
         self._names = names if held.all() else list(compress(names, held))
         self._numbers = np.split(np.cumsum(held) - 1, np.cumsum([len(batch) for batch in batches]))
@@ -170,8 +170,7 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
             roles, kinds.codes, names.codes, renumbering, kind[here], name[here], text[here]
         )
 
-    # pandas takes a while to check that the categories are distinct.
-    no_texts = _beside(lambda: from_codes(text[:0], merged.dictionary), fill_labels, indices)
+    map_threads(fill_labels, indices)
     table = {
         "module": module.finish(),
         "position": position,
@@ -181,7 +180,7 @@ def operands_frame(batches: Sequence[Batch]) -> pd.DataFrame:
         "name": from_codes(name, names.names),
         "word": values.word,
         "num_words": values.num_words,
-        "text": pd.Categorical.from_codes(text, dtype=no_texts.dtype, validate=False),
+        "text": from_codes(text, merged.dictionary),
     }
     return pd.DataFrame(table, copy=False)
 

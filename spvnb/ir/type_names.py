@@ -71,7 +71,7 @@ def _cut(text: str) -> str:
 def _spelling_hashes(batch: Batch, rows: Rows) -> NDArray[np.int64]:
     """By row: a structural hash in which names count, and a named struct is its name alone."""
     tokens = pooled_empty(len(batch.opcodes), np.uint64)
-    tokens.fill(0)
+    tokens.fill(1)  # A part that comes later is spelt unlike an undefined one, which counts as 0.
     naming, names = naming_rows(batch)[rows], np.zeros(len(rows), np.uint64)
     is_named = (naming >= 0) & ~batch.has_opcode(rows, Op.Constant, Op.TypePointer)
     blank = names[is_named]

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 Table = TypeVar("Table", pd.DataFrame, pd.Series)
 
@@ -35,7 +36,8 @@ def categories_dtype(distinct_texts: Any) -> pd.CategoricalDtype:
 
     So the index is told. A pandas that kept the answer elsewhere would merely check after all.
     """
-    index = pd.Index(pd.array(distinct_texts, dtype=STR))
+    texts = pa.array(distinct_texts, pa.large_string())
+    index = pd.Index(pd.array(texts, dtype=STR))
     vars(index).setdefault("_cache", {})["is_unique"] = True
     return pd.CategoricalDtype(index)
 

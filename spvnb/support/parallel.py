@@ -10,6 +10,7 @@ from threading import current_thread, main_thread
 from typing import TypeVar
 
 import numba
+import numpy as np
 
 from spvnb.support.errors import SpirvError
 from spvnb.support.progress import with_progress
@@ -33,6 +34,9 @@ def thread_count() -> int:
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """Kept, since a thread's memory is given up with it. A forked `process` needs its own."""
+    # glibc unmaps every freed block that is larger than any freed before, up to 32 MiB, so NumPy's
+    # temporaries would fault their pages in anew each time. This block is never touched.
+    np.empty(31 << 20, np.uint8)
     return ThreadPoolExecutor(threads, thread_name_prefix=_THREAD_NAME)
 
 

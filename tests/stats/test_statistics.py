@@ -183,6 +183,21 @@ def test_an_id_that_is_defined_twice_keeps_its_first_descriptor():
     assert table[["label", "count"]].values.tolist() == [["OpTypeVoid void", 2]]
 
 
+def test_an_instruction_that_names_itself_mentions_its_own_descriptor():
+    stats = spvnb.load({"a": binary(op("TypeVoid", 1), op("TypeStruct", 2, 2, 1, 2, 9, 0))}).stats
+    struct, void = stats.id_descriptors().itertuples()
+    assert (struct.count, void.count) == (3, 2)
+    slots = stats.slot_descriptors().query("opcode == 'OpTypeStruct'").sort_values("slot")
+    own = struct.descriptor
+    assert slots["descriptor"].tolist() == [own, own, void.descriptor, own]
+
+
+def test_a_part_that_comes_later_is_not_spelt_as_an_undefined_one():
+    later = binary(op("TypeVector", 1, 2, 4), op("TypeFloat", 2, 32))
+    types = spvnb.load({"later": later, "never": binary(op("TypeVector", 1, 2, 4))}).types
+    assert types["type"].tolist() == ["vec4<…>", "f32", "vec4<?>"]
+
+
 def test_a_misspelt_group_is_named(examples):
     with pytest.raises(spvnb.SpirvError, match="did you mean 'generator'"):
         examples.stats.opcodes(by="generater")

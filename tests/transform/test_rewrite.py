@@ -43,6 +43,20 @@ def test_each_module_of_a_batch_gets_its_own_changes(examples):
     assert third.tolist() == batch.module_words(2).tolist()
 
 
+def test_a_module_that_a_change_breaks_is_explained_and_spoils_no_other(examples):
+    batch = examples._batches[0]
+    before = batch.words.copy()
+    rewrite = Rewrite(batch)
+    end = batch.rows_of(Op.FunctionEnd)[0]
+    rewrite.drop(end)
+    changed, errors = rewrite.decode()
+    assert list(errors) == [0]
+    assert f"function %{batch.scopes.function[end]} is never closed" in str(errors[0])
+    assert changed.names == batch.names[1:]
+    assert np.array_equal(changed.words, before[batch.word_starts[1] :])
+    assert np.array_equal(batch.words, before)
+
+
 @pytest.mark.filterwarnings("ignore::spvnb.SpirvWarning")
 def test_a_new_id_does_not_trust_the_bound(build):
     words = build(compute("%900 = OpIAdd %int %one %one")).words.copy()

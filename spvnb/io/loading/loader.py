@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
 from spvnb.binary.diagnosis import mangling
+from spvnb.binary.literals import TEXT
 from spvnb.io import sources
 from spvnb.io.loading.contents import BATCH_BYTES, Contents, LoadError
 from spvnb.io.sources import Failure, Found, Notice, Origin
@@ -117,7 +119,8 @@ def _decode(headers: str | None, undecoded: _Undecoded) -> Chunk:
     extras = pd.DataFrame(index=pd.RangeIndex(len(batch)))
     if any(columns):
         rows = [extra or {} for index, extra in enumerate(columns) if index not in errors]
-        extras = pd.DataFrame(rows, index=extras.index, dtype=STR)
+        for name in dict.fromkeys(chain.from_iterable(rows)):
+            extras[name] = pd.array(pa.array([row.get(name) for row in rows], TEXT), dtype=STR)
     return Chunk(batch, extras, failures, list(notices))
 
 

@@ -6,6 +6,7 @@ entry fails alone, and a cut-off archive gives what came before the cut, and a f
 """
 
 import base64
+import io
 import json
 import os
 import re
@@ -26,6 +27,7 @@ _ENTRY = struct.Struct("<24s16sIIII")
 _APPLICATION, _MODULE, _LINK = (b"%024x" % tag for tag in (0, 4, 8))
 _STORED, _DEFLATED = 1, 2
 _HEADER_BLOCK_BYTES = 1 << 16
+_IN_MEMORY_BYTES = 64 << 20
 _MAX_DEFLATE_RATIO = 1032
 _HARMLESS_BYTES = 8 << 20
 _is_hex = re.compile(rb"[0-9a-fA-F]+").fullmatch
@@ -56,7 +58,7 @@ def modules(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[
         yield failure(name, f"Fossilize version {header[-1]} is not supported, only 5 and 6")
         return
     with stream.seekable() as file:
-        archive = _Archive(file, prefix, budget)
+        archive = _Archive(_in_memory_if_small(file), prefix, budget)
         yield from archive.modules()
     if fault := stream.fault or archive.fault:
         yield read_in_part(name, salvaged(fault).cause)
@@ -65,6 +67,13 @@ def modules(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[
             f"{name}: no modules in this Fossilize archive; whitelists, last-use times and "
             "Mesa's own cache hold none"
         )
+
+
+def _in_memory_if_small(file: IO[bytes]) -> IO[bytes]:
+    """Entries are read out of order, and each system call hands the GIL to another thread."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return io.BytesIO(file.read()) if size <= _IN_MEMORY_BYTES else file
 
 
 class _Archive:
@@ -192,6 +201,7 @@ class _Archive:
 
     def _unpack(self, batch: list[_Code]) -> Iterator[Item]:
         decoded: Iterator[bytes | None] = iter(())
+        new = tuple.__new__  # a third of the cost of calling Found
         if sizes := [size for _, _, size in batch if size is not None]:
             from spvnb.io.sources import varints
 
@@ -204,7 +214,7 @@ class _Archive:
                 yield failure(name, f"the entry's varints do not make the {size:,} bytes it states")
             elif data.startswith(MAGICS):
                 owner = self._owners.get(key, self._owner)
-                yield Found(name, data, False, {**owner, "foz_hash": key})
+                yield new(Found, (name, data, False, {**owner, "foz_hash": key}))
             else:
                 yield failure(name, diagnose(data))
 
