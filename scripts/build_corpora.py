@@ -1,4 +1,4 @@
-"""Rebuild corpora/modules from corpora/sources, with the compilers on PATH.
+"""Rebuild corpora/modules and corpora/flawed from corpora/sources, with the compilers on PATH.
 
     python scripts/build_corpora.py [--output FOLDER] [PATTERN...]
 
@@ -135,6 +135,8 @@ def recipes(source: Path) -> Iterator[tuple[str, Compiler]]:
         compiler = partial(glslang, flags=("-g",), spirv="1.3")
         yield "teaching", compiler
         yield "teaching-opt", optimised(compiler)
+    elif language == "flawed":
+        yield "flawed", partial(glslang, flags=("-g",), spirv="1.3")
     elif language in ("glsl", "hlsl"):
         flags = ("-D", "-e", "main") if language == "hlsl" else ()
         compiler = partial(glslang, flags=flags)
@@ -152,7 +154,7 @@ def recipes(source: Path) -> Iterator[tuple[str, Compiler]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description="Rebuild the example modules.")
     parser.add_argument("patterns", nargs="*", default=["*"], help="such as 'glsl*/pbr.*'")
-    parser.add_argument("--output", type=Path, default=CORPORA / "modules")
+    parser.add_argument("--output", type=Path, help="write all the folders here")
     arguments = parser.parse_args()
     built = failed = 0
     for source in sorted(CORPORA.glob("sources/*/*")):
@@ -167,8 +169,10 @@ def main() -> int:
                 print(f"{name}: {error}", file=sys.stderr)
                 failed += 1
                 continue
-            (arguments.output / folder).mkdir(parents=True, exist_ok=True)
-            (arguments.output / name).write_bytes(binary)
+            # Whatever is in modules/ becomes part of spvnb.examples().
+            output = arguments.output or (CORPORA if folder == "flawed" else CORPORA / "modules")
+            (output / folder).mkdir(parents=True, exist_ok=True)
+            (output / name).write_bytes(binary)
             built += 1
     print(f"{built} built, {failed} failed")
     return 1 if failed or not built else 0

@@ -1,6 +1,7 @@
 """Fixtures that every test shares: reference tools, the assembler of Khronos, the examples."""
 
 from collections import Counter
+from pathlib import Path
 
 import matplotlib
 import pytest
@@ -78,6 +79,12 @@ def spirv_as(tool):
 @pytest.fixture(scope="session")
 def examples():
     return spvnb.examples()
+
+
+@pytest.fixture(scope="session")
+def flawed():
+    """The shaders with mistakes that corpora/README.md lists."""
+    return spvnb.load(Path(__file__).resolve().parents[1] / "corpora" / "flawed")
 
 
 @pytest.fixture(scope="session")

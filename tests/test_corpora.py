@@ -82,3 +82,20 @@ def test_the_script_gives_the_same_bytes_twice(need, tool, tmp_path):
     for output in ("first", "second"):
         tool(sys.executable, ROOT / "scripts/build_corpora.py", "--output", tmp_path / output, name)
     assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
+
+
+def test_flawed_modules_embed_their_current_source_and_stay_out_of_the_examples(flawed, examples):
+    assert {module.name.removesuffix(".spv") for module in flawed} == written("flawed")
+    for path in (SOURCES / "flawed").iterdir():
+        assert path.read_bytes() in flawed[f"{path.name}.spv"].to_bytes(), path.name
+    assert not flawed.modules["sha256"].isin(examples.modules["sha256"]).any()
+
+
+def test_flawed_modules_have_the_mistakes_that_their_page_lists(flawed):
+    page = (ROOT / "corpora" / "README.md").read_text(encoding="utf-8")
+    listed = {
+        (f"{name}.spv", rule)
+        for rule, names in re.findall(r"^\| `(\w+_\w+)` \| (.*?) \|", page, re.MULTILINE)
+        for name in re.findall("`(.*?)`", names)
+    }
+    assert set(flawed.lint()[["module", "rule"]].itertuples(index=False, name=None)) == listed
