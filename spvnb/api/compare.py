@@ -16,6 +16,7 @@ from spvnb.api.results.statistics import By, by_columns
 from spvnb.binary.row_tables import frame, schema
 from spvnb.compare.comparison import Tally, distance, extremes
 from spvnb.compare.module_counts import METRICS, count_batch, merge_counts
+from spvnb.compare.module_figures import ALL_COSTS, COSTS, Figures
 from spvnb.compare.pairing_keys import Keys, column_keys, name_keys, pair_up
 from spvnb.io.loading.summary import labels_table
 from spvnb.io.sources import Source
@@ -38,12 +39,20 @@ class Comparison:
     """Two corpora side by side, from `spvnb.compare`. Its length is the number of pairs.
 
     Less is better: a module is *helped* where a count fell, and *hurt* where it rose. A `metric` is
-    "size_bytes", "instructions", "blocks", "loops", or an opcode such as "OpLoad". `by` names
-    columns of `modules`, which are taken from `before`, or from `after` if only that has them.
+    "size_bytes", "instructions", "blocks", "loops", an opcode such as "OpLoad", a figure of `costs`
+    such as "max_live", or a numeric column that you gave both sides. `by` names columns of
+    `modules`, which are taken from `before`, or from `after` if only that has them.
     """
 
     def __init__(
-        self, before: Corpus, after: Corpus, key: Key, paired: bool, debug: bool, extended: bool
+        self,
+        before: Corpus,
+        after: Corpus,
+        key: Key,
+        paired: bool,
+        debug: bool,
+        extended: bool,
+        metrics: str | Sequence[str] = (),
     ) -> None:
         self._corpora, self._paired, self._debug = (before, after), paired, debug
         self._names = names = [corpus._contents.names for corpus in self._corpora]
@@ -56,7 +65,18 @@ class Comparison:
             merge_counts(map_threads(count, corpus._batches, "Counting"))
             for corpus in self._corpora
         )
-        self._tally = Tally(old, new, self._pairs)
+        figures = [
+            Figures(side, corpus._batches, corpus._contents.extras)
+            for side, corpus in zip(_SIDES, self._corpora, strict=True)
+        ]
+        self._tally = Tally(old, new, figures, self._pairs)
+        self._added = [
+            self._metric(metric)
+            for name in by_columns(metrics)
+            for metric in (COSTS if name == ALL_COSTS else [name])
+        ]
+        self._metrics = list(dict.fromkeys([*METRICS, *self._added]))
+        self._missing = self._tally.missing(self._metrics)
 
     @property
     def before(self) -> Corpus:
@@ -72,15 +92,15 @@ class Comparison:
         return len(self._pairs.labels)
 
     def totals(self, *, by: By = None) -> pd.DataFrame:
-        """Size, instructions, blocks and loops: over all pairs, and over those affected."""
-        return self._tally.totals(self._labels(by))
+        """Size, instructions, blocks, loops and `metrics`: over all pairs, and those affected."""
+        return self._tally.totals(self._metrics, self._labels(by))
 
     def opcodes(self, *, by: By = None) -> pd.DataFrame:
         """The same columns as `totals` for each opcode, with the largest change first."""
         return self._tally.opcode_totals(self._labels(by))
 
     def changes(self, metric: str = "instructions") -> pd.DataFrame:
-        """One row per pair: its `module` (the key), and the metric before and after."""
+        """One row per pair that has the metric: `module` (the key), and its value on each side."""
         return self._tally.changes(self._metric(metric))
 
     def worst(
@@ -124,6 +144,14 @@ class Comparison:
             left = np.setdiff1d(np.arange(len(corpus)), used).tolist() if self._paired else []
             rows += [(side, contents.names[index], "no partner") for index in left]
         return frame(schema("side module reason"), rows).astype({"module": STR})
+
+    @property
+    def missing(self) -> pd.DataFrame:
+        """The pairs that are left out of one of `metrics`: `metric`, `module` and `side`.
+
+        `side` says which lacks the figure: "before", "after" or "both".
+        """
+        return lazy_copy(self._missing)
 
     def distinctive(self) -> pd.DataFrame:
         """The opcodes that set the two sides apart, by their part in the square of `distance`.
@@ -176,9 +204,10 @@ class Comparison:
     def _metric(self, metric: str) -> str:
         return self._tally.metric_named(metric, self.before._batches[0].grammar)
 
-    def _report(self, by: By = None, top: int = 5, metric: str = "instructions") -> "Report":
+    def _report(self, by: By = None, top: int = 5, metric: str | None = None) -> "Report":
         from spvnb.views.pages.comparison import Report
 
+        metric = [*self._added, "instructions"][0] if metric is None else metric
         return Report(
             sizes=(len(self.before), len(self.after)),
             pairs=len(self),
@@ -193,6 +222,7 @@ class Comparison:
             worst=self.worst(metric, top=top),
             best=self.best(metric, top=top),
             unmatched=self.unmatched,
+            missing=self.missing,
             distinctive=self.distinctive(),
         )
 
@@ -245,7 +275,9 @@ class ComparisonPlots:
             table = comparison.totals()
             return plots.totals_plot(table, table["metric"].tolist(), "Change in the totals", ax)
         metric = comparison._metric(metric)
-        table = comparison.totals(by=by) if metric in METRICS else comparison.opcodes(by=by)
+        tally, labels = comparison._tally, comparison._labels(by)
+        is_opcode = tally.is_opcode(metric)
+        table = tally.opcode_totals(labels) if is_opcode else tally.totals([metric], labels)
         return plots.groups_plot(table, columns, metric, top, ax)
 
     def distinctive(self, *, top: int = 14, ax: "Axes | None" = None) -> "Axes":
@@ -283,6 +315,7 @@ def compare(
     paired: bool = True,
     debug: bool = True,
     extended: bool = False,
+    metrics: str | Sequence[str] = (),
 ) -> Comparison:
     """Compare two corpora, or anything that `spvnb.load` takes.
 
@@ -293,10 +326,24 @@ def compare(
 
     `debug=False` leaves debug instructions out of every count, the size too. `extended=True` splits
     `OpExtInst` into opcodes such as `OpExtInst Sqrt`.
+
+    `metrics` adds rows to the totals and the report, which then ranks modules by the first: figures
+    of `costs` ("costs" means all of them), numeric columns that you gave both sides, or opcodes.
+    A module's costs are the sums over its entry points, but the largest `max_live`. A pair that
+    lacks a figure on either side is left out of that metric, and listed in `missing`.
+
+    Examples
+    --------
+    >>> builds = spvnb.examples().groupby("folder")
+    >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"], metrics="max_live")
+    >>> comparison.totals().metric.tolist()
+    ['size_bytes', 'instructions', 'blocks', 'loops', 'max_live']
     """
     if key is not None and not paired:
         raise SpirvError("a key pairs modules, so it cannot go with paired=False")
-    return Comparison(_corpus_of(before), _corpus_of(after), key, paired, debug, extended)
+    if len(metrics) and not paired:
+        raise SpirvError("metrics are compared pair by pair, so they cannot go with paired=False")
+    return Comparison(_corpus_of(before), _corpus_of(after), key, paired, debug, extended, metrics)
 
 
 def _corpus_of(side: Corpus | Module | Source) -> Corpus:

@@ -10,9 +10,13 @@ import click
 
 from spvnb.cli.diff import Trouble, errors_exit_with_2
 from spvnb.cli.streams import output_option, write_output
+from spvnb.support.errors import SpirvError
 
 if TYPE_CHECKING:
     from spvnb.api.compare import Comparison
+    from spvnb.api.corpus import Corpus
+
+_METRIC_LIMITS = ("max_increase", "max_module_increase", "max_hurt")
 
 
 class _Limit(NamedTuple):
@@ -21,8 +25,13 @@ class _Limit(NamedTuple):
     is_percentage: bool
     text: str
 
-    def is_passed(self, value: int, whole: int) -> bool:
-        return value > (self.amount * whole / 100 if self.is_percentage else self.amount)
+    def is_passed(self, value: Fraction, whole: Fraction) -> bool:
+        return value > (self.amount * abs(whole) / 100 if self.is_percentage else self.amount)
+
+    def is_passed_by_rise(self, before: float, after: float) -> bool:
+        # Read as decimals, 1.0 to 1.1 is a rise of exactly 10%, which as floats it is not.
+        old, new = Fraction(f"{before:.14g}"), Fraction(f"{after:.14g}")
+        return self.is_passed(new - old, old)
 
 
 def _limits(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[_Limit]:
@@ -62,6 +71,11 @@ def _pattern(_: click.Context, __: click.Parameter, text: str | None) -> re.Patt
 @click.option("--by", multiple=True, metavar="COLUMN", help="Break the totals down by a column.")
 @click.option("--metric", default="instructions", show_default=True, help="Rank modules by this.")
 @click.option(
+    "--add-metric", multiple=True, metavar="METRIC", help="Add it to the totals; 'costs' adds all."
+)
+@click.option("--before-csv", metavar="FILE", help="Your own columns for the modules of BEFORE.")
+@click.option("--after-csv", metavar="FILE", help="Your own columns for the modules of AFTER.")
+@click.option(
     "--top", type=click.IntRange(min=0), default=10, show_default=True, help="List this many."
 )
 @click.option("--ignore-debug", is_flag=True, help="Leave debug instructions out of every count.")
@@ -82,6 +96,9 @@ def command(
     unpaired: bool,
     by: tuple[str, ...],
     metric: str,
+    add_metric: tuple[str, ...],
+    before_csv: str | None,
+    after_csv: str | None,
     top: int,
     ignore_debug: bool,
     extended: bool,
@@ -90,12 +107,16 @@ def command(
     """Compare two corpora, module by module: did a change help, and where did it hurt?
 
     BEFORE and AFTER are folders, archives, globs or files. A METRIC is size_bytes, instructions,
-    blocks, loops or an opcode. The output is text, or a page if its name ends in .html.
+    blocks, loops, an opcode, a column of the table costs (operations, max_live...), or a column of
+    both CSV files. Those have a row for each module, with its name under the heading "module".
+    The output is text, or a page if its name ends in .html.
 
     The exit status is 1 if a limit is passed, 2 after an error, and otherwise 0. With a limit, a
-    module that cannot be loaded is an error, unless --max-unmatched allows for it.
+    module that cannot be loaded, or that has the limit's metric on one side only, is an error,
+    unless --max-unmatched allows for it.
     """
     from spvnb.api.compare import compare
+    from spvnb.compare.module_figures import COSTS, own_metric
     from spvnb.views.core.html import page, printable
     from spvnb.views.pages.comparison import comparison_html, comparison_text
 
@@ -107,18 +128,26 @@ def command(
         return hit and (hit.groups("") or (hit[0],))
 
     with errors_exit_with_2():
+        (old, old_columns), (new, new_columns) = _side(before, before_csv), _side(after, after_csv)
+        own = {
+            own_metric(name): old_columns[name] or new_columns[name]
+            for name in old_columns
+            if name in new_columns
+        }
+        limited = [each.metric for name in _METRIC_LIMITS for each in limits[name]]
+        added = [*(add_metric or [name for name, is_numeric in own.items() if is_numeric])]
+        added += [name for name in (metric, *limited) if name in (*COSTS, *own)]
         result = compare(
-            before,
-            after,
+            old,
+            new,
             key=found_in if key_pattern else key[0] if len(key) == 1 else key or None,
             paired=not unpaired,
             debug=not ignore_debug,
             extended=extended,
+            metrics=add_metric if unpaired else added,
         )
-        for source, corpus in ((before, result.before), (after, result.after)):
-            if not len(corpus):
-                raise Trouble(f"{source}: no module could be loaded")
-        breaches = list(_breaches(result, **limits))
+        one_sided = _one_sided(result, limited)
+        breaches = list(_breaches(result, len(one_sided), **limits))
         report = result._report(by, top, metric)
         is_page = Path(output).suffix.lower() == ".html"
         text = page("Comparison", [comparison_html(report)]) if is_page else comparison_text(report)
@@ -129,35 +158,81 @@ def command(
     is_limited = any(limit not in (None, []) for limit in limits.values())
     if failures and is_limited and limits["max_unmatched"] is None:
         raise Trouble(f"the limits were not checked on {failures:,} that could not be loaded")
+    if one_sided and limits["max_unmatched"] is None:
+        raise Trouble(
+            f"the limits were not checked on {len(one_sided):,} with a figure on one side only, "
+            f"such as {min(one_sided)!r}"
+        )
     raise click.exceptions.Exit(int(bool(breaches)))
+
+
+def _side(source: str, csv: str | None) -> tuple["Corpus", dict[str, bool]]:
+    """The corpus, and for each column that the CSV file gave it, whether that is numeric."""
+    import pandas as pd
+
+    from spvnb.api.opening import load
+
+    corpus = load(source)
+    if not len(corpus):
+        raise Trouble(f"{source}: no module could be loaded")
+    if csv is None:
+        return corpus, {}
+    try:
+        table = pd.read_csv(Path(csv), converters={"module": str}, skipinitialspace=True)
+        if "module" not in table:
+            raise Trouble(f"{csv}: no column is headed 'module'; the first is {table.columns[0]!r}")
+        table = table.set_index("module")
+        is_numeric = {str(name): column.dtype.kind in "iuf" for name, column in table.items()}
+        return corpus.join(table), is_numeric
+    except (ValueError, SpirvError) as error:
+        raise Trouble(f"{csv}: {str(error).strip()}") from error
+
+
+def _one_sided(result: "Comparison", metrics: list[str]) -> set[str]:
+    """The pairs that gained or lost a figure, as when a driver no longer compiles a shader."""
+    missing = result._tally.missing(["instructions", *map(result._metric, metrics)])
+    return set(missing.loc[missing["side"] != "both", "module"])
 
 
 def _breaches(
     result: "Comparison",
+    one_sided: int,
     max_increase: list[_Limit],
     max_module_increase: list[_Limit],
     max_hurt: list[_Limit],
     max_distance: float | None,
     max_unmatched: int | None,
 ) -> Iterator[str]:
-    if not len(result) and (max_increase or max_module_increase or max_hurt):
-        raise Trouble("no module has a partner, so there is nothing to check the limits on")
-    for limit in max_increase:
-        old, new = map(int, result.changes(limit.metric)[["before", "after"]].sum())
-        if limit.is_passed(new - old, old):
-            yield f"{limit.metric} went from {old:,} to {new:,}; the limit is {limit.text}"
-    for limit in max_module_increase:
+    from spvnb.views.core.wording import amount
+
+    def changes(limit: _Limit) -> Any:
         table = result.changes(limit.metric)
+        if table.empty:
+            lack = f"{limit.metric} on both sides" if len(result) else "a partner"
+            raise Trouble(f"no module has {lack}, so there is nothing to check the limits on")
+        return table
+
+    def rise(limit: _Limit, old: float, new: float) -> str:
+        return f"went from {amount(old)} to {amount(new)}; the limit is {limit.text}"
+
+    for limit in max_increase:
+        old, new = changes(limit)[["before", "after"]].sum()
+        if limit.is_passed_by_rise(old, new):
+            yield f"{limit.metric} {rise(limit, old, new)}"
+    for limit in max_module_increase:
         order = "relative_change" if limit.is_percentage else "change"
-        name, old, new, *_ = table.nlargest(1, order).iloc[0]
-        if limit.is_passed(int(new - old), int(old)):
-            rise = f"went from {old:,} to {new:,}"
-            yield f"{limit.metric} of {name} {rise}; the limit is {limit.text}"
+        name, old, new, *_ = changes(limit).nlargest(1, order).iloc[0]
+        if limit.is_passed_by_rise(old, new):
+            yield f"{limit.metric} of {name} {rise(limit, old, new)}"
     for limit in max_hurt:
-        hurt = int((result.changes(limit.metric)["change"] > 0).sum())
-        if limit.is_passed(hurt, len(result)):
-            yield f"{limit.metric} rose in {hurt:,} of {len(result):,}; the limit is {limit.text}"
+        rose = changes(limit)["change"] > 0
+        hurt = int(rose.sum())
+        if limit.is_passed(Fraction(hurt), Fraction(len(rose))):
+            yield f"{limit.metric} rose in {hurt:,} of {len(rose):,}; the limit is {limit.text}"
     if max_distance is not None and result.distance > max_distance:
         yield f"the distance is {result.distance:.4f}; the limit is {max_distance:g}"
-    if max_unmatched is not None and (left_out := len(result.unmatched)) > max_unmatched:
+    if (
+        max_unmatched is not None
+        and (left_out := len(result.unmatched) + one_sided) > max_unmatched
+    ):
         yield f"modules left out: {left_out:,}; the limit is {max_unmatched:,}"

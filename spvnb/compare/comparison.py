@@ -1,6 +1,7 @@
 """The tables of a comparison between two corpora. docs/comparing.md defines the columns.
 
 Less is better: a module is *helped* if a count fell, *hurt* if it rose, and *affected* either way.
+A pair that lacks a figure on either side is left out of that metric alone.
 Memory follows the number of distinct opcodes in each module, not modules times opcodes.
 """
 
@@ -15,7 +16,8 @@ from numpy.typing import NDArray
 
 from spvnb.binary.distinct import distinct
 from spvnb.binary.series import name_column
-from spvnb.compare.module_counts import METRICS, Counts
+from spvnb.compare.module_counts import ALIASES, METRICS, Counts
+from spvnb.compare.module_figures import COSTS, OWN, Figures, own_metric
 from spvnb.compare.pairing_keys import Pairs
 from spvnb.grammar import Grammar
 from spvnb.support.arrays import Indices, spans
@@ -23,31 +25,25 @@ from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.support.pandas_compat import STR
 
 _CELLS_AT_ONCE = 1 << 20
+_LARGEST_EXACT = 1 << 53
 
 
 class Cells(NamedTuple):
-    """One entry for each pair and each thing that is counted in it, pair after pair."""
+    """One entry for each pair and each thing that is counted in it."""
 
     pairs: Indices
     codes: Indices
-    before: Indices
-    after: Indices
+    before: NDArray[Any]
+    after: NDArray[Any]
 
 
 class Tally:
-    def __init__(self, before: Counts, after: Counts, pairs: Pairs) -> None:
+    def __init__(
+        self, before: Counts, after: Counts, figures: Sequence[Figures], pairs: Pairs
+    ) -> None:
         self.opcodes = sorted({*before.opcodes, *after.opcodes})
         self.sides = before.with_opcodes(self.opcodes), after.with_opcodes(self.opcodes)
-        self.pairs = pairs
-
-    @cached_property
-    def metric_cells(self) -> Cells:
-        before, after = (
-            self.sides[0].metrics[self.pairs.before],
-            self.sides[1].metrics[self.pairs.after],
-        )
-        columns = (*np.indices(before.shape), before, after)
-        return Cells._make(column.ravel().astype(np.int32) for column in columns)
+        self.figures, self.pairs = figures, pairs
 
     @cached_property
     def opcode_cells(self) -> Cells:
@@ -64,33 +60,58 @@ class Tally:
             pieces.append(np.array([rows + start, codes, *window[:, rows, codes]], np.int32))
         return Cells._make(np.concatenate(pieces, axis=1))
 
-    def values(self, measure: str) -> NDArray[np.int64]:
-        """One row for before and one for after: each pair's count of a metric or an opcode."""
+    def is_opcode(self, metric: str) -> bool:
+        return metric not in METRICS and not self._is_figure(metric)
+
+    def _is_figure(self, metric: str) -> bool:
+        return metric in COSTS or any(metric in side.own for side in self.figures)
+
+    def _values(self, metric: str) -> NDArray[Any]:
+        """One row for before and one for after: each pair's value, or NaN."""
+        chosen = self.pairs[1:]
+        if metric in METRICS:
+            counts = (side.metrics[:, METRICS.index(metric)] for side in self.sides)
+            return np.array([side[at] for side, at in zip(counts, chosen, strict=True)])
+        if self._is_figure(metric):
+            figures = (side.of(metric) for side in self.figures)
+            return np.array([side[at] for side, at in zip(figures, chosen, strict=True)])
         values = np.zeros((2, len(self.pairs.labels)), np.int64)
-        is_metric = measure in METRICS
-        names: Sequence[str] = METRICS if is_metric else self.opcodes
-        if measure in names:
-            cells = self.metric_cells if is_metric else self.opcode_cells
-            chosen = np.flatnonzero(cells.codes == names.index(measure))
-            values[:, cells.pairs[chosen]] = cells.before[chosen], cells.after[chosen]
+        if metric in self.opcodes:
+            cells = self.opcode_cells
+            own = np.flatnonzero(cells.codes == self.opcodes.index(metric))
+            values[:, cells.pairs[own]] = cells.before[own], cells.after[own]
         return values
+
+    def _cells(self, metrics: Sequence[str]) -> Cells:
+        """They hold integers unless a figure is a fraction, or too large to be summed as one."""
+        values = np.stack([self._values(metric) for metric in metrics], axis=1)
+        codes, pairs = np.nonzero(~np.isnan(values).any(axis=0))
+        known = values[:, codes, pairs]
+        is_whole = not (known % 1).any() and np.abs(known).sum() < _LARGEST_EXACT
+        before, after = known.astype(np.int64) if is_whole else known
+        return Cells(pairs.astype(np.int32), codes.astype(np.int32), before, after)
 
     def metric_named(self, metric: str, grammar: Grammar) -> str:
         """The own name of a metric or an opcode, which may be given by an alias."""
-        metric = {"size": "size_bytes", "num_instructions": "instructions"}.get(metric, metric)
-        known = [*METRICS, *self.opcodes]
-        if metric in known:
+        metric = ALIASES.get(metric, metric)
+        if metric in (*METRICS, *self.opcodes):
             return metric
         if metric in grammar.core.by_name:
             return grammar.opcode_name(grammar.core.by_name[metric].value)
-        hint = did_you_mean(str(metric), known) or f"; use {', '.join(METRICS)} or an opcode"
+        own = [name for side in self.figures for name in side.own]
+        for name in (metric, own_metric(str(metric).removeprefix(OWN))):
+            if self._is_figure(name):
+                return name
+        hint = did_you_mean(str(metric), [*METRICS, *COSTS, *own, *self.opcodes]) or (
+            f"; use {', '.join(METRICS)}, an opcode, a column of costs, or a column of your own"
+        )
         raise NotFoundError(f"there is no metric {metric!r}{hint}")
 
-    def changes(self, measure: str) -> pd.DataFrame:
-        before, after = self.values(measure)
+    def changes(self, metric: str) -> pd.DataFrame:
+        pairs, _, before, after = self._cells([metric])
         return pd.DataFrame(
             {
-                "module": pd.array(self.pairs.labels, dtype=STR),
+                "module": pd.array(self.pairs.labels, dtype=STR).take(pairs),
                 "before": before,
                 "after": after,
                 "change": after - before,
@@ -98,9 +119,21 @@ class Tally:
             }
         )
 
-    def totals(self, labels: pd.DataFrame) -> pd.DataFrame:
+    def missing(self, metrics: Sequence[str]) -> pd.DataFrame:
+        lacks = np.isnan(np.stack([self._values(metric) for metric in metrics], axis=1))
+        codes, pairs = np.nonzero(lacks.any(axis=0))
+        sides = (lacks[0] + 2 * lacks[1])[codes, pairs]
+        return pd.DataFrame(
+            {
+                "metric": name_column(codes, metrics.__getitem__),
+                "module": pd.array(self.pairs.labels, dtype=STR).take(pairs),
+                "side": name_column(sides, {1: "before", 2: "after", 3: "both"}.get),
+            }
+        )
+
+    def totals(self, metrics: Sequence[str], labels: pd.DataFrame) -> pd.DataFrame:
         """`labels` has a row for each pair, with the columns to group by, if any."""
-        return _summary(self.metric_cells, "metric", METRICS, labels, by_change=False)
+        return _summary(self._cells(metrics), "metric", metrics, labels, by_change=False)
 
     def opcode_totals(self, labels: pd.DataFrame) -> pd.DataFrame:
         return _summary(self.opcode_cells, "opcode", self.opcodes, labels, by_change=True)
@@ -136,7 +169,7 @@ class Tally:
 def relative(change: NDArray[Any], before: NDArray[Any]) -> NDArray[np.float64]:
     """The change as a fraction: 0 where nothing changed, and infinite for a rise from nothing."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(change == 0, 0.0, change / before)
+        return np.where(change == 0, 0.0, change / np.abs(before))
 
 
 def _summary(
@@ -150,10 +183,9 @@ def _summary(
     rows, firsts = distinct(groups[cells.pairs] << 32 | cells.codes)
     changed = np.flatnonzero(cells.before != cells.after)
 
-    def total(
-        values: NDArray[Any], among: NDArray[np.intp] | slice = slice(None)
-    ) -> NDArray[np.int64]:
-        return np.bincount(rows[among], values, len(firsts)).astype(np.int64)
+    def total(values: NDArray[Any], among: NDArray[np.intp] | slice = slice(None)) -> NDArray[Any]:
+        sums = np.bincount(rows[among], values, len(firsts))
+        return sums if values.dtype.kind == "f" else sums.astype(np.int64)
 
     before, after = total(cells.before), total(cells.after)
     old, new, change = cells.before[changed], cells.after[changed], after - before

@@ -17,6 +17,7 @@ from spvnb.stats.instructions import Opcodes
 from spvnb.support.arrays import Indices
 
 METRICS = ("size_bytes", "instructions", "blocks", "loops")
+ALIASES = {"size": "size_bytes", "num_instructions": "instructions"}
 
 
 class Counts(NamedTuple):

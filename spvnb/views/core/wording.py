@@ -7,8 +7,14 @@ def class_label(opclass: str) -> str:
     return opclass.replace("_", " ").replace("-", " ").capitalize()
 
 
-def signed(value: int) -> str:
-    return f"{value:+,}".replace("-", "−") if value else "0"
+def amount(value: float) -> str:
+    """12,345 for a whole number, be it a float; else about six significant digits."""
+    is_whole = value % 1 == 0 or abs(value) >= 100_000
+    return f"{value:,.0f}" if is_whole else f"{value:,.6g}"
+
+
+def signed(value: float) -> str:
+    return ("+" if value > 0 else "−") + amount(abs(value)) if value else "0"
 
 
 def signed_share(fraction: float) -> str:

@@ -1,8 +1,10 @@
 """The report of a comparison, as a card and as text. Both show the same tables, and are bounded."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,9 +13,10 @@ from markupsafe import Markup
 from spvnb.views.core import palette
 from spvnb.views.core.html import cut, format_share, frame_table, macros, plural, printable, render
 from spvnb.views.core.text_tables import table_lines
-from spvnb.views.core.wording import signed, signed_share
+from spvnb.views.core.wording import amount, signed, signed_share
 
 _MAX_GROUPS = 40
+_MAX_HEADLINE_FIGURES = 7
 _CHANGES = ("change", "relative_change", "affected_relative_change")
 _HEADINGS = {
     "relative_change": "%",
@@ -44,6 +47,7 @@ class Report(NamedTuple):
     worst: pd.DataFrame
     best: pd.DataFrame
     unmatched: pd.DataFrame
+    missing: pd.DataFrame
     distinctive: pd.DataFrame
 
 
@@ -55,6 +59,7 @@ class _Section(NamedTuple):
 
 
 _FORMATS: dict[str, Callable[[Any], str]] = {
+    **dict.fromkeys(("before", "after", "affected_before", "affected_after"), amount),
     "change": signed,
     "relative_change": signed_share,
     "affected_relative_change": signed_share,
@@ -74,7 +79,7 @@ def _sections(report: Report) -> list[_Section]:
         sections.append(_Section("", "", report.totals[["metric", *_FIGURES, *_AFFECTED]]))
         if report.groups is not None:
             by = list(report.groups.columns[: list(report.groups.columns).index("metric")])
-            note, rows = _first(report.groups, 4 * max(top, _MAX_GROUPS), "row")
+            note, rows = _first(report.groups, len(report.totals) * max(top, _MAX_GROUPS), "row")
             sections.append(
                 _Section(f"By {' and '.join(by)}", note, rows[[*by, "metric", *_FIGURES]])
             )
@@ -89,6 +94,8 @@ def _sections(report: Report) -> list[_Section]:
             rows = report.distinctive[report.distinctive["commoner_in"] == side]
             note, rows = _first(rows.drop(columns=["commoner_in", "divergence"]), 2 * top, "opcode")
             sections.append(_Section(f"Commoner in {side}", note, rows))
+    note, rows = _first(report.missing, 2 * top, "row")
+    sections.append(_Section("Without a figure", note, rows, is_open=False))
     note, rows = _first(report.unmatched, 2 * top, "module")
     sections.append(_Section("Left out", note, rows, is_open=False))
     return [section for section in sections if len(section.table)]
@@ -103,7 +110,9 @@ def _headline(report: Report) -> str:
 def _advice(report: Report) -> str:
     if report.paired and not report.pairs and all(report.sizes):
         return "No module found a partner, so only shares are compared. A key may pair them."
-    return ""
+    lacking = Counter(report.missing["metric"])
+    counts = ", ".join(f"{count:,} from {metric}" for metric, count in lacking.items())
+    return counts and f"Pairs that lack a figure are left out: {counts}."
 
 
 def _plain_number(heading: str, value: Any) -> str:
@@ -141,7 +150,10 @@ def _table_html(table: pd.DataFrame) -> Markup:
 
 def comparison_html(report: Report) -> str:
     totals = zip(report.totals["metric"], report.totals["relative_change"], strict=True)
-    figures = {name.removesuffix("_bytes"): _toned(signed_share, change) for name, change in totals}
+    figures = {
+        "size" if name == "size_bytes" else name: _toned(signed_share, change)
+        for name, change in islice(totals, _MAX_HEADLINE_FIGURES)
+    }
     if not math.isnan(report.distance):
         figures["Jensen-Shannon distance"] = f"{report.distance:.3f}"
     examples = [*report.worst["module"], *report.best["module"]]
