@@ -21,8 +21,8 @@ from spvnb.cli.streams import source_of, write_output
 def command(paths: tuple[str, ...], output: str, title: str | None, by: str) -> None:
     """Report on the modules in files, folders, globs and archives.
 
-    The page has an overview, plots, notable modules and every problem. It needs no other file, no
-    script and no network.
+    The page has an overview, plots, the findings of lint, costs, loops, Vulkan requirements,
+    notable modules and every problem. It needs no other file, no script and no network.
     """
     import matplotlib
 

@@ -7,21 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from spvnb.api.corpus import Corpus
+from spvnb.cli.report_behavior import cost_section, lint_section, loop_section, vulkan_section
 from spvnb.views.core.html import plural
-from spvnb.views.pages.report import Table, report_page
+from spvnb.views.pages.report import Section, Table, report_page
 
 _PROBLEM_ROWS = 200
-_HEADINGS = {
-    "size_bytes": "size",
-    "num_instructions": "instructions",
-    "num_blocks": "blocks",
-    "num_loops": "loops",
-    "name": "function",
-    "cyclomatic_complexity": "complexity",
-    "surprise": "bits per instruction",
-    "rarest": "least likely step",
-    "original": "first of them",
-}
 
 
 def report(corpus: Corpus, title: str, by: str) -> str:
@@ -32,9 +22,18 @@ def report(corpus: Corpus, title: str, by: str) -> str:
         Table("Not loaded", plural(len(corpus.errors), "file"), corpus.errors, _PROBLEM_ROWS),
         Table("Loaded with warnings", plural(len(warned), "module"), warned, _PROBLEM_ROWS),
     ]
-    has_code = modules["num_instructions"].max() > 1
-    plots, notable = (_plots(corpus, by), _notable(corpus)) if has_code else ([], [])
-    return report_page(title, corpus._repr_html_(), plots, notable, problems)
+    sections = []
+    if modules["num_instructions"].max() > 1:
+        sections = [
+            Section("What the modules hold", plots=_plots(corpus, by)),
+            *(
+                build(corpus)
+                for build in (lint_section, cost_section, loop_section, vulkan_section)
+            ),
+            Section("Notable modules", tables=_notable(corpus)),
+        ]
+    sections.append(Section("Problems", tables=problems))
+    return report_page(title, corpus._repr_html_(), sections)
 
 
 def _plots(corpus: Corpus, by: str) -> list[Callable[[], Axes]]:
@@ -55,7 +54,7 @@ def _plots(corpus: Corpus, by: str) -> list[Callable[[], Axes]]:
 
 def _notable(corpus: Corpus) -> list[Table]:
     def table(title: str, about: str, frame: pd.DataFrame, columns: str) -> Table:
-        return Table(title, about, frame[columns.split()].rename(columns=_HEADINGS))
+        return Table(title, about, frame[columns.split()])
 
     largest = corpus.modules.reset_index().nlargest(10, "size_bytes")
     tangled = corpus.functions.query("cyclomatic_complexity > 1").nlargest(

@@ -46,3 +46,37 @@ def test_tiny_and_wholly_damaged_corpora_get_a_page(tmp_path):
     assert "bad.spv" in section(report(tmp_path), "Not loaded")
     (tmp_path / "tiny.spv").write_bytes(binary(op("Nop"), op("Nop")))
     assert "tiny.spv" in section(report(tmp_path), "Largest")
+
+
+def cells(html):
+    rows = re.findall("<tr>(<td.*?)</tr>", html)
+    return [re.sub("<.*?>", "", row.replace("</td><td", "|<td")).split("|") for row in rows]
+
+
+def test_the_page_says_what_the_shaders_do(flawed, tmp_path):
+    for module in flawed:
+        module.save(tmp_path / module.name)
+    page = report(tmp_path)
+
+    rules = {row[0]: row[3:] for row in cells(section(page, "By rule"))}
+    assert rules["divergent_derivative"] == ["2", "2"]
+    assert rules.keys() == set(flawed.lint()["rule"])
+    quoted = section(page, "divergent_derivative")
+    assert "water.frag:23" in quoted
+    assert "texture(foamMap, uv * 8.0)" in quoted
+    assert "lensDirt" in section(page, "unused_resource")
+    assert cells(section(page, "Costliest with their loops"))[0][0] == "clouds.frag.spv"
+    assert [row[-1] for row in cells(section(page, "Constant counts"))] == list("7655443")
+    needs = {row[1]: row[2] for row in cells(section(page, "What a device must support"))}
+    assert needs["Float16"].startswith("shaderFloat16")
+    assert "Shader" not in needs
+    assert {"Costliest entry points", "Trip counts"} <= set(re.findall('alt="(.*?)"', page))
+
+
+def test_findings_are_bounded_and_their_source_stays_text(flawed, tmp_path):
+    data = flawed["water.frag.spv"].to_bytes().replace(b"shore * ", b"<script>")
+    for number in range(5):
+        (tmp_path / f"{number}.spv").write_bytes(data)
+    quoted = section(report(tmp_path), "divergent_derivative")
+    assert "3 of 5 findings" in quoted
+    assert quoted.count("water += &lt;script&gt;") == 3

@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from spvnb.analysis.values.costs import SUMS
 from spvnb.api.base import Modules
 from spvnb.api.results.statistics import By, Statistics, by_columns
+from spvnb.api.tables import table_named
+from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
+from spvnb.support.arguments import check_count
 from spvnb.support.errors import SpirvError
 
 if TYPE_CHECKING:
@@ -126,6 +130,54 @@ class Plots:
 
         return transition_heatmap(self._stats.transitions(gap), ["opcode"], gap, top, ax)
 
+    def costs(
+        self,
+        *,
+        by: By = None,
+        measure: str = "operations",
+        top: int = 15,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """The costliest entry points as bars, stacked by kind of operation.
+
+        Parameters
+        ----------
+        by
+            Columns of `modules`, or "stage", the entry point's own. Each group then has one bar,
+            which shows its shares.
+        measure
+            The column of `costs` that ranks the bars, such as "weighted_operations" or "max_live".
+            Groups are ranked by its mean.
+        top
+            How many bars to draw.
+        ax
+            The axes to draw on; by default those of a new figure.
+
+        Examples
+        --------
+        >>> spvnb.examples().plot.costs(by="stage").get_title("left")
+        'Mix of operations'
+        """
+        from spvnb.views.plots.cost_mix import cost_plot
+
+        check_count("top", top, 1)
+        if measure not in (choices := (*SUMS, "max_live")):
+            raise SpirvError(f"measure must be one of {', '.join(choices)}, not {measure!r}")
+        table = self._modules._reduce(partial(_labelled_costs, by_columns(by)), concat_frames)
+        return cost_plot(table, by_columns(by), measure, top, ax)
+
+    def trip_counts(self, *, ax: "Axes | None" = None) -> "Axes":
+        """A histogram of how often loops run: exactly, at most, or not known.
+
+        Examples
+        --------
+        >>> spvnb.examples().plot.trip_counts().get_title("left")
+        'Trip counts'
+        """
+        from spvnb.views.plots.trip_counts import trip_count_plot
+
+        return trip_count_plot(self._modules._reduce(_trip_counts, concat_frames), ax)
+
     def __repr__(self) -> str:
         return f"<spvnb plots: {', '.join(name for name in vars(Plots) if name[0] != '_')}>"
 
@@ -133,3 +185,22 @@ class Plots:
         from spvnb.views.pages.cards import menu_card
 
         return menu_card("plot", "Each method takes ax= and returns the axes.", self)
+
+
+def _trip_counts(batch: Batch, _: pd.DataFrame) -> pd.DataFrame:
+    return table_named("loops").rows(batch)[["trip_count", "max_trip_count"]]
+
+
+def _labelled_costs(by: list[str], batch: Batch, extras: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `costs`, with the name of each one's `group` if there are groups."""
+    from spvnb.views.core.grouping import labels
+
+    costs = table_named("costs").rows(batch)
+    if not by:
+        return costs
+    of_modules = [name for name in by if name != "stage" or name in extras]
+    owners = pd.Index(batch.names).get_indexer(pd.Index(costs["module"]))
+    keys = module_labels(batch, extras, of_modules).iloc[owners].reset_index(drop=True)
+    if of_modules != by:
+        keys["stage"] = costs["stage"]
+    return costs.assign(group=labels(keys, by, ", "))

@@ -13,12 +13,39 @@ from matplotlib.axes import Axes
 from spvnb.support.progress import with_progress
 from spvnb.views.core import html
 
+_HEADINGS = {
+    "size_bytes": "size",
+    "num_instructions": "instructions",
+    "num_blocks": "blocks",
+    "num_loops": "loops",
+    "name": "function",
+    "cyclomatic_complexity": "complexity",
+    "surprise": "bits per instruction",
+    "rarest": "least likely step",
+    "original": "first of them",
+    "entry_point": "entry point",
+    "operations": "estimated instructions",
+    "weighted_operations": "with loops",
+    "unknown_loops": "unknown loops",
+    "max_live": "live scalars",
+    "trip_count": "trip count",
+}
+_TONES = {"note": "muted", "warning": "warn", "error": "bad"}
 _FORMATS: dict[str, Callable[[Any], str]] = {
-    **dict.fromkeys(("message", "warnings"), partial(html.cut, limit=600)),
+    **dict.fromkeys(("message", "warnings", "needs"), partial(html.cut, limit=600)),
     "size": html.format_bytes,
     "bits per instruction": "{:.2f}".format,
+    "severity": lambda severity: html.macros().chip(severity, _TONES[severity]),
 }
-_CODE_COLUMNS = ("module", "function", "least likely step", "first of them")
+_CODE_COLUMNS = (
+    "module",
+    "function",
+    "entry point",
+    "rule",
+    "declared",
+    "least likely step",
+    "first of them",
+)
 
 
 class Table(NamedTuple):
@@ -28,37 +55,47 @@ class Table(NamedTuple):
     max_rows: int = 10
 
 
-def report_page(
-    title: str,
-    card: str,
-    plots: Sequence[Callable[[], Axes]],
-    notable: Sequence[Table],
-    problems: Sequence[Table],
-) -> str:
-    def section(heading: str, tables: Sequence[Table] = (), pictures: object = ()) -> list[str]:
-        shown = [
-            (
-                name,
-                about,
-                html.frame_table(frame, max_rows=rows, formats=_FORMATS, mono=_CODE_COLUMNS),
-            )
-            for name, about, frame, rows in tables
-            if len(frame)
-        ]
-        context = {"title": None, "heading": heading, "tables": shown, "pictures": pictures}
-        return [html.render("report", **context)] if shown or pictures else []
+class Quotes(NamedTuple):
+    """The first findings of a rule of lint."""
 
-    fragments = [
-        html.render("report", title=title),
-        card,
-        *section(
-            "What the modules hold",
-            pictures=[_picture(plot()) for plot in with_progress(plots, "Drawing", "plots")],
-        ),
-        *section("Notable modules", notable),
-        *section("Problems", problems),
-    ]
+    rule: str
+    total: int
+    findings: pd.DataFrame
+
+
+class Section(NamedTuple):
+    """One that holds nothing is left out."""
+
+    heading: str
+    note: str = ""
+    plots: Sequence[Callable[[], Axes]] = ()
+    tables: Sequence[Table] = ()
+    quotes: Sequence[Quotes] = ()
+
+
+def report_page(title: str, card: str, sections: Sequence[Section]) -> str:
+    fragments = [html.render("report", title=title), card]
+    for section in with_progress(sections, "Drawing", "sections"):
+        tables = [
+            (table.title, table.subtitle, _table(table))
+            for table in section.tables
+            if len(table.frame)
+        ]
+        pictures = [_picture(plot()) for plot in section.plots]
+        quotes = [(rule, total, _records(rows)) for rule, total, rows in section.quotes]
+        if tables or pictures or section.note:
+            parts = {"tables": tables, "pictures": pictures, "quotes": quotes}
+            fragments.append(html.render("report", title=None, section=section, **parts))
     return html.page(title, fragments)
+
+
+def _table(table: Table) -> str:
+    frame = table.frame.rename(columns=_HEADINGS)
+    return html.frame_table(frame, max_rows=table.max_rows, formats=_FORMATS, mono=_CODE_COLUMNS)
+
+
+def _records(frame: pd.DataFrame) -> list[Any]:
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
 def _picture(ax: Axes) -> tuple[str, str]:

@@ -105,6 +105,28 @@ def legend(ax: Axes, colours: Mapping[str, str], *, title: str = "", outside: bo
     box.get_title().set_color(MUTED)
 
 
+def legend_below(ax: Axes, colours: Mapping[str, str]) -> None:
+    """A swatch for each label, in rows under the label of the x axis."""
+    from matplotlib.patches import Patch
+    from matplotlib.transforms import ScaledTranslation
+
+    lowered = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
+    ax.legend(
+        [Patch(facecolor=colour) for colour in colours.values()],
+        [literal(label) for label in colours],
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=lowered,
+        ncols=len(colours) if len(colours) <= 5 else (len(colours) + 1) // 2,
+        frameon=False,
+        fontsize=FONT_SIZE,
+        labelcolor=TEXT,
+        handlelength=0.9,
+        handleheight=0.9,
+        columnspacing=1.4,
+    )
+
+
 def colormap() -> Colormap:
     """The sequential ramp, with masked cells left blank."""
     from matplotlib.colors import LinearSegmentedColormap

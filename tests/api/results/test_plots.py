@@ -72,3 +72,61 @@ def test_bad_requests_are_explained(examples):
         examples.plot.bars("enums", measure="bytes")
     with pytest.raises(spvnb.SpirvError, match="nothing to plot"):
         examples.select([]).plot.opcodes()
+
+
+def stacks(ax, size="get_width"):
+    return {bars.get_label(): [getattr(bar, size)() for bar in bars] for bars in ax.containers}
+
+
+@pytest.mark.parametrize("measure", ["operations", "max_live", "texture"])
+def test_cost_bars_are_the_costliest_rows(examples, measure):
+    _, given = pyplot.subplots()
+    ax = examples.plot.costs(measure=measure, top=4, ax=given)
+    wanted = examples.costs.sort_values(measure, ascending=False, kind="stable").head(4)
+    counts = wanted.loc[:, "alu":"branches"]
+    assert ax is given
+    assert [label.split(" · ")[0] for label in labels(ax)] == list(wanted["module"])
+    assert stacks(ax) == counts.loc[:, counts.any()].to_dict("list")
+    assert [bar.get_x() + bar.get_width() for bar in ax.containers[-1]] == list(counts.sum(axis=1))
+    assert f"{wanted[measure].max():,}" in [text.get_text() for text in ax.texts]
+
+
+def test_grouped_cost_bars_are_shares(examples):
+    corpus = examples.assign(alu=examples.modules["language"])
+    ax = corpus.plot.costs(by=["alu", "stage"], top=99)
+    is_glsl = corpus.costs["module"].astype(str).map(corpus.modules["language"]) == "GLSL"
+    chosen = corpus.costs[is_glsl & (corpus.costs["stage"] == "Fragment")]
+    counts = chosen.loc[:, "alu":"branches"].sum()
+    row = labels(ax).index(f"GLSL, Fragment ({len(chosen)})")
+    assert stacks(ax)["texture"][row] == pytest.approx(counts["texture"] / counts.sum())
+
+
+def test_trip_counts_are_those_of_the_sources(flawed):
+    ax = flawed.plot.trip_counts()
+    bins = [label.get_text() for label in ax.get_xticklabels()]
+    drawn = {
+        kind: {name: height for name, height in zip(bins, heights, strict=True) if height}
+        for kind, heights in stacks(ax, "get_height").items()
+    }
+    assert drawn == {
+        "exactly": {"3": 1, "4": 2, "5–8": 4},
+        "at most": {"17–32": 1, "33–64": 1},
+        "not known": {"not\nknown": 2},
+    }
+
+
+def test_a_scan_and_a_module_draw_costs_and_loops_too(flawed):
+    scan = spvnb.scan({module.name: module.to_bytes() for module in flawed})
+    for by in (None, "stage", "version"):
+        assert stacks(scan.plot.costs(by=by)) == stacks(flawed.plot.costs(by=by))
+    assert sum(bar.get_height() for bar in scan.plot.trip_counts().patches) == len(flawed.loops)
+    assert stacks(flawed["water.frag.spv"].plot.costs())["texture"] == [3]
+
+
+def test_costs_and_loops_that_cannot_be_drawn_are_explained(examples):
+    with pytest.raises(spvnb.SpirvError, match="measure must be one of alu"):
+        examples.plot.costs(measure="cycles")
+    with pytest.raises(spvnb.SpirvError, match="no module has an entry point"):
+        spvnb.assemble("OpCapability Shader").plot.costs(by="stage")
+    with pytest.raises(spvnb.SpirvError, match="no module has a loop"):
+        examples["teaching/minimal.comp.spv"].plot.trip_counts()
