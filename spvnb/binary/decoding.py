@@ -12,7 +12,7 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.decoder import HEADER_WORDS, MAGIC
 from spvnb.binary.id_table import new_id_table
 from spvnb.grammar import Grammar, grammar_at, machine_at
-from spvnb.support.arrays import Words, pooled_columns, pooled_empty
+from spvnb.support.arrays import Rows, Words, pooled_columns, pooled_empty
 from spvnb.support.errors import MAX_MODULE_BYTES, SpirvError
 
 PROVISIONAL_VERSION = 99
@@ -96,6 +96,13 @@ def decode_words(
         out.roles[: out.operand_starts[rows]],
     )
     return batch, errors
+
+
+def only_modules(batch: Batch, modules: Rows) -> Batch:
+    """These modules as a batch of their own, for costly work that the others do not need."""
+    chosen = modules.tolist()
+    names, binaries = [batch.names[at] for at in chosen], list(map(batch.to_bytes, chosen))
+    return decode(names, binaries, batch.headers)[0]
 
 
 def _native_words(name: str, data: bytes) -> bytes:

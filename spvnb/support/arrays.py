@@ -53,9 +53,8 @@ def lookup(table: NDArray[Any], at: Rows, absent: int = -1) -> NDArray[Any]:
     if not len(table):
         return np.full(len(at), absent, table.dtype)
     out, bits = np.empty(np.shape(at), table.dtype), f"u{table.itemsize}"
-    table, filler = np.require(table, requirements=["C", "W"]), np.array([absent], table.dtype)
-    places = np.require(at, np.int32, ["C", "W"]).ravel()
-    _look_up(table.view(bits), places, filler.view(bits), out.ravel().view(bits))
+    table, filler = np.ascontiguousarray(table), np.array([absent], table.dtype)
+    _look_up(table.view(bits), indices(at).ravel(), filler.view(bits), out.ravel().view(bits))
     return out
 
 

@@ -14,6 +14,7 @@ from spvnb.analysis.values.trip_counts import Counting
 from spvnb.analysis.values.uniformity import node_levels
 from spvnb.analysis.values.variation import Levels
 from spvnb.binary.batch import Batch
+from spvnb.binary.decoding import only_modules
 from spvnb.grammar import Op
 from spvnb.support.arrays import Mask, Rows, lookup
 
@@ -54,7 +55,17 @@ def _is_skipped(batch: Batch, static_headers: Rows, headers: Rows) -> Mask:
 
 
 def loop_figures(batch: Batch, headers: Rows) -> LoopFigures:
-    """For blocks of `cfg` that head loops."""
+    """For blocks of `cfg` that head loops. Modules without any are spared a value graph."""
+    rows = cfg.blocks(batch).rows[headers]
+    modules, owners = np.unique(batch.modules_at(rows), return_inverse=True)
+    if len(modules) in (0, len(batch)):
+        return _figures(batch, headers)
+    looping = only_modules(batch, modules)
+    moved = batch.positions_at(rows) + looping.instruction_starts[owners]
+    return _figures(looping, cfg.blocks(looping).at(moved))
+
+
+def _figures(batch: Batch, headers: Rows) -> LoopFigures:
     exact, most = np.full((2, len(headers)), -1, np.int64)
     levels = np.full(len(headers), CONSTANT, np.int8)
     if not len(headers):
