@@ -17,11 +17,13 @@ from .api.pipeline import Pipeline as Pipeline
 from .api.pipeline import pipeline as pipeline
 from .api.results.compression import Compression as Compression
 from .api.results.definition import Definition as Definition
+from .api.results.divergence import Divergence as Divergence
 from .api.results.explanation import Example as Example
 from .api.results.explanation import Explanation as Explanation
 from .api.results.explanation import explain as explain
 from .api.results.graph import Graph as Graph
 from .api.results.hit_listings import HitListings as HitListings
+from .api.results.lint_view import LintView as LintView
 from .api.results.listing import Listing as Listing
 from .api.results.markov_chain import MarkovChain as MarkovChain
 from .api.results.reflection import CorpusReflection as CorpusReflection

@@ -88,6 +88,7 @@ class Corpus(Loaded):
     search = shared.search
     show_hits = shared.show_hits
     lint = shared.lint
+    show_lint = shared.show_lint
     supported_by = shared.supported_by
     validate = shared.validate
     explore_markov = shared.explore_markov

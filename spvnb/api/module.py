@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -32,13 +32,14 @@ from spvnb.ir.positions import Positions, find_instruction
 from spvnb.ir.tables import version_name
 from spvnb.ir.uses import uses_frame
 from spvnb.support.arguments import check_limits
-from spvnb.support.errors import NotFoundError
+from spvnb.support.errors import NotFoundError, SpirvError
 from spvnb.support.files import StrPath, write_atomically
 from spvnb.transform.flags import Remap
 
 if TYPE_CHECKING:
     from spvnb.analysis.reflect.objects import ResourceKey
     from spvnb.api.results.definition import Definition
+    from spvnb.api.results.divergence import Divergence
     from spvnb.api.results.graph import Graph
     from spvnb.api.results.listing import Listing
     from spvnb.api.results.reflection import Reflection
@@ -121,6 +122,7 @@ class Module(OneModule):
     search = shared.search
     show_hits = shared.show_hits
     lint = shared.lint
+    show_lint = shared.show_lint
     supported_by = shared.supported_by
     validate = shared.validate
     explore_markov = shared.explore_markov
@@ -138,6 +140,7 @@ class Module(OneModule):
         debug: bool = True,
         inline_constants: bool = False,
         source: bool = False,
+        uniformity: bool = False,
         limit: int | None = 1000,
     ) -> Listing:
         """The listing: a linked view in a notebook, and as `str()` what spirv-dis prints.
@@ -145,7 +148,8 @@ class Module(OneModule):
         `raw_ids`, `header`, `indent`, `offsets` and `nested` (indent by control flow) match the
         flags of spirv-dis. `debug=False` hides debug instructions but keeps their names.
         `inline_constants` writes values in place of ids, which no assembler reads. `source`
-        interleaves the lines of the source. The view shows at most `limit` instructions.
+        interleaves the lines of the source. `uniformity` adds the level of each result and of each
+        block's control. The view shows at most `limit` instructions.
 
         Take a part with `listing["main"]` or `listing[100:140]`, and see `Listing.highlight`.
         """
@@ -153,7 +157,7 @@ class Module(OneModule):
         from spvnb.text.disassembler.lines import Options
 
         options = Options(raw_ids, header, indent, offsets, nested, inline_constants, source)
-        return listing_of(self._batch, options, debug, limit)
+        return listing_of(self._batch, options, debug, limit, uniformity)
 
     def word_view(self, *, raw_ids: bool = False, limit: int | None = 100) -> WordView:
         """The words in hex, coloured by field, beside what they mean; at most `limit` instructions.
@@ -186,16 +190,39 @@ class Module(OneModule):
         return ModuleLayout(self._batch)
 
     def source_view(
-        self, function: str | int | None = None, *, limit: int | None = 1000
+        self,
+        function: str | int | None = None,
+        *,
+        color: str | None = None,
+        limit: int | None = 1000,
     ) -> SourceView:
         """Each line of the embedded source beside the instructions that it became.
 
-        `function`, a name or id, keeps to one function. The view shows at most `limit`
-        instructions. Raises `SpirvError` if the module does not say where its code came from.
+        `function`, a name or id, keeps to one function. `color` shades the lines by a figure of
+        `line_costs`, where "cost" is short for "weighted_operations". The view shows at most
+        `limit` instructions. Raises `SpirvError` if the module does not say where its code is from.
+
+            module.source_view("main", color="cost")
         """
         from spvnb.api.results.study_views import SourceView
 
-        return SourceView(self._batch, function, limit)
+        return SourceView(self._batch, function, limit, color)
+
+    def why_divergent(
+        self, position: int | str, *, of: Literal["value", "control"] | None = None
+    ) -> Divergence:
+        """Why an instruction varies between invocations: each step back to where that begins.
+
+            module.why_divergent("OpImageSampleImplicitLod", of="control")
+
+        `position` is given as for `explain`. `of` asks about its result (or a branch's condition),
+        or about reaching it; by default whichever varies more. `.table` has the steps.
+        """
+        from spvnb.api.results.divergence import Divergence
+
+        if of not in (None, "value", "control"):
+            raise SpirvError(f"of must be 'value', 'control' or None, not {of!r}")
+        return Divergence(self._batch, find_instruction(self._batch, position), of)
 
     def explore(
         self, *, view: str = "listing", position: int | None = None
@@ -324,6 +351,7 @@ class Module(OneModule):
         function: int | str | None = None,
         *,
         instructions: bool | None = None,
+        color: str | None = None,
         highlight: Blocks = (),
         highlight_positions: Positions = (),
         shade: pd.Series[Any] | Mapping[int, float] | None = None,
@@ -340,6 +368,8 @@ class Module(OneModule):
 
         instructions: list each block's code (True), or only name it (False). By default code is
             listed unless the graph is folded, and then only in highlighted and unfolded blocks.
+        color: "uniformity", or a figure of `block_costs` such as "max_live"; "cost" is short for
+            "weighted_operations". Loop headers then show their trip counts.
         highlight: blocks to mark.
         highlight_positions: instructions to mark, with their blocks: positions, a mask over
             `instructions`, or rows of a table.
@@ -354,7 +384,11 @@ class Module(OneModule):
         from spvnb.views.graphs.control_flow import Options, control_flow, focus
 
         check_limits(max_blocks=max_blocks, max_lines=max_lines)
-        options = Options(instructions, debug, max_blocks=max_blocks, max_lines=max_lines)
+        if color is not None and shade is not None:
+            raise SpirvError("color and shade both fill the blocks; give one of them")
+        options = Options(
+            instructions, debug, max_blocks=max_blocks, max_lines=max_lines, color=color
+        )
         number, options = focus(
             self._batch, options, function, highlight, highlight_positions, shade, unfold, within
         )

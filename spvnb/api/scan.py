@@ -107,6 +107,7 @@ class Scan(Modules["dd.DataFrame"]):
     search = shared.search
     show_hits = shared.show_hits
     lint = shared.lint
+    show_lint = shared.show_lint
     supported_by = shared.supported_by
     features = shared.features
     similar = shared.similar

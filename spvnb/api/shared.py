@@ -28,9 +28,11 @@ from spvnb.io.loading.summary import module_labels, modules_table
 from spvnb.stats.instructions import Transitions
 from spvnb.stats.markov import Chain
 from spvnb.support.arguments import check_count
+from spvnb.support.errors import SpirvError
 
 if TYPE_CHECKING:
     from spvnb.api.results.hit_listings import HitListings
+    from spvnb.api.results.lint_view import LintView
     from spvnb.api.results.remapping import Remapping
     from spvnb.api.results.similarity_map import SimilarityMap
     from spvnb.widgets.markov_explorer import MarkovExplorer
@@ -149,6 +151,36 @@ def lint(
     is_wanted &= found["severity"].isin(SEVERITIES[SEVERITIES.index(severity) :])
     chosen: Frame = found[is_wanted].reset_index(drop=True)
     return chosen
+
+
+def show_lint(
+    self: Modules[Any],
+    rules: pd.DataFrame | str | Iterable[str] | None = None,
+    *,
+    ignore: str | Iterable[str] = (),
+    severity: str = "note",
+    context: int = 2,
+    limit: int = 10,
+) -> LintView:
+    """The findings of `lint`, counted by rule, and `limit` of them in their source or listing.
+
+        corpus.show_lint(severity="warning")
+        corpus.show_lint(corpus.lint().tail(3), context=5)
+
+    `rules`, `ignore` and `severity` are those of `lint`. In place of `rules`, give rows that `lint`
+    gave. A finding and its cause are marked, with `context` lines on either side of each.
+    """
+    from spvnb.api.results.lint_view import LintView
+
+    check_count("limit", limit, 1)
+    check_count("context", context, 0)
+    found: Any = rules
+    if not hasattr(rules, "columns"):
+        found = lint(self, found, ignore=ignore, severity=severity)
+    elif ignore or severity != "note":
+        raise SpirvError("ignore and severity go with rules; of a table, pass the rows to show")
+    table = found if isinstance(found, pd.DataFrame) else found.compute()
+    return LintView(table, self._batch_named, context, limit)
 
 
 def supported_by(

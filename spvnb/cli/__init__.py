@@ -27,6 +27,7 @@ _MODULES = {
     "extract": "extract",
     "cfg": "cfg",
     "reflect": "reflect",
+    "lint": "lint",
     "remap": "remap",
     "diff": "diff",
     "compare": "compare",

@@ -14,6 +14,7 @@ _PICTURES = (".svg", ".html", ".png", ".pdf")
 @output_option
 @click.option("-f", "--function", metavar="NAME", help="Draw only this function, by name or id.")
 @click.option("--names-only", is_flag=True, help="Name the blocks, and leave out their code.")
+@click.option("--color", metavar="BY", help="Colour by uniformity, cost, or a figure of costs.")
 @click.option(
     "--max-blocks",
     type=click.IntRange(min=0),
@@ -22,7 +23,12 @@ _PICTURES = (".svg", ".html", ".png", ".pdf")
 )
 @version_option
 def command(
-    file: str, output: str, function: str | None, names_only: bool, max_blocks: int | None
+    file: str,
+    output: str,
+    function: str | None,
+    names_only: bool,
+    color: str | None,
+    max_blocks: int | None,
 ) -> None:
     """Draw the control flow of every function in FILE, or standard input if it is - or left out.
 
@@ -41,6 +47,7 @@ def command(
         instructions=False if names_only else None,
         max_blocks=max_blocks or None,
         max_lines=drawing.MAX_LINES if max_blocks else None,
+        color=color,
     )
     if function is None:
         functions = cfg.functions(batch).has_body.nonzero()[0].tolist()

@@ -21,6 +21,7 @@ from spvnb.cli.streams import output_option, read_module, version_option, write_
 @click.option("--no-debug", is_flag=True, help="Leave out debug instructions.")
 @click.option("--inline-constants", is_flag=True, help="Write constants' values for their ids.")
 @click.option("--source", is_flag=True, help="Interleave the lines of the embedded source.")
+@click.option("--uniformity", is_flag=True, help="Comment on the level of each value and block.")
 @click.option("--function", metavar="NAME", help="Show only this function.")
 @click.option(
     "--color/--no-color",
@@ -50,6 +51,7 @@ def command(
         debug=not flags["no_debug"],
         inline_constants=flags["inline_constants"],
         source=flags["source"],
+        uniformity=flags["uniformity"],
         limit=None,
     )
     if function is not None:

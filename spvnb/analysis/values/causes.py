@@ -69,6 +69,10 @@ def causes(batch: Batch, rows: Rows) -> tuple[Indices, Indices]:
     return node_rows[nearest], origin_rows(batch, nodes)
 
 
+BRANCHES = "branches on a value that varies"
+LEAVES_LOOP = "takes a value from a loop that some leave earlier"
+
+
 class Step(NamedTuple):
     row: int
     level: int
@@ -83,7 +87,7 @@ def _source_reason(batch: Batch, row: int) -> str:
     if batch.opcodes[row] in (Op.FunctionParameter, Op.FunctionCall):
         return "comes through a call that is not followed"
     if batch.opcodes[row] in (Op.Load, Op.CopyMemory, Op.ImageRead):
-        return "reads memory that can hold something else for each"
+        return "reads memory that can differ between invocations"
     return "gives a result that varies whatever its operands are"
 
 
@@ -98,7 +102,13 @@ def chain(batch: Batch, row: int, *, control: bool | None = None) -> list[Step]:
         control = bool(found.control[row] > found.value[row])
     level = int((found.control if control else found.value)[row])
     node = int((found.control_nodes if control else found.value_nodes)[row])
-    steps = [Step(row, level, "runs only where a branch leads" if control else "passes on a value")]
+    steps = [
+        Step(
+            row,
+            level,
+            "is reached only by some, after a branch" if control else "passes on a value",
+        )
+    ]
     while node > 0 and level > UNIFORM:
         parent = int(parents[node])
         if node < len(nodes):
@@ -108,13 +118,11 @@ def chain(batch: Batch, row: int, *, control: bool | None = None) -> list[Step]:
                 parent >= len(nodes),
             )
             if kind == BRANCH:
-                reason = "branches on a value that varies"
+                reason = BRANCHES
             elif kind == EXIT:
-                reason = (
-                    "takes a value from a loop that ends at different turns" if by_branch else ""
-                )
+                reason = LEAVES_LOOP if by_branch else ""
             elif kind in (PHI, LOOP_PHI):
-                reason = "merges what different paths have set" if by_branch or parent < 0 else ""
+                reason = "joins paths that set different values" if by_branch or parent < 0 else ""
             else:
                 reason = "uses a value that varies" if parent >= 0 else _source_reason(batch, own)
             if reason and steps[-1].row == own and not (control and len(steps) == 1):

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from spvnb.api.results.excerpt import Excerpt
 from spvnb.binary.batch import Batch
-from spvnb.text.disassembler.lines import Options, disassemble
+from spvnb.text.disassembler.lines import Options
 from spvnb.text.disassembler.selection import Selection, listed_rows
+from spvnb.views.pages.listing_text import listing_bytes, listing_text
 
 
 class Listing(Excerpt):
@@ -16,31 +17,41 @@ class Listing(Excerpt):
     """
 
     def __init__(
-        self, batch: Batch, selection: Selection, options: Options, limit: int | None
+        self,
+        batch: Batch,
+        selection: Selection,
+        options: Options,
+        limit: int | None,
+        uniformity: bool = False,
     ) -> None:
         super().__init__(batch, selection, len(batch.opcodes), limit)
-        self._options = options
+        self._options, self._uniformity = options, uniformity
 
     def __bytes__(self) -> bytes:
         return self._bytes_with()
 
     def _bytes_with(self, **options: bool) -> bytes:
-        return disassemble(self._batch, self._selection, replace(self._options, **options))
+        chosen = replace(self._options, **options)
+        return listing_bytes(self._batch, self._selection, chosen, self._uniformity)
 
     def __str__(self) -> str:
         return bytes(self).decode(errors="replace")
 
     def __repr__(self) -> str:
-        from spvnb.views.pages.listing_text import listing_text
-
-        return listing_text(self._batch, self._selection, self._options, self._limit)
+        return listing_text(
+            self._batch, self._selection, self._options, self._limit, self._uniformity
+        )
 
     def _repr_html_(self) -> str:
         from spvnb.views.pages.listing import listing_html
 
-        return listing_html(self._batch, self._selection, self._options, self._limit)
+        return listing_html(
+            self._batch, self._selection, self._options, self._limit, self._uniformity
+        )
 
 
-def listing_of(batch: Batch, options: Options, debug: bool, limit: int | None) -> Listing:
+def listing_of(
+    batch: Batch, options: Options, debug: bool, limit: int | None, uniformity: bool = False
+) -> Listing:
     """Of a whole module, with or without its debug instructions."""
-    return Listing(batch, Selection.of(listed_rows(batch, debug)), options, limit)
+    return Listing(batch, Selection.of(listed_rows(batch, debug)), options, limit, uniformity)

@@ -17,7 +17,7 @@ from spvnb.text.disassembler.selection import Selection
 from spvnb.text.disassembler.tokens import instruction_tokens
 from spvnb.views.pages.explanation import instruction_html, instruction_text
 from spvnb.views.pages.module_layout import layout_html, layout_text
-from spvnb.views.pages.source_view import mapped_source, source_html, source_text
+from spvnb.views.pages.source_view import line_heat, mapped_source, source_html, source_text
 
 _LISTED = 1000
 
@@ -111,11 +111,14 @@ class ModuleLayout:
 class SourceView:
     """The lines of a module's source, each beside the instructions that it became."""
 
-    def __init__(self, batch: Batch, function: str | int | None, limit: int | None) -> None:
+    def __init__(
+        self, batch: Batch, function: str | int | None, limit: int | None, color: str | None
+    ) -> None:
         if limit is not None and limit < 1:
             raise SpirvError(f"limit must be at least 1, or None for no limit, not {limit}")
         self._batch, self._limit, self._is_whole = batch, limit, function is None
         self._found = mapped_source(batch, function)
+        self._heat = None if color is None else line_heat(batch, self._found, color)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -124,7 +127,7 @@ class SourceView:
         return source_map_frame(self._batch, self._found)
 
     def __repr__(self) -> str:
-        return source_text(self._batch, self._found, self._limit, self._is_whole)
+        return source_text(self._batch, self._found, self._limit, self._is_whole, self._heat)
 
     def _repr_html_(self) -> str:
-        return source_html(self._batch, self._found, self._limit, self._is_whole)
+        return source_html(self._batch, self._found, self._limit, self._is_whole, self._heat)

@@ -4,6 +4,7 @@ Bytes of a string that are not UTF-8 stay as they are. Source lines, gaps and ma
 they do not hinder assembling; inlined constants do.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -46,20 +47,25 @@ class Options:
         return self == Options(self.raw_ids, self.header, self.indent)
 
 
-def disassemble(batch: Batch, selection: Selection, options: Options) -> bytes:
-    """The selected instructions of a batch of one module. Only a whole one has the header."""
+def disassemble(
+    batch: Batch, selection: Selection, options: Options, added: Mapping[int, str] | None = None
+) -> bytes:
+    """The selected instructions of a batch of one module. Only a whole one has the header.
+
+    `added` are further comments, by position.
+    """
     positions = selection.positions
     if options.reorder_blocks:
         positions = in_structured_order(batch, positions)
     lines = instruction_lines(batch, positions, options)
     header = header_text(batch, 0) if options.header and selection.is_whole else ""
-    has_comments = options.offsets or options.comments
+    has_comments = options.offsets or options.comments or added
     has_notes = options.nested or options.source or options.comments or len(selection.marked)
     if not has_comments and not has_notes and selection.is_whole:
         return header.encode() + lines.data.tobytes()
     texts = [line.removesuffix("\n") for line in lines.strings()]
     if has_comments:
-        _add_comments(texts, _comments(batch, positions, options))
+        _add_comments(texts, _comments(batch, positions, options, added or {}))
     if has_notes or not selection.is_whole:
         texts = _with_notes(batch, selection, positions, options, texts)
     return (header + "\n".join([*texts, ""])).encode(errors="surrogateescape")
@@ -92,11 +98,14 @@ def instruction_lines(batch: Batch, rows: NDArray[np.intp], options: Options) ->
     return lay_out(spelt, OPCODE_COLUMN if options.indent else 0, indents, colour=options.colour)
 
 
-def _comments(batch: Batch, positions: NDArray[np.intp], options: Options) -> list[str]:
+def _comments(
+    batch: Batch, positions: NDArray[np.intp], options: Options, added: Mapping[int, str]
+) -> list[str]:
     """What follows each line; empty for none."""
     said = (
         remarks(batch, raw_ids=options.raw_ids, colour=options.colour) if options.comments else {}
     )
+    said = said | {at: [*said.get(at, []), text] for at, text in added.items() if text}
     offset = f"{GREY}0x{{:08x}}{PLAIN}" if options.colour else "0x{:08x}"
     starts = batch.offsets[positions].tolist()
     return [

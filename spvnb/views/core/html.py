@@ -122,14 +122,14 @@ def _cell(value: Any) -> str:
     return format_number(value) if isinstance(value, Real) else cut(str(value))  # type: ignore[arg-type]
 
 
-def render(template: str, /, **context: object) -> str:
+def render(template: str, /, *sheets: str, **context: object) -> str:
     """One `<div class="spvnb">` with its styles, from `templates/TEMPLATE.html.j2`.
 
-    The result is `Markup`, so it can be given to another template as it is.
+    `sheets` name further styles. The result is `Markup`, so another template can take it as it is.
     """
     name = template.removesuffix(".html.j2")
     body = Markup(_environment().get_template(f"{name}.html.j2").render(context).strip())
-    return wrap(body, name)
+    return wrap(body, name, *sheets)
 
 
 def wrap(body: str, *sheets: str) -> str:

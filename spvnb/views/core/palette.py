@@ -45,6 +45,16 @@ SKY, VERMILION, INDIGO, OLIVE = "#74bde8", "#d55e35", "#6b56a8", "#b5b849"
 GREY = "#a5adb9"
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, INDIGO, OLIVE)
 
+# By level of uniformity, from cool to warm. A view always names a level beside its colour.
+LEVEL_COLOURS = {
+    "constant": GREY,
+    "uniform": BLUE,
+    "workgroup": GREEN,
+    "subgroup": PINK,
+    "quad": "#e3c022",
+    "divergent": VERMILION,
+}
+
 # From little to much, falling steadily in lightness.
 RAMP = ("#f1f6fb", "#c6def1", "#8abde2", "#4f93cd", "#2866ab", "#173c73")
 

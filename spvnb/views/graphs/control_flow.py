@@ -40,6 +40,7 @@ class Options:
     within: int | None = None
     max_blocks: int | None = MAX_BLOCKS
     max_lines: int | None = MAX_LINES
+    color: str | None = None
 
 
 def focus(
@@ -60,6 +61,22 @@ def focus(
 
 
 def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
+    if options.color is None:
+        return _drawn(batch, function, options)[0]
+    # The analysis of values is slow to import, and a plain graph does without it.
+    from spvnb.views.core.cost_figures import chosen_color
+    from spvnb.views.graphs.colouring import UNIFORMITY, coloured, with_costs
+
+    color = chosen_color(options.color, UNIFORMITY)
+    if color != UNIFORMITY:
+        options = replace(options, emphasis=with_costs(batch, function, color, options.emphasis))
+    return coloured(batch, color, *_drawn(batch, function, options))
+
+
+def _drawn(
+    batch: Batch, function: int, options: Options
+) -> tuple[GraphModel, list[Part], dict[int, list[int]]]:
+    """With the blocks of each node, and the positions that each block lists."""
     outline, maker = Outline(batch, function), BlockNodes(batch, function, options.emphasis)
     limit, wanted = options.max_blocks, options.unfold | options.emphasis.blocks
     while True:
@@ -100,7 +117,7 @@ def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
         )
     if any(at < 0 for each in shown.values() for at in each):
         notes.append("Long blocks are cut short. max_lines=None shows them whole.")
-    return GraphModel(
+    model = GraphModel(
         function_title(batch, function),
         nodes,
         edges,
@@ -116,6 +133,7 @@ def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
         max_columns=_MAX_COLUMNS,
         max_lines=sys.maxsize,  # blocks are cut already
     )
+    return model, [*parts, *beyond], shown
 
 
 def _header_around(batch: Batch, function: int, block: int) -> int:

@@ -67,7 +67,9 @@ class Section(NamedTuple):
     """How many are cut from its end."""
 
 
-def listing_html(batch: Batch, selection: Selection, options: Options, limit: int | None) -> str:
+def listing_html(
+    batch: Batch, selection: Selection, options: Options, limit: int | None, uniformity: bool
+) -> str:
     shown = _within(batch, selection, limit)
     total = len(selection.positions)
     facts = [plural(len(batch.opcodes), "instruction")]
@@ -78,8 +80,16 @@ def listing_html(batch: Batch, selection: Selection, options: Options, limit: in
         maker = batch.grammar.generator_name(generator)
         facts += [f"SPIR-V {version_name(version)}", maker, f"bound {bound:,}"]
     identity = zlib.crc32(repr(options).encode() + shown.positions.astype("<i8").tobytes())
+    notes = {}
+    if uniformity:
+        from spvnb.views.core.levels import level_notes
+
+        notes = level_notes(batch, shown.positions)
     return render(
         "listing",
+        *["levels"] * uniformity,
+        level_notes=notes,
+        levels_shown={level for note in notes.values() for level in (note.value, note.control)},
         name=batch.names[0],
         facts=" · ".join(facts),
         prefix=f"s{zlib.crc32(batch.words.data, identity) & 0xFFFFF:05x}-",

@@ -1,5 +1,6 @@
 """Each line of a source beside the instructions that it became, as HTML and as text."""
 
+import math
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from spvnb.analysis.control.cfg import functions
 from spvnb.analysis.control.function_lookup import find_function
 from spvnb.binary.batch import Batch
+from spvnb.binary.texts import table_of
 from spvnb.ir.debug import is_debug
 from spvnb.ir.source import source_files
 from spvnb.ir.source_map import SourceMap, source_map
@@ -16,6 +18,7 @@ from spvnb.views.core.html import cut, plural, printable, render
 from spvnb.views.pages.code_lines import CodeLine, code_lines
 
 _LONGEST_LINE, _LONG, _TEXT_INSTRUCTIONS = 200, 120, 80
+_BAR = 8
 _IDLE_LINES = 24
 """A longer run of lines without instructions keeps only its two ends."""
 
@@ -28,8 +31,50 @@ class Row(NamedTuple):
     """Each with whether its line is inferred, and whether it lies apart from the one before."""
 
 
-def source_html(batch: Batch, found: SourceMap, limit: int | None, is_whole: bool) -> str:
+class Heat(NamedTuple):
+    """A figure of cost for the lines of a view."""
+
+    figure: str
+    values: dict[tuple[str, int], int]
+    """By file and line, for those that have any."""
+
+    @property
+    def most(self) -> int:
+        return max(self.values.values(), default=0)
+
+    @property
+    def summary(self) -> str:
+        if self.figure == "max_live":
+            return f"max_live: at most {self.most:,}"
+        return f"{self.figure}: {sum(self.values.values()):,} on these lines"
+
+
+def line_heat(batch: Batch, found: SourceMap, color: str) -> Heat:
+    # The analysis of values is slow to import, and a plain view does without it.
+    from spvnb.analysis.behavior_tables import line_costs_frame
+    from spvnb.views.core.cost_figures import chosen_color
+
+    figure, table = chosen_color(color), table_of(line_costs_frame(batch))
+    names = [source_files(batch)[number].name for number in found.files.tolist()]
+    shown = set(zip(names, found.lines.tolist(), strict=True))
+    rows = table[["file", "line", figure]].itertuples(index=False)
+    return Heat(figure, {(file, line): n for file, line, n in rows if n and (file, line) in shown})
+
+
+def source_html(
+    batch: Batch, found: SourceMap, limit: int | None, is_whole: bool, heat: Heat | None
+) -> str:
     files = _files(batch, found, limit, is_whole)
+    if heat:
+        return render(
+            "source_heat",
+            name=batch.names[0],
+            size=_size(found),
+            files=files,
+            heat=heat,
+            is_long=sum(len(row.lines) for _, rows in files for row in rows) > _LONG,
+            cut_note=_cut_note(found, limit),
+        )
     return render(
         "source_view",
         name=batch.names[0],
@@ -42,7 +87,11 @@ def source_html(batch: Batch, found: SourceMap, limit: int | None, is_whole: boo
     )
 
 
-def source_text(batch: Batch, found: SourceMap, limit: int | None, is_whole: bool) -> str:
+def source_text(
+    batch: Batch, found: SourceMap, limit: int | None, is_whole: bool, heat: Heat | None
+) -> str:
+    if heat:
+        return _heat_text(batch, found, limit, is_whole, heat)
     limit = min(limit or _TEXT_INSTRUCTIONS, _TEXT_INSTRUCTIONS)
     lines = []
     for name, rows in _files(batch, found, limit, is_whole):
@@ -51,6 +100,23 @@ def source_text(batch: Batch, found: SourceMap, limit: int | None, is_whole: boo
             lines += [f"{number or '':>4} | {text}".rstrip() for number, text in row.lines]
             lines += [f"     :         {line.text}" for line, _, _ in row.code]
     return "\n".join([*lines, _cut_note(found, limit)]).rstrip() or "no instruction has a line"
+
+
+def _heat_text(
+    batch: Batch, found: SourceMap, limit: int | None, is_whole: bool, heat: Heat
+) -> str:
+    """Each line after its figure and a bar, without the instructions."""
+    lines, most = [heat.summary], heat.most
+    width = len(f"{most:,}")
+    for name, rows in _files(batch, found, limit, is_whole):
+        lines.append(printable(cut(name)))
+        for number, text in (line for row in rows for line in row.lines):
+            value = heat.values.get((name, number), 0)
+            figure, bar = (
+                (f"{value:,}", "#" * math.ceil(_BAR * value / most)) if value else ("", "")
+            )
+            lines.append(f"{figure:>{width}} {bar:{_BAR}} {number or '':>4} | {text}".rstrip())
+    return "\n".join([*lines, _cut_note(found, limit)]).rstrip()
 
 
 def _size(found: SourceMap) -> str:

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from html import escape
+from itertools import zip_longest
 
 from spvnb.views.core import palette
 from spvnb.views.graphs.engine import metrics as text
@@ -145,18 +146,21 @@ def _node_attributes(node: Node, model: GraphModel) -> str:
     rows = f'<tr><td align="{"left" if content.lines else "center"}">{heading}</td></tr>'
     if content.lines:
         body = "".join(
-            "".join(_coloured(value, palette.TOKENS.get(kind, "text")) for value, kind in line)
+            (f'<font color="{colour}">•</font>' if colour else " " * bool(node.line_colours))
+            + "".join(_coloured(value, palette.TOKENS.get(kind, "text")) for value, kind in line)
             + '<br align="left"/>'
-            for line in content.lines
+            for line, colour in zip_longest(content.lines, node.line_colours)
         )
         rows += f'<hr/><tr><td align="left">{body}</td></tr>'
     fill = _LIGHT["mark" if node.highlight else "paper"]
     if node.shade is not None and not node.highlight:
         fill = palette.mix(fill, _LIGHT["accent"], 0.4 * unit(node.shade))
+    if node.colour and not node.highlight:
+        fill = palette.mix(fill, node.colour, 0.15)
     table = f'<table border="0" cellspacing="0" cellpadding="5" color="{_LIGHT["line"]}">'
     attributes = f'label=<{table}{rows}</table>> fillcolor="{fill}"'
-    if node.tone:
-        attributes += f' color="{_LIGHT[node.tone]}" penwidth=1.5'
+    if border := node.colour or (node.tone and _LIGHT[node.tone]):
+        attributes += f' color="{border}" penwidth=1.5'
     if node.folded:
         attributes += " peripheries=2"
     if node.tooltip:
@@ -175,7 +179,7 @@ def _cluster_attributes(cluster: Cluster) -> str:
 
 def _edge_attributes(edge: Edge) -> str:
     colour = _LIGHT[edge.tone]
-    attributes = f'color="{colour}" penwidth={line_width(edge):.2g}'
+    attributes = f'color="{edge.colour or colour}" penwidth={line_width(edge):.2g}'
     if edge.style != "solid":
         attributes += f" style={edge.style}"
     if edge.label:

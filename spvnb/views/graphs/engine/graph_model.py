@@ -1,14 +1,14 @@
 """What a graph shows, as frozen values that know nothing of SPIR-V, layout or drawing.
 
 All text is plain: the engine escapes it and cuts what is too long. A `tone` is the name of a theme
-colour; see `Tone`.
+colour; see `Tone`. A `colour` is a "#rrggbb" that serves in both themes, and outweighs the tone.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, NamedTuple
 
-Tone = Literal["muted", "accent", "good", "warn", "bad", "violet", "teal"]
+Tone = Literal["text", "muted", "accent", "good", "warn", "bad", "violet", "teal"]
 Style = Literal["solid", "dashed", "dotted"]
 
 
@@ -42,6 +42,8 @@ class Node:
     marked: Sequence[int] = ()  # the lines to highlight, from 0; the rest of the body is then plain
     tooltip: str = ""
     tone: Tone | None = None  # colours the border and the title bar, to make the node stand out
+    colour: str | None = None
+    line_colours: Sequence[str | None] = ()  # of a dot before each line
     highlight: bool = False
     shade: float | None = None  # 0 to 1: how strongly the node is filled
     folded: bool = False  # stands for many nodes, and looks like a stack
@@ -60,6 +62,7 @@ class Edge:
     label: str = ""
     style: Style = "solid"
     tone: Tone = "muted"
+    colour: str | None = None
     back: bool = False  # runs against the graph's direction, and has a double arrowhead
     weight: float | None = None  # 0 to 1: how wide the line is
     constraint: bool = True  # whether the layout must put the target after the source
@@ -87,7 +90,9 @@ class LegendEntry:
     sample: Literal["edge", "node", "cluster", "highlight", "shade"] = "edge"
     style: Style = "solid"
     tone: Tone = "muted"
+    colour: str | None = None
     back: bool = False
+    weight: float | None = None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ adds the dark theme on top. Each text has a `textLength`, so no font can make it
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from itertools import pairwise
 
@@ -19,6 +20,7 @@ from spvnb.views.graphs.engine.layout import MARGIN, Box, Point, Route, between
 RADIUS = 6
 LEGEND_ROW = 20
 _SAMPLE_WIDTH = 28
+_COLOUR_OPACITY = 0.32
 _DASHES = {"solid": None, "dashed": "6 4", "dotted": "0.1 4"}
 
 
@@ -86,7 +88,7 @@ def _shade_opacity(shade: float) -> float:
 
 def _face(node: Node, box: Box, has_body: bool) -> list[str]:
     """The fills and the border of a node."""
-    tone = "warn" if node.highlight else node.tone
+    tone = "warn" if node.highlight else node.colour or node.tone
     border = {"stroke": tone or "muted", "stroke_opacity": None if tone else 0.55}
     parts = []
     if node.folded:
@@ -97,7 +99,9 @@ def _face(node: Node, box: Box, has_body: bool) -> list[str]:
         top = box.y + text.TITLE_HEIGHT + text.BODY_PADDING + row * text.LINE_HEIGHT
         parts.append(rectangle(box._replace(y=top, height=text.LINE_HEIGHT), 0, fill="mark"))
     tint: dict[str, object]
-    if node.shade is None:
+    if node.colour:
+        tint = {"fill": node.colour, "fill_opacity": _COLOUR_OPACITY}
+    elif node.shade is None:
         tint = {"fill": tone or "muted", "fill_opacity": 0.12 if tone else 0.08}
     else:
         tint = {"fill": "accent", "fill_opacity": _shade_opacity(node.shade)}
@@ -133,6 +137,10 @@ def draw_node(node: Node, content: text.Content, place: Box) -> str:
     top = box.y + text.TITLE_HEIGHT + text.BODY_PADDING
     for row, line in enumerate(content.lines):
         parts.append(write(line, box.x + text.PADDING, top + (row + 0.5) * text.LINE_HEIGHT))
+    for row, colour in enumerate(node.line_colours):
+        if colour:
+            y = top + (row + 0.5) * text.LINE_HEIGHT
+            parts.append(element("circle", cx=box.x + text.PADDING + 3, cy=y, r=3.5, fill=colour))
     return element("g", "".join(parts), class_="sv-node", opacity=0.55 if node.dim else None)
 
 
@@ -144,12 +152,12 @@ def _arrowhead(base: Point, tip: Point, half_width: float) -> str:
 
 def draw_edge(edge: Edge, route: Route) -> str:
     width = line_width(edge)
-    dotted = edge.style == "dotted"
+    dotted, colour = edge.style == "dotted", edge.colour or edge.tone
     line = element(
         "path",
         d=f"M{_points(route.curve[:1])}C{_points(route.curve[1:])}",
         fill="none",
-        stroke=edge.tone,
+        stroke=colour,
         stroke_width=width + 0.6 * dotted,
         stroke_dasharray=_DASHES[edge.style],
         stroke_linecap="round" if dotted else None,
@@ -157,8 +165,8 @@ def draw_edge(edge: Edge, route: Route) -> str:
     base, half_width = route.curve[-1], 2.4 + 0.7 * width
     stops = [base, between(base, route.tip, 0.5), route.tip] if edge.back else [base, route.tip]
     heads = "".join(_arrowhead(*ends, half_width) for ends in pairwise(stops))
-    inner = _tooltip(edge.tooltip) + line + element("path", d=heads, fill=edge.tone)
-    opacity = None if edge.weight is None else 0.55 + 0.4 * unit(edge.weight)
+    inner = _tooltip(edge.tooltip) + line + element("path", d=heads, fill=colour)
+    opacity = None if edge.weight is None or edge.colour else 0.55 + 0.4 * unit(edge.weight)
     return element("g", inner, class_="sv-edge", opacity=opacity)
 
 
@@ -193,12 +201,17 @@ def _sample(entry: LegendEntry, x: float, middle: float) -> str:
         start, tip = (x, middle), (x + _SAMPLE_WIDTH, middle)
         base = tip[0] - (13 if entry.back else 7), middle
         edge = Edge(0, 0, style=entry.style, tone=entry.tone, back=entry.back)
+        edge = replace(edge, colour=entry.colour, weight=entry.weight)
         route = Route([start, start, base, base], tip, tip)
         return draw_edge(edge, route).replace(' class="sv-edge"', "")
     if entry.sample == "cluster":
         return draw_cluster(entry.tone, box, 4)
     if entry.sample == "highlight":
         return rectangle(box, 4, fill="mark", stroke="warn", stroke_width=1.5)
+    if entry.sample == "node" and entry.colour:
+        return rectangle(
+            box, 4, fill=entry.colour, fill_opacity=_COLOUR_OPACITY, stroke=entry.colour
+        )
     if entry.sample == "node":
         return rectangle(box, 4, fill=entry.tone, fill_opacity=0.12, stroke=entry.tone)
     steps = [box._replace(x=x + step * box.width / 4, width=box.width / 4) for step in range(4)]
