@@ -70,7 +70,6 @@ def causes(batch: Batch, rows: Rows) -> tuple[Indices, Indices]:
 
 
 BRANCHES = "branches on a value that varies"
-LEAVES_LOOP = "takes a value from a loop that some leave earlier"
 
 
 class Step(NamedTuple):
@@ -120,7 +119,7 @@ def chain(batch: Batch, row: int, *, control: bool | None = None) -> list[Step]:
             if kind == BRANCH:
                 reason = BRANCHES
             elif kind == EXIT:
-                reason = LEAVES_LOOP if by_branch else ""
+                reason = "takes a value from a loop that some leave earlier" if by_branch else ""
             elif kind in (PHI, LOOP_PHI):
                 reason = "joins paths that set different values" if by_branch or parent < 0 else ""
             else:

@@ -45,12 +45,13 @@ SKY, VERMILION, INDIGO, OLIVE = "#74bde8", "#d55e35", "#6b56a8", "#b5b849"
 GREY = "#a5adb9"
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, INDIGO, OLIVE)
 
-# By level of uniformity, from cool to warm. A view always names a level beside its colour.
+# By level of uniformity. They differ in lightness as well as hue, so that they stay apart in the
+# common kinds of colour blindness.
 LEVEL_COLOURS = {
     "constant": GREY,
     "uniform": BLUE,
-    "workgroup": GREEN,
-    "subgroup": PINK,
+    "workgroup": "#7fd48a",
+    "subgroup": "#a8447c",
     "quad": "#e3c022",
     "divergent": VERMILION,
 }

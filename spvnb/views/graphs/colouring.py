@@ -123,7 +123,10 @@ def _by_levels(
             LegendEntry(f"{LEVELS[level]} branch", colour=_colour(level), weight=_BRANCH_WEIGHT)
             for level in varying
         ),
-        *model.legend,
+        *(
+            replace(each, sample="outline") if each.sample == "highlight" else each
+            for each in model.legend
+        ),
     ]
     key = "A block's colour is the level of its control"
     key += ", and a dot that of a value which is not constant." if any(listed.values()) else "."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from spvnb.analysis.values.causes import BRANCHES, LEAVES_LOOP, Step, chain
+from spvnb.analysis.values.causes import BRANCHES, Step, chain
 from spvnb.analysis.values.levels import (
     CONSTANT,
     DIVERGENT,
@@ -70,14 +70,24 @@ def causes_of(batch: Batch, position: int, of: str | None) -> Causes:
     if levels[of] <= UNIFORM:
         steps = []
     elif of == "value" and is_branch:
-        condition = int(batch.definition_at(np.array([position]), 0)[0])
-        rest = chain(batch, condition, control=False) if condition >= 0 else []
-        # Only leaving a loop makes a value vary more at its use than where it is made.
-        reason = LEAVES_LOOP if condition >= 0 and found.value[condition] < value else BRANCHES
-        steps = [Step(position, value, reason), *rest]
+        steps = _branch_chain(batch, position, value)
     else:
         steps = chain(batch, position, control=of == "control")
     return Causes(position, of, levels, steps)
+
+
+def _branch_chain(batch: Batch, position: int, level: int) -> list[Step]:
+    condition = int(batch.definition_at(np.array([position]), 0)[0])
+    if condition >= 0 and uniformity(batch).value[condition] >= level:
+        return [Step(position, level, BRANCHES), *chain(batch, condition, control=False)]
+    # A condition that has left a loop varies more here than where it was made. The control of the
+    # blocks that the branch chooses between tells that story.
+    targets = batch.definitions[slice(*batch.operand_starts[position : position + 2])][1:]
+    for target in targets[batch.has_opcode(targets, Op.Label)].tolist():
+        steps = chain(batch, target, control=True)[1:]
+        if steps and steps[0].row == position:
+            return steps
+    return [Step(position, level, BRANCHES)]
 
 
 def causes_frame(batch: Batch, causes: Causes) -> pd.DataFrame:

@@ -9,6 +9,12 @@ from helpers.divergent import divergent_shader, positions_of
 import spvnb
 from spvnb.cli import main
 
+INDEXED = {
+    "annotations": "OpDecorate %index BuiltIn LocalInvocationIndex",
+    "entries": 'OpEntryPoint GLCompute %main "main" %index\nOpExecutionMode %main LocalSize 8 1 1',
+    "globals": "%in = OpTypePointer Input %uint\n%index = OpVariable %in Input",
+}
+
 
 @pytest.fixture(scope="module")
 def module():
@@ -91,11 +97,33 @@ def test_what_does_not_vary_is_said_to(module, wanted, of, said):
     assert list(why.table) == list(module.why_divergent("x").table)
 
 
+def test_a_branch_on_what_left_a_divergent_loop_varies(assembled):
+    body = """%id = OpLoad %uint %index
+    OpBranch %loop
+    %loop = OpLabel
+    %i = OpPhi %uint %c0 %start %next %loop
+    %next = OpIAdd %uint %i %c1
+    %early = OpULessThan %bool %i %c2
+    %more = OpULessThan %bool %i %id
+    OpLoopMerge %left %loop None
+    OpBranchConditional %more %loop %left
+    %left = OpLabel
+    OpSelectionMerge %end None
+    OpBranchConditional %early %then %end
+    %then = OpLabel
+    OpBranch %end
+    %end = OpLabel"""
+    module = assembled(**INDEXED, body=body)
+    why = module.why_divergent(positions_of(module, "OpBranchConditional")[-1])
+    assert why.level == "divergent"
+    assert why.table["position"].iloc[0] == why.position
+    assert "from a loop" in repr(why)
+    assert why.table["opcode"].iloc[-1] == "OpVariable"
+
+
 def test_a_long_chain_keeps_its_ends(assembled):
     long = assembled(
-        annotations="OpDecorate %index BuiltIn LocalInvocationIndex",
-        entries='OpEntryPoint GLCompute %main "main" %index\nOpExecutionMode %main LocalSize 8 1 1',
-        globals="%in = OpTypePointer Input %uint\n%index = OpVariable %in Input",
+        **INDEXED,
         body="%v0 = OpLoad %uint %index\n"
         + "".join(f"%v{n + 1} = OpIAdd %uint %v{n} %c1\n" for n in range(300)),
     )

@@ -87,7 +87,7 @@ class LegendEntry:
 
     label: str
     _: KW_ONLY
-    sample: Literal["edge", "node", "cluster", "highlight", "shade"] = "edge"
+    sample: Literal["edge", "node", "cluster", "highlight", "outline", "shade"] = "edge"
     style: Style = "solid"
     tone: Tone = "muted"
     colour: str | None = None

@@ -94,7 +94,9 @@ def _face(node: Node, box: Box, has_body: bool) -> list[str]:
     if node.folded:
         behind = box._replace(x=box.x + text.STACK_OFFSET, y=box.y + text.STACK_OFFSET)
         parts.append(rectangle(behind, RADIUS, fill="panel", **border))
-    parts.append(rectangle(box, fill="mark" if node.highlight and not node.marked else "paper"))
+    # Under a colour, the mark would turn it into another one.
+    is_filled = node.highlight and not node.marked and not node.colour
+    parts.append(rectangle(box, fill="mark" if is_filled else "paper"))
     for row in node.marked:
         top = box.y + text.TITLE_HEIGHT + text.BODY_PADDING + row * text.LINE_HEIGHT
         parts.append(rectangle(box._replace(y=top, height=text.LINE_HEIGHT), 0, fill="mark"))
@@ -206,6 +208,8 @@ def _sample(entry: LegendEntry, x: float, middle: float) -> str:
         return draw_edge(edge, route).replace(' class="sv-edge"', "")
     if entry.sample == "cluster":
         return draw_cluster(entry.tone, box, 4)
+    if entry.sample == "outline":
+        return rectangle(box, 4, fill="paper", stroke="warn", stroke_width=2)
     if entry.sample == "highlight":
         return rectangle(box, 4, fill="mark", stroke="warn", stroke_width=1.5)
     if entry.sample == "node" and entry.colour:
