@@ -2,33 +2,19 @@
 
 from functools import partial
 
-from spvnb.analysis.lint.findings import RULES
 from spvnb.api.corpus import Corpus
 from spvnb.views.core.html import plural
-from spvnb.views.pages.report import Quotes, Section, Table
+from spvnb.views.pages.findings import findings_html
+from spvnb.views.pages.report import Section, Table
 
-_FINDINGS_PER_RULE = 3
+_FINDINGS = 14
 _REQUIREMENT_ROWS = 100
 
 
 def lint_section(corpus: Corpus) -> Section:
-    found = corpus.lint().sort_values("severity", ascending=False, kind="stable")
-    if found.empty:
-        return Section("Likely mistakes", note="No rule of lint finds anything.")
-    by_rule = found.groupby(found["rule"].astype(str), sort=False)
-    rules = by_rule.agg(
-        severity=("severity", "max"), findings=("module", "size"), modules=("module", "nunique")
-    )
-    rules.insert(1, "finds", rules.index.map(RULES))
-    about = f"{plural(len(found), 'finding')} in {plural(found['module'].nunique(), 'module')}"
-    quotes = []
-    for rule, rows in by_rule:
-        # One mistake is often made on several lines, so other modules tell more.
-        first = rows.drop_duplicates("module").head(_FINDINGS_PER_RULE)
-        quotes.append(Quotes(str(rule), len(rows), first))
-    return Section(
-        "Likely mistakes", tables=[Table("By rule", about, rules.reset_index())], quotes=quotes
-    )
+    lint = corpus.show_lint(context=1, limit=_FINDINGS)
+    card = findings_html(lint.table, lint._shown, "The command spvnb lint lists them all.")
+    return Section("Likely mistakes", card=card)
 
 
 def cost_section(corpus: Corpus) -> Section:

@@ -58,13 +58,13 @@ def test_the_page_says_what_the_shaders_do(flawed, tmp_path):
         module.save(tmp_path / module.name)
     page = report(tmp_path)
 
-    rules = {row[0]: row[3:] for row in cells(section(page, "By rule"))}
+    lint = section(page, "Lint")
+    rules = {row[1]: row[2:4] for row in cells(lint)}
     assert rules["divergent_derivative"] == ["2", "2"]
     assert rules.keys() == set(flawed.lint()["rule"])
-    quoted = section(page, "divergent_derivative")
-    assert "water.frag:23" in quoted
-    assert "texture(foamMap, uv * 8.0)" in quoted
-    assert "lensDirt" in section(page, "unused_resource")
+    assert "water.frag:23" in lint
+    assert "texture(foamMap, uv * 8.0)" in lint
+    assert "lensDirt" in lint
     assert cells(section(page, "Costliest with their loops"))[0][0] == "clouds.frag.spv"
     assert [row[-1] for row in cells(section(page, "Constant counts"))] == list("7655443")
     needs = {row[1]: row[2] for row in cells(section(page, "What a device must support"))}
@@ -75,8 +75,8 @@ def test_the_page_says_what_the_shaders_do(flawed, tmp_path):
 
 def test_findings_are_bounded_and_their_source_stays_text(flawed, tmp_path):
     data = flawed["water.frag.spv"].to_bytes().replace(b"shore * ", b"<script>")
-    for number in range(5):
+    for number in range(15):
         (tmp_path / f"{number}.spv").write_bytes(data)
-    quoted = section(report(tmp_path), "divergent_derivative")
-    assert "3 of 5 findings" in quoted
-    assert quoted.count("water += &lt;script&gt;") == 3
+    quoted = section(report(tmp_path), "Lint")
+    assert "14 of 15 findings. The command spvnb lint" in quoted
+    assert quoted.count("water += &lt;script&gt;") == 14

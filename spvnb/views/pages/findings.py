@@ -21,6 +21,7 @@ from spvnb.views.pages.source_excerpts import (
 )
 
 _LONGEST_MESSAGE = 600
+_ADVICE = "Raise limit=, or pass the rows that you want."
 
 
 class ShownFinding(NamedTuple):
@@ -87,14 +88,16 @@ def tally(findings: pd.DataFrame) -> str:
     return f"{', '.join(kinds)} in {modules}" if kinds else "no findings"
 
 
-def findings_html(findings: pd.DataFrame, shown: Sequence[ShownFinding]) -> str:
+def findings_html(
+    findings: pd.DataFrame, shown: Sequence[ShownFinding], advice: str = _ADVICE
+) -> str:
     return render(
         "findings",
         tally=tally(findings),
         counts=counts_by_rule(findings).to_dict("records"),
         descriptions=RULES,
         shown=shown,
-        note=_cut_note(len(shown), len(findings)),
+        note=_cut_note(len(shown), len(findings), advice),
     )
 
 
@@ -111,12 +114,12 @@ def findings_text(findings: pd.DataFrame, shown: Sequence[ShownFinding]) -> str:
                 + f"  <-- {line.mark}" * bool(line.mark)
                 for line in excerpt
             ]
-    if note := _cut_note(len(shown), len(findings)):
+    if note := _cut_note(len(shown), len(findings), _ADVICE):
         lines += ["", note]
     return "\n".join(map(printable, lines))
 
 
-def _cut_note(shown: int, total: int) -> str:
+def _cut_note(shown: int, total: int, advice: str) -> str:
     if shown == total:
         return ""
-    return f"Showing {shown:,} of {total:,} findings. Raise limit=, or pass the rows that you want."
+    return f"Showing {shown:,} of {total:,} findings. {advice}"

@@ -30,18 +30,15 @@ _HEADINGS = {
     "max_live": "live scalars",
     "trip_count": "trip count",
 }
-_TONES = {"note": "muted", "warning": "warn", "error": "bad"}
 _FORMATS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("message", "warnings", "needs"), partial(html.cut, limit=600)),
     "size": html.format_bytes,
     "bits per instruction": "{:.2f}".format,
-    "severity": lambda severity: html.macros().chip(severity, _TONES[severity]),
 }
 _CODE_COLUMNS = (
     "module",
     "function",
     "entry point",
-    "rule",
     "declared",
     "least likely step",
     "first of them",
@@ -55,14 +52,6 @@ class Table(NamedTuple):
     max_rows: int = 10
 
 
-class Quotes(NamedTuple):
-    """The first findings of a rule of lint."""
-
-    rule: str
-    total: int
-    findings: pd.DataFrame
-
-
 class Section(NamedTuple):
     """One that holds nothing is left out."""
 
@@ -70,7 +59,8 @@ class Section(NamedTuple):
     note: str = ""
     plots: Sequence[Callable[[], Axes]] = ()
     tables: Sequence[Table] = ()
-    quotes: Sequence[Quotes] = ()
+    card: str = ""
+    """A view that is rendered already."""
 
 
 def report_page(title: str, card: str, sections: Sequence[Section]) -> str:
@@ -82,20 +72,15 @@ def report_page(title: str, card: str, sections: Sequence[Section]) -> str:
             if len(table.frame)
         ]
         pictures = [_picture(plot()) for plot in section.plots]
-        quotes = [(rule, total, _records(rows)) for rule, total, rows in section.quotes]
-        if tables or pictures or section.note:
-            parts = {"tables": tables, "pictures": pictures, "quotes": quotes}
-            fragments.append(html.render("report", title=None, section=section, **parts))
+        if tables or pictures or section.note or section.card:
+            parts = {"section": section, "tables": tables, "pictures": pictures}
+            fragments += [html.render("report", title=None, **parts), section.card]
     return html.page(title, fragments)
 
 
 def _table(table: Table) -> str:
     frame = table.frame.rename(columns=_HEADINGS)
     return html.frame_table(frame, max_rows=table.max_rows, formats=_FORMATS, mono=_CODE_COLUMNS)
-
-
-def _records(frame: pd.DataFrame) -> list[Any]:
-    return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
 def _picture(ax: Axes) -> tuple[str, str]:

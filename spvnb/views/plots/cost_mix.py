@@ -83,6 +83,8 @@ def _entry_names(costs: pd.DataFrame, rows: "pd.Index[int]") -> list[str]:
     """A module's name keeps its end. The entry point is named where its module has several."""
     names = []
     has_several = costs["module"].duplicated(keep=False)
+    if has_several.all() and costs["module"].nunique() == 1:
+        return [grouping.short(str(costs["entry_point"][row])) for row in rows]
     for row in rows:
         name = printable(str(costs["module"][row]))
         if has_several[row]:

@@ -91,6 +91,15 @@ def test_cost_bars_are_the_costliest_rows(examples, measure):
     assert f"{wanted[measure].max():,}" in [text.get_text() for text in ax.texts]
 
 
+def test_the_entry_points_of_one_module_are_named():
+    module = spvnb.assemble("""OpEntryPoint GLCompute %f "first" OpEntryPoint GLCompute %f "second"
+        %void = OpTypeVoid %fn = OpTypeFunction %void
+        %f = OpFunction %void None %fn %entry = OpLabel OpReturn OpFunctionEnd""")
+    assert labels(module.plot.costs()) == ["first", "second"]
+    twice = spvnb.load(dict.fromkeys("ab", module.to_bytes()))
+    assert labels(twice.plot.costs(top=3)) == ["a · first", "a · second", "b · first"]
+
+
 def test_grouped_cost_bars_are_shares(examples):
     corpus = examples.assign(alu=examples.modules["language"])
     ax = corpus.plot.costs(by=["alu", "stage"], top=99)
