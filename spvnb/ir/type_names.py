@@ -16,7 +16,7 @@ from spvnb.binary.literals import TEXT, decode_text, string_bytes
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import type_opcodes
 from spvnb.ir.hashing import hash_in_order
-from spvnb.ir.names import RowTexts, debug_names, naming_rows, row_texts
+from spvnb.ir.names import RowTexts, naming_rows, row_texts
 from spvnb.support.arrays import Rows, pooled_empty
 from spvnb.support.graphs import Adjacency, reach
 
@@ -89,7 +89,7 @@ class _Speller:
 
     def __init__(self, batch: Batch, text_of: Callable[[int], str]) -> None:
         self._batch, self._text_of = batch, text_of
-        self._name_codes, self._names = debug_names(batch).codes.data, debug_names(batch).texts
+        self._naming = naming_rows(batch).data
         self._storage_classes = batch.grammar.kinds["StorageClass"]
         self._words, self._offsets = batch.words.data, batch.offsets.data
         self._starts, self._definitions = batch.operand_starts.data, batch.definitions.data
@@ -99,8 +99,8 @@ class _Speller:
         return self._words[start : start + (self._words[start] >> 16)]
 
     def _name(self, row: int) -> str:
-        code = self._name_codes[row]
-        return self._names[code].as_py() if code >= 0 else ""
+        naming = self._naming[row]
+        return decode_text(string_bytes(self._words_of(naming)[2:])) if naming >= 0 else ""
 
     def _part(self, row: int, slot: int) -> str:
         batch, operand = self._batch, self._starts[row] + slot

@@ -29,6 +29,8 @@ def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk. A kernel allocates nothing: its caller does."""
     compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = KernelCache(compiled)
+    # numba would first search all installed packages for its extensions, which no kernel uses.
+    compiled._compilation_chain_init_hook = lambda: None
     _KERNELS[compiled] = compiled._cache.name
     return cast(Function, compiled)
 
