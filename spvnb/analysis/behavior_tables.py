@@ -29,6 +29,7 @@ def uniformity_frame(batch: Batch) -> Columns:
         "result_id": id_column(batch.scopes.result_id[rows]),
         "value": Ordered(found.value[rows], LEVELS),
         "control": Ordered(found.control[rows], LEVELS),
+        "condition": Ordered(found.condition[rows], LEVELS),
         "cause": position_column(batch, nearest),
         "origin": position_column(batch, first),
     }

@@ -14,9 +14,9 @@ def build():
 def glsl(tool, tmp_path):
     """`glsl(text, stage)` is what glslang makes of it."""
 
-    def run(text, stage="comp"):
+    def run(text, stage="comp", *flags):
         output = tmp_path / "out.spv"
-        flags = "--stdin", "-S", stage, "--target-env", "vulkan1.2", "-o", output
+        flags = "--stdin", *flags, "-S", stage, "--target-env", "vulkan1.2", "-o", output
         tool("glslang", *flags, data=f"#version 460\n{text}".encode())
         return spvnb.read(output.read_bytes())
 

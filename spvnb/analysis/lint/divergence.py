@@ -8,7 +8,7 @@ from spvnb.analysis.lint.descriptor_accesses import descriptor_accesses
 from spvnb.analysis.lint.findings import ERROR, WARNING, Finding, variable_names
 from spvnb.analysis.values.causes import deciding_branches, origin_rows
 from spvnb.analysis.values.dependence import CONTROL
-from spvnb.analysis.values.levels import QUAD, SUBGROUP, WORKGROUP
+from spvnb.analysis.values.levels import DIVERGENT, QUAD, WORKGROUP
 from spvnb.analysis.values.ssa.flow import instances_of
 from spvnb.analysis.values.ssa.graph import value_graph
 from spvnb.analysis.values.ssa.inlining import inlined
@@ -109,11 +109,10 @@ def missing_non_uniforms(batch: Batch) -> Iterator[Finding]:
         found.rows[at].tolist(), found.unmarked_levels[at].tolist(), causes, *texts, strict=True
     ):
         message = (
-            f"The index into {array} is not dynamically uniform, as it depends on {origin}, but "
-            "nothing is decorated NonUniform. A driver may use one invocation's descriptor for "
+            f"The index into {array} may differ between invocations, as it depends on {origin}, "
+            "but nothing is decorated NonUniform. A driver may use one invocation's descriptor for "
             "others. Wrap the index in nonuniformEXT() or NonUniformResourceIndex()."
         )
-        # Drivers keep a descriptor for each subgroup, so that level mostly works.
-        yield Finding(
-            row, "missing_non_uniform", WARNING if level == SUBGROUP else ERROR, message, cause
-        )
+        # A flat input is often the same for a whole draw, which the module alone cannot show.
+        severity = ERROR if level == DIVERGENT else WARNING
+        yield Finding(row, "missing_non_uniform", severity, message, cause)

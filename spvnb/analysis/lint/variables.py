@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from spvnb.analysis.lint.findings import ERROR, WARNING, Finding, variable_names
-from spvnb.analysis.memory.pointers import variables_behind
+from spvnb.analysis.memory.pointers import pointers, variables_behind
 from spvnb.analysis.values.counters import signed
 from spvnb.analysis.values.liveness import needed_nodes
 from spvnb.analysis.values.ssa.flow import flow, instances_of
@@ -29,10 +29,13 @@ from spvnb.analysis.values.trip_counts import Counting
 from spvnb.analysis.values.uniformity import node_levels
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
+from spvnb.grammar.enumerants import Storage
 from spvnb.grammar.opcodes import class_opcodes
 from spvnb.ir.constants import fixed_naturals, is_specializable
-from spvnb.ir.types import types
-from spvnb.support.arrays import Rows, spans
+from spvnb.ir.types import pointee_types, types
+from spvnb.support.arrays import Mask, Rows, lookup, spans
+
+_FILLED_LATER = (Storage.Function, Storage.Private, Storage.RayPayloadKHR, Storage.CallableDataKHR)
 
 
 def _first_turns(batch: Batch, users: Rows, used: Rows) -> Iterator[tuple[int, int, int]]:
@@ -51,6 +54,27 @@ def _first_turns(batch: Batch, users: Rows, used: Rows) -> Iterator[tuple[int, i
             yield user, phi, firsts[0]
 
 
+def _only_carries(batch: Batch, rows: Rows) -> Mask:
+    """For each of these rows: may an operand be undefined without harm?
+
+    A selection may not choose it. A payload is copied in so that other shaders can fill it, and a
+    tensor load takes the old matrix only for what it leaves out.
+    """
+    carrying = class_opcodes(batch.grammar, "Composite", "Constant-Creation")
+    carries = batch.has_opcode(rows, Op.Select, Op.CooperativeMatrixLoadTensorNV, *carrying)
+    stores, every = np.flatnonzero(batch.has_opcode(rows, Op.Store)), pointers(batch)
+    storage = lookup(every.storage, every.at(batch.definition_at(rows[stores], 0)))
+    carries[stores] = np.isin(storage, _FILLED_LATER)
+    return carries
+
+
+def _is_written_back(batch: Batch, rows: Rows, sources: Rows) -> Mask:
+    """To set `color.rgb`, a compiler may load the whole output and store it again."""
+    found = batch.has_opcode(rows, Op.Store) & batch.has_opcode(sources, Op.Variable)
+    found[found] = variables_behind(batch, batch.definition_at(rows[found], 0)) == sources[found]
+    return found
+
+
 def _undefined_uses(batch: Batch) -> list[tuple[int, int, int]]:
     """Each a node that is needed, what it uses, and the `UNDEFINED` node that this is."""
     values = value_graph(batch)
@@ -58,25 +82,21 @@ def _undefined_uses(batch: Batch) -> list[tuple[int, int, int]]:
     users, used = values.uses()
     doubtful = np.flatnonzero(((kinds == UNDEFINED) | (kinds == LOOP_PHI))[used])
     users, used = users[doubtful], used[doubtful]
-    # A selection may not choose it, and a composite only carries it along.
     computes = np.isin(kinds[users], (SCALAR, WHOLE, EFFECT, BRANCH))
-    computes &= ~batch.has_opcode(
-        rows[users], Op.Select, *class_opcodes(batch.grammar, "Composite", "Constant-Creation")
-    )
+    computes &= ~_only_carries(batch, rows[users])
     is_undefined = kinds[used] == UNDEFINED
     undefined_counts = np.bincount(users[is_undefined], minlength=len(kinds))[users]
     has_no_choice = (kinds[users] == PICK) & (undefined_counts >= values.nodes["count"][users] - 1)
     direct = is_undefined & (computes | has_no_choice)
-    found = [*zip(users[direct].tolist(), *2 * [used[direct].tolist()], strict=True)]
-    found += _first_turns(batch, users[computes], used[computes])
-    if not found:
+    in_loops = np.array([*_first_turns(batch, users[computes], used[computes])], np.int64)
+    found = np.hstack([np.stack([users, used, used])[:, direct], in_loops.reshape(-1, 3).T])
+    found = found[:, ~_is_written_back(batch, rows[found[0]], rows[found[2]])]
+    if not found.size:
         return []
-    is_needed, roots = (
-        needed_nodes(batch, values, node_levels(batch).graph),
-        flow(batch).blocks.roots,
-    )
-    can_run = np.append(inlined(batch).roots.is_reached, False)[roots[values.nodes["block"]]]
-    return [each for each in found if is_needed[each[0]] and can_run[each[0]]]
+    roots = flow(batch).blocks.roots[values.nodes["block"][found[0]]]
+    kept = needed_nodes(batch, values, node_levels(batch).graph)[found[0]]
+    kept &= lookup(inlined(batch).roots.is_reached, roots, False)
+    return list(zip(*found[:, kept].tolist(), strict=True))
 
 
 def _loads_of(batch: Batch, nodes: list[int]) -> dict[int, list[tuple[int, int]]]:
@@ -103,11 +123,18 @@ def uninitialized_reads(batch: Batch) -> Iterator[Finding]:
         before = bisect_right(loads[used], place)
         row = loads[used][before - 1][1] if before else place[1]
         found.setdefault(row, (int(nodes["row"][undefined]), used != undefined))
-    names = variable_names(batch, np.array([source for source, _ in found.values()]))
-    for (row, (source, is_in_loop)), name in zip(found.items(), names, strict=True):
+    sources = np.array([source for source, _ in found.values()])
+    names, held = (
+        variable_names(batch, sources),
+        types(batch).numbers[pointee_types(batch, sources)],
+    )
+    has_parts = (lookup(types(batch).lengths, held) > 1).tolist()
+    for (row, (source, is_in_loop)), name, is_whole in zip(
+        found.items(), names, has_parts, strict=True
+    ):
         is_variable = batch.opcodes[source] == Op.Variable
         what = (
-            f"{name} is read before anything is stored there"
+            f"{name}{', or a part of it,' * is_whole} is read before anything is stored there"
             if is_variable
             else f"The undefined value {name} is used"
         )

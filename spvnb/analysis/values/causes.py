@@ -25,7 +25,7 @@ def _node_rows(batch: Batch) -> Indices:
 def _worse_nodes(batch: Batch, rows: Rows) -> Indices:
     """The node of each row's value, or of its control if that varies more; -1 if neither varies."""
     found = uniformity(batch)
-    value, control = found.value[rows], found.control[rows]
+    value, control = np.maximum(found.value[rows], found.condition[rows]), found.control[rows]
     nodes = np.where(value >= control, found.value_nodes[rows], found.control_nodes[rows])
     return indices(np.where(np.maximum(value, control) > UNIFORM, nodes, -1))
 
@@ -97,9 +97,10 @@ def chain(batch: Batch, row: int, *, control: bool | None = None) -> list[Step]:
         value_graph(batch).nodes,
         node_levels(batch),
     )
+    own_level = int(max(found.value[row], found.condition[row]))
     if control is None:
-        control = bool(found.control[row] > found.value[row])
-    level = int((found.control if control else found.value)[row])
+        control = bool(found.control[row] > own_level)
+    level = int(found.control[row]) if control else own_level
     node = int((found.control_nodes if control else found.value_nodes)[row])
     steps = [
         Step(

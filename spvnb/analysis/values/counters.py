@@ -88,7 +88,7 @@ def state_after(counters: Recurrence, turns: int) -> State:
 
 
 def _solve(test: Term, wanted: bool, counters: Recurrence, stride: int) -> int | None:
-    """For a comparison of a counter with a constant. None if the counter would wrap round first."""
+    """For a comparison of a counter with a constant. None if it outlasts a wrap of the counter."""
     moving, limit = (test.a, test.b) if isinstance(test.b, int) else (test.b, test.a)
     assert isinstance(limit, int)
     start, size = evaluate(moving, counters.starts), 1 << test.width
@@ -98,9 +98,9 @@ def _solve(test: Term, wanted: bool, counters: Recurrence, stride: int) -> int |
         lowest = -size // 2 * is_signed
         first, last = ((bits - lowest) % size + lowest for bits in (start, limit))
         near = max((last - first) // stride, 0)
-        for turns in (0, 1, near, near + 1):
-            fits = lowest <= first + turns * stride < lowest + size
-            if fits and evaluate(test, state_after(counters, turns)) != wanted:
+        wraps = (lowest + (size - 1) * (stride > 0) - first) // stride + 1
+        for turns in (0, 1, near, near + 1, wraps):
+            if turns <= wraps and evaluate(test, state_after(counters, turns)) != wanted:
                 return turns
     return None
 

@@ -16,7 +16,7 @@ from spvnb.analysis.values.variation import Levels
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import only_modules
 from spvnb.grammar import Op
-from spvnb.support.arrays import Mask, Rows, lookup
+from spvnb.support.arrays import Rows, spans
 
 
 class LoopFigures(NamedTuple):
@@ -27,31 +27,23 @@ class LoopFigures(NamedTuple):
     """How widely invocations agree on taking another turn."""
 
 
-def _is_skipped(batch: Batch, static_headers: Rows, headers: Rows) -> Mask:
-    """For loops that take no second turn: does a constant test at the top pass over the body?"""
+def _single_turns(batch: Batch, static_headers: Rows, headers: Rows) -> tuple[Rows, Rows]:
+    """The trips, and the most trips, of loops without a second turn. The first may be skipped."""
     graph, values, static = flow(batch), value_graph(batch), cfg.blocks(batch)
-    merges, continues = declared_merges(batch, headers), cfg.merges(batch).continues[static_headers]
-    latches = graph.blocks_at(static.rows[continues], graph.blocks.frames[headers])
-    is_direct = batch.has_opcode(graph.blocks.end_rows[headers] - 1, Op.BranchConditional)
-    tests = np.where(
-        is_direct,
-        headers,
-        lookup(
-            graph.edges.targets,
-            np.minimum(graph.edges.starts[headers], len(graph.edges.targets) - 1),
-        ),
-    )
-    ends = graph.blocks.end_rows[tests]
-    is_test = batch.has_opcode(ends - 1, Op.BranchConditional) & ~batch.has_opcode(
-        ends - 2, Op.SelectionMerge
-    )
-    taken = np.full(len(values.branches), -1)
-    taken[graph.edges.sources[values.reached_edges]] = graph.edges.targets[values.reached_edges]
-    skipped: Mask = (
-        is_test & (values.branches[tests] < 0) & (taken[tests] == merges) & (merges >= 0)
-    )
-    skipped &= ~lookup(values.reached_blocks, latches, False)
-    return skipped
+    blocks, edges = graph.blocks, graph.edges
+    is_direct = batch.has_opcode(blocks.end_rows[headers] - 1, Op.BranchConditional)
+    tests = np.where(is_direct, headers, edges.targets.take(edges.starts[headers], mode="clip"))
+    continues = cfg.merges(batch).continues[static_headers]
+    is_test = batch.has_opcode(blocks.end_rows[tests] - 1, Op.BranchConditional)
+    is_test &= ~batch.has_opcode(blocks.end_rows[tests] - 2, Op.SelectionMerge)
+    is_test &= static.at(blocks.first_rows[tests]) != continues
+
+    owners, ways = spans(edges.starts[tests], edges.starts[tests + 1])
+    owners, ways = owners[values.reached_edges[ways]], ways[values.reached_edges[ways]]
+    leaves = edges.targets[ways] == declared_merges(batch, headers)[owners]
+    may_skip = is_test & (np.bincount(owners, leaves, len(tests)) > 0)
+    may_enter = ~is_test | (np.bincount(owners, ~leaves, len(tests)) > 0)
+    return np.where(may_skip & may_enter, -1, may_enter), may_enter.astype(np.int64)
 
 
 def loop_figures(batch: Batch, headers: Rows) -> LoopFigures:
@@ -76,7 +68,7 @@ def _figures(batch: Batch, headers: Rows) -> LoopFigures:
     counting, is_tangled = Counting(batch, values), flow(batch).blocks.is_tangled[blocks]
     own_exact, own_most = (counts[blocks] for counts in counting.trip_counts())
     once = np.flatnonzero(~np.isin(blocks, counting.headers) & ~is_tangled)
-    own_exact[once] = own_most[once] = ~_is_skipped(batch, headers[owners[once]], blocks[once])
+    own_exact[once], own_most[once] = _single_turns(batch, headers[owners[once]], blocks[once])
 
     exact[owners] = own_exact
     exact[owners[exact[owners] != own_exact]] = -1

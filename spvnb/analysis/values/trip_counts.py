@@ -1,7 +1,7 @@
 """How often loops run, where their tests depend only on counters that start at constants.
 
-A test at the top of a loop lets the body run as often as it passes. One that ends the body lets it
-run once more. One in the middle counts the turns that are completed.
+A loop's first test lets the body run as often as it passes, unless it ends the body. That one, and
+any later test, lets it run once more: the last turn is begun before the test fails.
 """
 
 from itertools import product
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spvnb.analysis.control import cfg, straight
 from spvnb.analysis.values.counters import (
     Counter,
     Expression,
@@ -260,6 +261,20 @@ class Counting:
             self._tests[header] = first, all(test and test.is_exact for test in tests)
         return self._tests[header]
 
+    def _runs_body_first(self, header: int, block: int, last_work: Rows) -> bool:
+        """Has the body begun when the test in this block is made?"""
+        batch, (blocks, edges, *_), latches = self._batch, self._flow, self._latches.of(header)
+        first_exit = min(self._exits.of(header), key=edges.sources.item)
+        if block in latches or edges.sources[first_exit] < block:
+            return True
+        if batch.opcodes[blocks.end_rows[block] - 2] != Op.SelectionMerge:
+            return False
+        # A bare `if (...) break;` that opens an endless loop is how some compilers write a `for`.
+        own, target = cfg.blocks(batch).at(blocks.first_rows[[header, edges.targets[first_exit]]])
+        is_bare = cfg.merges(batch).merges[own] in (target, straight.steps(batch).idle[target])
+        is_endless = (batch.opcodes[blocks.end_rows[latches] - 1] == Op.Branch).all()
+        return not (is_bare and is_endless and last_work[header] > block)
+
     def trip_counts(self) -> TripCounts:
         blocks, nodes = self._flow.blocks, self._values.nodes
         out = TripCounts(*np.full((2, len(blocks.loops)), -1, np.int64))
@@ -273,14 +288,9 @@ class Counting:
         for header in self.headers.tolist():
             test, is_certain = self.first_test(header)
             if test and test.passes < 1 << 62:
-                is_break = (
-                    self._batch.opcodes.item(blocks.end_rows.item(test.block) - 2)
-                    == Op.SelectionMerge
+                out.most[header] = test.passes + self._runs_body_first(
+                    header, test.block, last_work
                 )
-                ends_body = test.block in self._latches.of(header) or (
-                    is_break and last_work[header] <= test.block
-                )
-                out.most[header] = test.passes + ends_body
                 out.exact[header] = out.most[header] if is_certain else -1
         return out
 

@@ -17,6 +17,7 @@ from spvnb.analysis.values.ssa.inlining import inlined
 from spvnb.analysis.values.ssa.nodes import EFFECT, LOOP_PHI, SCALAR, WHOLE
 from spvnb.analysis.values.variation import Levels, variation
 from spvnb.binary.batch import Batch, per_batch
+from spvnb.grammar import Op
 from spvnb.support.arrays import Indices, Rows, indices, lookup
 from spvnb.support.graphs import Adjacency, adjacency
 from spvnb.support.kernels import kernel
@@ -97,9 +98,11 @@ class Uniformity(NamedTuple):
     """-1 if it has no result."""
     control: Levels
     """-1 outside blocks. It is `CONSTANT` where constants keep control from ever coming."""
+    condition: Levels
+    """Of what a conditional branch or a switch tests; else -1."""
     value_nodes: Indices
+    """A node that has the level of the value or the condition, or -1."""
     control_nodes: Indices
-    """A node that has that level, or -1."""
 
 
 def worst_nodes(size: int, owners: Rows, nodes: Rows, levels: Levels) -> tuple[Levels, Indices]:
@@ -123,7 +126,10 @@ def uniformity(batch: Batch) -> Uniformity:
     )
     counts, is_set = np.diff(values.starts), values.scalars >= 0
     owners = np.repeat(inlined(batch).rows, counts)
-    value, value_nodes = worst_nodes(size, owners[is_set], values.scalars[is_set], found.levels)
+    branches = values.branches[values.branches >= 0]
+    owners = np.append(owners[is_set], values.nodes["row"][branches])
+    nodes = np.append(values.scalars[is_set], branches)
+    value, value_nodes = worst_nodes(size, owners, nodes, found.levels)
 
     reached = np.flatnonzero(values.reached_blocks & (graph.blocks.frames >= 0))
     pieces = np.searchsorted(graph.piece_rows, graph.blocks.first_rows[reached])
@@ -143,5 +149,6 @@ def uniformity(batch: Batch) -> Uniformity:
             np.where(value_nodes[rows] < 0, DIVERGENT, value[rows]),
             DIVERGENT,
         )
+    condition = np.where(batch.mask_of(Op.BranchConditional, Op.Switch), value, np.int8(-1))
     value[counts[:size] == 0], control[batch.scopes.block == 0] = -1, -1
-    return Uniformity(value, control, value_nodes, control_nodes)
+    return Uniformity(value, control, condition, value_nodes, control_nodes)
