@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from spvnb.analysis.values.levels import UNIFORM
+from spvnb.analysis.values.ssa.cells import cells
 from spvnb.analysis.values.ssa.graph import value_graph
+from spvnb.analysis.values.ssa.inlining import inlined
 from spvnb.analysis.values.ssa.nodes import BRANCH, EXIT, LOOP_PHI, PHI
 from spvnb.analysis.values.uniformity import node_levels, uniformity
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import VARIABLES
-from spvnb.support.arrays import Indices, Mask, Rows, chain_ends, indices
+from spvnb.ir.names import names_at
+from spvnb.support.arrays import Indices, Mask, Rows, chain_ends, indices, lookup
 
 
 @per_batch
@@ -69,9 +72,6 @@ def causes(batch: Batch, rows: Rows) -> tuple[Indices, Indices]:
     return node_rows[nearest], origin_rows(batch, nodes)
 
 
-BRANCHES = "branches on a value that varies"
-
-
 class Step(NamedTuple):
     row: int
     level: int
@@ -90,17 +90,33 @@ def _source_reason(batch: Batch, row: int) -> str:
     return "gives a result that varies whatever its operands are"
 
 
-def chain(batch: Batch, row: int, *, control: bool | None = None) -> list[Step]:
-    """Of a row's control, or its value, or by default the worse. It is empty if that is uniform."""
-    found, nodes, (_, levels, parents) = (
-        uniformity(batch),
-        value_graph(batch).nodes,
-        node_levels(batch),
-    )
-    own_level = int(max(found.value[row], found.condition[row]))
-    if control is None:
-        control = bool(found.control[row] > own_level)
-    level = int(found.control[row]) if control else own_level
+def _merge_reason(batch: Batch, node: int) -> str:
+    variable = cells(batch).variable_at(int(value_graph(batch).nodes["bits"][node]))
+    name = names_at(batch, lookup(inlined(batch).rows, np.array([variable])))[0].as_py()
+    return f"joins paths that set {name or 'different values'}{' differently' * bool(name)}"
+
+
+def _reason(batch: Batch, node: int) -> str:
+    """Empty for a node that only hands on what its operand has."""
+    nodes, parent = value_graph(batch).nodes, int(node_levels(batch).causes[node])
+    kind, by_branch = nodes["kind"][node], parent >= len(nodes)
+    if kind == BRANCH:
+        return "branches on a value that varies"
+    if kind == EXIT:
+        return "takes a value from a loop that some leave earlier" if by_branch else ""
+    if kind in (PHI, LOOP_PHI):
+        return _merge_reason(batch, node) if by_branch or parent < 0 else ""
+    if parent >= 0:
+        return "uses a value that varies"
+    return _source_reason(batch, int(nodes["row"][node]))
+
+
+def chain(batch: Batch, row: int, *, control: bool) -> list[Step]:
+    """Of a row's control, or else its value or condition. It is empty if that does not vary."""
+    found, levels, rows = uniformity(batch), node_levels(batch), value_graph(batch).nodes["row"]
+    level = int(found.control[row] if control else max(found.value[row], found.condition[row]))
+    if level <= UNIFORM:
+        return []
     node = int((found.control_nodes if control else found.value_nodes)[row])
     steps = [
         Step(
@@ -109,29 +125,14 @@ def chain(batch: Batch, row: int, *, control: bool | None = None) -> list[Step]:
             "is reached only by some, after a branch" if control else "passes on a value",
         )
     ]
-    while node > 0 and level > UNIFORM:
-        parent = int(parents[node])
-        if node < len(nodes):
-            kind, own, by_branch = (
-                nodes["kind"][node],
-                int(nodes["row"][node]),
-                parent >= len(nodes),
-            )
-            if kind == BRANCH:
-                reason = BRANCHES
-            elif kind == EXIT:
-                reason = "takes a value from a loop that some leave earlier" if by_branch else ""
-            elif kind in (PHI, LOOP_PHI):
-                reason = "joins paths that set different values" if by_branch or parent < 0 else ""
-            else:
-                reason = "uses a value that varies" if parent >= 0 else _source_reason(batch, own)
-            if reason and steps[-1].row == own and not (control and len(steps) == 1):
+    last = node
+    while node > 0:
+        if node < len(rows) and (reason := _reason(batch, node)):
+            if steps[-1].row == rows[node] and not (control and len(steps) == 1):
                 steps[-1] = steps[-1]._replace(reason=reason)
-            elif reason:
-                steps.append(Step(own, int(levels[node]), reason))
-        elif parent < 0:
-            steps[-1] = steps[-1]._replace(reason="is in code whose callers or flow are not known")
-        node = parent
-    if node == 0 or (node < 0 and len(steps) == 1 and steps[0].reason == "passes on a value"):
-        steps[-1] = steps[-1]._replace(reason="depends on something that is not followed")
-    return steps if level > UNIFORM else []
+            else:
+                steps.append(Step(int(rows[node]), int(levels.levels[node]), reason))
+        last, node = node, int(levels.causes[node])
+    if node == 0 or not 0 < last < len(rows):
+        steps[-1] = steps[-1]._replace(reason="depends on code that is not followed")
+    return steps

@@ -136,7 +136,7 @@ class Counting:
     def _term(self, node: int, a: Expression, b: Expression) -> Term:
         batch, row, widths = self._batch, self._rows.item(node), bit_widths(self._batch)
         first = batch.definitions.item(batch.operand_starts.item(row) + 2)
-        return Term(self._opcode(node), a, b, widths.item(first), widths.item(row))
+        return Term(self._opcode(node), a, b, max(widths.item(first), 1), widths.item(row))
 
     def _recurrence(self, header: int, counters: list[int]) -> Recurrence | None:
         starts, steps = [], []

@@ -6,12 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.analysis.values.levels import CONSTANT, LEVELS, UNIFORM
-from spvnb.analysis.values.ssa.graph import value_graph
-from spvnb.analysis.values.ssa.nodes import BRANCH
-from spvnb.analysis.values.uniformity import node_levels, uniformity, worst_nodes
+from spvnb.analysis.values.uniformity import uniformity
 from spvnb.analysis.values.variation import Levels
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.grammar import Op
 from spvnb.ir.debug import is_debug
 from spvnb.support.arrays import Rows
 
@@ -40,14 +37,10 @@ class LevelNote(NamedTuple):
 
 @per_batch
 def shown_levels(batch: Batch) -> ShownLevels:
-    found, nodes = uniformity(batch), value_graph(batch).nodes
-    branches = np.flatnonzero(nodes["kind"] == BRANCH)
-    branch, deciding = worst_nodes(
-        len(batch.opcodes), nodes["row"][branches], branches, node_levels(batch).levels
-    )
+    found = uniformity(batch)
     value = found.value.copy()
-    value[(found.control < 0) | (batch.opcodes == Op.Label) | is_debug(batch)] = -1
-    branch[deciding < 0] = -1
+    value[(found.control < 0) | is_debug(batch)] = -1
+    branch = np.where(found.value_nodes < 0, np.int8(-1), found.condition)
     return ShownLevels(value, found.control, branch)
 
 

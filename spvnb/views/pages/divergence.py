@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from spvnb.analysis.values.causes import BRANCHES, Step, chain
+from spvnb.analysis.values.causes import Step, chain
 from spvnb.analysis.values.levels import (
     CONSTANT,
     DIVERGENT,
@@ -18,11 +18,9 @@ from spvnb.analysis.values.levels import (
 from spvnb.analysis.values.uniformity import uniformity
 from spvnb.binary.batch import Batch
 from spvnb.binary.texts import Ordered, Texts, instruction_keys, table_of
-from spvnb.grammar import Op
 from spvnb.ir.source import batch_locations
 from spvnb.support.pandas_compat import STR
 from spvnb.views.core.html import cut, printable, render
-from spvnb.views.core.levels import shown_levels
 from spvnb.views.graphs.code import plain_lines
 from spvnb.views.pages.code_lines import CodeLine, code_lines
 from spvnb.views.pages.source_excerpts import place_of
@@ -59,35 +57,11 @@ class _Row(NamedTuple):
 
 def causes_of(batch: Batch, position: int, of: str | None) -> Causes:
     """A branch has no result, so its condition stands for its value."""
-    found, is_branch = uniformity(batch), _is_branch(batch, position)
-    value = int(found.value[position])
-    if is_branch:
-        value = max(int(shown_levels(batch).branch[position]), CONSTANT)
-    elif batch.opcodes[position] == Op.Label:
-        value = -1
+    found = uniformity(batch)
+    value = int(max(found.value[position], found.condition[position]))
     levels = {"value": value, "control": int(found.control[position])}
     of = of or max(levels, key=levels.__getitem__)
-    if levels[of] <= UNIFORM:
-        steps = []
-    elif of == "value" and is_branch:
-        steps = _branch_chain(batch, position, value)
-    else:
-        steps = chain(batch, position, control=of == "control")
-    return Causes(position, of, levels, steps)
-
-
-def _branch_chain(batch: Batch, position: int, level: int) -> list[Step]:
-    condition = int(batch.definition_at(np.array([position]), 0)[0])
-    if condition >= 0 and uniformity(batch).value[condition] >= level:
-        return [Step(position, level, BRANCHES), *chain(batch, condition, control=False)]
-    # A condition that has left a loop varies more here than where it was made. The control of the
-    # blocks that the branch chooses between tells that story.
-    targets = batch.definitions[slice(*batch.operand_starts[position : position + 2])][1:]
-    for target in targets[batch.has_opcode(targets, Op.Label)].tolist():
-        steps = chain(batch, target, control=True)[1:]
-        if steps and steps[0].row == position:
-            return steps
-    return [Step(position, level, BRANCHES)]
+    return Causes(position, of, levels, chain(batch, position, control=of == "control"))
 
 
 def causes_frame(batch: Batch, causes: Causes) -> pd.DataFrame:
@@ -131,10 +105,6 @@ def causes_html(batch: Batch, causes: Causes) -> str:
     )
 
 
-def _is_branch(batch: Batch, position: int) -> bool:
-    return int(batch.opcodes[position]) in (Op.BranchConditional, Op.Switch)
-
-
 def _verdict(batch: Batch, causes: Causes) -> str:
     level, position = causes.levels[causes.of], causes.position
     if max(causes.levels.values()) < 0:
@@ -144,7 +114,7 @@ def _verdict(batch: Batch, causes: Causes) -> str:
         return f"Position {position} {lack}."
     if causes.levels["control"] == CONSTANT and not causes.steps:
         return f"Position {position} does not vary: it never runs."
-    noun = "condition" if _is_branch(batch, position) else "value"
+    noun = "condition" if uniformity(batch).condition[position] >= 0 else "value"
     subject = f"The {noun} at" if causes.of == "value" else "Control at"
     return f"{subject} position {position} {_VERDICTS[level]}."
 

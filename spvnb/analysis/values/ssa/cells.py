@@ -87,6 +87,14 @@ class Cells(NamedTuple):
     phis: Adjacency
     """By block: the cells whose values meet there."""
     size: int
+    variables: Indices
+    """Their instances. They have the first places in `targets`."""
+
+    def variable_at(self, cell: int) -> int:
+        """The instance of the variable that a cell belongs to, or -1."""
+        own = self.targets[: len(self.variables)]
+        place = int(np.searchsorted(own["cell"] + own["count"], cell, side="right"))
+        return int(self.variables[place]) if place < len(own) else -1
 
 
 def _is_unknown(operation: str) -> bool:
@@ -337,4 +345,12 @@ def cells(batch: Batch) -> Cells:
     joins = np.append(joins, np.repeat(merging.blocks, counts))
     met = np.append(met, np.arange(first, count))
     phi_cells = adjacency(len(graph.tree.enter), joins, met)
-    return Cells(np.append(targets, results), places, arguments, _moves(batch), phi_cells, count)
+    return Cells(
+        np.append(targets, results),
+        places,
+        arguments,
+        _moves(batch),
+        phi_cells,
+        count,
+        variables.instances,
+    )

@@ -21,7 +21,7 @@ from spvnb.support.kernels import Index, inlined_subkernel, numpy_integers, subk
     PART,  # component `bits` of a `WHOLE`
     EFFECT,  # an instruction that must run, with all operands
     BRANCH,  # a choice of the next block, by its one operand
-    PHI,  # an operand for each edge to its block; -1 for an edge that is never taken
+    PHI,  # of the cell `bits`, with an operand for each edge; -1 if that is never taken
     LOOP_PHI,  # the same where a back edge leads
     EXIT,  # its operand as it was when a loop was left
     NON_UNIFORM,  # its operand, decorated NonUniform

@@ -363,7 +363,7 @@ def _merge(graph: Builder, state: State, joins: Joins, block: Index, has_back_ed
     entries = joins.incoming.starts[block + 1] - joins.incoming.starts[block]
     first = joins.operand_starts[block]
     for place in range(joins.cells.starts[block], joins.cells.starts[block + 1]):
-        node, width = NONE, 0
+        cell, node, width = np.int64(joins.cells.nodes[place]), NONE, 0
         is_single: Any = not has_back_edge
         for operand in graph.operands[first : first + entries]:
             if operand >= 0:
@@ -371,10 +371,10 @@ def _merge(graph: Builder, state: State, joins: Joins, block: Index, has_back_ed
                 node, width = np.int64(operand), max(width, graph.nodes[operand].bit_width)
         if not (is_single and node >= 0 and is_inside(graph.blocks, block, graph.nodes[node].loop)):
             graph.cursor[0].bit_width = width
-            node = add_node(graph, LOOP_PHI if has_back_edge else PHI, ZERO, ZERO, DISTINCT)
+            node = add_node(graph, LOOP_PHI if has_back_edge else PHI, cell, ZERO, DISTINCT)
             if node:
                 graph.nodes[node].first, graph.nodes[node].count = first, entries
-        _set_cell(graph, state, joins.cells.nodes[place], node)
+        _set_cell(graph, state, cell, node)
         first += entries
 
 
