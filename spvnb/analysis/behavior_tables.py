@@ -14,8 +14,8 @@ from spvnb.analysis.values.uniformity import uniformity
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import id_column, integer_column, position_column
 from spvnb.binary.texts import Columns, Ordered, Texts, instruction_keys
-from spvnb.grammar import Op
 from spvnb.ir.source import batch_locations
+from spvnb.ir.source_map import inferred_locations
 from spvnb.support.arrays import lookup, numbering
 
 
@@ -94,19 +94,12 @@ def block_costs_frame(batch: Batch) -> Columns:
 
 
 def line_costs_frame(batch: Batch) -> Columns:
-    found, places = costs(batch), batch_locations(batch)
+    found, places = costs(batch), batch_locations(batch, locate=inferred_locations)
     located = np.flatnonzero((places.files >= 0) & (batch.scopes.block != 0))
     keys = places.files[located].astype(np.int64) << 32 | places.lines[located]
     _, firsts, lines = np.unique(keys, return_index=True, return_inverse=True)
     owners, rows = np.full(len(batch.opcodes), len(firsts)), located[firsts]
     owners[located] = lines
-    # A block's phis stand at its label, which has no line: they go with what follows.
-    for_label = np.searchsorted(located, labels := batch.rows_of(Op.Label)).clip(
-        max=len(located) - 1
-    )
-    following = lookup(located, for_label)
-    is_own = lookup(batch.scopes.function, following, 0) == batch.scopes.function[labels]
-    owners[labels[is_own]] = owners[following[is_own]]
     totals = whole_numbers(found.totals(owners[found.rows], len(rows) + 1))
     return {
         "module": Texts.modules(batch, batch.modules_at(rows)),

@@ -6,7 +6,7 @@ split them inside a character. `locations` and `source_files` take a batch of on
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -134,7 +134,9 @@ class BatchLocations(NamedTuple):
         }
 
 
-def batch_locations(batch: Batch, modules: Rows | None = None) -> BatchLocations:
+def batch_locations(
+    batch: Batch, modules: Rows | None = None, locate: Callable[[Batch], Locations] = locations
+) -> BatchLocations:
     """Of these modules, or of all. The rows of the others have no location."""
     size = len(batch.opcodes)
     zeros = np.zeros((2, size), np.int64)
@@ -142,7 +144,7 @@ def batch_locations(batch: Batch, modules: Rows | None = None) -> BatchLocations
     for at, module in _with_files(batch, modules):
         rows, (files, lines, columns) = (
             slice(*batch.instruction_starts[at : at + 2]),
-            locations(module),
+            locate(module),
         )
         out.files[rows] = np.where(files < 0, -1, files + len(out.source_files))
         out.lines[rows], out.line_columns[rows] = lines, columns

@@ -15,7 +15,7 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import key_columns, opcode_column, text_column
 from spvnb.ir.debug import is_debug
-from spvnb.ir.source import locations, source_files
+from spvnb.ir.source import Locations, locations, source_files
 from spvnb.support.pandas_compat import STR
 
 
@@ -53,6 +53,14 @@ def source_map(batch: Batch) -> SourceMap:
     order = np.lexsort((code, lines[lenders], files[lenders]))
     code, lenders = code[order], lenders[order]
     return SourceMap(code, files[lenders], lines[lenders], code != lenders)
+
+
+def inferred_locations(batch: Batch) -> Locations:
+    """`locations` as the map has them, without columns."""
+    found, size = source_map(batch), len(batch.opcodes)
+    out = Locations(np.full(size, -1, np.int32), np.zeros(size, np.int64), np.zeros(size, np.int64))
+    out.files[found.positions], out.lines[found.positions] = found.files, found.lines
+    return out
 
 
 def source_map_frame(batch: Batch, found: SourceMap) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Every table of the registry reaches a module, a corpus, a scan and `export`, alike."""
 
 import struct
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -17,6 +18,7 @@ from spvnb.support.pandas_compat import STR
 NAMES = ["glsl-debug/blur.frag.spv", "glsl-opt/blur.frag.spv", "opencl/blas.cl.spv"]
 NAMES += ["teaching/minimal.comp.spv", "teaching/spec_constants.comp.spv"]
 NAMES += ["glsl/vertex_pulling.vert.spv", "glsl/tonemap.frag.spv"]
+FLAWED = Path(__file__).parents[2] / "corpora/flawed"
 CONTAINS_ITSELF = """
 OpCapability Shader
 OpMemoryModel Logical GLSL450
@@ -35,7 +37,8 @@ OpFunctionEnd
 
 @pytest.fixture(scope="module")
 def corpus(examples):
-    return examples.select(NAMES)
+    modules = dict(binaries(examples.select(NAMES)))
+    return spvnb.load(modules | {"decals.frag.spv": (FLAWED / "decals.frag.spv").read_bytes()})
 
 
 @pytest.fixture(scope="module")

@@ -75,7 +75,7 @@ def _reaches_use_unmarked(batch: Batch) -> Mask:
     is_descriptor = pointers(batch).at(rows) >= 0
     is_descriptor |= batch.has_opcode(result_type_rows(batch, rows), *_DESCRIPTORS)
     passes_on = np.isin(kinds, (PHI, LOOP_PHI, EXIT)) | (is_operation & is_descriptor)
-    users, used = values.uses()
+    users, used = values.users, values.used
     is_last = ~passes_on | (numbering(len(kinds), used)[:-1] < 0)
     seeds = np.flatnonzero(is_operation & is_last & ~decorated(batch, "NonUniform")[rows])
     kept = kinds[users] != NON_UNIFORM
@@ -111,10 +111,8 @@ def descriptor_accesses(batch: Batch) -> DescriptorAccesses:
     values, code, levels = value_graph(batch), inlined(batch), node_levels(batch).levels
     found = instances_of(batch, rows)
     owners, frames, _, instances = (column[values.reached_blocks[found.blocks]] for column in found)
-    index, chains = (
-        values.first_scalars(code.instances(batch.definitions[operands[owners]], frames)),
-        values.first_scalars(instances),
-    )
+    index = values.first_scalars(code.instances(batch.definitions[operands[owners]], frames))
+    chains = values.first_scalars(instances)
     kinds, node_rows = values.nodes["kind"], values.nodes["row"]
     is_bare = _reaches_use_unmarked(batch)[chains] & (
         kinds[values.originals(EXIT)[index]] != NON_UNIFORM

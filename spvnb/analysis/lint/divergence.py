@@ -46,11 +46,9 @@ def _under_divergence(batch: Batch, rows: Rows, allowed: int) -> Iterator[tuple[
     """Those of these rows whose control is worse than allowed, with the branch and the reason."""
     if not len(rows):
         return
-    code, levels, (owners, frames, blocks, _) = (
-        inlined(batch),
-        node_levels(batch),
-        instances_of(batch, rows),
-    )
+    code = inlined(batch)
+    levels = node_levels(batch)
+    owners, frames, blocks, _ = instances_of(batch, rows)
     can_run = (
         value_graph(batch).reached_blocks[blocks] & code.roots.is_reached[code.frames.roots[frames]]
     )

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from spvnb.analysis.lint.findings import ERROR, WARNING, Finding, variable_names
+from spvnb.analysis.memory.pointer_paths import pointer_paths
 from spvnb.analysis.memory.pointers import pointers, variables_behind
 from spvnb.analysis.values.counters import signed
 from spvnb.analysis.values.liveness import needed_nodes
@@ -49,7 +50,7 @@ def _first_turns(batch: Batch, users: Rows, used: Rows) -> Iterator[tuple[int, i
     counting = Counting(batch, values)
     for user, phi in zip(users[doubtful].tolist(), used[doubtful].tolist(), strict=True):
         header = int(blocks[phi])
-        firsts = [operand for source, operand in counting.arriving(phi) if source < header]
+        firsts = [operand for source, operand in counting.reader.arriving(phi) if source < header]
         if (kinds[firsts] == UNDEFINED).all() and counting.in_every_turn(int(blocks[user]), header):
             yield user, phi, firsts[0]
 
@@ -79,7 +80,7 @@ def _undefined_uses(batch: Batch) -> list[tuple[int, int, int]]:
     """Each a node that is needed, what it uses, and the `UNDEFINED` node that this is."""
     values = value_graph(batch)
     kinds, rows = values.nodes["kind"], values.nodes["row"]
-    users, used = values.uses()
+    users, used = values.users, values.used
     doubtful = np.flatnonzero(((kinds == UNDEFINED) | (kinds == LOOP_PHI))[used])
     users, used = users[doubtful], used[doubtful]
     computes = np.isin(kinds[users], (SCALAR, WHOLE, EFFECT, BRANCH))
@@ -124,10 +125,8 @@ def uninitialized_reads(batch: Batch) -> Iterator[Finding]:
         row = loads[used][before - 1][1] if before else place[1]
         found.setdefault(row, (int(nodes["row"][undefined]), used != undefined))
     sources = np.array([source for source, _ in found.values()])
-    names, held = (
-        variable_names(batch, sources),
-        types(batch).numbers[pointee_types(batch, sources)],
-    )
+    names = variable_names(batch, sources)
+    held = types(batch).numbers[pointee_types(batch, sources)]
     has_parts = (lookup(types(batch).lengths, held) > 1).tolist()
     for (row, (source, is_in_loop)), name, is_whole in zip(
         found.items(), names, has_parts, strict=True
@@ -147,12 +146,10 @@ def uninitialized_reads(batch: Batch) -> Iterator[Finding]:
 
 
 def indices_out_of_range(batch: Batch) -> Iterator[Finding]:
-    every, values, code, subscripts = (
-        types(batch),
-        value_graph(batch),
-        inlined(batch),
-        selections(batch)[1],
-    )
+    every = types(batch)
+    values = value_graph(batch)
+    code = inlined(batch)
+    subscripts = selections(batch)[1]
     lengths, index_rows = every.lengths[subscripts.types], batch.definitions[subscripts.operands]
     literals = fixed_naturals(
         batch, np.where(batch.has_opcode(index_rows, Op.Constant), index_rows, -1)
@@ -165,6 +162,7 @@ def indices_out_of_range(batch: Batch) -> Iterator[Finding]:
         values.first_scalars(code.instances(index_rows[owners], frames))
     ]
     kept = (values.nodes["kind"][nodes] == KNOWN) | (values.nodes["loop"][nodes] >= 0)
+    kept &= pointers(batch).at(subscripts.rows[owners]) >= 0
     kept &= values.reached_blocks[blocks] & code.roots.is_reached[code.frames.roots[frames]]
 
     found: dict[int, tuple[int, int, bool]] = {}
@@ -186,12 +184,11 @@ def indices_out_of_range(batch: Batch) -> Iterator[Finding]:
     if not found:
         return
     rows = np.array(list(found))
-    variables = variables_behind(batch, rows)
-    names = variable_names(batch, np.where(variables < 0, batch.definition_at(rows, 2), variables))
+    names = pointer_paths(batch, pointers(batch).at(rows)).array().to_pylist()
     for (row, (index, length, is_constant)), name in zip(found.items(), names, strict=True):
         verb, cure = ("is", "index") if is_constant else ("reaches", "loop's bounds")
         message = (
-            f"An index into {name} {verb} {index}, where only 0 to {length - 1} exist. "
+            f"An index in {name} {verb} {index}, where only 0 to {length - 1} exist. "
             f"What is then read or written is undefined. Correct the {cure}, or the length."
         )
         yield Finding(row, "index_out_of_range", ERROR, message)

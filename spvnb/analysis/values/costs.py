@@ -14,7 +14,7 @@ from spvnb.analysis.values import weights
 from spvnb.analysis.values.levels import SUBGROUP
 from spvnb.analysis.values.liveness import live_sizes, needed_nodes
 from spvnb.analysis.values.ssa.flow import flow
-from spvnb.analysis.values.ssa.graph import ValueGraph, default_graph, is_settable
+from spvnb.analysis.values.ssa.graph import ValueGraph, default_graph, settable_blocks, value_graph
 from spvnb.analysis.values.ssa.nodes import (
     BRANCH,
     EFFECT,
@@ -31,7 +31,7 @@ from spvnb.analysis.values.ssa.nodes import (
 )
 from spvnb.analysis.values.ssa.scalars import shapes, value_types
 from spvnb.analysis.values.trip_counts import Counting
-from spvnb.analysis.values.uniformity import levels_of, node_levels
+from spvnb.analysis.values.uniformity import NodeLevels, levels_of, node_levels
 from spvnb.analysis.values.weights import ALU, COUNTS, UNCOUNTED
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
@@ -84,7 +84,8 @@ def whole_numbers(totals: dict[str, NDArray[np.float64]]) -> dict[str, NDArray[n
 
 def _row_weights(batch: Batch, rows: Rows) -> tuple[NDArray[np.int32], Rows, Rows]:
     """For distinct rows: each field of its `Weight`, its `n`, and how many scalars it stores."""
-    table = by_operation(batch, weights.weight, np.int8)[rows].astype(np.int32).T
+    table = by_operation(batch, weights.weight, np.int8)[rows]
+    table = table.reshape(len(rows), len(weights.MEMORY)).astype(np.int32).T
     slots = 2 + 2 * batch.has_opcode(rows, *EXTENDED)
     summing = np.flatnonzero((table[2] + table[3] > 0) & (batch.operand_counts(rows) > slots))
     firsts = batch.definitions[batch.operand_starts[rows[summing]] + slots[summing]]
@@ -144,43 +145,48 @@ def _operation_costs(
     return column, counts, roots * is_whole, instructions
 
 
-def _turns(batch: Batch, values: ValueGraph) -> tuple[NDArray[np.float64], Rows]:
+def _turns(batch: Batch, values: ValueGraph, chosen: Mask) -> tuple[NDArray[np.float64], Rows]:
     """By block, how often it runs; and the headers of the loops for which that is not known."""
     blocks, counting = flow(batch).blocks, Counting(batch, values)
-    most = counting.trip_counts().most
-    turns, headers = (
-        np.append(np.where(most < 0, 1.0, most), 1),
-        np.flatnonzero(blocks.loops == np.arange(len(most))),
-    )
+    repeating = counting.headers[chosen[counting.headers]]
+    most = counting.trip_counts(repeating).most
+    turns = np.append(np.where(most < 0, 1.0, most), 1)
+    headers = np.flatnonzero(blocks.loops == np.arange(len(most)))
     for depth in range(2, blocks.loop_depths.max(initial=0) + 1):
         inner = headers[blocks.loop_depths[headers] == depth]
         turns[inner] = np.minimum(turns[inner] * turns[blocks.outer[inner]], _LARGEST)
-    return turns[blocks.loops], counting.headers[most[counting.headers] < 0]
+    return turns[blocks.loops], repeating[most[repeating] < 0]
 
 
 @per_batch
 def costs(batch: Batch) -> Costs:
-    values, blocks = default_graph(batch), flow(batch).blocks
-    found = levels_of(batch, values) if is_settable(batch) else node_levels(batch)
+    is_settable = settable_blocks(batch)
+    fixed = _costs(batch, value_graph(batch), node_levels(batch), ~is_settable)
+    if not is_settable.any():
+        return fixed
+    values = default_graph(batch)
+    specialized = _costs(batch, values, levels_of(batch, values), is_settable)
+    return Costs._make(map(np.concatenate, zip(fixed, specialized, strict=True)))
+
+
+def _costs(batch: Batch, values: ValueGraph, found: NodeLevels, chosen: Mask) -> Costs:
+    """Of the blocks that are chosen."""
+    blocks = flow(batch).blocks
     own, all_kinds = indices(values.nodes["block"]), indices(values.nodes["kind"])
     is_needed = needed_nodes(batch, values, found.graph) & (all_kinds >= SCALAR)
-    needed = np.flatnonzero(is_needed & (blocks.frames[own] >= 0))
+    needed = np.flatnonzero(is_needed & lookup(chosen & (blocks.frames >= 0), own, False))
     kinds, own = all_kinds[needed], own[needed]
 
-    columns, (counts, roots, operations) = (
-        np.full(len(needed), UNCOUNTED),
-        np.zeros((3, len(needed)), np.int64),
-    )
+    columns = np.full(len(needed), UNCOUNTED)
+    counts, roots, operations = np.zeros((3, len(needed)), np.int64)
     made = np.flatnonzero(kinds <= EFFECT)
     columns[made], counts[made], roots[made], operations[made] = _operation_costs(
         batch, values, needed[made]
     )
     operations[(kinds == PHI) | (kinds == LOOP_PHI)] = weights.MERGING
-    columns[kinds == BRANCH], counts[kinds == BRANCH], operations[kinds == BRANCH] = (
-        weights.BRANCHES,
-        1,
-        weights.BRANCHING,
-    )
+    columns[kinds == BRANCH] = weights.BRANCHES
+    counts[kinds == BRANCH] = 1
+    operations[kinds == BRANCH] = weights.BRANCHING
     choosing = np.flatnonzero((kinds == PICK) | (kinds == PUT))
     counts[choosing] = np.maximum(values.nodes["count"][needed[choosing]] - 2, 1)
     columns[choosing], operations[choosing] = ALU, weights.CHOOSING * counts[choosing]
@@ -190,18 +196,9 @@ def costs(batch: Batch) -> Costs:
     is_held &= (all_kinds != WHOLE) & (all_kinds != EXIT) & (all_kinds != NON_UNIFORM)
     live = live_sizes(batch, values, needed, np.where(is_held, widths + 31 >> 5, 0))
 
-    turns, unknown = _turns(batch, values)
+    turns, unknown = _turns(batch, values, chosen)
     opens, firsts = np.zeros(len(needed), np.bool_), np.full(len(turns) + 1, -1)
     firsts[blocks.loops[own[::-1]]] = np.arange(len(own))[::-1]
     opens[firsts[unknown][firsts[unknown] >= 0]] = True
-    return Costs(
-        indices(values.nodes["row"][needed]),
-        own,
-        columns,
-        counts,
-        roots,
-        operations,
-        turns[own],
-        opens,
-        live,
-    )
+    rows = values.nodes["row"][needed]
+    return Costs(rows, own, columns, counts, roots, operations, turns[own], opens, live)

@@ -95,10 +95,8 @@ def _post_dominators(batch: Batch, values: ValueGraph) -> DominatorTree:
     sources = np.concatenate([sources, headers[is_kept], exits])
     targets = np.concatenate([targets, merges[is_kept], np.full(len(exits), -1)])
     targets[targets < 0] = outside
-    backward, forward = (
-        adjacency(outside + 1, targets, sources),
-        adjacency(outside + 1, sources, targets),
-    )
+    backward = adjacency(outside + 1, targets, sources)
+    forward = adjacency(outside + 1, sources, targets)
     return dominator_tree(backward, forward, [outside])
 
 
@@ -216,7 +214,7 @@ def dependence(batch: Batch, values: ValueGraph) -> Dependence:
         np.flatnonzero((kinds == PHI) | (kinds == EXIT)), at_headers[has_entries[own[at_headers]]]
     )
     repeating = at_headers[has_latches[own[at_headers]]]
-    users, used = values.uses()
+    users, used = values.users, values.used
     deciding = [
         len(nodes) + ROLES * own[arriving] + ARRIVAL,
         len(nodes) + ROLES * own[repeating] + REPEAT,

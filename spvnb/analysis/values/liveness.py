@@ -21,14 +21,16 @@ from spvnb.analysis.values.ssa.nodes import (
 )
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.support.arrays import Indices, Mask, Rows, indices, spans_of_length
+from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, spans_of_length
 from spvnb.support.graphs import adjacency, reach
 
 
 def needed_nodes(batch: Batch, values: ValueGraph, graph: Dependence) -> Mask:
     """By node of `values`. A branch is needed only if it decides on something that is."""
     blocks, kinds, own = flow(batch).blocks, values.nodes["kind"], values.nodes["block"]
-    seeds = np.flatnonzero((kinds == EFFECT) | ((kinds == BRANCH) & blocks.is_tangled[own]))
+    seeds = np.flatnonzero(
+        (kinds == EFFECT) | ((kinds == BRANCH) & lookup(blocks.is_tangled, own, False))
+    )
     is_inlined = blocks.frames[own[seeds]] >= len(inlined(batch).roots.functions)
     seeds = seeds[~(is_inlined & batch.has_opcode(values.nodes["row"][seeds], Op.ReturnValue))]
     computed = np.flatnonzero(kinds > UNDEFINED)

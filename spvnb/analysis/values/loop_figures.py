@@ -66,7 +66,7 @@ def _figures(batch: Batch, headers: Rows) -> LoopFigures:
     owners, _, blocks, _ = instances_of(batch, cfg.blocks(batch).rows[headers])
     owners, blocks = owners[values.reached_blocks[blocks]], blocks[values.reached_blocks[blocks]]
     counting, is_tangled = Counting(batch, values), flow(batch).blocks.is_tangled[blocks]
-    own_exact, own_most = (counts[blocks] for counts in counting.trip_counts())
+    own_exact, own_most = (counts[blocks] for counts in counting.trip_counts(counting.headers))
     once = np.flatnonzero(~np.isin(blocks, counting.headers) & ~is_tangled)
     own_exact[once], own_most[once] = _single_turns(batch, headers[owners[once]], blocks[once])
 

@@ -11,36 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.analysis.control import cfg, straight
-from spvnb.analysis.values.counters import (
-    Counter,
-    Expression,
-    Recurrence,
-    Term,
-    evaluate,
-    passes,
-    signed,
-    state_after,
-)
-from spvnb.analysis.values.ssa.arithmetic import COMPARISONS, FLOAT, GREATER, LESS, SIGNED
+from spvnb.analysis.values.conditions import MAX_COUNTERS, NodeReader
+from spvnb.analysis.values.counters import evaluate, passes, signed, state_after
 from spvnb.analysis.values.ssa.flow import flow
 from spvnb.analysis.values.ssa.graph import ValueGraph
-from spvnb.analysis.values.ssa.nodes import (
-    BRANCH,
-    KNOWN,
-    LOOP_PHI,
-    NON_UNIFORM,
-    PHI,
-    SCALAR,
-)
-from spvnb.analysis.values.ssa.scalars import bit_widths
+from spvnb.analysis.values.ssa.nodes import BRANCH, SCALAR
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.ir.operations import operation_names
 from spvnb.support.arrays import Rows
-from spvnb.support.graphs import adjacency
-
-_MAX_DEPTH, _MAX_COUNTERS = 6, 4
-_CEILINGS = {0: ("UMin", "UClamp"), SIGNED: ("SMin", "SClamp"), FLOAT: ("FMin", "FClamp")}
+from spvnb.support.graphs import Adjacency, adjacency
 
 
 class _Test(NamedTuple):
@@ -57,33 +36,33 @@ class TripCounts(NamedTuple):
     most: NDArray[np.int64]
 
 
+def _exits(batch: Batch, taken: Rows) -> Adjacency:
+    """By header: those of these edges that leave its loop, other than for an `OpUnreachable`."""
+    blocks, edges, *_ = flow(batch)
+    taken = taken[~batch.has_opcode(blocks.end_rows[edges.targets[taken]] - 1, Op.Unreachable)]
+    sources, targets = edges.sources[taken], edges.targets[taken]
+    loops, homes = (
+        blocks.loops[sources],
+        np.where(targets > sources, blocks.outer[targets], targets),
+    )
+    left = [np.empty((2, 0), np.int64)]
+    while (leaves := loops > homes).any():
+        taken, loops, homes = taken[leaves], loops[leaves], homes[leaves]
+        left.append(np.stack([loops, taken]))
+        loops = blocks.outer[loops]
+    return adjacency(len(blocks.loops), *np.concatenate(left, axis=1))
+
+
 class Counting:
-    """Reads the loops of a value graph. It works in Python, as a loop's test is a few nodes."""
+    """The loops of a value graph."""
 
     def __init__(self, batch: Batch, values: ValueGraph) -> None:
         self._batch, self._values, self._flow = batch, values, flow(batch)
-        self._kinds, self._rows = values.nodes["kind"], values.nodes["row"]
-        blocks, edges = self._flow.blocks, self._flow.edges
+        self.reader, (blocks, edges, *_) = NodeReader(batch, values), self._flow
         taken = np.flatnonzero(values.reached_edges & (blocks.loops[edges.sources] >= 0))
-        sources, targets = edges.sources[taken], edges.targets[taken]
-        is_back = targets <= sources
-        self._latches = adjacency(len(blocks.loops), targets[is_back], sources[is_back])
-
-        is_real = ~batch.has_opcode(blocks.end_rows[targets] - 1, Op.Unreachable)
-        taken, loops, homes = (
-            taken[is_real],
-            blocks.loops[sources[is_real]],
-            blocks.loops[targets[is_real]],
-        )
-        homes = np.where(
-            (homes == targets[is_real]) & ~is_back[is_real], blocks.outer[homes], homes
-        )
-        left = [np.empty((2, 0), np.int64)]
-        while (leaves := loops > homes).any():
-            taken, loops, homes = taken[leaves], loops[leaves], homes[leaves]
-            left.append(np.stack([loops, taken]))
-            loops = blocks.outer[loops]
-        self._exits = adjacency(len(blocks.loops), *np.concatenate(left, axis=1))
+        back = taken[edges.targets[taken] <= edges.sources[taken]]
+        self._latches = adjacency(len(blocks.loops), edges.targets[back], edges.sources[back])
+        self._exits = _exits(batch, taken)
         self._tests: dict[int, tuple[_Test | None, bool]] = {}
 
     @property
@@ -92,164 +71,28 @@ class Counting:
         return np.flatnonzero(np.diff(self._latches.starts))
 
     def in_every_turn(self, block: int, header: int) -> bool:
-        enter, sizes = self._flow.tree.enter, self._flow.tree.sizes
-        first = enter.item(block)
-        return all(
-            0 <= enter.item(each) - first < sizes.item(block) for each in self._latches.of(header)
-        )
+        return all(self.reader.dominates(block, latch) for latch in self._latches.of(header))
 
-    def _opcode(self, node: int) -> int:
-        is_operation = self._kinds.item(node) == SCALAR
-        return self._batch.opcodes.item(self._rows.item(node)) if is_operation else 0
-
-    def _known(self, node: int) -> int | None:
-        bits: int = self._values.nodes["bits"].item(node)
-        return bits if self._kinds.item(node) == KNOWN else None
-
-    def arriving(self, phi: int) -> list[tuple[int, int]]:
-        """Pairs of a predecessor and an operand."""
-        edges = self._flow.incoming.of(self._values.nodes["block"].item(phi))
-        sources = map(self._flow.edges.sources.item, edges)
-        return [
-            each
-            for each in zip(sources, self._values.operands_of(phi), strict=True)
-            if each[1] >= 0
-        ]
-
-    def _expression(self, node: int, counters: list[int], depth: int = 0) -> Expression | None:
-        """`counters` gains the phis that it depends on."""
-        kind = self._kinds.item(node)
-        if kind == KNOWN:
-            return self._known(node)
-        if kind == LOOP_PHI:
-            if node not in counters:
-                counters.append(node)
-            return Counter(counters.index(node))
-        operands = self._values.operands_of(node)
-        if kind not in (SCALAR, NON_UNIFORM) or depth == _MAX_DEPTH or not 0 < len(operands) <= 2:
+    def _passes(self, header: int, node: int, wanted: bool) -> tuple[int, bool] | None:
+        """For how many turns a condition holds at most, and whether for just so many."""
+        counters: list[int] = []
+        test = exact = self.reader.expression(node, counters)
+        if test is None:
+            test = self.reader.with_ceiling(node, wanted, counters := [])
+        if test is None or (recurrence := self.reader.recurrence(header, counters)) is None:
             return None
-        parts = [self._expression(operand, counters, depth + 1) for operand in operands]
-        if kind == NON_UNIFORM or parts[0] is None or parts[-1] is None:
-            return parts[0] if kind == NON_UNIFORM else None
-        return self._term(node, parts[0], parts[-1])
-
-    def _term(self, node: int, a: Expression, b: Expression) -> Term:
-        batch, row, widths = self._batch, self._rows.item(node), bit_widths(self._batch)
-        first = batch.definitions.item(batch.operand_starts.item(row) + 2)
-        return Term(self._opcode(node), a, b, max(widths.item(first), 1), widths.item(row))
-
-    def _recurrence(self, header: int, counters: list[int]) -> Recurrence | None:
-        starts, steps = [], []
-        for phi in counters:  # a step may add further ones
-            if self._values.nodes["block"].item(phi) != header or len(counters) > _MAX_COUNTERS:
-                return None
-            arriving = self.arriving(phi)
-            firsts = {self._known(operand) for source, operand in arriving if source < header}
-            nexts = {operand for source, operand in arriving if source >= header}
-            if len(firsts) != 1 or len(nexts) != 1 or (start := firsts.pop()) is None:
-                return None
-            if (step := self._expression(nexts.pop(), counters)) is None:
-                return None
-            starts.append(start)
-            steps.append(step)
-        return Recurrence(tuple(starts), tuple(steps))
-
-    def _stripped(self, node: int, wanted: bool) -> tuple[int, bool]:
-        while self._opcode(node) == Op.LogicalNot:
-            node, wanted = self._values.operands_of(node)[0], not wanted
-        return node, wanted
-
-    def _condition(self, block: int, edge: int) -> tuple[int, bool] | None:
-        """The node that has a certain value where a conditional branch takes this edge."""
-        branch = self._values.branches.item(block)
-        if branch < 0 or self._batch.opcodes.item(self._rows.item(branch)) != Op.BranchConditional:
-            return None
-        return self._stripped(
-            self._values.operands_of(branch)[0], bool(self._flow.edges.labels.item(edge))
-        )
-
-    def _short_circuit(self, phi: int, wanted: bool) -> list[tuple[int, bool]]:
-        """What must hold for the phi of an `&&` or `||` to give what is wanted."""
-        graph, arriving = self._flow, self.arriving(phi)
-        fork = graph.blocks.parents.item(self._values.nodes["block"].item(phi))
-        for edge in range(*graph.edges.starts[fork : fork + 2]) if len(arriving) == 2 else ():
-            side, condition = graph.edges.targets.item(edge), self._condition(fork, edge)
-            for (source, operand), (other_source, other) in (arriving, arriving[::-1]):
-                is_beyond = graph.tree.dominates(side, np.array([source, other_source])).tolist()
-                is_decided = self._known(other) == (not wanted)
-                is_decided |= other_source == fork and self._stripped(other, wanted) == condition
-                is_only_way = is_beyond == [True, False] and len(graph.incoming.of(side)) == 1
-                if condition and is_only_way and is_decided:
-                    return [condition, (operand, wanted)]
-        return []
-
-    def _conjuncts(self, node: int, wanted: bool, depth: int = 0) -> list[tuple[int, bool]]:
-        node, wanted = self._stripped(node, wanted)
-        opcode, operands, parts = self._opcode(node), self._values.operands_of(node), []
-        if opcode == (Op.LogicalAnd if wanted else Op.LogicalOr):
-            parts = [(operand, wanted) for operand in operands]
-        elif opcode == Op.Select and len(operands) == 3:
-            for truth in (True, False):
-                chosen, other = operands[1:] if truth else operands[:0:-1]
-                is_same = self._stripped(other, wanted) == self._stripped(operands[0], truth)
-                if is_same or self._known(other) == (not wanted):
-                    parts = [(operands[0], truth), (chosen, wanted)]
-        elif self._kinds.item(node) == PHI:
-            parts = self._short_circuit(node, wanted)
-        if not parts or depth == _MAX_DEPTH:
-            return [(node, wanted)]
-        return [each for part in parts for each in self._conjuncts(*part, depth + 1)]
-
-    def _with_ceiling(self, node: int, wanted: bool, counters: list[int]) -> Term | None:
-        """For `i < min(n, 8)` and the like, the test `i < 8`, which holds at least as long."""
-        test, operands = COMPARISONS.get(self._opcode(node), 0), self._values.operands_of(node)
-        order = (test if wanted else ~test) & (LESS | GREATER)
-        if not test or order not in (LESS, GREATER) or len(operands) != 2:
-            return None
-        low, high = operands if order == LESS else operands[::-1]
-        names = _CEILINGS[test & (SIGNED | FLOAT)]
-        if self._opcode(high) != Op.ExtInst:
-            return None
-        name, limits = (
-            operation_names(self._batch, self._rows[[high]])[0],
-            self._values.operands_of(high),
-        )
-        known = [self._known(each) for each in (limits if name == names[0] else limits[2:])]
-        limit, moving = (
-            next((each for each in known if each is not None), None),
-            self._expression(low, counters),
-        )
-        if name not in names or limit is None or moving is None:
-            return None
-        return self._term(node, *((moving, limit) if order == LESS else (limit, moving)))
+        turns = passes(test, wanted, recurrence)
+        return None if turns is None else (turns, exact is not None)
 
     def _test(self, header: int, edge: int) -> _Test | None:
-        block = self._flow.edges.sources.item(edge)
-        leaving = self._condition(block, edge)
-        if (
-            not leaving
-            or self._flow.blocks.loops.item(block) != header
-            or not self.in_every_turn(block, header)
-        ):
+        block, leaving = self._flow.edges.sources.item(edge), self.reader.condition(edge)
+        is_own = self._flow.blocks.loops.item(block) == header
+        if not (leaving and is_own and self.in_every_turn(block, header)):
             return None
-        found, conjuncts = [], self._conjuncts(leaving[0], not leaving[1])
-        for node, wanted in conjuncts:
-            for is_exact in (True, False):
-                counters: list[int] = []
-                test = (
-                    self._expression(node, counters)
-                    if is_exact
-                    else self._with_ceiling(node, wanted, counters)
-                )
-                recurrence = None if test is None else self._recurrence(header, counters)
-                turns = (
-                    None if test is None or recurrence is None else passes(test, wanted, recurrence)
-                )
-                if turns is not None:
-                    found.append((turns, is_exact))
-                    break
-        is_exact = len(found) == len(conjuncts) and all(each for _, each in found)
-        return _Test(block, min(found)[0], is_exact) if found else None
+        staying = self.reader.conjuncts(leaving[0], not leaving[1])
+        found = [self._passes(header, *condition) for condition in staying]
+        least = min(filter(None, found), default=None)
+        return least and _Test(block, least[0], all(each and each[1] for each in found))
 
     def first_test(self, header: int) -> tuple[_Test | None, bool]:
         """The test that fails first, and whether no other way can end the loop before it."""
@@ -275,34 +118,31 @@ class Counting:
         is_endless = (batch.opcodes[blocks.end_rows[latches] - 1] == Op.Branch).all()
         return not (is_bare and is_endless and last_work[header] > block)
 
-    def trip_counts(self) -> TripCounts:
+    def trip_counts(self, headers: Rows) -> TripCounts:
         blocks, nodes = self._flow.blocks, self._values.nodes
         out = TripCounts(*np.full((2, len(blocks.loops)), -1, np.int64))
-        working = nodes["block"][(self._kinds >= SCALAR) & (self._kinds <= BRANCH)]
+        working = nodes["block"][(nodes["kind"] >= SCALAR) & (nodes["kind"] <= BRANCH)]
         working = working[blocks.loops[working] >= 0]
         last_work = np.zeros(len(blocks.loops), np.int32)
         np.maximum.at(last_work, blocks.loops[working], working)
         nested = np.flatnonzero(blocks.outer >= 0)
         nested = nested[blocks.loops[nested] == nested]
         np.maximum.at(last_work, blocks.outer[nested], nested)
-        for header in self.headers.tolist():
+        for header in headers.tolist():
             test, is_certain = self.first_test(header)
             if test and test.passes < 1 << 62:
-                out.most[header] = test.passes + self._runs_body_first(
-                    header, test.block, last_work
-                )
+                has_begun = self._runs_body_first(header, test.block, last_work)
+                out.most[header] = test.passes + has_begun
                 out.exact[header] = out.most[header] if is_certain else -1
         return out
 
     def extremes(self, node: int, block: int) -> list[int]:
         """Signed values that a node is sure to have in a block, in loops' first and last turns."""
         counters: list[int] = []
-        if (expression := self._expression(node, counters)) is None:
+        if (expression := self.reader.expression(node, counters)) is None:
             return []
-        blocks, homes = (
-            self._flow.blocks,
-            [self._values.nodes["block"].item(phi) for phi in counters],
-        )
+        blocks = self._flow.blocks
+        homes = [self.reader.blocks[phi] for phi in counters]
         choices, header = [], blocks.loops.item(block)
         while homes and header >= min(homes):
             test, is_certain = self.first_test(header)
@@ -310,13 +150,13 @@ class Counting:
                 return []
             last = test.passes - (block > test.block)
             own = [phi for phi, home in zip(counters, homes, strict=True) if home == header]
-            if last < 0 or (recurrence := self._recurrence(header, own)) is None:
+            if last < 0 or (recurrence := self.reader.recurrence(header, own)) is None:
                 return []
             states = (state_after(recurrence, turn) for turn in (0, last))
             choices.append([dict(zip(own, state, strict=True)) for state in states])
             block, header = header, blocks.outer.item(header)
         found, width = [], self._values.nodes["bit_width"].item(node)
-        for corner in product(*choices[:_MAX_COUNTERS]):
+        for corner in product(*choices[:MAX_COUNTERS]):
             state = {phi: bits for part in corner for phi, bits in part.items()}
             bits = evaluate(expression, tuple(map(state.get, counters)))
             if bits is not None:

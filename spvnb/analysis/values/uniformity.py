@@ -79,7 +79,9 @@ def levels_of(batch: Batch, values: ValueGraph) -> NodeLevels:
             | (caps[: len(kinds)] < DIVERGENT)
             | (levels[: len(kinds)] > UNIFORM)
         )
-        levels[np.flatnonzero(unsure & blocks.is_tangled[values.nodes["block"]])] = DIVERGENT
+        levels[np.flatnonzero(unsure & lookup(blocks.is_tangled, values.nodes["block"], False))] = (
+            DIVERGENT
+        )
 
     causes, queue = np.full((2, graph.size), -1, np.int32)
     _spread(adjacency(graph.size, graph.used, graph.users), caps, levels, causes, queue)
@@ -118,12 +120,10 @@ def worst_nodes(size: int, owners: Rows, nodes: Rows, levels: Levels) -> tuple[L
 
 @per_batch
 def uniformity(batch: Batch) -> Uniformity:
-    values, found, graph, size = (
-        value_graph(batch),
-        node_levels(batch),
-        flow(batch),
-        len(batch.opcodes),
-    )
+    values = value_graph(batch)
+    found = node_levels(batch)
+    graph = flow(batch)
+    size = len(batch.opcodes)
     counts, is_set = np.diff(values.starts), values.scalars >= 0
     owners = np.repeat(inlined(batch).rows, counts)
     branches = values.branches[values.branches >= 0]
@@ -145,10 +145,8 @@ def uniformity(batch: Batch) -> Uniformity:
     for function in np.unique(inlined(batch).frames.functions[unsure]).tolist():
         rows = np.arange(functions.rows[function], functions.end_rows[function])
         rows = rows[control_nodes[rows] < 0]
-        value[rows], control[rows] = (
-            np.where(value_nodes[rows] < 0, DIVERGENT, value[rows]),
-            DIVERGENT,
-        )
+        value[rows] = np.where(value_nodes[rows] < 0, DIVERGENT, value[rows])
+        control[rows] = DIVERGENT
     condition = np.where(batch.mask_of(Op.BranchConditional, Op.Switch), value, np.int8(-1))
     value[counts[:size] == 0], control[batch.scopes.block == 0] = -1, -1
     return Uniformity(value, control, condition, value_nodes, control_nodes)

@@ -86,7 +86,7 @@ def test_blocks_and_lines_add_up_to_their_entry_point(examples):
         for table in (single.costs, single.block_costs, single.line_costs)
     )
     pd.testing.assert_frame_equal(blocks, whole.astype("int64"))
-    pd.testing.assert_frame_equal(lines[COUNTS[:5]], whole[COUNTS[:5]].astype("int64"))
+    pd.testing.assert_frame_equal(lines[sums], whole[sums].astype("int64"))
 
 
 def test_optimising_changes_little(examples):

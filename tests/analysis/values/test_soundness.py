@@ -130,3 +130,9 @@ def test_calls_that_would_inline_to_a_trillion_are_counted_at_each_site(build):
 def test_a_module_without_code_has_empty_tables():
     module = spvnb.assemble("OpCapability Shader")
     assert [len(getattr(module, table)) for table in TABLES] == [0] * len(TABLES)
+
+
+def test_an_empty_corpus_has_the_same_columns(examples):
+    for table in TABLES:
+        empty, full = getattr(examples.select([]), table), getattr(examples, table)
+        assert (len(empty), [*empty]) == (0, [*full])

@@ -143,10 +143,8 @@ def _variables(batch: Batch) -> _Variables:
     targets["count"] = counts = _pointee_counts(batch, inlined(batch).rows[instances])
     targets["cell"] = np.cumsum(counts) - counts
     targets["candidates"], targets["stride"], targets["index"] = 1, 1, NO_INDEX
-    targets["is_global"][: is_global.sum()], targets["is_output"][: is_global.sum()] = (
-        True,
-        is_output[is_global],
-    )
+    targets["is_global"][: is_global.sum()] = True
+    targets["is_output"][: is_global.sum()] = is_output[is_global]
     return _Variables(
         instances, np.append(np.full(is_global.sum(), -1, np.int32), local.blocks), targets
     )

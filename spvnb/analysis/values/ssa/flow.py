@@ -132,12 +132,10 @@ def _possible_jumps(batch: Batch) -> Mask:
 
 
 def _draft(batch: Batch) -> _Draft:
-    code, functions, blocks, edges = (
-        inlined(batch),
-        cfg.functions(batch),
-        cfg.blocks(batch),
-        cfg.edges(batch),
-    )
+    code = inlined(batch)
+    functions = cfg.functions(batch)
+    blocks = cfg.blocks(batch)
+    edges = cfg.edges(batch)
     frames, starts = code.frames, indices(np.sort(np.append(blocks.rows, code.call_rows)))
     ends = np.minimum(
         np.append(starts[1:], len(batch.opcodes))[: len(starts)],

@@ -26,8 +26,6 @@ from spvnb.support.arrays import (
     Rows,
     chain_ends,
     indices,
-    pooled_empty,
-    spans_of_length,
 )
 
 
@@ -43,12 +41,13 @@ class ValueGraph(NamedTuple):
     reached_edges: Mask
     branches: Indices
     """By block: its `BRANCH` node, or -1."""
+    users: Indices
+    used: Indices
+    """These two have an entry for each operand."""
 
-    def uses(self, nodes: Rows | slice = slice(None)) -> tuple[Rows, Indices]:
+    def uses(self, nodes: Rows) -> tuple[Rows, Indices]:
         """Pairs of an index into these nodes, and an operand of that one."""
-        places, users, _ = spans_of_length(self.nodes["first"][nodes], self.nodes["count"][nodes])
-        used = self.operands[places]
-        return users[used >= 0], used[used >= 0]
+        return _uses(self.nodes[nodes], self.operands)
 
     def originals(self, *kinds: int) -> Indices:
         """By node, and for -1: itself, or for one of these kinds, what its first operand gives."""
@@ -56,11 +55,6 @@ class ValueGraph(NamedTuple):
         passing = np.flatnonzero(np.isin(self.nodes["kind"], kinds))
         steps[passing] = self.first_operands(passing)
         return chain_ends(steps)
-
-    def operands_of(self, node: int) -> list[int]:
-        first, count = int(self.nodes["first"][node]), int(self.nodes["count"][node])
-        found: list[int] = self.operands[first : first + count].tolist()
-        return found
 
     def first_operands(self, nodes: Rows) -> Indices:
         return self.operands.take(self.nodes["first"][nodes])
@@ -73,21 +67,30 @@ class ValueGraph(NamedTuple):
         return found
 
 
+def _uses(nodes: NDArray[np.void], operands: Indices) -> tuple[Indices, Indices]:
+    counts = indices(nodes["count"])
+    users = np.repeat(np.arange(len(nodes), dtype=np.int32), counts)
+    shifts = nodes["first"] + counts - np.cumsum(counts, dtype=np.int32)
+    used = operands.take(np.arange(len(users), dtype=np.int32) + shifts.take(users))
+    return users.compress(used >= 0), used.compress(used >= 0)
+
+
 @per_batch
 def value_graph(batch: Batch) -> ValueGraph:
     """It holds however the module is specialized."""
-    return _build(batch, plan(batch))
+    return _build(batch, plan(batch), flow(batch).tree.order)
 
 
-@per_batch
 def default_graph(batch: Batch) -> ValueGraph:
-    """With each specialization constant at its default."""
-    return _build(batch, with_defaults(batch)) if is_settable(batch) else value_graph(batch)
+    """With each specialization constant at its default. It has only the `settable_blocks`."""
+    order = flow(batch).tree.order
+    return _build(batch, with_defaults(batch), order[settable_blocks(batch)[order]])
 
 
-def is_settable(batch: Batch) -> bool:
-    """Can the two graphs differ?"""
-    return len(batch.rows_of(*SETTABLE_CONSTANTS)) > 0
+def settable_blocks(batch: Batch) -> Mask:
+    """By block: has its module a specialization constant?"""
+    modules = batch.modules_at(batch.rows_of(*SETTABLE_CONSTANTS))
+    return np.isin(batch.modules_at(flow(batch).blocks.first_rows), modules)
 
 
 def _joins(batch: Batch) -> walk.Joins:
@@ -99,87 +102,69 @@ def _joins(batch: Batch) -> walk.Joins:
     )
 
 
-def _build(batch: Batch, actions: Plan) -> ValueGraph:
-    code, graph, held, joins = inlined(batch), flow(batch), cells(batch), _joins(batch)
-    blocks, tree, own = graph.blocks, graph.tree, code.frames
-    frames = new_records(
-        len(own.firsts) + 1,  # the last is for declarations
+def _frames(batch: Batch) -> NDArray[np.void]:
+    """The last is for declarations, whose frame is -1."""
+    roots, frames, *_ = inlined(batch)
+    return new_records(
+        len(frames.firsts) + 1,
         walk.FRAME,
-        first=np.append(own.firsts, 0),
-        last=np.append(own.lasts, -1),
-        shift=np.append(own.shifts, 0),
-        is_entry=np.append(code.roots.is_entry[own.roots], True),
-    )
-    # An imported set, a type or a function is no value: it counts as a literal does.
-    is_value = np.append((actions.counts > 0) & ~batch.mask_of(Op.Function), True)
-    is_use = batch.machine.is_use.take(batch.roles) & is_value.take(batch.definitions)
-    columns = batch.operand_starts, batch.operand_offsets, batch.definitions
-    text = walk.Code(batch.words, batch.opcodes, *columns, is_use)
-    starts = np.zeros(len(code.rows) + 1, np.int32)
-    np.cumsum(actions.counts.take(code.rows), out=starts[1:])
-    reserved, size = int(joins.operand_starts[-1]), len(blocks.frames)
-    largest = np.bincount(
-        batch.modules_at(blocks.first_rows), blocks.end_rows - blocks.first_rows
-    ).max(initial=0)
-    pending = np.empty(
-        (int(np.diff(batch.operand_starts).max(initial=0)) + 2) * MAX_SCALARS, np.int32
+        first=np.append(frames.firsts, 0),
+        last=np.append(frames.lasts, -1),
+        shift=np.append(frames.shifts, 0),
+        is_entry=np.append(roots.is_entry[frames.roots], True),
     )
 
-    capacity = 2 * (int(starts[-1]) + len(code.rows) + reserved + held.size) + 1
+
+@per_batch
+def _code(batch: Batch) -> walk.Code:
+    # An imported set, a type or a function is no value: it counts as a literal does.
+    is_value = np.append((plan(batch).counts > 0) & ~batch.mask_of(Op.Function), True)
+    is_use = batch.machine.is_use.take(batch.roles) & is_value.take(batch.definitions)
+    columns = batch.operand_starts, batch.operand_offsets, batch.definitions
+    return walk.Code(batch.words, batch.opcodes, *columns, is_use)
+
+
+def _new_builder(batch: Batch, capacity: int, phi_operands: int) -> Builder:
+    blocks, tree = flow(batch).blocks, flow(batch).tree
+    sizes = np.bincount(batch.modules_at(blocks.first_rows), blocks.end_rows - blocks.first_rows)
+    most_operands = int(np.diff(batch.operand_starts).max(initial=0)) + 2
+    nesting = {"loop": blocks.loops, "outer": blocks.outer, "depth": blocks.loop_depths}
+    builder = Builder(
+        np.empty(capacity, NODE),
+        np.empty(2 * capacity, np.int32),
+        np.empty(most_operands * MAX_SCALARS, np.int32),
+        np.zeros(4 << int(sizes.max(initial=0)).bit_length(), np.int32),
+        new_records(
+            len(tree.enter), BLOCK, enter=tree.enter, size=tree.sizes, left_at=-1, **nesting
+        ),
+        new_records(1, CURSOR, nodes=1, operands=phi_operands),
+    )
+    builder.nodes[:1] = new_records(1, NODE, row=-1, block=-1, loop=-1)
+    builder.operands[:phi_operands] = -1
+    return builder
+
+
+def _build(batch: Batch, actions: Plan, order: Indices) -> ValueGraph:
+    rows, graph, held, joins = inlined(batch).rows, flow(batch), cells(batch), _joins(batch)
+    starts, size = np.zeros(len(rows) + 1, np.int32), len(graph.blocks.frames)
+    np.cumsum(actions.counts.take(rows), out=starts[1:])
+    program = walk.Program(_frames(batch), graph.blocks, order, graph.edges, joins, held.moves)
+    phi_operands = int(joins.operand_starts[-1])
+    capacity = 2 * (int(starts[-1]) + len(rows) + phi_operands + held.size) + 1
     while True:  # it seldom proves too small
-        builder = Builder(
-            np.empty(capacity, NODE),
-            np.empty(2 * capacity, np.int32),
-            pending,
-            np.zeros(4 << int(largest).bit_length(), np.int32),
-            new_records(
-                size,
-                BLOCK,
-                enter=tree.enter,
-                size=tree.sizes,
-                loop=blocks.loops,
-                outer=blocks.outer,
-                depth=blocks.loop_depths,
-                left_at=-1,
-            ),
-            new_records(1, CURSOR, nodes=1, operands=reserved),
-        )
-        builder.nodes[:1], builder.operands[:reserved] = new_records(1, NODE, row=-1, loop=-1), -1
-        scalars, undo = pooled_empty(int(starts[-1]), np.int32), np.empty(capacity, np.int32)
-        scalars[:], undo[0] = -1, 0
-        state = walk.State(
-            starts,
-            scalars,
-            held.targets,
-            held.places,
-            held.arguments,
-            np.zeros(held.size, np.int32),
-            undo,
-        )
-        reached = walk.Reached(
-            np.zeros(size, np.bool_),
-            np.zeros(len(joins.slots), np.bool_),
-            np.full(size, -1, np.int32),
-            np.zeros(size, np.int32),
-        )
-        walk.build(
-            builder,
-            state,
-            text,
-            actions,
-            frames,
-            blocks,
-            tree.order,
-            graph.edges,
-            joins,
-            held.moves,
-            reached,
-        )
-        cursor = builder.cursor[0]
-        if not cursor["is_full"]:
+        builder = _new_builder(batch, capacity, phi_operands)
+        scalars, undo = np.full(starts[-1], -1, np.int32), np.zeros(capacity, np.int32)
+        values = np.zeros(held.size, np.int32)
+        state = walk.State(starts, scalars, held.targets, held.places, held.arguments, values, undo)
+        flags = np.zeros(size, np.bool_), np.zeros(len(joins.slots), np.bool_)
+        reached = walk.Reached(*flags, np.full(size, -1, np.int32), np.zeros(size, np.int32))
+        walk.build(builder, state, _code(batch), actions, program, reached)
+        if not (cursor := builder.cursor[0])["is_full"]:
             nodes, operands = (
                 builder.nodes[: cursor["nodes"]],
                 builder.operands[: cursor["operands"]],
             )
-            return ValueGraph(nodes, operands, starts, scalars, *reached[:3])
+            return ValueGraph(
+                nodes, operands, starts, scalars, *reached[:3], *_uses(nodes, operands)
+            )
         capacity *= 4

@@ -27,10 +27,8 @@ class Written(NamedTuple):
 def place_phis(batch: Batch, cells: Written) -> tuple[Indices, Mask]:
     """Pairs of a block and a cell; and by cell, whether it was given up as needing too many."""
     graph = flow(batch)
-    lengths, entries = (
-        graph.blocks.end_rows - graph.blocks.first_rows,
-        np.diff(graph.incoming.starts),
-    )
+    lengths = graph.blocks.end_rows - graph.blocks.first_rows
+    entries = np.diff(graph.incoming.starts)
     sizes = np.bincount(batch.modules_at(graph.blocks.first_rows), lengths, len(batch))
     found, is_given_up = len(cells.writers.nodes), np.zeros(len(cells.homes), np.bool_)
     while True:  # the first try may only learn how many there are

@@ -126,14 +126,10 @@ def selections(batch: Batch) -> tuple[Selections, Subscripts]:
     every, shape = types(batch), shapes(batch)
     rows = batch.rows_of(*CHAINS, Op.CompositeExtract, Op.CompositeInsert)
     rows = rows[batch.scopes.function[rows] != 0]
-    is_chain, slots = (
-        batch.has_opcode(rows, *CHAINS),
-        2 + batch.has_opcode(rows, Op.CompositeInsert),
-    )
-    bases, firsts = (
-        batch.definitions[batch.operand_starts[rows] + slots],
-        batch.operand_starts[rows] + slots + 1,
-    )
+    is_chain = batch.has_opcode(rows, *CHAINS)
+    slots = 2 + batch.has_opcode(rows, Op.CompositeInsert)
+    bases = batch.definitions[batch.operand_starts[rows] + slots]
+    firsts = batch.operand_starts[rows] + slots + 1
     wholes = value_types(batch)[bases]
     wholes[is_chain] = every.numbers[pointee_types(batch, bases[is_chain])]
     depths = batch.operand_starts[rows + 1] - firsts

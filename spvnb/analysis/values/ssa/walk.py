@@ -85,6 +85,16 @@ class Joins(NamedTuple):
     """By block: where the operands of its phis are set aside, phi by phi."""
 
 
+class Program(NamedTuple):
+    frames: Any
+    blocks: Blocks
+    order: Indices
+    """The blocks to visit, each after its dominator."""
+    edges: Edges
+    joins: Joins
+    moves: Moves
+
+
 class Reached(NamedTuple):
     blocks: Mask
     edges: Mask
@@ -174,12 +184,10 @@ def _has_cells(state: State, frame: Any, pointer: Index) -> Any:
 @subkernel
 def _compute(graph: Builder, state: State, code: Code, plan: Plan, frame: Any, row: Index) -> None:
     """Make the nodes of an instruction that does more than move scalars about."""
-    nodes, pending, action, is_pure = (
-        graph.nodes,
-        graph.pending,
-        plan.actions[row],
-        plan.is_pure[row],
-    )
+    nodes = graph.nodes
+    pending = graph.pending
+    action = plan.actions[row]
+    is_pure = plan.is_pure[row]
     first, end = code.operand_starts[row], code.operand_starts[row + 1]
     out, count = state.starts[row + frame.shift], np.int64(plan.counts[row])
     first += 2 if count else 0
@@ -415,18 +423,9 @@ def _leave(
 
 @kernel
 def build(
-    graph: Builder,
-    state: State,
-    code: Code,
-    plan: Plan,
-    frames: Any,
-    blocks: Blocks,
-    order: Indices,
-    edges: Edges,
-    joins: Joins,
-    moves: Moves,
-    reached: Reached,
+    graph: Builder, state: State, code: Code, plan: Plan, program: Program, reached: Reached
 ) -> None:
+    frames, blocks, order, edges, joins, moves = program
     cursor, starts, scalars = graph.cursor[0], state.starts, state.scalars
     for block in order:
         parent, frame = blocks.parents[block], frames[blocks.frames[block]]
