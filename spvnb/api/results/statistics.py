@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from spvnb.api.base import Loaded, Modules
-from spvnb.api.results.requirement_counts import Requirements
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.summary import module_labels
 from spvnb.stats import counting, descriptors, headers, idioms, instructions, operands
 from spvnb.stats.counting import Counts, Statistic
+from spvnb.stats.requirements import Requirements
 from spvnb.support.errors import NotFoundError, did_you_mean
 
 By = str | Sequence[str] | None

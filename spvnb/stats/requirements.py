@@ -1,4 +1,4 @@
-"""The statistic behind `stats.requirements`."""
+"""How many modules declare each version, capability and extension, with what Vulkan needs for it."""
 
 from functools import lru_cache
 from typing import Any
