@@ -1,4 +1,4 @@
-"""How many modules declare each version, capability and extension, with what Vulkan needs for it."""
+"""How many modules declare each version, capability and extension, and what Vulkan needs."""
 
 from functools import lru_cache
 from typing import Any
