@@ -72,9 +72,12 @@ def divergent_derivatives(batch: Batch) -> Iterator[Finding]:
     for row, branch, reason in _under_divergence(batch, rows, QUAD):
         name = batch.grammar.opcode_name(batch.opcodes.item(row))
         other_way = ", or give it an explicit level or gradients" if "ImplicitLod" in name else ""
+        # A later branch of the same function can only decide on the next turn of a loop.
+        is_in_loop = branch > row and batch.scopes.function[branch] == batch.scopes.function[row]
+        place = "out of the loop" if is_in_loop else "before that branch"
         message = (
             f"{name} takes a derivative where part of a quad may be missing, as {reason}. "
-            f"The result is then undefined. Move it before that branch{other_way}."
+            f"The result is then undefined. Move it {place}{other_way}."
         )
         yield Finding(row, "divergent_derivative", WARNING, message, branch)
 
