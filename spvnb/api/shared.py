@@ -131,7 +131,7 @@ def lint(
     self: Modules[Frame],
     rules: str | Iterable[str] | None = None,
     *,
-    ignore: str | Iterable[str] = (),
+    ignore: str | Iterable[str] | None = None,
     severity: str = "note",
 ) -> Frame:
     """One row for each likely mistake, such as a derivative under divergent control flow.
@@ -143,7 +143,9 @@ def lint(
     least to report: "note", "warning" or "error". The columns are `module`, `position`, `rule`,
     `severity`, `message`, the position of the `cause`, and the source's `file`, `line` and `text`.
     """
-    wanted = set(checked_rules(RULES if rules is None else rules)) - set(checked_rules(ignore))
+    wanted = set(checked_rules(RULES if rules is None else rules)) - set(
+        checked_rules(ignore or ())
+    )
     if severity not in SEVERITIES:
         raise ValueError(f"severity must be one of {', '.join(SEVERITIES)}, not {severity!r}")
     found: Any = self.findings

@@ -23,6 +23,13 @@ _ACROSS_COMPONENTS = (
     r"|Determinant|MatrixInverse|Struct$|:(Un)?[Pp]ack|Interpolate|:(vload|vstore|shuffle|printf)"
     r"|[:_]([Ll]ength|[Dd]istance|[Cc]ross|[Nn]ormalize|FaceForward|Reflect|Refract)$"
 )
+COMMUTATIVE = (
+    r"Op([FI](Add|Mul)|IAddCarry|[SU]MulExtended|[SU]?Dot(AccSat)?|FmaKHR|Bitwise(And|Or|Xor)"
+    r"|Logical(And|Or)|(Logical|I|FOrd|FUnord|Ptr)(Not)?Equal|Ordered|Unordered|LessOrGreater)"
+    r"|[fnsu]_?(min|max)(_common)?|fma|mad|(fast_)?distance|hypot"
+    r"|[su]_(abs_diff|add_sat|r?hadd|mul_hi|mul24|mad24|mad_hi|mad_sat)"
+)
+"""The names, in any case, of those whose first two operands can change places."""
 _DERIVATIVE = r"^Derivative:|ImplicitLod$|:OpImageQueryLod$|:OpImage(SampleWeighted|BoxFilter)QCOM$"
 
 # The first pattern that matches decides.
@@ -49,6 +56,10 @@ def is_componentwise(operation: str) -> bool:
     return bool(
         re.search(_COMPONENTWISE, operation) and not re.search(_ACROSS_COMPONENTS, operation)
     )
+
+
+def is_commutative(operation: str) -> bool:
+    return bool(re.fullmatch(COMMUTATIVE, operation.partition(":")[2], re.IGNORECASE))
 
 
 def takes_derivative(operation: str) -> bool:

@@ -6,17 +6,12 @@ from fnmatch import translate
 from functools import cache
 
 from spvnb.grammar import Grammar, Spec
+from spvnb.grammar.computing import COMMUTATIVE
 from spvnb.search.pattern import Names
 from spvnb.support.errors import did_you_mean
 
 # The grammar does not say which instructions give the same result with their first two operands
 # exchanged. Extended ones are in lower case, so that one word covers GLSL.std.450 and OpenCL.std.
-_COMMUTATIVE = re.compile(
-    r"Op([FI](Add|Mul)|IAddCarry|[SU]MulExtended|[SU]?Dot(AccSat)?|FmaKHR|Bitwise(And|Or|Xor)"
-    r"|Logical(And|Or)|(Logical|I|FOrd|FUnord|Ptr)(Not)?Equal|Ordered|Unordered|LessOrGreater)"
-    r"|[fnsu]_?(min|max)(_common)?|fma|mad|(fast_)?distance|hypot"
-    r"|[su]_(abs_diff|add_sat|r?hadd|mul_hi|mul24|mad24|mad_hi|mad_sat)"
-)
 
 
 def _extended(grammar: Grammar) -> Iterator[tuple[tuple[int, int], str]]:
@@ -55,7 +50,7 @@ def type_expression(names: Iterable[str]) -> str:
 
 @cache
 def commutative_names(grammar: Grammar) -> Names:
-    return _matching(grammar, _COMMUTATIVE.pattern)
+    return _matching(grammar, COMMUTATIVE)
 
 
 def near_match(grammar: Grammar, word: str, *, enumerants: bool) -> str:

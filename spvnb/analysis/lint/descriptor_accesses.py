@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spvnb.analysis.memory.pointers import pointers
-from spvnb.analysis.values.levels import LEVELS
+from spvnb.analysis.values.levels import LEVELS, Levels
 from spvnb.analysis.values.ssa.flow import instances_of
 from spvnb.analysis.values.ssa.graph import value_graph
 from spvnb.analysis.values.ssa.inlining import inlined
@@ -21,7 +21,6 @@ from spvnb.analysis.values.ssa.nodes import (
 )
 from spvnb.analysis.values.ssa.scalars import selections
 from spvnb.analysis.values.uniformity import node_levels, worst_nodes
-from spvnb.analysis.values.variation import Levels
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.series import id_column, integer_column
 from spvnb.binary.texts import Columns, Ordered, instruction_keys
@@ -111,7 +110,7 @@ def descriptor_accesses(batch: Batch) -> DescriptorAccesses:
     values, code, levels = value_graph(batch), inlined(batch), node_levels(batch).levels
     found = instances_of(batch, rows)
     owners, frames, _, instances = (column[values.reached_blocks[found.blocks]] for column in found)
-    index = values.first_scalars(code.instances(batch.definitions[operands[owners]], frames))
+    index = values.subscripts(instances, subscripts.depths[chosen][owners])
     chains = values.first_scalars(instances)
     kinds, node_rows = values.nodes["kind"], values.nodes["row"]
     is_bare = _reaches_use_unmarked(batch)[chains] & (

@@ -10,13 +10,14 @@ from spvnb.analysis.lint.findings import ERROR, WARNING, Finding, variable_names
 from spvnb.analysis.memory.pointer_paths import pointer_paths
 from spvnb.analysis.memory.pointers import pointers, variables_behind
 from spvnb.analysis.values.counters import signed
-from spvnb.analysis.values.liveness import needed_nodes
+from spvnb.analysis.values.liveness import is_needed
 from spvnb.analysis.values.ssa.flow import flow, instances_of
 from spvnb.analysis.values.ssa.graph import value_graph
 from spvnb.analysis.values.ssa.inlining import inlined
 from spvnb.analysis.values.ssa.nodes import (
     BRANCH,
     EFFECT,
+    EXIT,
     KNOWN,
     LOOP_PHI,
     NON_UNIFORM,
@@ -27,32 +28,46 @@ from spvnb.analysis.values.ssa.nodes import (
 )
 from spvnb.analysis.values.ssa.scalars import bit_widths, selections
 from spvnb.analysis.values.trip_counts import Counting
-from spvnb.analysis.values.uniformity import node_levels
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.grammar.enumerants import Storage
 from spvnb.grammar.opcodes import class_opcodes
 from spvnb.ir.constants import fixed_naturals, is_specializable
 from spvnb.ir.types import pointee_types, types
-from spvnb.support.arrays import Mask, Rows, lookup, spans
+from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, spans
 
 _FILLED_LATER = (Storage.Function, Storage.Private, Storage.RayPayloadKHR, Storage.CallableDataKHR)
 
 
-def _first_turns(batch: Batch, users: Rows, used: Rows) -> Iterator[tuple[int, int, int]]:
-    """Uses of a loop's phi that is undefined in the first turn, if each turn gets there."""
+def _first_values(batch: Batch, counting: Counting) -> Indices:
+    """By node: the `UNDEFINED` that it is, if only in a loop's first turn; else -1."""
     values, graph = value_graph(batch), flow(batch)
     kinds, blocks = values.nodes["kind"], values.nodes["block"]
+    found = indices(np.where(kinds == UNDEFINED, np.arange(len(kinds)), -1))
     phis = np.flatnonzero(kinds == LOOP_PHI)
     phis = phis[~graph.blocks.is_tangled[blocks[phis]]]
     owners, operands = values.uses(phis)
-    doubtful = np.isin(used, phis[owners[kinds[operands] == UNDEFINED]])
-    counting = Counting(batch, values)
-    for user, phi in zip(users[doubtful].tolist(), used[doubtful].tolist(), strict=True):
-        header = int(blocks[phi])
-        firsts = [operand for source, operand in counting.reader.arriving(phi) if source < header]
-        if (kinds[firsts] == UNDEFINED).all() and counting.in_every_turn(int(blocks[user]), header):
-            yield user, phi, firsts[0]
+    is_doubtful = np.isin(kinds[operands], (UNDEFINED, LOOP_PHI)) & (operands < phis[owners])
+    for phi, operand in zip(
+        phis[owners[is_doubtful]].tolist(), operands[is_doubtful].tolist(), strict=True
+    ):
+        if found[operand] >= 0:  # An outer loop's phi has come first.
+            header = int(blocks[phi])
+            firsts = {each for source, each in counting.reader.arriving(phi) if source < header}
+            if firsts == {operand} and _is_sure(batch, counting, header, operand):
+                found[phi] = found[operand]
+    return found
+
+
+def _is_sure(batch: Batch, counting: Counting, block: int, used: int) -> bool:
+    """Does the block see this node while it is undefined? Of a phi, only the first turn does."""
+    node = value_graph(batch).nodes[used]
+    loops, header = flow(batch).blocks, int(node["block"])
+    while node["kind"] == LOOP_PHI and loops.outer[block] > header:
+        if not counting.in_every_turn(block, int(loops.outer[block])):
+            return False
+        block = int(loops.outer[block])
+    return bool(node["kind"] == UNDEFINED or counting.in_every_turn(block, header))
 
 
 def _only_carries(batch: Batch, rows: Rows) -> Mask:
@@ -80,22 +95,23 @@ def _undefined_uses(batch: Batch) -> list[tuple[int, int, int]]:
     """Each a node that is needed, what it uses, and the `UNDEFINED` node that this is."""
     values = value_graph(batch)
     kinds, rows = values.nodes["kind"], values.nodes["row"]
-    users, used = values.users, values.used
-    doubtful = np.flatnonzero(((kinds == UNDEFINED) | (kinds == LOOP_PHI))[used])
-    users, used = users[doubtful], used[doubtful]
+    counting = Counting(batch, values)
+    firsts = _first_values(batch, counting)
+    doubtful = np.flatnonzero(firsts[values.used] >= 0)
+    users, used = values.users[doubtful], values.used[doubtful]
     computes = np.isin(kinds[users], (SCALAR, WHOLE, EFFECT, BRANCH))
     computes &= ~_only_carries(batch, rows[users])
-    is_undefined = kinds[used] == UNDEFINED
-    undefined_counts = np.bincount(users[is_undefined], minlength=len(kinds))[users]
-    has_no_choice = (kinds[users] == PICK) & (undefined_counts >= values.nodes["count"][users] - 1)
-    direct = is_undefined & (computes | has_no_choice)
-    in_loops = np.array([*_first_turns(batch, users[computes], used[computes])], np.int64)
-    found = np.hstack([np.stack([users, used, used])[:, direct], in_loops.reshape(-1, 3).T])
+    undefined_counts = np.bincount(users, minlength=len(kinds))[users]
+    computes |= (kinds[users] == PICK) & (undefined_counts >= values.nodes["count"][users] - 1)
+    users, used = users[computes], used[computes]
+    places = zip(values.nodes["block"][users].tolist(), used.tolist(), strict=True)
+    is_sure = np.array([_is_sure(batch, counting, *place) for place in places], np.bool_)
+    found = np.stack([users, used, firsts[used]])[:, is_sure]
     found = found[:, ~_is_written_back(batch, rows[found[0]], rows[found[2]])]
     if not found.size:
         return []
     roots = flow(batch).blocks.roots[values.nodes["block"][found[0]]]
-    kept = needed_nodes(batch, values, node_levels(batch).graph)[found[0]]
+    kept = is_needed(batch)[found[0]]
     kept &= lookup(inlined(batch).roots.is_reached, roots, False)
     return list(zip(*found[:, kept].tolist(), strict=True))
 
@@ -156,12 +172,10 @@ def indices_out_of_range(batch: Batch) -> Iterator[Finding]:
     )
     has_end = (lengths > 0) & ~is_specializable(batch, every.length_rows[subscripts.types])
     doubtful = np.flatnonzero(has_end & ((literals < 0) | (literals >= lengths)))
-    picks, frames, blocks, _ = instances_of(batch, subscripts.rows[doubtful])
+    picks, frames, blocks, chains = instances_of(batch, subscripts.rows[doubtful])
     owners = doubtful[picks]
-    nodes = values.originals(NON_UNIFORM)[
-        values.first_scalars(code.instances(index_rows[owners], frames))
-    ]
-    kept = (values.nodes["kind"][nodes] == KNOWN) | (values.nodes["loop"][nodes] >= 0)
+    nodes = values.originals(NON_UNIFORM)[values.subscripts(chains, subscripts.depths[owners])]
+    kept = np.isin(values.nodes["kind"][nodes], (KNOWN, EXIT)) | (values.nodes["loop"][nodes] >= 0)
     kept &= pointers(batch).at(subscripts.rows[owners]) >= 0
     kept &= values.reached_blocks[blocks] & code.roots.is_reached[code.frames.roots[frames]]
 

@@ -12,7 +12,7 @@ from spvnb.grammar.effects import ESCAPE, READ, WRITE, may_sweep, operand_mode
 from spvnb.ir.debug import does_work
 from spvnb.ir.located import located_uses
 from spvnb.ir.operations import operation_names
-from spvnb.support.arrays import Indices, Mask, indices, lookup
+from spvnb.support.arrays import Indices, Mask, Rows, Words, indices, lookup
 
 
 class Accesses(NamedTuple):
@@ -68,3 +68,11 @@ def _with_located(batch: Batch, found: Accesses) -> Accesses:
         np.append(old, new).astype(old.dtype) for old, new in zip(found, more, strict=True)
     ]
     return Accesses(*(column[np.argsort(columns[0], kind="stable")] for column in columns))
+
+
+def access_masks(batch: Batch, rows: Rows) -> Words:
+    """The memory operands of these loads and stores, or 0."""
+    places = np.where(batch.opcodes[rows] == Op.Load, 4, 3)
+    has_mask = batch.word_at(rows, 0) >> 16 > places
+    masks: Words = batch.words[batch.offsets[rows] + places * has_mask] * has_mask
+    return masks

@@ -24,7 +24,16 @@ from spvnb.analysis.memory.pointers import origins, pointers
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
 from spvnb.ir.types import Types, pointee_types, types
-from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, numbering, pooled_empty
+from spvnb.support.arrays import (
+    Indices,
+    Mask,
+    Rows,
+    chain_ends,
+    indices,
+    lookup,
+    numbering,
+    pooled_empty,
+)
 from spvnb.support.kernels import kernel, subkernel
 from spvnb.support.pair_set import PairSet, add_pair, contents, has_space, new_pair_set
 
@@ -110,6 +119,14 @@ def index_path(batch: Batch, entry: int) -> Path:
     places, by_row = _local_places(batch)
     place = by_row[pointers(batch).rows[entry]]
     return places.path(place) if place >= 0 else ()
+
+
+def first_members(batch: Batch, entries: Rows) -> NDArray[np.int64]:
+    """The first index of each entry's `index_path`, or `ANY`."""
+    places, by_row = _local_places(batch)
+    steps = np.where(places.depths > 1, places.parents, np.arange(len(places.parents)))
+    firsts = lookup(chain_ends(steps), by_row[pointers(batch).rows[entries]])
+    return np.where(lookup(places.depths, firsts, 0) > 0, lookup(places.steps, firsts), ANY)
 
 
 def may_overlap(batch: Batch, entries: Rows, path: Path) -> Mask:

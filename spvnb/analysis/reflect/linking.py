@@ -99,7 +99,8 @@ def _are_equivalent(first: Type, second: Type) -> bool:
 
 
 def task_payload_problems(task: Stage, mesh: Stage) -> Iterator[Problem]:
-    sent = task.declared(Storage.TaskPayloadWorkgroupEXT)
+    declared = task.declared(Storage.TaskPayloadWorkgroupEXT)
+    sent = [each for each in declared if each.id in task.entry.used]
     for payload in mesh.declared(Storage.TaskPayloadWorkgroupEXT):
         if not any(_are_equivalent(each.type, payload.type) for each in sent):
             severity = "error" if payload.id in mesh.entry.used else "warning"

@@ -28,9 +28,10 @@ from spvnb.grammar import Op, enumerant
 from spvnb.grammar.effects import ATOMIC, READ, WRITE
 from spvnb.ir.decorations import DecorationColumns
 from spvnb.ir.entry_points import entry_points
+from spvnb.ir.folding import Folder
 from spvnb.ir.layouts import ARRAY, Layouts, declared_number
 from spvnb.ir.names import debug_names
-from spvnb.ir.types import member_decorations
+from spvnb.ir.types import count_members, member_decorations
 from spvnb.support.arrays import Indices, Rows, lookup, numbering, spans_of_length
 
 _INTERPOLATIONS = ("Smooth", "NoPerspective", "Flat", "ExplicitInterpAMD", "PerVertexKHR")
@@ -74,7 +75,13 @@ def _interpolation_columns(found: Reflected, listed: Rows, placed: Any = None) -
             own = placed(_last_present(member_decorations(found.batch), names, start))
             codes = np.where(own < 0, codes, own)
         if start:
-            codes[is_interpolated & (codes < 0)] = 0
+            is_default = is_interpolated & (codes < 0)
+            if placed is None:  # A block whose members have their own says nothing for them all.
+                has_own = _last_present(member_decorations(found.batch), names, start) >= 0
+                is_default &= (
+                    count_members(found.batch, found.resources.core_rows, has_own)[picks] == 0
+                )
+            codes[is_default] = 0
         columns[column] = Texts(np.where(is_interface[picks], codes, -1), names)
     return columns
 
@@ -109,13 +116,13 @@ def sizes(found: Reflected) -> Rows:
     return np.select([resources.are(*BUFFERS), whole], [size[found.cores], size[found.nodes]], -1)
 
 
-def _tensor_shapes(batch: Batch, cores: Rows) -> Rows:
-    """The row of each tensor type's shape, or -1."""
+def _tensor_shapes(batch: Batch, cores: Rows, picks: Rows) -> Texts:
+    """The shape of each tensor type that has one, with the specialization in force."""
     tensors = np.flatnonzero(batch.has_opcode(cores, Op.TypeTensorARM))
     tensors = tensors[batch.operand_counts(cores[tensors]) > 3]
-    shapes = np.full(len(cores), -1)
-    shapes[tensors] = batch.definition_at(cores[tensors], 3)
-    return shapes
+    shapes = map(Folder(batch).value, batch.definition_at(cores[tensors], 3).tolist())
+    texts = [str(list(shape)) if isinstance(shape, tuple) else "?" for shape in shapes]
+    return Texts(numbering(len(cores), tensors)[picks], texts)
 
 
 def resources_frame(found: Reflected) -> Columns:
@@ -170,7 +177,7 @@ def resources_frame(found: Reflected) -> Columns:
         "written": modes & WRITE != 0,
         "atomic": modes & ATOMIC != 0,
         **_interpolation_columns(found, listed),
-        "tensor_shape": found.type_texts.column(_tensor_shapes(batch, resources.core_rows)[picks]),
+        "tensor_shape": _tensor_shapes(batch, resources.core_rows, picks),
     }
 
 

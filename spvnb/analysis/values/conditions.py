@@ -5,10 +5,21 @@ since the test of a loop is only a few nodes.
 """
 
 from spvnb.analysis.values.counters import Counter, Expression, Recurrence, Term
+from spvnb.analysis.values.ssa.actions import plan
 from spvnb.analysis.values.ssa.arithmetic import COMPARISONS, FLOAT, GREATER, LESS, SIGNED
 from spvnb.analysis.values.ssa.flow import flow
 from spvnb.analysis.values.ssa.graph import ValueGraph
-from spvnb.analysis.values.ssa.nodes import KNOWN, LOOP_PHI, NON_UNIFORM, PHI, SCALAR
+from spvnb.analysis.values.ssa.nodes import (
+    BRANCH,
+    EFFECT,
+    EXIT,
+    KNOWN,
+    LOOP_PHI,
+    NON_UNIFORM,
+    PHI,
+    SCALAR,
+    WHOLE,
+)
 from spvnb.analysis.values.ssa.scalars import bit_widths
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
@@ -16,9 +27,10 @@ from spvnb.ir.operations import operations
 
 MAX_COUNTERS, _MAX_DEPTH = 4, 6
 _CEILINGS = {0: ("UMin", "UClamp"), SIGNED: ("SMin", "SClamp"), FLOAT: ("FMin", "FClamp")}
-_KNOWN, _LOOP_PHI, _NON_UNIFORM, _PHI, _SCALAR = map(
-    int, (KNOWN, LOOP_PHI, NON_UNIFORM, PHI, SCALAR)
-)
+# Python's integers compare many times as fast as NumPy's.
+_KNOWN, _SCALAR, _EFFECT, _BRANCH = map(int, (KNOWN, SCALAR, EFFECT, BRANCH))
+_PHI, _LOOP_PHI, _EXIT, _NON_UNIFORM = map(int, (PHI, LOOP_PHI, EXIT, NON_UNIFORM))
+_COMPUTED = (_SCALAR, int(WHOLE))
 
 Condition = tuple[int, bool]
 
@@ -34,6 +46,7 @@ class NodeReader:
         self._opcodes, self._widths = batch.opcodes.data, bit_widths(batch).data
         self._operand_starts, self._definitions = batch.operand_starts.data, batch.definitions.data
         self._sources, self._enter = self._flow.edges.sources.data, self._flow.tree.enter.data
+        self._codes, self._loops = plan(batch).codes.data, nodes["loop"].data
         self._sizes = self._flow.tree.sizes.data
 
     def dominates(self, first: int, second: int) -> bool:
@@ -74,7 +87,7 @@ class NodeReader:
     def _term(self, node: int, a: Expression, b: Expression) -> Term:
         row = self._rows[node]
         width = self._widths[self._definitions[self._operand_starts[row] + 2]]
-        return Term(self._opcodes[row], a, b, max(width, 1), self._widths[row])
+        return Term(self._codes[row], a, b, width or max(self._widths[row], 1), self._widths[row])
 
     def recurrence(self, header: int, counters: list[int]) -> Recurrence | None:
         """None unless each is a phi of this loop that starts at a constant."""
@@ -141,6 +154,30 @@ class NodeReader:
         if not parts or depth == _MAX_DEPTH:
             return [(node, wanted)]
         return [each for part in parts for each in self.conjuncts(*part, depth + 1)]
+
+    def does_more_than_test(self, header: int, block: int) -> bool:
+        """Does a turn do work up to this block's branch, beyond tests and the counters' steps?"""
+        last = first = self._branches[block]
+        while self.blocks[first - 1] >= header or self._kinds[first - 1] == _EXIT:
+            first -= 1
+        nodes = range(first, last + 1)
+        testing = {node for node in nodes if self._kinds[node] == _BRANCH}
+        pending = list(testing)
+        while pending:
+            found = {each for each in self._operands_of(pending.pop()) if each in nodes} - testing
+            testing |= found
+            pending += found
+        return any(self._is_work(node, header) for node in nodes if node not in testing)
+
+    def _is_work(self, node: int, header: int) -> bool:
+        if self._kinds[node] == _EFFECT:
+            return self._opcodes[self._rows[node]] != Op.ReturnValue
+        is_data = self._kinds[node] in _COMPUTED and self._widths[self._rows[node]] > 0
+        return is_data and self._loops[node] >= header
+
+    def left_value(self, node: int) -> int | None:
+        """For a node that a loop has left behind, the node that it was in the loop."""
+        return self._operands[self._firsts[node]] if self._kinds[node] == _EXIT else None
 
     def with_ceiling(self, node: int, wanted: bool, counters: list[int]) -> Term | None:
         """For `i < min(n, 8)` and the like, the test `i < 8`, which holds at least as long."""

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.analysis.memory.pointers import pointers
-from spvnb.analysis.values import weights
-from spvnb.analysis.values.levels import SUBGROUP
+from spvnb.analysis.values import liveness, weights
+from spvnb.analysis.values.levels import CONSTANT, SUBGROUP
 from spvnb.analysis.values.liveness import live_sizes, needed_nodes
 from spvnb.analysis.values.ssa.flow import flow
 from spvnb.analysis.values.ssa.graph import ValueGraph, default_graph, settable_blocks, value_graph
@@ -161,19 +161,27 @@ def _turns(batch: Batch, values: ValueGraph, chosen: Mask) -> tuple[NDArray[np.f
 @per_batch
 def costs(batch: Batch) -> Costs:
     is_settable = settable_blocks(batch)
-    fixed = _costs(batch, value_graph(batch), node_levels(batch), ~is_settable)
+    fixed = _costs(
+        batch, value_graph(batch), node_levels(batch), liveness.is_needed(batch), ~is_settable
+    )
     if not is_settable.any():
         return fixed
     values = default_graph(batch)
-    specialized = _costs(batch, values, levels_of(batch, values), is_settable)
+    found = levels_of(batch, values)
+    specialized = _costs(
+        batch, values, found, needed_nodes(batch, values, found.graph), is_settable
+    )
     return Costs._make(map(np.concatenate, zip(fixed, specialized, strict=True)))
 
 
-def _costs(batch: Batch, values: ValueGraph, found: NodeLevels, chosen: Mask) -> Costs:
+def _costs(
+    batch: Batch, values: ValueGraph, found: NodeLevels, is_used: Mask, chosen: Mask
+) -> Costs:
     """Of the blocks that are chosen."""
     blocks = flow(batch).blocks
     own, all_kinds = indices(values.nodes["block"]), indices(values.nodes["kind"])
-    is_needed = needed_nodes(batch, values, found.graph) & (all_kinds >= SCALAR)
+    is_needed = is_used & (all_kinds >= SCALAR)
+    is_needed &= (found.levels[: len(own)] > CONSTANT) | (all_kinds == EFFECT)
     needed = np.flatnonzero(is_needed & lookup(chosen & (blocks.frames >= 0), own, False))
     kinds, own = all_kinds[needed], own[needed]
 

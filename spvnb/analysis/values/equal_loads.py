@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.dominance import dominators
+from spvnb.analysis.memory.accesses import access_masks
 from spvnb.analysis.memory.pointers import pointers, variables_behind
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op, enumerant, grammar_at
@@ -33,9 +34,7 @@ _HINTS = enumerant("MemoryAccess", "Aligned") | enumerant("MemoryAccess", "Nonte
 def plain_accesses(batch: Batch, opcode: int) -> NDArray[np.intp]:
     """The loads or stores in blocks that are not volatile, synchronizing or decorated to matter."""
     rows = batch.rows_of(opcode)
-    mask_word = 4 if opcode == Op.Load else 3
-    has_mask = batch.word_at(rows, 0) >> 16 > mask_word
-    masks = batch.words[batch.offsets[rows] + mask_word * has_mask] * has_mask
+    masks = access_masks(batch, rows)
     is_plain: Mask = ((masks | _HINTS) == _HINTS) & (batch.scopes.block[rows] != 0)
     is_plain &= ~decorated(batch, "RelaxedPrecision", others=True)[rows]
     return rows[is_plain]

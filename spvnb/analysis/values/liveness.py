@@ -8,7 +8,7 @@ import numpy as np
 
 from spvnb.analysis.values.dependence import CONTROL, Dependence
 from spvnb.analysis.values.ssa.flow import flow
-from spvnb.analysis.values.ssa.graph import ValueGraph
+from spvnb.analysis.values.ssa.graph import ValueGraph, value_graph
 from spvnb.analysis.values.ssa.inlining import inlined
 from spvnb.analysis.values.ssa.nodes import (
     BRANCH,
@@ -19,7 +19,8 @@ from spvnb.analysis.values.ssa.nodes import (
     PHI,
     UNDEFINED,
 )
-from spvnb.binary.batch import Batch
+from spvnb.analysis.values.uniformity import node_levels
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
 from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, spans_of_length
 from spvnb.support.graphs import adjacency, reach
@@ -37,6 +38,12 @@ def needed_nodes(batch: Batch, values: ValueGraph, graph: Dependence) -> Mask:
     users = np.append(graph.users, indices(computed))
     used = np.append(graph.used, graph.node(own[computed], CONTROL))
     return reach(adjacency(graph.size, users, used), seeds)[: graph.values]
+
+
+@per_batch
+def is_needed(batch: Batch) -> Mask:
+    """`needed_nodes` of the graph that holds however the module is specialized."""
+    return needed_nodes(batch, value_graph(batch), node_levels(batch).graph)
 
 
 def _loop_ends(batch: Batch) -> Indices:

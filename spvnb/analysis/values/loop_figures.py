@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.values.dependence import REPEAT, declared_merges
-from spvnb.analysis.values.levels import CONSTANT, DIVERGENT, UNIFORM
+from spvnb.analysis.values.levels import CONSTANT, DIVERGENT, UNIFORM, Levels
 from spvnb.analysis.values.ssa.flow import flow, instances_of
 from spvnb.analysis.values.ssa.graph import value_graph
 from spvnb.analysis.values.trip_counts import Counting
 from spvnb.analysis.values.uniformity import node_levels
-from spvnb.analysis.values.variation import Levels
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import only_modules
 from spvnb.grammar import Op

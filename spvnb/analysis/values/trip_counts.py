@@ -1,7 +1,7 @@
 """How often loops run, where their tests depend only on counters that start at constants.
 
-A loop's first test lets the body run as often as it passes, unless it ends the body. That one, and
-any later test, lets it run once more: the last turn is begun before the test fails.
+A loop's first test lets the body run as often as it passes, unless work comes before it. That one,
+and any later test, lets it run once more: the last turn is begun before the test fails.
 """
 
 from itertools import product
@@ -15,7 +15,6 @@ from spvnb.analysis.values.conditions import MAX_COUNTERS, NodeReader
 from spvnb.analysis.values.counters import evaluate, passes, signed, state_after
 from spvnb.analysis.values.ssa.flow import flow
 from spvnb.analysis.values.ssa.graph import ValueGraph
-from spvnb.analysis.values.ssa.nodes import BRANCH, SCALAR
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.support.arrays import Rows
@@ -104,11 +103,13 @@ class Counting:
             self._tests[header] = first, all(test and test.is_exact for test in tests)
         return self._tests[header]
 
-    def _runs_body_first(self, header: int, block: int, last_work: Rows) -> bool:
+    def _runs_body_first(self, header: int, block: int) -> bool:
         """Has the body begun when the test in this block is made?"""
         batch, (blocks, edges, *_), latches = self._batch, self._flow, self._latches.of(header)
         first_exit = min(self._exits.of(header), key=edges.sources.item)
         if block in latches or edges.sources[first_exit] < block:
+            return True
+        if self.reader.does_more_than_test(header, block):
             return True
         if batch.opcodes[blocks.end_rows[block] - 2] != Op.SelectionMerge:
             return False
@@ -116,28 +117,46 @@ class Counting:
         own, target = cfg.blocks(batch).at(blocks.first_rows[[header, edges.targets[first_exit]]])
         is_bare = cfg.merges(batch).merges[own] in (target, straight.steps(batch).idle[target])
         is_endless = (batch.opcodes[blocks.end_rows[latches] - 1] == Op.Branch).all()
-        return not (is_bare and is_endless and last_work[header] > block)
+        return not (is_bare and is_endless)
 
     def trip_counts(self, headers: Rows) -> TripCounts:
-        blocks, nodes = self._flow.blocks, self._values.nodes
-        out = TripCounts(*np.full((2, len(blocks.loops)), -1, np.int64))
-        working = nodes["block"][(nodes["kind"] >= SCALAR) & (nodes["kind"] <= BRANCH)]
-        working = working[blocks.loops[working] >= 0]
-        last_work = np.zeros(len(blocks.loops), np.int32)
-        np.maximum.at(last_work, blocks.loops[working], working)
-        nested = np.flatnonzero(blocks.outer >= 0)
-        nested = nested[blocks.loops[nested] == nested]
-        np.maximum.at(last_work, blocks.outer[nested], nested)
+        out = TripCounts(*np.full((2, len(self._flow.blocks.loops)), -1, np.int64))
         for header in headers.tolist():
             test, is_certain = self.first_test(header)
             if test and test.passes < 1 << 62:
-                has_begun = self._runs_body_first(header, test.block, last_work)
+                has_begun = self._runs_body_first(header, test.block)
                 out.most[header] = test.passes + has_begun
                 out.exact[header] = out.most[header] if is_certain else -1
         return out
 
+    def _last_value(self, node: int) -> list[int]:
+        """What a node holds once its loop has ended, if that is certain."""
+        counters: list[int] = []
+        header, expression = (
+            self._values.nodes["loop"].item(node),
+            self.reader.expression(node, counters),
+        )
+        if (
+            expression is None
+            or header < 0
+            or not (recurrence := self.reader.recurrence(header, counters))
+        ):
+            return []
+        test, is_certain = self.first_test(header)
+        bits = (
+            evaluate(expression, state_after(recurrence, test.passes))
+            if test and is_certain
+            else None
+        )
+        return [] if bits is None or len(self._exits.of(header)) > 1 else [self._signed(node, bits)]
+
+    def _signed(self, node: int, bits: int) -> int:
+        return signed(bits, max(self._values.nodes["bit_width"].item(node), 1))
+
     def extremes(self, node: int, block: int) -> list[int]:
         """Signed values that a node is sure to have in a block, in loops' first and last turns."""
+        if (inner := self.reader.left_value(node)) is not None:
+            return self._last_value(inner)
         counters: list[int] = []
         if (expression := self.reader.expression(node, counters)) is None:
             return []
@@ -155,10 +174,10 @@ class Counting:
             states = (state_after(recurrence, turn) for turn in (0, last))
             choices.append([dict(zip(own, state, strict=True)) for state in states])
             block, header = header, blocks.outer.item(header)
-        found, width = [], self._values.nodes["bit_width"].item(node)
+        found = []
         for corner in product(*choices[:MAX_COUNTERS]):
             state = {phi: bits for part in corner for phi, bits in part.items()}
             bits = evaluate(expression, tuple(map(state.get, counters)))
             if bits is not None:
-                found.append(signed(bits, max(width, 1)))
+                found.append(self._signed(node, bits))
         return found

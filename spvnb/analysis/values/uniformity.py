@@ -10,12 +10,12 @@ import numpy as np
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.values.dependence import CONTROL, ENTERED, Dependence, dependence
-from spvnb.analysis.values.levels import CONSTANT, DIVERGENT, UNIFORM
+from spvnb.analysis.values.levels import CONSTANT, DIVERGENT, UNIFORM, WORKGROUP, Levels
 from spvnb.analysis.values.ssa.flow import flow
 from spvnb.analysis.values.ssa.graph import ValueGraph, value_graph
 from spvnb.analysis.values.ssa.inlining import inlined
-from spvnb.analysis.values.ssa.nodes import EFFECT, LOOP_PHI, SCALAR, WHOLE
-from spvnb.analysis.values.variation import Levels, variation
+from spvnb.analysis.values.ssa.nodes import EFFECT, LOOP_PHI, PART, SCALAR, WHOLE
+from spvnb.analysis.values.variation import variation
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
 from spvnb.support.arrays import Indices, Rows, indices, lookup
@@ -66,6 +66,9 @@ def levels_of(batch: Batch, values: ValueGraph) -> NodeLevels:
     rows = values.nodes["row"][made]
     levels[made], caps[made], levels[0] = own.floors[rows], own.caps[rows], DIVERGENT
     levels[np.flatnonzero(kinds == LOOP_PHI)] = UNIFORM
+    parts = np.flatnonzero(kinds == PART)
+    axes = own.thin_axes[values.nodes["row"][parts]]
+    caps[parts[axes >> np.minimum(values.nodes["bits"][parts], 3) & 1 != 0]] = WORKGROUP
 
     firsts = np.flatnonzero(lookup(blocks.frames, blocks.parents, 0) < 0)
     is_entry = inlined(batch).roots.is_entry[blocks.roots[firsts]]

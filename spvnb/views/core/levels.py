@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.analysis.values.levels import CONSTANT, LEVELS, UNIFORM
+from spvnb.analysis.values.levels import CONSTANT, LEVELS, UNIFORM, Levels
 from spvnb.analysis.values.uniformity import uniformity
-from spvnb.analysis.values.variation import Levels
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.ir.debug import is_debug
 from spvnb.support.arrays import Rows

@@ -188,6 +188,15 @@ def test_a_mesh_shader_reads_the_payload_of_its_task_shader(rows):
     assert problems(rows, task, awkward("mesh-no-primitive-id")) == []
 
 
+def test_a_payload_that_is_only_declared_is_not_sent(rows):
+    mesh, sent = awkward("mesh-reads-payload"), awkward("task-small")
+    lines = str(sent.disassemble(raw_ids=True)).splitlines()
+    kept = [line.rpartition(" ")[0] if "OpEmitMesh" in line else line for line in lines]
+    task = spvnb.assemble("\n".join(line for line in kept if "OpStore" not in line))
+    (message,) = spvnb.pipeline(task, mesh).problems["message"]
+    assert message.endswith("does not match TaskEXT, which has none")
+
+
 def test_a_ray_payload_matches_one_that_is_sent(rows):
     hit = awkward("ray-payload")
     sending = [("ClosestHitKHR", "RayGenerationKHR"), ("IncomingRayPayloadKHR", "RayPayloadKHR")]

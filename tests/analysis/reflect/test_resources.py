@@ -282,6 +282,17 @@ def test_a_data_graph_is_an_entry_point(valid, rows):
     assert rows(module.modules, "stages") == ["GraphARM"]
 
 
+def test_a_tensors_shape_follows_specialization(rows):
+    module = awkward(
+        "graph-entry-point",
+        ("%u4 = OpConstant ", "%u4 = OpSpecConstant "),
+        ("OpConstantComposite", "OpSpecConstantComposite"),
+        ("OpDecorate ", "OpDecorate %u4 SpecId 0\nOpDecorate "),
+    )
+    assert rows(module.resources, "tensor_shape") == ["[4]", "[4]"]
+    assert rows(module.reflect(specialize={0: 8}).resources, "tensor_shape") == ["[8]", "[8]"]
+
+
 def test_how_inputs_are_interpolated(glsl, rows):
     source = """layout(location=0) in vec2 plain; layout(location=1) flat in int whole;
         layout(location=2) noperspective centroid in float screen;
@@ -294,6 +305,6 @@ def test_how_inputs_are_interpolated(glsl, rows):
         ("plain", "Smooth", None),
         ("whole", "Flat", None),
         ("screen", "NoPerspective", "Centroid"),
-        ("block", "Smooth", None),
+        ("block", None, None),
     ]
     assert rows(module.members, columns) == [("Smooth", "Sample"), ("Flat", None)]

@@ -16,6 +16,8 @@ CASES = {
     "vec4 unused = sin(shade); color = shade;": {},
     "float a = 2.0, b = a * 3.0; color.x = uv.x * (a + b);": {"alu": 1},
     "color.xy = (uv * uv) + (uv * uv);": {"alu": 4},
+    "float a = 2.0; color.x = sqrt(a) + pow(a, sin(a));": {},
+    "color.xy = vec2(uv.x + uv.y, uv.y + uv.x);": {"alu": 1},
     "color.xyz = sin(shade.xyz);": {"transcendental": 3},
     "color.x = dot(shade.xyz, shade.yzw);": {"alu": 3},
     "color.xyz = normalize(shade.xyz);": {"alu": 6, "transcendental": 1},

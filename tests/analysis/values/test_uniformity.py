@@ -26,6 +26,7 @@ FRAGMENT_VALUES = {
     "color.x = -uv.x;": "divergent",
     "color.x = -float(id);": "quad",
     "color.x = -float(gl_FrontFacing);": "quad",
+    "color.x = -float(gl_SubgroupSize);": "subgroup",
     "color.x = -gl_FragCoord.x;": "divergent",
     "color.x = -sin(u.scale * 3.0);": "uniform",
     "color.x = -texture(image, u.tint.xy).x;": "uniform",
@@ -74,6 +75,9 @@ COMPUTE_VALUES = {
     "results[0] = -float(group);": "workgroup",
     "results[0] = -float(gl_SubgroupID);": "subgroup",
     "results[0] = -float(lane);": "divergent",
+    "results[0] = -float(gl_GlobalInvocationID.y);": "workgroup",
+    "uvec3 id = gl_GlobalInvocationID; results[id.x] = -float(id.z);": "workgroup",
+    "results[0] = -float(gl_SubgroupSize);": "uniform",
     "tile[lane] = given[lane]; barrier(); results[lane] = -tile[3];": "workgroup",
     "results[0] = -subgroupBroadcastFirst(given[lane]);": "subgroup",
     "results[0] = -subgroupBroadcastFirst(u.scale);": "uniform",
@@ -146,6 +150,31 @@ def test_one_member_of_an_input_block_may_be_flat(both_forms):
     for member, level in (("a", "quad"), ("b", "divergent")):
         forms = both_forms(f"color.x = -block.{member};", top=top)
         assert [probed(form).value for form in forms] == [level, level]
+
+
+LIST = "{ float size; float items[]; }"
+REFERENCES = f"""#extension GL_EXT_buffer_reference : require
+    layout(buffer_reference) readonly buffer In {LIST}; layout(buffer_reference) buffer Out {LIST};
+    layout(push_constant) uniform Both {{ In a; Out b; }};"""
+
+
+@pytest.mark.parametrize(
+    ("top", "body", "level"),
+    [
+        (f"layout(binding = 5) buffer B {LIST} b;", "b.items[lane] = -b.size;", "uniform"),
+        (f"layout(binding = 5) buffer B {LIST} b;", "b.items[lane] = -b.items[0];", "divergent"),
+        (f"layout(binding = 5) volatile buffer B {LIST} b;", "results[0] = -b.size;", "divergent"),
+        (
+            f"#pragma use_vulkan_memory_model\nlayout(binding = 5) volatile buffer B {LIST} b;",
+            "results[0] = -b.size;",
+            "divergent",
+        ),
+        (REFERENCES, "b.items[lane] = -a.size;", "uniform"),
+        (REFERENCES, "b.items[lane] = -b.items[0];", "divergent"),
+    ],
+)
+def test_memory_varies_where_it_may_be_written(both_forms, top, body, level):
+    assert [probed(form).value for form in both_forms(body, "comp", top)] == [level, level]
 
 
 def test_specialization_may_take_either_side(both_forms):

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spvnb.analysis.values.ssa.arithmetic import extended_code
 from spvnb.analysis.values.ssa.inlining import inlined
 from spvnb.analysis.values.ssa.scalars import bit_widths, selections, shapes, value_types
 from spvnb.analysis.values.variation import variation
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import typed_bits
 from spvnb.grammar import Op
-from spvnb.grammar.computing import is_componentwise
+from spvnb.grammar.computing import is_commutative, is_componentwise
 from spvnb.grammar.opcodes import (
     COMPOSITE_CONSTANTS,
     NUMBER_CONSTANTS,
@@ -23,7 +24,7 @@ from spvnb.grammar.opcodes import (
 from spvnb.ir.debug import is_debug, is_non_semantic
 from spvnb.ir.decorations import decorated
 from spvnb.ir.folding import Folder, number_bits, type_format
-from spvnb.ir.operations import operations_that
+from spvnb.ir.operations import by_operation, operations_that
 from spvnb.ir.types import types
 from spvnb.support.arrays import Indices, Mask, lookup
 
@@ -87,6 +88,9 @@ class Plan(NamedTuple):
     """Has one more entry, for row -1."""
     details: NDArray[np.int64]
     """A literal's bits, the first scalar that is extracted or inserted, or a matrix's columns."""
+    codes: Indices
+    """The opcode, or what `fold` takes in its place."""
+    is_commutative: Mask
     is_pure: Mask
     is_effect: Mask
     is_non_uniform: Mask
@@ -123,9 +127,14 @@ def plan(batch: Batch) -> Plan:
     matrices = batch.rows_of(Op.Transpose)
     details[matrices] = np.maximum(lookup(types(batch).lengths, own_types[matrices]), 1)
     is_non_uniform = decorated(batch, "NonUniform")
-    return Plan(
-        actions, counts, widths, details, varying.is_pure, varying.is_effect, is_non_uniform
+    codes = np.maximum(by_operation(batch, extended_code, np.int32), batch.opcodes)
+    flags = (
+        operations_that(batch, is_commutative),
+        varying.is_pure,
+        varying.is_effect,
+        is_non_uniform,
     )
+    return Plan(actions, counts, widths, details, codes, *flags)
 
 
 def with_defaults(batch: Batch) -> Plan:

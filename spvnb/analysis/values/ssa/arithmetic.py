@@ -22,6 +22,9 @@ _U_TO_F, _S_TO_F, _F_TO_U, _F_TO_S = Op.ConvertUToF, Op.ConvertSToF, Op.ConvertF
 _FADD, _FSUB, _FMUL, _FDIV, _FNEGATE = Op.FAdd, Op.FSub, Op.FMul, Op.FDiv, Op.FNegate
 _SCALE_VECTOR, _SCALE_MATRIX = Op.VectorTimesScalar, Op.MatrixTimesScalar
 
+_EXTENDED = [f"GLSL.std.450:{name}" for name in "SMin UMin SMax UMax SAbs FAbs Floor Ceil".split()]
+_SMIN, _UMIN, _SMAX, _UMAX, _SABS, _FABS, _FLOOR, _CEIL = range(1 << 16, (1 << 16) + len(_EXTENDED))
+
 LESS, EQUAL, GREATER, _UNORDERED, SIGNED, FLOAT = 1, 2, 4, 8, 16, 32
 _RELATIONS = {
     "Equal": EQUAL,
@@ -44,6 +47,11 @@ _COMPARISONS = tuple(
 )
 _FIRST_COMPARISON = min(COMPARISONS)
 _SIGN = -1 << 63
+
+
+def extended_code(operation: str) -> int:
+    """What `fold` takes in place of an opcode for an extended instruction that it knows; else 0."""
+    return _SMIN + _EXTENDED.index(operation) if operation in _EXTENDED else 0
 
 
 @subkernel
@@ -114,6 +122,11 @@ def fold(
         remainder = modulus - signed_b if modulus and (signed_a < 0) != (signed_b < 0) else modulus
         quotient = (signed_a - remainder) // signed_b
         bits = quotient if opcode == _SDIV else remainder if opcode == _SREM else modulus
+    elif _SMIN <= opcode <= _UMAX:
+        is_less = a ^ _SIGN < b ^ _SIGN if opcode in (_UMIN, _UMAX) else signed_a < signed_b
+        bits = a if is_less == (opcode <= _UMIN) else b
+    elif opcode == _SABS:
+        bits = abs(signed_a)
     elif opcode in (_UCONVERT, _SCONVERT):
         bits = a if opcode == _UCONVERT else signed_a
     elif opcode in (_F_TO_U, _F_TO_S):
@@ -135,6 +148,8 @@ def fold(
             value = x / y
         elif opcode in (_FNEGATE, _FCONVERT):
             value = x if opcode == _FCONVERT else -x
+        elif _FABS <= opcode <= _CEIL:
+            value = abs(x) if opcode == _FABS else np.floor(x) if opcode == _FLOOR else np.ceil(x)
         else:
             is_known = False
     if is_float:

@@ -15,7 +15,7 @@ from spvnb.analysis.values.ssa.actions import Plan, plan, with_defaults
 from spvnb.analysis.values.ssa.cells import cells
 from spvnb.analysis.values.ssa.flow import flow
 from spvnb.analysis.values.ssa.inlining import inlined
-from spvnb.analysis.values.ssa.nodes import BLOCK, CURSOR, NODE, Builder, new_records
+from spvnb.analysis.values.ssa.nodes import BLOCK, CURSOR, NODE, NON_UNIFORM, Builder, new_records
 from spvnb.analysis.values.ssa.scalars import MAX_SCALARS
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
@@ -26,6 +26,7 @@ from spvnb.support.arrays import (
     Rows,
     chain_ends,
     indices,
+    lookup,
 )
 
 
@@ -58,6 +59,13 @@ class ValueGraph(NamedTuple):
 
     def first_operands(self, nodes: Rows) -> Indices:
         return self.operands.take(self.nodes["first"][nodes])
+
+    def subscripts(self, chains: Rows, depths: Rows) -> Indices:
+        """For instances of access chains: the node of one index of each, as the chain sees it."""
+        nodes = self.nodes[self.originals(NON_UNIFORM)[self.first_scalars(chains)]]
+        return lookup(
+            self.operands, np.where(depths + 1 < nodes["count"], nodes["first"] + depths + 1, -1), 0
+        )
 
     def first_scalars(self, instances: Rows) -> Indices:
         """Node 0 for instance -1, and for one without a result."""
@@ -121,7 +129,7 @@ def _code(batch: Batch) -> walk.Code:
     is_value = np.append((plan(batch).counts > 0) & ~batch.mask_of(Op.Function), True)
     is_use = batch.machine.is_use.take(batch.roles) & is_value.take(batch.definitions)
     columns = batch.operand_starts, batch.operand_offsets, batch.definitions
-    return walk.Code(batch.words, batch.opcodes, *columns, is_use)
+    return walk.Code(batch.words, *columns, is_use)
 
 
 def _new_builder(batch: Batch, capacity: int, phi_operands: int) -> Builder:

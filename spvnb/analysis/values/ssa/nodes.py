@@ -34,6 +34,9 @@ NONE = -ONE
 PURE, DISTINCT = np.True_, np.False_
 """Whether a node may be shared by equal computations."""
 
+GOLDEN = -0x61C8864680B583EB
+"""The multiplier of Fibonacci hashing."""
+
 NODE = np.dtype(
     [
         ("bits", np.int64),  # or what tells it from nodes with the same operands
@@ -99,14 +102,14 @@ def add_node(graph: Builder, kind: Index, bits: Index, count: Index, is_pure: An
     start = 0 if kind == EXIT else 1
     end = start + count
     nodes, blocks, cursor = graph.nodes, graph.blocks, graph.cursor[0]
-    mixed, loop = bits * -0x61C8864680B583EB + kind, -1
+    mixed, loop = bits * GOLDEN + kind, -1
     for place in range(start, end):
         operand = graph.pending[place]
-        mixed = (mixed ^ mixed >> 29 ^ operand) * -0x61C8864680B583EB
+        mixed = (mixed ^ mixed >> 29 ^ operand) * GOLDEN
         other = nodes[operand].loop
         if other >= 0 and (loop < 0 or blocks[other].depth > blocks[loop].depth):
             loop = other
-    chain = (mixed ^ mixed >> 32) * -0x61C8864680B583EB >> 32 & len(graph.chains) - 1
+    chain = (mixed ^ mixed >> 32) * GOLDEN >> 32 & len(graph.chains) - 1
     before, number = NONE, np.int64(graph.chains[chain])
     while is_pure and number >= cursor.module_start:
         node = nodes[number]

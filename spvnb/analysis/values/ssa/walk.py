@@ -7,7 +7,6 @@ constants cut off. Where a back edge leads it cannot know yet what comes, and so
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spvnb.analysis.values.ssa import actions as do
 from spvnb.analysis.values.ssa.actions import Plan
@@ -18,6 +17,7 @@ from spvnb.analysis.values.ssa.nodes import (
     BRANCH,
     DISTINCT,
     EFFECT,
+    GOLDEN,
     KNOWN,
     LOOP_PHI,
     NON_UNIFORM,
@@ -52,7 +52,6 @@ class Code(NamedTuple):
     """As in `Batch`."""
 
     words: Words
-    opcodes: NDArray[np.uint16]
     operand_starts: Indices
     operand_offsets: Indices
     definitions: Indices
@@ -184,23 +183,21 @@ def _has_cells(state: State, frame: Any, pointer: Index) -> Any:
 @subkernel
 def _compute(graph: Builder, state: State, code: Code, plan: Plan, frame: Any, row: Index) -> None:
     """Make the nodes of an instruction that does more than move scalars about."""
-    nodes = graph.nodes
-    pending = graph.pending
-    action = plan.actions[row]
-    is_pure = plan.is_pure[row]
+    nodes, pending = graph.nodes, graph.pending
+    action, is_pure, opcode = plan.actions[row], plan.is_pure[row], np.int64(plan.codes[row])
     first, end = code.operand_starts[row], code.operand_starts[row + 1]
     out, count = state.starts[row + frame.shift], np.int64(plan.counts[row])
     first += 2 if count else 0
-    width = np.int64(plan.bit_widths[code.definitions[first]] if first < end else 0)
+    result_width = np.int64(plan.bit_widths[row])
+    width = np.int64(plan.bit_widths[code.definitions[first]] if first < end else 0) or result_width
     is_split = (action == do.COMPONENTWISE or action == do.SELECT) and is_pure
-    signature = np.int64(code.opcodes[row]) << 32 | width << 16 | plan.bit_widths[row]
+    signature: Index = opcode << 40 | width << 20 | result_width
     if count and not is_split:
-        signature = signature * -0x61C8864680B583EB + code.definitions[first - 2]
+        signature = signature * GOLDEN + code.definitions[first - 2]
     for operand in range(first, end):
         if not code.is_use[operand]:
-            signature = (signature ^ signature >> 29) * -0x61C8864680B583EB + code.words[
-                code.operand_offsets[operand]
-            ]
+            word = code.words[code.operand_offsets[operand]]
+            signature = (signature ^ signature >> 29) * GOLDEN + word
 
     node = ZERO
     for index in range(count if is_split else 1):
@@ -219,18 +216,17 @@ def _compute(graph: Builder, state: State, code: Code, plan: Plan, frame: Any, r
                 if size == 3 and (a.kind == KNOWN or pending[2] == pending[3]):
                     node = np.int64(pending[2] if a.bits else pending[3])
             elif size <= 2 and a.kind == KNOWN and b.kind == KNOWN:
-                opcode, result_width = np.int64(code.opcodes[row]), np.int64(plan.bit_widths[row])
                 is_known, bits = fold(opcode, a.bits, b.bits, width, result_width)
                 if is_known:
                     node = add_node(graph, KNOWN, bits, ZERO, is_pure)
             elif size == 2 and (a.kind == KNOWN or b.kind == KNOWN):
                 known = 2 if b.kind == KNOWN else 1
-                rule = identity(
-                    np.int64(code.opcodes[row]), nodes[pending[known]].bits, known == 2, width
-                )
+                rule = identity(opcode, nodes[pending[known]].bits, known == 2, width)
                 if rule:
                     node = np.int64(pending[known if rule == DECIDES else 3 - known])
         if node < 0:
+            if is_split and size > 1 and plan.is_commutative[row] and pending[1] > pending[2]:
+                pending[1], pending[2] = pending[2], pending[1]
             kind = EFFECT if plan.is_effect[row] else SCALAR if is_split or count <= 1 else WHOLE
             node = add_node(graph, kind, signature, size, is_pure)
         if count:
