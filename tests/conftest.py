@@ -12,6 +12,11 @@ from khronos_parser import Parser
 
 import spvnb
 
+SAMPLE = [
+    *("glsl/pbr.frag.spv", "glsl-opt/pbr.frag.spv", "glsl-opt/fft.comp.spv", "slang/blur.frag.spv"),
+    *("glsl-debug/blur.frag.spv", "hlsl-debug/pbr.frag.spv", "glsl/matmul.comp.spv"),
+]
+
 settings.register_profile(
     "quick",
     max_examples=40,
@@ -85,6 +90,11 @@ def examples():
 def flawed():
     """The shaders with mistakes that corpora/README.md lists."""
     return spvnb.load(Path(__file__).resolve().parents[1] / "corpora" / "flawed")
+
+
+@pytest.fixture(scope="session")
+def sample(examples):
+    return examples.select(SAMPLE)
 
 
 @pytest.fixture(scope="session")
