@@ -155,8 +155,8 @@ class NodeReader:
             return [(node, wanted)]
         return [each for part in parts for each in self.conjuncts(*part, depth + 1)]
 
-    def does_more_than_test(self, header: int, block: int) -> bool:
-        """Does a turn do work up to this block's branch, beyond tests and the counters' steps?"""
+    def work_before(self, header: int, block: int) -> list[int]:
+        """What a turn does up to this block's branch, beyond tests and the counters' steps."""
         last = first = self._branches[block]
         while self.blocks[first - 1] >= header or self._kinds[first - 1] == _EXIT:
             first -= 1
@@ -167,7 +167,7 @@ class NodeReader:
             found = {each for each in self._operands_of(pending.pop()) if each in nodes} - testing
             testing |= found
             pending += found
-        return any(self._is_work(node, header) for node in nodes if node not in testing)
+        return [node for node in nodes if node not in testing and self._is_work(node, header)]
 
     def _is_work(self, node: int, header: int) -> bool:
         if self._kinds[node] == _EFFECT:

@@ -4,6 +4,7 @@ A loop's first test lets the body run as often as it passes, unless work comes b
 and any later test, lets it run once more: the last turn is begun before the test fails.
 """
 
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 from spvnb.analysis.control import cfg, straight
 from spvnb.analysis.values.conditions import MAX_COUNTERS, NodeReader
 from spvnb.analysis.values.counters import evaluate, passes, signed, state_after
+from spvnb.analysis.values.dependence import dependence
+from spvnb.analysis.values.liveness import needed_nodes
 from spvnb.analysis.values.ssa.flow import flow
 from spvnb.analysis.values.ssa.graph import ValueGraph
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.support.arrays import Rows
+from spvnb.support.arrays import Mask, Rows
 from spvnb.support.graphs import Adjacency, adjacency
 
 
@@ -69,6 +72,10 @@ class Counting:
         """Of the loops that may take a second turn."""
         return np.flatnonzero(np.diff(self._latches.starts))
 
+    @cached_property
+    def _is_needed(self) -> Mask:
+        return needed_nodes(self._batch, self._values, dependence(self._batch, self._values))
+
     def in_every_turn(self, block: int, header: int) -> bool:
         return all(self.reader.dominates(block, latch) for latch in self._latches.of(header))
 
@@ -109,14 +116,14 @@ class Counting:
         first_exit = min(self._exits.of(header), key=edges.sources.item)
         if block in latches or edges.sources[first_exit] < block:
             return True
-        if self.reader.does_more_than_test(header, block):
+        if (work := self.reader.work_before(header, block)) and self._is_needed[work].any():
             return True
         if batch.opcodes[blocks.end_rows[block] - 2] != Op.SelectionMerge:
             return False
         # A bare `if (...) break;` that opens an endless loop is how some compilers write a `for`.
         own, target = cfg.blocks(batch).at(blocks.first_rows[[header, edges.targets[first_exit]]])
         is_bare = cfg.merges(batch).merges[own] in (target, straight.steps(batch).idle[target])
-        is_endless = (batch.opcodes[blocks.end_rows[latches] - 1] == Op.Branch).all()
+        is_endless = (self._values.branches[latches] < 0).all()
         return not (is_bare and is_endless)
 
     def trip_counts(self, headers: Rows) -> TripCounts:
