@@ -18,7 +18,7 @@ from spvnb.grammar import Op
 from spvnb.grammar.opcodes import EXTENDED
 from spvnb.ir.debug import is_debug
 from spvnb.stats.counting import Occurrences, Statistic
-from spvnb.support.arrays import Indices
+from spvnb.support.arrays import Indices, lookup
 from spvnb.support.errors import SpirvError
 
 LONGEST_NGRAM = 64
@@ -36,7 +36,7 @@ def _named(batch: Batch) -> tuple[Indices, pa.Array]:
         spec = key >> 48 and grammar.sets[(key >> 48) - 1].by_value.get(key >> 16 & 0xFFFFFFFF)
         names.append(spec.name if spec else grammar.opcode_name(key & 0xFFFF))
     encoded = pa.array(names, TEXT).dictionary_encode()  # two sets may have one name
-    return encoded.indices.to_numpy().take(codes), encoded.dictionary
+    return lookup(encoded.indices.to_numpy().copy(), codes), encoded.dictionary
 
 
 def instruction_codes(batch: Batch) -> Indices:
@@ -107,11 +107,10 @@ class Producers(Statistic):
         gives = counted & (scopes.type_id != 0) & (batch.opcodes != Op.Function)
         if not self.declarations:
             gives &= scopes.function != 0
-        operands = np.flatnonzero(np.append(gives, False).take(batch.definitions))
-        operands = operands[batch.machine.is_use[batch.roles[operands]]]
-        operands = operands[takes[batch.operand_rows[operands]]]
-        producers = codes[batch.definitions[operands]]
-        consumers = codes[batch.operand_rows[operands]]
+        operands, users = batch.users_of(np.flatnonzero(gives))
+        is_taken = lookup(takes, users)
+        operands, users = operands[is_taken], users[is_taken]
+        producers, consumers = lookup(codes, batch.definitions.take(operands)), lookup(codes, users)
 
         def describe(firsts: Indices) -> dict[str, Any]:
             names = instruction_names(batch)

@@ -13,19 +13,22 @@ from spvnb.binary.distinct import SKIP, Keys, distinct
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import text_column
 from spvnb.grammar import Grammar
+from spvnb.grammar.opcodes import EXTENDED
 from spvnb.ir.debug import is_debug
 from spvnb.ir.names import RowTexts, ext_instructions
 from spvnb.ir.type_names import result_types, type_names
 from spvnb.stats.counting import Occurrences, Statistic
-from spvnb.support.arrays import Indices, pooled_empty
+from spvnb.support.arrays import Indices, Rows, pooled_empty
 from spvnb.support.errors import SpirvError
 from spvnb.support.kernels import kernel
 
+_EVERY_ROW = slice(None)
 
-def _text_keys(texts: RowTexts) -> Keys:
+
+def _text_keys(texts: RowTexts, rows: Rows | slice = _EVERY_ROW) -> Keys:
     """For each row a number that is equal where the text is; 0 where there is none."""
     canonical: Keys = np.append(texts.texts.dictionary_encode().indices.to_numpy() + 1, 0)
-    return canonical.astype(np.int64).take(texts.codes)
+    return canonical.astype(np.int64).take(texts.codes[rows])
 
 
 class Opcodes(Statistic):
@@ -70,12 +73,13 @@ class ExtInstructions(Statistic):
 
     def occurrences(self, batch: Batch) -> Occurrences:
         sets, names = ext_instructions(batch)
-        keys = np.where(names.codes < 0, SKIP, _text_keys(sets) << 32 | _text_keys(names))
+        rows = batch.rows_of(*EXTENDED)
+        keys = _text_keys(sets, rows) << 32 | _text_keys(names, rows)
 
-        def describe(rows: Indices) -> dict[str, Any]:
-            return {"set": sets.at(rows), "instruction": names.at(rows)}
+        def describe(at: Indices) -> dict[str, Any]:
+            return {"set": sets.at(rows[at]), "instruction": names.at(rows[at])}
 
-        return Occurrences(keys, batch.instruction_starts, describe)
+        return Occurrences(keys, np.searchsorted(rows, batch.instruction_starts), describe)
 
 
 def windows(batch: Batch, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurrences:
