@@ -12,6 +12,7 @@ import pyarrow as pa
 Table = TypeVar("Table", pd.DataFrame, pd.Series)
 
 _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
+_NEWEST_TESTED = (3, 1)
 
 STR: Any = (
     pd.StringDtype("pyarrow", na_value=np.nan)
@@ -34,11 +35,12 @@ def dtype_named(name: str) -> Any:
 def categories_dtype(distinct_texts: Any) -> pd.CategoricalDtype:
     """pandas would make a Python string of each text, only to check that no two are equal.
 
-    So the index is told. A pandas that kept the answer elsewhere would merely check after all.
+    So the index is told. That uses a private cache, and so only in the versions that were tested.
     """
     texts = pa.array(distinct_texts, pa.large_string())
     index = pd.Index(pd.array(texts, dtype=STR))
-    vars(index).setdefault("_cache", {})["is_unique"] = True
+    if _VERSION <= _NEWEST_TESTED:
+        vars(index).setdefault("_cache", {})["is_unique"] = True
     return pd.CategoricalDtype(index)
 
 

@@ -22,6 +22,9 @@ from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import stream_threads, thread_count
 from spvnb.support.progress import with_progress
 
+_HELD_BYTES = 64 << 20
+"""A load keeps every module anyway, so it may hold a small archive too. A scan holds none."""
+
 
 class Chunk(NamedTuple):
     """What came of a stretch of a plan, in the order read. Names may still repeat."""
@@ -58,7 +61,7 @@ def load_chunks(
     origins: Sequence[Origin], headers: str | None, progress: bool | None = False
 ) -> Generator[Chunk]:
     """At least one chunk, each of up to about `BATCH_BYTES`, holding only a few at a time."""
-    items = sources.read(with_progress(origins, "Loading", "files", progress))
+    items = sources.read(with_progress(origins, "Loading", "files", progress), _HELD_BYTES)
     # Halving each stretch gives a corpus of a little more than `BATCH_BYTES` two equal batches.
     stretches = _gather(items, headers, BATCH_BYTES * 3 // 2)
     undecoded = chain.from_iterable(map(partial(_split, threads=2), stretches))

@@ -27,7 +27,6 @@ _ENTRY = struct.Struct("<24s16sIIII")
 _APPLICATION, _MODULE, _LINK = (b"%024x" % tag for tag in (0, 4, 8))
 _STORED, _DEFLATED = 1, 2
 _HEADER_BLOCK_BYTES = 1 << 16
-_IN_MEMORY_BYTES = 64 << 20
 _MAX_DEFLATE_RATIO = 1032
 _HARMLESS_BYTES = 8 << 20
 _is_hex = re.compile(rb"[0-9a-fA-F]+").fullmatch
@@ -58,7 +57,7 @@ def modules(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[
         yield failure(name, f"Fossilize version {header[-1]} is not supported, only 5 and 6")
         return
     with stream.seekable() as file:
-        archive = _Archive(_in_memory_if_small(file), prefix, budget)
+        archive = _Archive(_in_memory_if_small(file, budget), prefix, budget)
         yield from archive.modules()
     if fault := stream.fault or archive.fault:
         yield read_in_part(name, salvaged(fault).cause)
@@ -69,11 +68,11 @@ def modules(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[
         )
 
 
-def _in_memory_if_small(file: IO[bytes]) -> IO[bytes]:
+def _in_memory_if_small(file: IO[bytes], budget: Budget) -> IO[bytes]:
     """Entries are read out of order, and each system call hands the GIL to another thread."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
-    return io.BytesIO(file.read()) if size <= _IN_MEMORY_BYTES else file
+    return io.BytesIO(file.read()) if size <= budget.held_bytes else file
 
 
 class _Archive:

@@ -33,8 +33,11 @@ _NO_WAIT = getattr(os, "O_NONBLOCK", 0)  # or opening a pipe that has no writer 
 _OPEN_FLAGS = os.O_RDONLY | _NO_WAIT | getattr(os, "O_BINARY", 0)
 
 
-def read(origins: Iterable[Origin]) -> Iterator[Item]:
-    """The modules, failures and notices of each origin in turn; a tar's are not sorted."""
+def read(origins: Iterable[Origin], held_bytes: int = 0) -> Iterator[Item]:
+    """The modules, failures and notices of each origin in turn; a tar's are not sorted.
+
+    An archive of up to `held_bytes` may be held whole, where that is quicker.
+    """
     new = tuple.__new__  # a third of the cost of calling Found
     for origin in origins:
         name, content, _, carve, _ = origin
@@ -48,7 +51,7 @@ def read(origins: Iterable[Origin]) -> Iterator[Item]:
         ):
             yield new(Found, (name, content, False, None))
         else:
-            yield from _read_any(origin)
+            yield from _read_any(origin, held_bytes)
 
 
 def _small_module(path: str) -> bytes | None:
@@ -67,7 +70,7 @@ def _small_module(path: str) -> bytes | None:
     return data if len(data) == size and data[:4] in MAGICS else None
 
 
-def _read_any(origin: Origin) -> Iterator[Item]:
+def _read_any(origin: Origin, held_bytes: int) -> Iterator[Item]:
     name, content = origin.name, origin.content
     if isinstance(content, StoreFolder):
         yield failure(name, "this is a saved corpus; open it with spvnb.load")
@@ -81,7 +84,8 @@ def _read_any(origin: Origin) -> Iterator[Item]:
         file, size = _open(content, origin.choice)
         with file:
             stream = Stream.of(file, size)
-            place = Place(name, origin.prefix, origin.choice, origin.carve, Budget(stream))
+            budget = Budget(stream, held_bytes)
+            place = Place(name, origin.prefix, origin.choice, origin.carve, budget)
             yield from unpack(stream, place)
     except OverBudgetError as error:
         yield read_in_part(name, str(error))

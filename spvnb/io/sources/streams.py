@@ -138,8 +138,8 @@ class Budget:
     The limit on a module's size does not stop an archive of many large members; this does.
     """
 
-    def __init__(self, file: Stream) -> None:
-        self._file = file
+    def __init__(self, file: Stream, held_bytes: int = 0) -> None:
+        self._file, self.held_bytes = file, held_bytes
         self._spent = 0
 
     def spend(self, count: int) -> None:

@@ -69,7 +69,7 @@ def test_base64_offsets_and_several_modules_in_an_entry():
 
 @pytest.mark.parametrize("in_memory", [0, 1 << 30])
 def test_batches_lose_nothing(monkeypatch, in_memory):
-    monkeypatch.setattr("spvnb.io.sources.foz._IN_MEMORY_BYTES", in_memory)
+    monkeypatch.setattr("spvnb.io.loading.loader._HELD_BYTES", in_memory)
     entries = [foz_entry(4, key, module_payload(key, TWO, PACKED)) for key in range(1500)]
     assert cleanly(foz(*entries)) == {f"{key:016x}": TWO for key in range(1500)}
 
