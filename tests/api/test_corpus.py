@@ -132,7 +132,7 @@ def test_an_interrupt_stops_a_load_without_reading_the_rest(monkeypatch, tmp_pat
         (tmp_path / name).write_bytes(ONE)
     taken = []
 
-    def interrupted(origins):
+    def interrupted(origins, _held_bytes):
         for origin in origins:
             taken.append(origin.name)
             raise KeyboardInterrupt
