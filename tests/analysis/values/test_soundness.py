@@ -24,7 +24,8 @@ def is_alike(level, mask, values):
 
 def check_against_runs(statements, writer, module):
     levels = module.uniformity.dropna(subset="result_id").set_index("result_id")
-    loops, constants = module.loops.set_index("header"), {}
+    loops = module.loops.set_index("header")[["trip_count", "max_trip_count"]].fillna(-1)
+    constants = {}
     for given_value in range(4):
         for key, visits in lockstep.Run(statements, given_value).seen.items():
             own_id = writer.ids[key]
@@ -32,7 +33,7 @@ def check_against_runs(statements, writer, module):
             assert control != "constant"
             for mask, values in visits:
                 if own_id in loops.index:
-                    exact, most = loops.loc[own_id, ["trip_count", "max_trip_count"]].fillna(-1)
+                    exact, most = loops.loc[own_id]
                     assert exact < 0 or (values[mask] == exact).all()
                     assert most < 0 or (values[mask] <= most).all()
                     continue
