@@ -9,6 +9,7 @@ from helpers.packing import ONE, THREE, TWO, swapped
 from pandas.testing import assert_frame_equal
 
 import spvnb
+from spvnb.support.pandas_compat import STR
 
 ODD_MODULES = {
     "b/plain.spv": ONE,
@@ -32,8 +33,8 @@ def user_columns():
         "maybe": pd.array([True, None, False, True], "boolean"),
         "registers": pd.array([2**53 + 1, None, 0, -1], "Int64"),
         "ratio": pd.array([0.5, None, 1, 2], "Float32"),
-        "note": pd.array(["", None, "nan", "=1+1 ü"], "str"),
-        "nothing": pd.array([None] * 4, "str"),
+        "note": pd.array(["", None, "nan", "=1+1 ü"], STR),
+        "nothing": pd.array([None] * 4, STR),
         "text": pd.array(["x", None, "y", "z"], "string"),
         "grade": pd.Categorical(["low", None, "high", "low"], ["low", "unused", "high"], True),
         "team": pd.Categorical(["z", "a", "z", "m"], ["z", "m", "a"]),

@@ -56,7 +56,10 @@ def test_a_version_1_store_opens():
         "b/swapped.spv": "355c4e5dbb210b22",
         "größe <1>.spv": "02b87e7344fb558e",
     }
-    expected = pd.DataFrame(user_columns()).astype({"note": STR})  # as pandas 3 saved it
+    expected = pd.DataFrame(user_columns())
+    for name in ("grade", "team"):  # The fixture was saved under pandas 3, where these hold text.
+        categories = expected[name].cat.categories.astype(STR)
+        expected[name] = expected[name].cat.rename_categories(categories)
     assert_frame_equal(opened.modules[expected.columns].reset_index(drop=True), expected)
     assert opened.errors.module.tolist() == ["a/cut.spv", "empty.spv"]
     assert opened.errors.offset.tolist() == [32, pd.NA]
