@@ -4,6 +4,7 @@ Specialization constants have their defaults. Loops are not unrolled, and both s
 count.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -171,7 +172,9 @@ def costs(batch: Batch) -> Costs:
     specialized = _costs(
         batch, values, found, needed_nodes(batch, values, found.graph), is_settable
     )
-    return Costs._make(map(np.concatenate, zip(fixed, specialized, strict=True)))
+    # mypy joins the fields' differing dtypes in an order that varies, and at times to `object`.
+    pairs: Iterable[Any] = zip(fixed, specialized, strict=True)
+    return Costs._make(map(np.concatenate, pairs))
 
 
 def _costs(
