@@ -1,0 +1,1 @@
+"""What each pure operation computes. Constant folding and execution both ask here."""
