@@ -1,0 +1,1 @@
+"""Images and samplers, after the chapter on image operations in the Vulkan specification."""
