@@ -15,11 +15,17 @@ import numpy as np
 from helpers.tools import missing, need
 
 VERSION_1_3 = 1 << 22 | 3 << 12
-CPU_DEVICE, COMPUTE_STAGE, COMPUTE_BIND_POINT = 4, 0x20, 1
-UNIFORM_BUFFER, STORAGE_BUFFER, EITHER_USAGE = 6, 7, 0x30
+CPU_DEVICE, COMPUTE_STAGE, COMPUTE_BIND_POINT, PUSH_BYTES = 4, 0x20, 1, 128
+UNIFORM_BUFFER, STORAGE_BUFFER, EVERY_USAGE, WITH_ADDRESS = 6, 7, 0x20030, 2
 APPLICATION, INSTANCE, QUEUE, DEVICE, SUBMIT, MEMORY = range(6)
 BUFFER, SHADER, STAGE, PIPELINE, PIPELINE_LAYOUT = 12, 16, 18, 29, 30
 SET_LAYOUT, SET_POOL, SETS, WRITE, COMMAND_POOL, COMMANDS, BEGIN = 32, 33, 34, 35, 39, 40, 42
+FEATURES, MEMORY_FLAGS, ADDRESS = 1000059000, 1000060000, 1000244001
+FEATURES_BY_VERSION = (49, 51, 53)
+FEATURES_BY_EXTENSION = {
+    b"VK_EXT_shader_atomic_float": 1000260000,
+    b"VK_EXT_shader_atomic_float2": 1000273000,
+}
 
 
 def _pack(layout, *fields):
@@ -36,7 +42,9 @@ def _info(kind, layout, *fields):
 
 @cache
 def _loader():
-    return ctypes.CDLL(ctypes.util.find_library("vulkan") or "libvulkan.so.1")
+    loader = ctypes.CDLL(ctypes.util.find_library("vulkan") or "libvulkan.so.1")
+    loader.vkGetBufferDeviceAddress.restype = ctypes.c_uint64
+    return loader
 
 
 def _do(name, *arguments):
@@ -69,6 +77,16 @@ def _software_adapter():
     raise OSError("no device is a CPU")
 
 
+def _features(adapter):
+    """A chain of all the features that the device has, but robust access, which slows it down."""
+    chain = 0
+    for kind in (*FEATURES_BY_VERSION, *FEATURES_BY_EXTENSION.values(), FEATURES):
+        chain = _pack("IP256x", kind, chain)
+    _do("GetPhysicalDeviceFeatures2", adapter, chain)
+    struct.pack_into("I", chain, struct.calcsize("IP"), False)
+    return chain
+
+
 @cache
 def _device():
     """The device and its queue. Its first queue family computes, and its first memory is shared."""
@@ -78,7 +96,9 @@ def _device():
     except OSError as error:
         missing(f"Vulkan has no CPU driver ({error}): apt-get install mesa-vulkan-drivers")
     queues = _info(QUEUE, "IIIP", 0, 0, 1, _pack("f", 1.0))
-    info = _info(DEVICE, "IIPIPIPP", 0, 1, queues, 0, 0, 0, 0, 0)
+    count = len(FEATURES_BY_EXTENSION)
+    names = _pack("P" * count, *map(ctypes.create_string_buffer, FEATURES_BY_EXTENSION))
+    info = _pack("IP IIPIPIPP", DEVICE, _features(adapter), 0, 1, queues, 0, 0, count, names, 0)
     device, queue = _make("CreateDevice", adapter, info, None), ctypes.c_uint64()
     _do("GetDeviceQueue", device, 0, 0, ctypes.byref(queue))
     return device, queue.value
@@ -90,6 +110,7 @@ class _Dispatch(ExitStack):
     def __init__(self):
         super().__init__()
         self.device, self.queue = _device()
+        self.device_addresses = {}
 
     def create(self, kind, info):
         handle = _make("Create" + kind, self.device, info, None)
@@ -109,12 +130,15 @@ class _Dispatch(ExitStack):
     def bind(self, descriptors, binding, kind, data):
         """Bind a buffer that holds `data`, and give its address."""
         device, needs = self.device, (ctypes.c_uint64 * 3)()
-        info = _info(BUFFER, "IQIIIP", 0, len(data), EITHER_USAGE, 0, 0, 0)
+        info = _info(BUFFER, "IQIIIP", 0, len(data), EVERY_USAGE, 0, 0, 0)
         buffer = self.create("Buffer", info)
         _do("GetBufferMemoryRequirements", device, buffer, needs)
-        memory = _make("AllocateMemory", device, _info(MEMORY, "QI", needs[0], 0), None)
+        info = _pack("IPQI", MEMORY, _info(MEMORY_FLAGS, "II", WITH_ADDRESS, 0), needs[0], 0)
+        memory = _make("AllocateMemory", device, info, None)
         self.callback(_do, "FreeMemory", device, memory, None)
         _check("BindBufferMemory", device, buffer, memory, 0)
+        info = _info(ADDRESS, "Q", buffer)
+        self.device_addresses[binding] = _do("GetBufferDeviceAddress", device, info)
         address = _make("MapMemory", device, memory, 0, len(data), 0)
         ctypes.memmove(address, data, len(data))
         whole = _pack("QQQ", buffer, 0, len(data))
@@ -123,7 +147,8 @@ class _Dispatch(ExitStack):
         return address
 
     def pipeline(self, code, entry, set_layout):
-        info = _info(PIPELINE_LAYOUT, "IIPIP", 0, 1, _pack("Q", set_layout), 0, 0)
+        pushed = _pack("III", COMPUTE_STAGE, 0, PUSH_BYTES)
+        info = _info(PIPELINE_LAYOUT, "IIPIP", 0, 1, _pack("Q", set_layout), 1, pushed)
         layout = self.create("PipelineLayout", info)
         info = _info(SHADER, "INP", 0, len(code), ctypes.create_string_buffer(code))
         shader, name = (
@@ -136,13 +161,15 @@ class _Dispatch(ExitStack):
         self.callback(_do, "DestroyPipeline", self.device, pipeline, None)
         return pipeline, layout
 
-    def run(self, pipeline, layout, descriptors, groups):
+    def run(self, pipeline, layout, descriptors, groups, push):
         pool = self.create("CommandPool", _info(COMMAND_POOL, "II", 0, 0))
         commands = _make("AllocateCommandBuffers", self.device, _info(COMMANDS, "QII", pool, 0, 1))
         _check("BeginCommandBuffer", commands, _info(BEGIN, "IP", 0, 0))
         _do("CmdBindPipeline", commands, COMPUTE_BIND_POINT, pipeline)
         sets = _pack("Q", descriptors)
         _do("CmdBindDescriptorSets", commands, COMPUTE_BIND_POINT, layout, 0, 1, sets, 0, None)
+        pushed = ctypes.create_string_buffer(bytes(push), PUSH_BYTES)
+        _do("CmdPushConstants", commands, layout, COMPUTE_STAGE, 0, PUSH_BYTES, pushed)
         _do("CmdDispatch", commands, *groups)
         _check("EndCommandBuffer", commands)
         submit = _info(SUBMIT, "IPPIPIP", 0, 0, 0, 1, _pack("P", commands), 0, 0)
@@ -150,10 +177,13 @@ class _Dispatch(ExitStack):
         _check("QueueWaitIdle", self.queue)
 
 
-def run_compute(module, storage, *, uniforms=None, groups=(1, 1, 1), entry="main"):
+def run_compute(module, storage, *, uniforms=None, push=b"", groups=(1, 1, 1), entry="main"):
     """Dispatch a module, and give the `storage` buffers as they are afterwards.
 
     `storage` and `uniforms` map bindings of descriptor set 0 to arrays, which are left as they are.
+    `push` holds the push constants, as bytes or an array. It may be a function, which makes them
+    from the buffers' device addresses by binding. A subgroup has as many invocations as the
+    processor's vectors have floats, so read `SubgroupSize`.
     """
     arrays = storage | (uniforms or {})
     kinds = {at: STORAGE_BUFFER if at in storage else UNIFORM_BUFFER for at in arrays}
@@ -162,7 +192,9 @@ def run_compute(module, storage, *, uniforms=None, groups=(1, 1, 1), entry="main
         places = {
             at: dispatch.bind(descriptors, at, kinds[at], arrays[at].tobytes()) for at in kinds
         }
-        dispatch.run(*dispatch.pipeline(module.to_bytes(), entry, set_layout), descriptors, groups)
+        pipeline, layout = dispatch.pipeline(module.to_bytes(), entry, set_layout)
+        push = push(dispatch.device_addresses) if callable(push) else push
+        dispatch.run(pipeline, layout, descriptors, groups, push)
         return {
             at: np.frombuffer(ctypes.string_at(places[at], array.nbytes), array.dtype)
             .reshape(array.shape)
