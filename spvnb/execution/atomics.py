@@ -87,6 +87,10 @@ def _combining(ufunc: np.ufunc) -> _Update:
     )
 
 
+def _compare_exchange(held: Array, value: Array, comparator: Array) -> Array:
+    return np.where(held == comparator, value, held)
+
+
 def _compare_exchange_history(held: Array, values: Array, comparators: Array) -> Array:
     """Goes from one lane that changes the place to the next. In a retry loop there is only one."""
     history = np.empty(len(values) + 1, held.dtype)
@@ -103,8 +107,5 @@ def _compare_exchange_history(held: Array, values: Array, comparators: Array) ->
 _UPDATES = {
     "ISub": _combining(np.subtract),
     "Exchange": _Update(lambda held, value: np.broadcast_to(value, held.shape), np.append),
-    "CompareExchange": _Update(
-        lambda held, value, comparator: np.where(held == comparator, value, held),
-        _compare_exchange_history,
-    ),
+    "CompareExchange": _Update(_compare_exchange, _compare_exchange_history),
 }

@@ -49,13 +49,14 @@ def subgroup_evaluator(
 def lane_mask(name: str, lanes: Lanes, size: int) -> Array:
     """The built-in `SubgroupEqMask`, or that with Ge, Gt, Le or Lt, as four words for each lane."""
     place = lanes % size
-    start, stop = {
+    ranges: dict[str, tuple[Array | int, Array | int]] = {
         "Eq": (place, place + 1),
         "Ge": (place, size),
         "Gt": (place + 1, size),
         "Le": (0, place + 1),
         "Lt": (0, place),
-    }[name.removeprefix("Subgroup")[:2]]
+    }
+    start, stop = ranges[name.removeprefix("Subgroup")[:2]]
     return np.asarray(_below(stop) & ~_below(start))
 
 
@@ -126,7 +127,8 @@ def _all(lanes: Lanes, size: int, predicate: Array) -> Array:
 
 
 def _all_equal(lanes: Lanes, size: int, value: Array) -> Array:
-    return _all(lanes, size, np.atleast_2d(value == _first(lanes, size, value)).all(axis=0))
+    equal = np.atleast_2d(value == _first(lanes, size, value))
+    return _all(lanes, size, np.asarray(equal.all(axis=0)))
 
 
 def _ballot(lanes: Lanes, size: int, predicate: Array) -> Array:
