@@ -14,12 +14,13 @@ def face_of(direction: Array) -> Array:
     """The face that each direction points at. In a tie, z wins over y, and y over x."""
     x, y, z = np.abs(direction)
     axis = np.where((z >= x) & (z >= y), 2, y >= x)
-    return np.asarray(2 * axis + (np.choose(axis, direction) < 0))
+    return np.asarray(2 * axis + (np.take_along_axis(direction, axis[None], axis=0)[0] < 0))
 
 
 def on_face(face: Array, vector: Array) -> Array:
     """A vector's components along s, t and the major axis of a face."""
-    return np.asarray(np.choose(_COMPONENTS[:, face], vector) * _SIGNS[:, face])
+    components = np.take_along_axis(vector, _COMPONENTS.take(face, axis=1), axis=0)
+    return np.asarray(components * _SIGNS.take(face, axis=1))
 
 
 def face_gradient(face: Array, direction: Array, gradient: Array) -> Array:
@@ -30,9 +31,14 @@ def face_gradient(face: Array, direction: Array, gradient: Array) -> Array:
 
 def across_edges(face: Array, x: Array, y: Array, size: Array) -> tuple[Array, Array]:
     """The face and place of texels that may lie one step beyond an edge of `face`."""
+    face, x, y, size = np.broadcast_arrays(face, x, y, size)
+    faces, places = face.copy(), np.stack([x, y])
+    beyond = np.nonzero((x < 0) | (x >= size) | (y < 0) | (y >= size))
+    face, x, y, size = face[beyond], x[beyond], y[beyond], size[beyond]
     # Measured in half texels from the cube's middle, the centre of every texel is a whole number.
-    face, s, t, major = np.broadcast_arrays(face, 2 * x + 1 - size, 2 * y + 1 - size, size)
-    direction = np.empty((3, *face.shape), np.int64)
-    np.put_along_axis(direction, _COMPONENTS[:, face], _SIGNS[:, face] * [s, t, major], axis=0)
-    face = face_of(direction)
-    return face, np.clip((on_face(face, direction)[:2] + size - 1) // 2, 0, size - 1)
+    centre = _SIGNS[:, face] * [2 * x + 1 - size, 2 * y + 1 - size, size]
+    direction = np.empty_like(centre)
+    np.put_along_axis(direction, _COMPONENTS[:, face], centre, axis=0)
+    faces[beyond] = face = face_of(direction)
+    places[:, *beyond] = np.clip((on_face(face, direction)[:2] + size - 1) // 2, 0, size - 1)
+    return faces, places
