@@ -2,13 +2,12 @@
 
 An integer has the sign of its type, a float is rounded to its type, and a composite is a tuple.
 What the specification leaves undefined (dividing by zero, shifting too far) and what only a driver
-knows (pointers, the length of a cooperative matrix) is None.
+knows (pointers, the length of a cooperative matrix) is None. The arithmetic is `semantics.table`'s.
 """
 
-import math
-import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from spvnb.grammar.opcodes import (
     TRUE_CONSTANTS,
     VECTOR_TYPES,
 )
+from spvnb.ir.semantics.values import Numeric
 
 
 @dataclass(frozen=True)
@@ -43,81 +43,30 @@ Value = Scalar | tuple["Value", ...] | Filled | _Zero | None
 
 _ZERO = _Zero()
 _LONGEST_VECTOR = 1 << 12
-_SMALLEST_HALF = 2.0**-14
 
 
-def _divide(a: int, b: int) -> int:
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+def _operations(names: str) -> dict[int, str]:
+    return {getattr(Op, name): f"Op{name}" for name in names.split()}
 
 
-@np.errstate(all="ignore")
-def _divide_floats(a: float, b: float) -> float:
-    return float(np.float64(a) / b)
-
-
-@np.errstate(all="ignore")
-def _quantize(value: float) -> float:
-    return math.copysign(0, value) if abs(value) < _SMALLEST_HALF else float(np.float16(value))
-
-
-def _operations(**functions: Callable[..., Any]) -> dict[int, Callable[..., Any]]:
-    return {getattr(Op, name): function for name, function in functions.items()}
-
-
-_ORDERS = {
-    "LessThan": operator.lt,
-    "GreaterThan": operator.gt,
-    "LessThanEqual": operator.le,
-    "GreaterThanEqual": operator.ge,
-}
 _ON_SIGNED = _operations(
-    SConvert=int,
-    ConvertSToF=float,
-    SNegate=operator.neg,
-    SDiv=_divide,
-    SRem=lambda a, b: a - b * _divide(a, b),
-    SMod=operator.mod,
-    ShiftRightArithmetic=operator.rshift,
-    **{f"S{name}": test for name, test in _ORDERS.items()},
+    """SConvert ConvertSToF SNegate SDiv SRem SMod ShiftRightArithmetic
+    SLessThan SGreaterThan SLessThanEqual SGreaterThanEqual"""
 )
 _ON_UNSIGNED = _operations(
-    UConvert=int,
-    ConvertUToF=float,
-    Not=operator.invert,
-    IAdd=operator.add,
-    ISub=operator.sub,
-    IMul=operator.mul,
-    UDiv=operator.floordiv,
-    UMod=operator.mod,
-    ShiftRightLogical=operator.rshift,
-    ShiftLeftLogical=operator.lshift,
-    BitwiseOr=operator.or_,
-    BitwiseXor=operator.xor,
-    BitwiseAnd=operator.and_,
-    IEqual=operator.eq,
-    INotEqual=operator.ne,
-    **{f"U{name}": test for name, test in _ORDERS.items()},
+    """UConvert ConvertUToF Not IAdd ISub IMul UDiv UMod ShiftRightLogical ShiftLeftLogical
+    BitwiseOr BitwiseXor BitwiseAnd IEqual INotEqual
+    ULessThan UGreaterThan ULessThanEqual UGreaterThanEqual"""
 )
 _ON_OTHERS = _operations(
-    LogicalOr=operator.or_,
-    LogicalAnd=operator.and_,
-    LogicalNot=operator.not_,
-    LogicalEqual=operator.eq,
-    LogicalNotEqual=operator.ne,
-    Select=lambda condition, a, b: a if condition else b,
-    FConvert=float,
-    QuantizeToF16=_quantize,
-    ConvertFToS=int,
-    ConvertFToU=int,
-    FNegate=operator.neg,
-    FAdd=operator.add,
-    FSub=operator.sub,
-    FMul=operator.mul,
-    FDiv=_divide_floats,
-    FRem=math.fmod,
-    FMod=operator.mod,
+    """LogicalOr LogicalAnd LogicalNot LogicalEqual LogicalNotEqual Select FConvert QuantizeToF16
+    ConvertFToS ConvertFToU FNegate FAdd FSub FMul FDiv FRem FMod"""
 )
+_NAMES = _ON_SIGNED | _ON_UNSIGNED | _ON_OTHERS
 _SHIFTS = (Op.ShiftLeftLogical, Op.ShiftRightLogical, Op.ShiftRightArithmetic)
+_SIGNED_DIVISIONS = (Op.SDiv, Op.SRem, Op.SMod)
+_DIVISIONS = (*_SIGNED_DIVISIONS, Op.UDiv, Op.UMod, Op.FRem, Op.FMod)
+_TO_INTEGER = (Op.ConvertFToS, Op.ConvertFToU)
 INTEGER_OPERATIONS = (*_ON_SIGNED, *_ON_UNSIGNED, Op.Bitcast, Op.CopyObject)
 """The instructions of functions that are folded, as an index may be made of them."""
 _WITH_OPERANDS = frozenset(
@@ -129,9 +78,7 @@ def number_bits(number_format: int, value: Scalar) -> int:
     """The bits that stand for `value`, wrapped or rounded to the format."""
     if number_format >> 16 < numbers.FLOAT:
         return int(value) & (1 << (number_format & 0xFFFF)) - 1
-    dtype = numbers.format_dtype(number_format)
-    if dtype is None:
-        raise ValueError("the float's encoding is not known")
+    dtype = _dtype(number_format)
     with np.errstate(all="ignore"):
         return int(np.array(float(value)).astype(dtype).view(f"u{dtype.itemsize}"))
 
@@ -204,8 +151,8 @@ class Folder:
             opcode, words = words[3], words[1:]
         try:
             return self._operate(row, opcode, operands, values, words[3 + len(operands) :])
-        except (ArithmeticError, LookupError, TypeError, ValueError):  # undefined, or ill-typed
-            return None
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+            return None  # It is undefined, or ill-typed.
 
     def _spelt_out(self, row: int, value: Value) -> Value:
         """A scalar or a vector has a plain value. Larger composites are only ever taken apart."""
@@ -279,17 +226,54 @@ def _descend(composite: Any, path: list[int]) -> list[Any]:
     return parts
 
 
-def _apply(opcode: int, values: Any, formats: list[int], target: int) -> Value:
+def _dtype(number_format: int) -> np.dtype[Any]:
+    """Integers are held as Python's, which serve for every width."""
+    if number_format >> 16 < numbers.FLOAT:
+        return np.dtype(object if number_format else bool)
+    if (dtype := numbers.format_dtype(number_format)) is None:
+        raise ValueError("the float's encoding is not known")
+    return dtype
+
+
+@lru_cache(maxsize=1 << 10)
+def _on_scalars(opcode: int, formats: tuple[int, ...], target: int) -> Callable[..., Any]:
+    from spvnb.ir.semantics.table import evaluator  # Most modules have nothing to fold.
+
+    evaluate: Any = evaluator(_NAMES[opcode], Numeric(_dtype(target)))
+    dtypes: list[Any] = list(map(_dtype, formats))
+    if opcode in (Op.ConvertSToF, Op.ConvertUToF):
+        dtypes = [None]  # NumPy's own integers are rounded once, and Python's twice.
+
+    @np.errstate(all="ignore")
+    def on_one_lane(values: Any) -> Any:
+        return evaluate(*map(np.array, zip(values), dtypes)).item()
+
+    return on_one_lane
+
+
+def _is_undefined(opcode: int, values: Any, width: int) -> bool:
+    if opcode in _SHIFTS:
+        return not 0 <= values[1] < width
+    if opcode in _SIGNED_DIVISIONS and values == (-1 << width - 1, -1):
+        return True
+    return opcode in _DIVISIONS and not values[1]
+
+
+def _apply(opcode: int, values: Any, formats: Sequence[int], target: int) -> Value:
     """One operation on scalars. The opcode, not the type, says whether they are signed."""
     if not {bool, int, float}.issuperset(map(type, values)):
         return None
-    if opcode == Op.Bitcast and formats[0] & 0xFFFF == target & 0xFFFF:
+    width = formats[0] & 0xFFFF
+    if opcode == Op.Bitcast and width == target & 0xFFFF:
         return numbers.number_value(target, number_bits(formats[0], values[0]))
-    if opcode in _SHIFTS and not 0 <= values[1] < formats[0] & 0xFFFF:
-        return None
-    if function := _ON_SIGNED.get(opcode) or _ON_UNSIGNED.get(opcode):
+    if opcode not in _ON_OTHERS:
         views = [numbers.int_format(each & 0xFFFF, opcode in _ON_SIGNED) for each in formats]
-        result = function(*map(numbers.number_value, views, values))
-    else:
-        result = _ON_OTHERS[opcode](*values)
+        values = tuple(map(numbers.number_value, views, values))
+    if _is_undefined(opcode, values, width):
+        return None
+    result = _on_scalars(opcode, tuple(formats), target)(values)
+    if opcode in _TO_INTEGER:
+        view = numbers.int_format(target & 0xFFFF, opcode == Op.ConvertFToS)
+        if numbers.number_value(view, result) != result:
+            return None
     return numbers.number_value(target, number_bits(target, result)) if target else bool(result)

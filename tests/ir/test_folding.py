@@ -1,20 +1,29 @@
 """Specialization constant expressions, against the specification and spirv-opt's folding."""
 
+import re
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spvnb
-from spvnb.ir.folding import Folder
+from spvnb.grammar import Op
+from spvnb.ir.folding import _NAMES, Folder
 from spvnb.ir.index import module_index
 
 OPERANDS = """%m7 = OpSpecConstant %int -7\n%two = OpSpecConstant %int 2\n%big = OpConstant %uint 32
     %top = OpSpecConstant %uint 0xFFFFFFFF\n%yes = OpSpecConstantTrue %bool
     %short = OpTypeInt 16 1\n%ulong = OpTypeInt 64 0\n%uvec2 = OpTypeVector %uint 2
     %v = OpSpecConstantComposite %uvec2 %c1 %c2\n%null = OpConstantNull %uvec2
-    %third = OpSpecConstant %float 0.333333343\n"""
+    %third = OpSpecConstant %float 0.333333343\n%zero = OpConstant %float 0
+    %minus = OpConstant %float -2.5\n%m1 = OpConstant %int -1\n%least = OpConstant %int -2147483648
+    %u24 = OpTypeInt 24 0\n%top24 = OpConstant %u24 0xFFFFFF\n%two24 = OpConstant %u24 2
+    %u128 = OpTypeInt 128 0\n%long = OpSpecConstantOp %u128 SConvert %m7
+    %over = OpConstant %ulong 0x1000001000000001\n"""
 BINARY = """IAdd ISub IMul UDiv SDiv UMod SRem SMod BitwiseOr BitwiseXor BitwiseAnd
     ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic""".split()
+UNARY = "Convert|Negate|Quantize|Not$"
 
 
 def folded(module, result=1000):
@@ -42,6 +51,17 @@ EXPRESSIONS = {
     "%uvec2 CompositeInsert %c0 %v 1": (1, 0),
     "%uvec2 VectorShuffle %v %null 3 1": (0, 2),
     "%float QuantizeToF16 %third": 0.333251953125,
+    "%u24 IAdd %top24 %two24": 1,
+    "%u24 SDiv %two24 %top24": 0xFFFFFE,
+    "%bool SLessThan %top24 %two24": True,
+    "%u128 ShiftRightLogical %long %c1": 2**127 - 4,
+    "%u128 ConvertFToS %minus": 2**128 - 2,
+    "%float ConvertUToF %over": 2.0**60 + 2.0**37,
+    "%float FMul %minus %minus": 6.25,
+    "%float FDiv %minus %zero": float("-inf"),
+    "%float FMod %minus %zero": None,
+    "%uint ConvertFToU %minus": None,
+    "%int SDiv %least %m1": None,
     "%uint UDiv %c1 %c0": None,
     "%uint ShiftLeftLogical %c1 %big": None,
     "%uint CompositeExtract %v 5": None,
@@ -53,6 +73,19 @@ def test_operations(assembled):
     lines = [f"%{1000 + n} = OpSpecConstantOp {text}" for n, text in enumerate(EXPRESSIONS)]
     module = assembled(globals=OPERANDS + "\n".join(lines))
     assert {text: folded(module, 1000 + n) for n, text in enumerate(EXPRESSIONS)} == EXPRESSIONS
+
+
+def test_operands_of_any_types_give_a_value_or_none(assembled):
+    operands, types = ["%m7", "%top24", "%minus", "%yes", "%v"], ["%int", "%float", "%bool"]
+    lines = [
+        f"OpSpecConstantOp {result} {name[2:]} {a}" + f" {b}" * (count - 1)
+        for name in _NAMES.values()
+        for count in [3 if name == "OpSelect" else 1 if re.search(UNARY, name) else 2]
+        for result, a, b in product(types, operands, operands if count > 1 else [""])
+    ]
+    module = assembled(globals=OPERANDS + "\n".join(f"%x{n} = {x}" for n, x in enumerate(lines)))
+    values = map(Folder(module._batch).value, module._batch.rows_of(Op.SpecConstantOp).tolist())
+    assert set(map(type, values)) == {bool, int, float, tuple, type(None)}
 
 
 @settings(max_examples=12)

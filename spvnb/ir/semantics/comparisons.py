@@ -1,5 +1,7 @@
 """Relational and logical operations."""
 
+from typing import Any
+
 import numpy as np
 
 from spvnb.ir.semantics.makers import UNSIGNED, Evaluator, Reading, plain, signed, unsigned
@@ -22,11 +24,11 @@ def _less_or_greater(a: Array, b: Array) -> Array:
     return (a < b) | (a > b)
 
 
-def _ordered(a: Array, b: Array) -> Array:
+def _ordered(a: Array, b: Array) -> Any:
     return np.logical_and(a == a, b == b)
 
 
-def _is_normal(x: Array) -> Array:
+def _is_normal(x: Array) -> Any:
     exponent = np.array(np.inf, x.dtype).view(UNSIGNED[x.itemsize])
     return np.logical_and(np.isfinite(x), x.view(exponent.dtype) & exponent)
 

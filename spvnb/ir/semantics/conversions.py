@@ -69,7 +69,7 @@ def _from_float(
     reading: Reading, result: Numeric, rounding: str | None, saturated: bool
 ) -> Evaluator:
     dtype, to_whole = result.dtype, _TO_WHOLE.get(str(rounding), _as_it_is)
-    if dtype.kind == "O":
+    if dtype.kind == "O":  # Python's integers have no limits.
         return lambda x: np.frompyfunc(int, 1, 1)(to_whole(x))
     limits = _limits(reading, result)
     start, end = np.array(limits.min, np.float32), np.array(float(limits.max + 1), np.float32)

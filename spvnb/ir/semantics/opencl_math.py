@@ -51,9 +51,10 @@ def _powr(x: Array, y: Array) -> Array:
 
 def _rootn(x: Array, n: Array) -> Array:
     root, is_odd = np.float_power(abs(x), 1 / n), n % 2 == 1
-    # One step of Newton's method makes up for the rounding of 1 / n.
+    # One step of Newton's method makes up for the rounding of 1 / n. The power is taken in
+    # two halves, so that it cannot overflow.
     half = np.trunc(n / 2)
-    ratio = np.float_power(root, half) / abs(x) * np.float_power(root, n - half)
+    ratio = np.float_power(root, n - half) / abs(x) * np.float_power(root, half)
     root = np.where(np.isfinite(ratio), root - root * ((ratio - 1) / n), root)
     has_none = (n == 0) | (x < 0) & ~is_odd
     return np.where(has_none, np.nan, np.where(is_odd, np.copysign(root, x), root))
@@ -67,12 +68,15 @@ def _ilogb(x: Array) -> Array:
     return np.nan_to_num(_logb(x), nan=_INT.max, posinf=_INT.max, neginf=_INT.min)
 
 
+def _remainder(x: float, y: float) -> float:
+    return math.remainder(x, y) if math.isfinite(x) and y else math.nan
+
+
 def _remquo(x: float, y: float) -> tuple[float, int]:
-    if not math.isfinite(x) or math.isnan(y) or y == 0:
-        return math.nan, 0
-    quotient = round(Fraction(x) / Fraction(y)) if math.isfinite(y) else 0
+    has_quotient = math.isfinite(x) and math.isfinite(y) and y
+    quotient = round(Fraction(x) / Fraction(y)) if has_quotient else 0
     low_bits = abs(quotient) % (1 << _QUOTIENT_BITS)
-    return math.remainder(x, y), low_bits if quotient >= 0 else -low_bits
+    return _remainder(x, y), low_bits if quotient >= 0 else -low_bits
 
 
 def _gamma(x: float) -> float:
@@ -85,7 +89,7 @@ def _gamma(x: float) -> float:
 def _log_gamma(x: float) -> tuple[float, int]:
     """With the sign of gamma, which is 0 at its poles."""
     try:
-        return math.lgamma(x), -1 if x < 0 and x % 2 > 1 else 1
+        return math.lgamma(x), -1 if x < 0 and math.floor(x) % 2 else 1
     except OverflowError:
         return math.inf, 1
     except ValueError:
@@ -96,7 +100,7 @@ def _length(v: Array) -> Any:
     return reduce(np.hypot, np.atleast_2d(abs(v)))
 
 
-def _normalize(v: Array) -> Array:
+def _normalize(v: Array) -> Any:
     parts = np.atleast_2d(v)
     is_infinite = np.isinf(parts)
     parts = np.where(is_infinite, np.sign(parts), parts * ~is_infinite.any(axis=0))
@@ -105,7 +109,7 @@ def _normalize(v: Array) -> Array:
     return np.where(largest == 0, parts, scaled / _length(scaled)).reshape(v.shape)
 
 
-_REMQUO, _LOG_GAMMA = _one_by_one(_remquo, "dq"), _one_by_one(_log_gamma, "dq")
+_LOG_GAMMA = _one_by_one(_log_gamma, "dq")
 _ALSO_FAST: dict[str, Evaluator] = {
     "length": _length,
     "distance": lambda a, b: _length(a - b),
@@ -162,7 +166,7 @@ _FUNCTIONS: dict[str, Evaluator] = {
     "hypot": np.hypot,
     "pown": np.float_power,
     "rootn": _rootn,
-    "remainder": lambda x, y: _REMQUO(x, y)[0],
+    "remainder": _one_by_one(_remainder),
     "erf": _one_by_one(math.erf),
     "erfc": _one_by_one(math.erfc),
     "tgamma": _one_by_one(_gamma),
@@ -171,7 +175,7 @@ _FUNCTIONS: dict[str, Evaluator] = {
 OPERATIONS = named(
     OPENCL,
     sincos=_pair_in_doubles(lambda x: (np.sin(x), np.cos(x))),
-    remquo=_pair_in_doubles(_REMQUO),
+    remquo=_pair_in_doubles(_one_by_one(_remquo, "dq")),
     lgamma_r=_pair_in_doubles(_LOG_GAMMA),
     **{name: _in_doubles(function) for name, function in _FUNCTIONS.items()},
 )

@@ -1,4 +1,7 @@
-"""Scalar arithmetic on bits, for kernels. It agrees with `ir.folding`, as a test checks.
+"""Scalar arithmetic on bits, for kernels. A test holds it against `ir.semantics.table`.
+
+It cannot ask that table. The walk that builds the value graph is one kernel, which cannot call
+NumPy closures, and it cannot put folding off either: each result decides what the next node is.
 
 A scalar is its bits in an `int64`, with zeros above its width. It is not worked out where the
 specification leaves it undefined, nor for floats that are narrower than 32 bits.
@@ -93,6 +96,7 @@ def fold(
         return True, np.int64(test & (EQUAL if a == b else LESS if is_less else GREATER) != 0)
 
     is_known, is_float = True, False
+    overflows = signed_a == -1 << width - 1 and signed_b == -1
     bits: Index = 0
     value: Any = 0.0
     if opcode == _ADD:
@@ -117,7 +121,7 @@ def fold(
     elif opcode in (_UDIV, _UMOD) and b != 0:
         quotient = np.int64(np.uint64(a) // np.uint64(b))
         bits = quotient if opcode == _UDIV else a - quotient * b
-    elif opcode in (_SDIV, _SREM, _SMOD) and b != 0 and signed_a != _SIGN:
+    elif opcode in (_SDIV, _SREM, _SMOD) and b != 0 and not overflows:
         modulus = signed_a % signed_b
         remainder = modulus - signed_b if modulus and (signed_a < 0) != (signed_b < 0) else modulus
         quotient = (signed_a - remainder) // signed_b
