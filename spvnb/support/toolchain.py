@@ -5,7 +5,9 @@ A program that is missing, cannot start or takes too long raises a `SpirvError` 
 
 import shutil
 import subprocess
+import threading
 from collections.abc import Sequence
+from typing import Self
 
 from spvnb.support.errors import NotInstalledError, SpirvError
 from spvnb.support.files import StrPath
@@ -44,6 +46,59 @@ def install_advice(program: str) -> str:
     )
 
 
+class Children:
+    """The programs that any threads run within a `with` block. None outlives the block.
+
+    Ctrl-C interrupts only the main thread, so the others would wait for their programs to end.
+    """
+
+    def __init__(self) -> None:
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._lock = threading.Lock()
+        self._is_over = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._is_over = True
+            for child in self._running:
+                child.kill()
+                child.wait()
+
+    def run(
+        self,
+        program: str,
+        arguments: Sequence[str] = (),
+        data: bytes = b"",
+        *,
+        timeout: float = 60,
+        cwd: StrPath | None = None,
+    ) -> subprocess.CompletedProcess[bytes]:
+        """As the function `run` with `check=False`."""
+        command, pipe = [require(program), *arguments], subprocess.PIPE
+        with self._lock:
+            if self._is_over:
+                raise SpirvError(f"{program} was not run, as the work was interrupted")
+            try:
+                child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd)
+            except (OSError, ValueError) as error:
+                raise SpirvError(f"cannot run {program}: {error}") from error
+            self._running.add(child)
+        with child:
+            try:
+                stdout, stderr = child.communicate(data, timeout)
+            except subprocess.TimeoutExpired:
+                raise SpirvError(f"{program} did not finish within {timeout:g} s") from None
+            finally:
+                child.kill()
+                child.wait()
+                with self._lock:
+                    self._running.remove(child)
+        return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
+
+
 def run(
     program: str,
     arguments: Sequence[str] = (),
@@ -57,15 +112,8 @@ def run(
 
     If it fails, its own message is raised; with `check=False`, look at `returncode` instead.
     """
-    command = [require(program), *arguments]
-    try:
-        done = subprocess.run(
-            command, input=data, capture_output=True, timeout=timeout, cwd=cwd, check=False
-        )
-    except subprocess.TimeoutExpired:
-        raise SpirvError(f"{program} did not finish within {timeout:g} s") from None
-    except (OSError, ValueError) as error:
-        raise SpirvError(f"cannot run {program}: {error}") from error
+    with Children() as children:
+        done = children.run(program, arguments, data, timeout=timeout, cwd=cwd)
     if check and done.returncode:
         message = (done.stderr or done.stdout).decode(errors="replace").strip()
         raise SpirvError(f"{program} failed with status {done.returncode}: {message}".rstrip(": "))

@@ -27,20 +27,23 @@ def validation_table(
         version_word(target_env)
     arguments = [*(["--target-env", target_env] if target_env else []), *flags, "-"]
     modules = [(batch, index) for batch in batches for index in range(len(batch))]
-    verdicts = map_threads(
-        lambda module: _judge(*module, arguments), modules, "Validating", "modules"
-    )
+    with toolchain.Children() as children:
+        verdicts = map_threads(
+            lambda module: _judge(*module, arguments, children), modules, "Validating", "modules"
+        )
     names = [batch.names[index] for batch, index in modules]
     table = pd.DataFrame(verdicts, columns=["valid", "position", "message"])
     table.insert(0, "module", pd.Series(name_column(np.arange(len(names)), names.__getitem__)))
     return table.astype({"valid": bool, "position": "Int32", "message": STR})
 
 
-def _judge(batch: Batch, index: int, arguments: list[str]) -> _Verdict:
+def _judge(
+    batch: Batch, index: int, arguments: list[str], children: toolchain.Children
+) -> _Verdict:
     # In native order, as spirv-val misreads the strings of a byte-swapped module.
     binary = batch.module_words(index).tobytes() + bytes(int(batch.padding[index]))
     try:
-        done = toolchain.run(_PROGRAM, arguments, binary, check=False)
+        done = children.run(_PROGRAM, arguments, binary)
     except SpirvError as error:
         return False, None, error.cause
     said = done.stderr.decode(errors="backslashreplace").strip()

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -77,3 +79,16 @@ shell.run_cell({cell!r})"""
     )
     (line,) = said.strip().splitlines()
     assert f"found on PATH; install {program} with" in line
+
+
+def test_a_program_that_a_thread_runs_ends_with_the_block(tmp_path):
+    started = tmp_path / "started"
+    code = f"import time; open({str(started)!r}, 'w'); time.sleep(60)"
+    with ThreadPoolExecutor(1) as pool:
+        with toolchain.Children() as children:
+            running = pool.submit(children.run, sys.executable, ["-c", code])
+            while not (started.exists() or running.done()):
+                time.sleep(0.01)
+        assert running.result(timeout=30).returncode != 0
+    with pytest.raises(SpirvError, match="was not run"):
+        children.run(sys.executable)
