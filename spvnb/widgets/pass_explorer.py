@@ -1,0 +1,193 @@
+"""`PassExplorer`: a module from pass to pass. Only the step in view is diffed or drawn."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Protocol
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from spvnb.analysis.control import cfg
+from spvnb.analysis.control.function_lookup import find_function
+from spvnb.support.errors import SpirvError
+from spvnb.views.core.html import plural, render
+from spvnb.views.graphs.blocks import function_title
+from spvnb.views.pages.passes import Report
+from spvnb.widgets import controls
+from spvnb.widgets.protocols import ModuleLike, Shown
+
+_VIEWS = ("diff", "graph")
+_MOST_FUNCTIONS = 1000
+
+
+class _DiffLike(Shown, Protocol):
+    @property
+    def before(self) -> ModuleLike: ...
+
+    @property
+    def after(self) -> ModuleLike: ...
+
+    @property
+    def changes(self) -> pd.DataFrame: ...
+
+    @property
+    def ids(self) -> pd.DataFrame: ...
+
+
+class PassExplorer(controls.Live):
+    """What `module.passes().explore()` gives. End a cell with it to use it.
+
+    `step`, `view` and `all_steps` hold what is selected. Set one and the widget follows.
+    """
+
+    def __init__(
+        self,
+        report: Report,
+        find_step: Callable[[int | str], int],
+        diff_of: Callable[[int], _DiffLike],
+        step: int | str | None,
+        view: str,
+    ) -> None:
+        controls.check_choice("view", view, _VIEWS)
+        self._report, self._find_step, self._diff_of = report, find_step, diff_of
+        self._busy: list[int] = report.table["step"][report.table["changed"] > 0].tolist()
+        self._view, self._all_steps = view, False
+        self._function: int | None = None
+        self._inputs = controls.Inputs()
+
+        def control(widget: Any, name: str, attribute: str) -> Any:
+            action = partial(setattr, self, attribute)
+            return self._inputs.watch(controls.styled(widget, name), action)
+
+        tabs = ipywidgets.ToggleButtons(options=[(each.capitalize(), each) for each in _VIEWS])
+        idle = ipywidgets.Checkbox(description="Steps that change nothing", indent=False)
+        self._tabs, self._idle = control(tabs, "tabs", "view"), control(idle, "idle", "all_steps")
+        self._steps = control(ipywidgets.Dropdown(description="Step"), "steps", "step")
+        self._functions = self._inputs.watch(
+            ipywidgets.Dropdown(description="Function"), self._draw
+        )
+        self._back = controls.button("←", "The step before", lambda: self._move(-1))
+        self._on = controls.button("→", "The next step", lambda: self._move(1))
+        self._pane = controls.styled(ipywidgets.HTML(), "pane")
+        title = controls.part("title", title=report.title, facts=report.headline)
+        self._assemble(
+            controls.row("heading", controls.styled(ipywidgets.HTML(title), "title")),
+            controls.row("stepping", self._back, self._on, self._steps, self._idle),
+            controls.row("views", self._tabs, self._functions),
+            self._pane,
+        )
+        self.step = [*self._busy, 0][0] if step is None else step
+
+    @property
+    def step(self) -> int:
+        """The number of the step in view. It can be set by a pass' name too."""
+        return self._step
+
+    @step.setter
+    def step(self, step: int | str) -> None:
+        self._step = self._find_step(step)
+        self._diff = self._diff_of(self._step)
+        self._refresh()
+
+    @property
+    def view(self) -> str:
+        """Either "diff", or "graph" for the control flow before and after, with changes marked."""
+        return self._view
+
+    @view.setter
+    def view(self, view: str) -> None:
+        controls.check_choice("view", view, _VIEWS)
+        self._view = view
+        self._refresh()
+
+    @property
+    def all_steps(self) -> bool:
+        """Do the list and the arrows include the steps that changed nothing?"""
+        return self._all_steps
+
+    @all_steps.setter
+    def all_steps(self, all_steps: bool) -> None:
+        self._all_steps = bool(all_steps)
+        self._refresh()
+
+    def __repr__(self) -> str:
+        return f"<spvnb.PassExplorer of {self._report.subject!r}: {self.view} of step {self._here}>"
+
+    def _repr_html_(self) -> str:
+        return render(
+            "explorer",
+            title=self._report.title,
+            facts=f"{self._report.subject}; step {self._here}",
+            filters={},
+            names=None,
+            position=None,
+            view=Markup(self._pane.value),
+        )
+
+    @property
+    def _here(self) -> str:
+        return self._labels([self._step])[0]
+
+    @property
+    def _offered(self) -> list[int]:
+        every = range(len(self._report.table))
+        return sorted({*(every if self._all_steps else self._busy), self._step})
+
+    def _labels(self, steps: list[int]) -> list[str]:
+        rows, labels = self._report.of_metric("instructions"), []
+        for step in steps:
+            before, after = rows[step]["before"], rows[step]["after"]
+            effect = f"{before:,} → {plural(after, 'instruction')}"
+            if before == after:
+                effect = "as many instructions" if step in self._busy else "no change"
+            labels.append(controls.option_label(f"{step}. {rows[step]['pass_name']} ({effect})"))
+        return labels
+
+    def _move(self, by: int) -> None:
+        offered = self._offered
+        if 0 <= (place := offered.index(self._step) + by) < len(offered):
+            self.step = offered[place]
+
+    def _draw(self, function: int) -> None:
+        self._function = function
+        self._refresh()
+
+    def _refresh(self) -> None:
+        offered = self._offered
+        options = list(zip(self._labels(offered), offered, strict=True))
+        self._inputs.offer(self._steps, options, self._step)
+        with self._inputs.ignored():
+            self._tabs.value, self._idle.value = self._view, self._all_steps
+        self._back.disabled, self._on.disabled = self._step == offered[0], self._step == offered[-1]
+        controls.set_visible(self._functions, self._view == "graph")
+        try:
+            graphs = self._graphs() if self._view == "graph" else {}
+            diff = "" if graphs else Markup(self._diff._repr_html_())
+        except SpirvError as error:
+            graphs, diff = {}, controls.part("message", text=str(error), tone="bad")
+        self._pane.value = render("pass_step", "passes", "explorer", graphs=graphs, diff=diff)
+
+    def _graphs(self) -> dict[str, str]:
+        """Of the chosen function or, once a pass has removed that, of the entry point."""
+        diff, batch = self._diff, self._diff.before._batch
+        ids = cfg.functions(batch).ids.tolist()
+        chosen = ids[ids.index(self._function) if self._function in ids else find_function(batch)]
+        numbers = sorted({*range(min(len(ids), _MOST_FUNCTIONS)), ids.index(chosen)})
+        options = [(controls.option_label(function_title(batch, n)), ids[n]) for n in numbers]
+        self._inputs.offer(self._functions, options, chosen)
+        partners = diff.ids.dropna().set_index("before_id")["after_id"]
+        graphs = {"Before": _graph(diff.before, chosen, diff.changes["before_position"])}
+        if chosen in partners:
+            graphs["After"] = _graph(diff.after, partners[chosen], diff.changes["after_position"])
+        else:
+            graphs["After"] = controls.part("message", text="The function is gone.", tone="muted")
+        return graphs
+
+
+def _graph(module: ModuleLike, function: int, changed: "pd.Series[Any]") -> str:
+    batch, positions = module._batch, changed.dropna().to_numpy(np.int64)
+    blocks = cfg.functions(batch).blocks_of(find_function(batch, function))
+    inside = np.isin(cfg.blocks(batch).at(positions), blocks)
+    return Markup(module.cfg(function, highlight_positions=positions[inside])._repr_html_())
