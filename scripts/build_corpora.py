@@ -7,7 +7,6 @@ no path of the machine stays in a binary. A module is written only once spirv-va
 """
 
 import argparse
-import ctypes
 import re
 import shutil
 import struct
@@ -15,11 +14,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import chdir
 from fnmatch import fnmatch
-from functools import cache, partial
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
+
+import spvnb
 
 CORPORA = Path(__file__).resolve().parents[1] / "corpora"
 VULKAN_FOR_SPIRV = {
@@ -31,7 +30,6 @@ VULKAN_FOR_SPIRV = {
     "1.5": "vulkan1.2",
     "1.6": "vulkan1.3",
 }
-SLANG_STAGES = {".vert": "vertex", ".geom": "geometry", ".frag": "fragment", ".comp": "compute"}
 
 Compiler = Callable[[Path], bytes]
 
@@ -89,37 +87,12 @@ def clang(source: Path, *, level: str) -> bytes:
     return run("llvm-spirv-15", "--spirv-max-version=1.2", "-", "-o", "-", data=bitcode)
 
 
-@cache
-def slang_session() -> tuple[ctypes.CDLL, ctypes.c_void_p]:
-    """The compiler library of the slangpy wheel. Its C API, unlike the package, needs no GPU."""
-    package = find_spec("slangpy")
-    if package is None or package.origin is None:
-        raise BuildError("slangpy is not installed: see corpora/README.md")
-    library = ctypes.CDLL(str(min(Path(package.origin).parent.glob("libslang-compiler.*"))))
-    library.spCreateSession.restype = ctypes.c_void_p
-    library.spCreateCompileRequest.restype = ctypes.c_void_p
-    library.spGetCompileRequestCode.restype = ctypes.c_void_p
-    library.spGetDiagnosticOutput.restype = ctypes.c_char_p
-    return library, ctypes.c_void_p(library.spCreateSession(None))
-
-
 def slang(source: Path) -> bytes:
-    library, session = slang_session()
-    stage = SLANG_STAGES[Path(source.stem).suffix]
-    options = f"-target spirv -matrix-layout-column-major {source.name} -entry main -stage {stage}"
-    words = options.encode().split()
-    request = ctypes.c_void_p(library.spCreateCompileRequest(session))
+    """At the level of optimisation that slangc has by default."""
     try:
-        with chdir(source.parent):
-            argv = (ctypes.c_char_p * len(words))(*words)
-            status = library.spProcessCommandLineArguments(request, argv, len(words))
-            if status < 0 or library.spCompile(request) < 0:
-                raise BuildError(f"slang: {library.spGetDiagnosticOutput(request).decode()}")
-        size = ctypes.c_size_t()
-        code = library.spGetCompileRequestCode(request, ctypes.byref(size))
-        return ctypes.string_at(code, size.value)
-    finally:
-        library.spDestroyCompileRequest(request)
+        return spvnb.compile(source, compiler="slang", debug=False, flags="-O1").to_bytes()
+    except spvnb.SpirvError as error:
+        raise BuildError(f"slang: {error}") from None
 
 
 def optimised(compiler: Compiler) -> Compiler:

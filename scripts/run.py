@@ -4,13 +4,15 @@
   test   runs the tests
   tools  installs glslang, SPIRV-Tools and Graphviz for those two, with micromamba, mamba or conda
 
-`lab` and `test` need only Python and pip. On first use they install spvnb in .venv, and `tools`
-installs in .tools. SPVNB_VENV and SPVNB_TOOLS name other folders.
+`lab` and `test` need only Python and pip. On first use they install spvnb in .venv, with the
+Slang compiler where it has a wheel. `tools` installs in .tools.
+SPVNB_VENV and SPVNB_TOOLS name other folders.
 """
 
 import importlib.util
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -38,8 +40,16 @@ def install(extras):
     if not shutil.which("pip", path=VENV_PROGRAMS):
         venv.create(VENV, with_pip=with_pip, symlinks=not IS_WINDOWS)
     pip = [PYTHON, "-m", "pip"] if with_pip else [sys.executable, "-m", "pip", "--python", PYTHON]
-    if status := subprocess.call([*pip, "install", "--quiet", "--editable", f".[{extras}]"]):
+    editable = [*pip, "install", "--quiet", "--editable"]
+    if status := subprocess.call([*editable, f".[{extras}]"]):
         sys.exit(status)
+    # Only pip knows whether there is a wheel for this Python and system.
+    if subprocess.call([*editable, ".[slang]", "--only-binary=slangpy"], stderr=subprocess.DEVNULL):
+        print(
+            "Going on without Slang, which pip could not install here, so `%%glsl` needs glslang.\n"
+            f'To see why, or to try again: {shlex.join(pip)} install --editable ".[slang]"',
+            flush=True,
+        )
     stamp.write_bytes(project)
 
 

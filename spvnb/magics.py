@@ -1,4 +1,4 @@
-"""The cell magics `%%spirv`, `%%glsl` and `%%hlsl`, which `%load_ext spvnb` adds.
+"""The cell magics `%%spirv`, `%%glsl`, `%%hlsl` and `%%slang`, which `%load_ext spvnb` adds.
 
 A mistake in a cell is reported by the cell's own line number, with that line and no traceback.
 """
@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import spvnb
 from spvnb.support.errors import SpirvError, SpirvWarning
+from spvnb.text.compilers.job import CompileError, Job
+from spvnb.text.compilers.running import compilers_of
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
@@ -30,6 +32,7 @@ _VIEWS: dict[str, Callable[["Module"], object]] = {
     "reflection": lambda module: module.reflect(),
     "none": lambda module: None,
 }
+_LANGUAGES = {"glsl": "GLSL", "hlsl": "HLSL", "slang": "Slang"}
 _MOST_PROBLEMS = 5
 _RED, _PLAIN = "\x1b[31m", "\x1b[0m"
 _INSTRUCTION = re.compile(r"\s*(%\S+\s*=\s*)?Op[A-Z]")
@@ -52,7 +55,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _Magic:
-    """One of the three. Each binds its module if asked to, and returns a view of it."""
+    """One of the four. Each binds its module if asked to, and returns a view of it."""
 
     def __init__(self, shell: "InteractiveShell", language: str) -> None:
         self._shell, self._language, self._parser = shell, language, _parser(language)
@@ -73,9 +76,11 @@ class _Magic:
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", SpirvWarning)
-                module = self._build(options, cell, name)
+                module, compiler = self._build(options, cell, name)
             for warning in caught:
                 print(f"warning: {self._renumbered(str(warning.message))}", file=sys.stderr)
+            if compiler and options.show != "none":
+                print(f"Compiled by {compiler}")
             if options.output:
                 self._shell.user_ns[options.output] = module
             if options.validate:
@@ -83,26 +88,30 @@ class _Magic:
             has_lines = self._language != "spirv" and len(module.source_lines) > 0
             return _VIEWS[options.show or ("source" if has_lines else "listing")](module)
         except SpirvError as error:
-            raise self._in_cell(error, cell, name) from None
+            located = self._in_cell(error, cell, name)
+            if isinstance(error, CompileError) and not options.compiler:
+                located.report = [*located.report, *error.__notes__]
+            raise located from None
 
-    def _build(self, options: argparse.Namespace, cell: str, name: str) -> "Module":
+    def _build(self, options: argparse.Namespace, cell: str, name: str) -> tuple["Module", str]:
+        """The module, and the compiler that ran, if one did."""
+        from spvnb.api.building import compile_job
+        from spvnb.text.shader_source import shader_source
+
         if self._language == "spirv":
-            return spvnb.assemble(cell, name=name, target_env=options.target_env)
+            return spvnb.assemble(cell, name=name, target_env=options.target_env), ""
+        text = cell + "\n" * (not cell.endswith("\n"))
         defines = (define.partition("=") for define in options.define)
-        return spvnb.compile(
-            cell + "\n" * (not cell.endswith("\n")),
-            options.stage,
-            language="hlsl" if self._language == "hlsl" else "glsl",
+        job = Job(
+            *shader_source(text, options.stage, self._language, options.include, name),
             entry_point=options.entry_point,
             target_env=options.target_env,
             defines={macro: value if equals else None for macro, equals, value in defines},
             optimize=options.optimize,
             debug=options.debug,
-            include=options.include,
-            flags=options.flags,
-            compiler=options.compiler,
-            name=name,
+            flags=shlex.split(options.flags),
         )
+        return compile_job(job, options.compiler)
 
     def _renumbered(self, warning: str) -> str:
         def shift(found: re.Match[str]) -> str:
@@ -139,8 +148,8 @@ class _Magic:
 
 
 def load_ipython_extension(ipython: "InteractiveShell") -> None:
-    """Add `%%spirv`, `%%glsl` and `%%hlsl`. `%load_ext spvnb` calls this."""
-    for language in ("spirv", "glsl", "hlsl"):
+    """Add `%%spirv`, `%%glsl`, `%%hlsl` and `%%slang`. `%load_ext spvnb` calls this."""
+    for language in ("spirv", *_LANGUAGES):
         earlier = ipython.find_cell_magic(language)
         if isinstance(earlier, _Magic):
             ipython.events.unregister("pre_run_cell", earlier.note_cell)
@@ -168,7 +177,9 @@ def _variable(name: str) -> str:
 
 def _summary(language: str) -> str:
     action = (
-        "Assemble the cell" if language == "spirv" else f"Compile the cell as {language.upper()}"
+        "Assemble the cell"
+        if language == "spirv"
+        else f"Compile the cell as {_LANGUAGES[language]}"
     )
     return f"{action}, and show the SPIR-V module."
 
@@ -182,7 +193,11 @@ def _parser(language: str) -> _Parser:
     add("--validate", action="store_true", help="stop unless spirv-val accepts the module")
     if language == "spirv":
         return parser
-    add("stage", help="vert, frag, comp, geom, tesc, tese, mesh, task, rgen, ...")
+    stages = "vert, frag, comp, geom, tesc, tese, mesh, task, rgen, ..."
+    if language == "slang":
+        add("stage", nargs="?", help=f"{stages}; without it, all that [shader(...)] marks")
+    else:
+        add("stage", help=stages)
     add("-e", "--entry-point", default="main", metavar="NAME", help="main, unless given")
     add("-D", dest="define", action="append", default=[], metavar="MACRO[=VALUE]", help="define it")
     add("-I", dest="include", action="append", default=[], metavar="FOLDER", help="for #include")
@@ -192,6 +207,7 @@ def _parser(language: str) -> _Parser:
     add(
         "-gVS", dest="debug", action="store_const", const="nonsemantic", help="add types and scopes"
     )
-    add("--compiler", choices=["glslang", "glslc"], help="by default the first that is on PATH")
-    add("--flags", default="", help='passed on, as in --flags="--auto-map-bindings"')
+    add("--compiler", choices=compilers_of(language), help="by default the best that is installed")
+    flag = "-fvk-use-scalar-layout" if language == "slang" else "--auto-map-bindings"
+    add("--flags", default="", help=f'passed on, as in --flags="{flag}"')
     return parser

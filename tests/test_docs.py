@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from helpers.compilers import need_slang
 from matplotlib import pyplot
 
 ROOT = Path(__file__).parents[1]
@@ -30,7 +31,9 @@ def examples_in(page):
     ids=lambda value: Path(value).name or "bare",
 )
 def test_examples_run(page, program, need, tmp_path, monkeypatch):
-    if program:
+    if program == "slangpy":
+        need_slang()
+    elif program:
         need(program)
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from helpers.compilers import hide_slang, need_slang
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
@@ -42,10 +43,11 @@ def test_assembly_is_shown_and_bound_with_no_outside_program(shell, monkeypatch,
     assert shell.run_cell(f"%%spirv --show none\n{ASSEMBLY}").result is None
 
 
-def test_glsl_is_shown_beside_its_instructions(shell, need):
+def test_glsl_is_shown_beside_its_instructions(shell, need, capsys):
     need("glslang")
     shown = shell.run_cell(f"%%glsl frag -o lit -DX=2.0 -O\n{GLSL}").result
     assert shown.table.query("opcode == 'OpStore'")["text"].item() == "\tc = X;"
+    assert capsys.readouterr().out.startswith("Compiled by glslang\n")
     assert shell.user_ns["lit"] == spvnb.compile(
         f"{GLSL}\n", "frag", defines={"X": "2.0"}, optimize=True
     )
@@ -67,6 +69,38 @@ def test_a_compilers_error_points_at_the_cells_line(shell, failure, need, compil
     assert isinstance(error, spvnb.SpirvError) and error.line == line
     assert seen == [f"SpirvError: line {line}: 'X': undeclared identifier", f"    {line} |  c = X;"]
     assert "no" not in shell.user_ns
+
+
+@pytest.fixture
+def only_pip(monkeypatch, tmp_path):
+    need_slang()
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("cell", "compiler", "line"),
+    [
+        (f"%%glsl frag -DX=2.0\n{GLSL}", "the glslang in Slang", "\tc = X;"),
+        (f"%%glsl frag -DX=2.0 --compiler slang\n{GLSL}", "Slang", "\tc = X;"),
+        ("%%hlsl ps\nfloat4 main() : SV_Target {\nreturn 1;\n}", "Slang", "return 1;"),
+        ('%%slang\n[shader("pixel")] float4 f() : SV_Target {\nreturn 1;\n}', "Slang", "return 1;"),
+    ],
+    ids=["glsl", "glsl by slang", "hlsl", "slang"],
+)
+def test_with_only_pip_a_cell_shows_its_spirv(shell, only_pip, capsys, cell, compiler, line):
+    shown = shell.run_cell(cell).result
+    assert shown.table.query("opcode == 'OpStore'")["text"].item() == line
+    assert re.match(rf"Compiled by {compiler} \d{{4}}\.\d+", capsys.readouterr().out)
+
+
+def test_with_only_pip_a_mistake_points_at_its_line(failure, only_pip):
+    error, seen = failure(f"\n%%glsl frag -DY\n{GLSL}")
+    assert error.line == 6
+    assert seen[:2] == ["SpirvError: line 6: 'X': undeclared identifier", "    6 |  c = X;"]
+    assert seen[2].startswith("The compiler was the glslang in Slang")
+    error, seen = failure("%%slang frag\nfloat4 main() : SV_Target {\n\t/* é */ return nope;\n}")
+    assert (error.line, error.column) == (3, 17)
+    assert seen[1].index("nope") == seen[2].index("^")
 
 
 def test_an_assemblers_error_has_a_caret(failure):
@@ -97,5 +131,6 @@ def test_a_wrong_first_line_shows_the_usage(failure, line):
 
 def test_a_missing_compiler_is_one_line(failure, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
+    hide_slang(monkeypatch)
     _, (seen,) = failure(f"%%glsl frag\n{GLSL}")
     assert "apt install glslang-tools" in seen

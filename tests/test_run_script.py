@@ -19,7 +19,7 @@ def run(tmp_path):
     for name in ("venv/bin/python", "venv/bin/pip", "conda/micromamba"):
         program = tmp_path / name
         program.parent.mkdir(parents=True, exist_ok=True)
-        program.write_text(f'#!/bin/sh\necho "$* in $PWD with $PATH" >> "{log}"')
+        program.write_text(f'#!/bin/sh\necho "$* in $PWD with $PATH" >> "{log}"\n')
         program.chmod(0o755)
 
     def run(*arguments, calls, path=tmp_path / "conda"):
@@ -31,21 +31,31 @@ def run(tmp_path):
         while log.read_text().count("\n") < calls and time.monotonic() < deadline:
             time.sleep(0.01)  # One call is in the background.
         assert log.read_text().count("\n") == calls
-        return log.read_text() + done.stderr
+        return log.read_text() + done.stdout + done.stderr
 
     return run
 
 
 def test_lab_installs_once_warms_kernels_and_serves_the_manual_too(run):
-    assert "install --quiet --editable .[lab,dask]" in run("lab", calls=3)
+    calls = run("lab", calls=4)
+    assert "install --quiet --editable .[lab,dask]" in calls
+    assert "--editable .[slang] --only-binary=slangpy" in calls and "without Slang" not in calls
     calls = run("lab", "--no-browser", calls=2)
     assert "-m spvnb doctor --warm" in calls
     assert f"--notebook-dir=. notebooks/tour.ipynb --no-browser in {ROOT} " in calls
 
 
+def test_lab_starts_where_slang_has_no_wheel_and_asks_only_once(run, tmp_path):
+    with (tmp_path / "venv/bin/python").open("a") as program:
+        program.write('case "$*" in *slang\\]*) exit 1;; esac')
+    calls = run("lab", calls=4)
+    assert "Going on without Slang" in calls and "-m jupyterlab" in calls
+    assert "Slang" not in run("lab", calls=2)
+
+
 def test_the_tools_are_found_where_they_were_installed(run, tmp_path):
     assert f"env create --prefix {tmp_path}/tools --file environment.yml" in run("tools", calls=1)
-    assert re.search(f"-m pytest .* with .*{tmp_path}/tools/bin", run("test", calls=2))
+    assert re.search(f"-m pytest .* with .*{tmp_path}/tools/bin", run("test", calls=3))
 
 
 def test_tools_without_conda_says_what_else_works(run, tmp_path):

@@ -12,8 +12,10 @@ from spvnb.io.loading.contents import Contents
 from spvnb.support.errors import warn
 from spvnb.support.files import StrPath
 from spvnb.text.assembler.assembling import assemble_file, assembly_bytes
-from spvnb.text.compilers import Job, run_compiler
+from spvnb.text.compilers.job import Job
+from spvnb.text.compilers.running import run_compiler
 from spvnb.text.shader_source import shader_source
+from spvnb.transform.embedding import with_plain_names, with_sources
 from spvnb.transform.working_folder import without_folder
 
 if TYPE_CHECKING:
@@ -41,7 +43,7 @@ def compile(
     source: str | os.PathLike[str],
     stage: str | None = None,
     *,
-    language: Literal["glsl", "hlsl"] | None = None,
+    language: Literal["glsl", "hlsl", "slang"] | None = None,
     entry_point: str = "main",
     target_env: str | None = None,
     defines: Mapping[str, object] | None = None,
@@ -49,37 +51,46 @@ def compile(
     debug: bool | Literal["nonsemantic"] = True,
     include: StrPath | Iterable[StrPath] = (),
     flags: str | Sequence[str] = (),
-    compiler: Literal["glslang", "glslc"] | None = None,
+    compiler: Literal["glslang", "glslc", "dxc", "slang", "slang-glslang"] | None = None,
     name: str | None = None,
 ) -> Module:
     """The module for a shader's text, or for the file at a `pathlib.Path`.
 
     `stage` is "vert", "frag", "comp" and so on, or a name such as "Fragment". A file's suffixes
-    give its stage and `language`; text is GLSL unless `language="hlsl"`. `entry_point` is the
-    function to compile in HLSL, and the name that `main` gets in GLSL. `target_env` is "vulkan1.0",
-    or "vulkan1.2" for mesh and ray stages, unless given. `defines` maps macros to their values.
-    `optimize` is True for speed or "size". `debug` embeds the source and its lines, which
-    `module.source_view()` shows; "nonsemantic" adds types and scopes. `#include` looks beside the
-    file (for text, in the working folder), then in the folders of `include`. `flags` are passed on.
+    give its stage and `language`; text is GLSL unless `language` is "hlsl" or "slang". Slang needs
+    no stage: without one, the module has every entry point that `[shader(...)]` marks.
+    `entry_point` is the function to compile in HLSL and Slang, and the name that `main` gets in
+    GLSL. `target_env` is "vulkan1.0" unless given, or "vulkan1.2" for mesh and ray stages and with
+    the Slang compiler. `defines` maps macros to their values. `optimize` is True for speed or
+    "size". `debug` embeds the source and its lines, which `module.source_view()` shows;
+    "nonsemantic" adds types and scopes. `#include` and `import` look beside the file (for text, in
+    the working folder), then in the folders of `include`. `flags` are passed on, and `name` is the
+    module's.
 
-    Runs glslang, or else glslc, from PATH. A mistake raises a `SpirvError` with its `line`.
+    Unless `compiler` names one, it is the first of these that is installed and has the options
+    asked for: dxc (for HLSL), glslang and glslc from PATH, then from the slangpy package
+    "slang-glslang" (for GLSL) and "slang". `module.modules["generator"]` tells what wrote the
+    module. A mistake raises a `SpirvError` with its `line`, and with a note of the compiler.
+
+        spvnb.compile("[numthreads(64, 1, 1)] void main() {}", "comp", language="slang")
     """
-    shader = shader_source(source, stage, include)
     job = Job(
-        name=name or shader.name,
-        source=shader.text,
-        stage=shader.stage,
-        language=language or shader.language,
+        *shader_source(source, stage, language, include, name),
         entry_point=entry_point,
         target_env=target_env,
         defines=defines or {},
         optimize=optimize,
         debug=debug,
-        include_folders=shader.include_folders,
         flags=shlex.split(flags) if isinstance(flags, str) else flags,
     )
-    binary, notes, scratch = run_compiler(job, compiler)
-    for note in notes:
+    return compile_job(job, compiler)[0]
+
+
+def compile_job(job: Job, compiler: str | None) -> tuple[Module, str]:
+    """The module, and the name of the compiler that ran."""
+    outcome, scratch = run_compiler(job, compiler)
+    for note in outcome.warnings:
         warn(str(note))
-    batch = decode_one(job.name, binary, current_headers())
-    return Module(Contents.of(without_folder(batch, scratch)))
+    batch = decode_one(job.name, outcome.binary, current_headers())
+    batch = with_sources(with_plain_names(without_folder(batch, scratch), scratch), outcome.sources)
+    return Module(Contents.of(batch)), outcome.compiler

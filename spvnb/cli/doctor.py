@@ -23,8 +23,9 @@ _OPTIONAL_LIBRARIES = {
 }
 # What each program adds, and its flag that prints the version.
 _PROGRAMS = {
-    "glslang": ("spvnb.compile, %%glsl and %%hlsl", "--version"),
+    "glslang": ("the reference compiler for spvnb.compile, %%glsl and %%hlsl", "--version"),
     "glslc": ("a second compiler for those", "--version"),
+    "dxc": ("Microsoft's compiler for %%hlsl", "--version"),
     "spirv-val": ("validate(), and --validate in cell magics", "--version"),
     "spirv-opt": ("compile(optimize=True) with an older glslang", "--version"),
     "dot": ("graphs saved as PNG and PDF; they are shown without it", "-V"),
@@ -75,6 +76,20 @@ def _libraries() -> Iterator[tuple[str, str]]:
         except metadata.PackageNotFoundError:
             adds, requirement = _OPTIONAL_LIBRARIES.get(name, ("what spvnb needs to work", name))
             yield from _missing(name, adds, f"pip install {requirement}")
+    yield from _slang()
+
+
+def _slang() -> Iterator[tuple[str, str]]:
+    from spvnb.text.compilers import slang
+
+    if (library := slang.find_library()) is None:
+        adds = "%%slang, and %%glsl and %%hlsl with no outside program"
+        yield from _missing("slangpy", adds, slang.INSTALL_COMMAND)
+        return
+    try:
+        yield "slangpy", f"{slang.version()}, {library}"
+    except SpirvError as error:
+        yield "slangpy", f"{click.style('broken', fg='red')}; {error}"
 
 
 def _programs() -> Iterator[tuple[str, str]]:
@@ -82,7 +97,11 @@ def _programs() -> Iterator[tuple[str, str]]:
         # Older packages have glslang only under its former name.
         path = toolchain.find(name) or toolchain.find(f"{name}Validator")
         if path is None:
-            yield from _missing(name, adds, toolchain.install_advice(name).removeprefix("; "))
+            yield from _missing(
+                name,
+                adds,
+                toolchain.install_advice(name).removeprefix("; ") or "it comes with the Vulkan SDK",
+            )
             continue
         try:
             done = toolchain.run(path, [flag], timeout=10)

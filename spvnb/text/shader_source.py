@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from spvnb.support.errors import SpirvError
 from spvnb.support.files import StrPath
-from spvnb.text.compilers import STAGE_SUFFIXES, stage_suffix
+from spvnb.text.compilers.job import STAGE_SUFFIXES, stage_suffix
 
 
 class ShaderSource(NamedTuple):
+    """The first fields of a `Job`."""
+
     name: str
     text: bytes
     stage: str
@@ -19,7 +21,11 @@ class ShaderSource(NamedTuple):
 
 
 def shader_source(
-    source: StrPath, stage: str | None, include: StrPath | Iterable[StrPath]
+    source: StrPath,
+    stage: str | None,
+    language: str | None,
+    include: StrPath | Iterable[StrPath],
+    name: str | None,
 ) -> ShaderSource:
     """A `str` is the shader itself, and any other `source` is its file."""
     if isinstance(source, str):
@@ -34,16 +40,18 @@ def shader_source(
             raise SpirvError(f"cannot be read: {error.strerror}", source=str(path)) from None
     suffixes = path.name.lower().split(".")[1:] if path else []
     stage = stage or next((each for each in suffixes if each in STAGE_SUFFIXES), None)
-    if stage is None:
+    language = language or next((each for each in ("hlsl", "slang") if each in suffixes), "glsl")
+    if stage is None and language != "slang":
         raise SpirvError(f"the stage is needed: one of {', '.join(STAGE_SUFFIXES)}")
-    stage = stage_suffix(stage)
+    stage = stage_suffix(stage) if stage else ""
     folders = [include] if isinstance(include, str | os.PathLike) else list(include)
-    if b"include" in text:  # otherwise left out, as debug information may record it
+    # Where nothing needs the folder it is left out, as debug information may record it.
+    if b"include" in text or (language == "slang" and b"import" in text):
         folders.insert(0, path.parent if path else Path())
     return ShaderSource(
-        path.name if path else f"shader.{stage}",
+        name or (path.name if path else f"shader.{stage or language}"),
         text,
         stage,
-        "hlsl" if "hlsl" in suffixes else "glsl",
+        language,
         [Path(folder).expanduser().resolve() for folder in folders],
     )

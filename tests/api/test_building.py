@@ -3,6 +3,7 @@
 import tempfile
 
 import pytest
+from helpers.compilers import hide_slang
 
 import spvnb
 from spvnb.support.errors import SpirvError
@@ -127,8 +128,15 @@ def test_mistakes(build, source, options, message):
 
 def test_without_a_compiler_it_says_how_to_get_one(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(SpirvError, match=r"neither glslang nor glslc.*conda-forge glslang"):
+    hide_slang(monkeypatch)
+    with pytest.raises(
+        SpirvError, match=r"neither glslang nor glslc.*conda-forge glslang.*slangpy"
+    ):
         spvnb.compile(GLSL, "frag")
+    with pytest.raises(SpirvError, match=r"Slang is not installed; `pip install .slangpy"):
+        spvnb.compile("", language="slang")
+    with pytest.raises(SpirvError, match="dxc was not found on PATH"):
+        spvnb.compile(HLSL, "frag", language="hlsl", compiler="dxc")
 
 
 def test_a_source_in_utf_16_is_refused_with_the_cause(tmp_path):

@@ -9,6 +9,7 @@ from importlib import metadata
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from helpers.compilers import hide_slang, need_slang
 
 import spvnb
 from spvnb.cli import main, warming
@@ -39,11 +40,14 @@ def test_a_bare_machine(tmp_path, monkeypatch):
         return installed("not-installed" if name == "dask" else name)
 
     monkeypatch.setattr(metadata, "version", version)
+    hide_slang(monkeypatch)
     result = doctor(PATH=str(tmp_path), NUMBA_CACHE_DIR=str(tmp_path))
     assert result.exit_code == 0
     for line in [
         rf"pandas +{pd.__version__}",
         r"dask +missing; it adds spvnb.scan.*\n +pip install \"dask",
+        r"slangpy +missing; it adds %%slang.*\n +pip install \"slangpy",
+        r"dxc +missing; .*\n.*Vulkan SDK",
         r"spirv-val +missing; it adds validate.*\n.*conda-forge spirv-tools",
         rf"cache +{re.escape(str(tmp_path))}.spvnb, with 0 entries",
     ]:
@@ -54,6 +58,14 @@ def test_a_bare_machine(tmp_path, monkeypatch):
 def test_a_program_is_listed_with_its_version(need, program):
     path = re.escape(need(program))
     assert re.search(rf"{program} +\d+\.[\d.]+, {path}\n", doctor().stdout)
+
+
+def test_slang_is_started_to_see_that_it_works(monkeypatch, tmp_path):
+    need_slang()
+    assert re.search(r"slangpy +Slang \d{4}\.[\d.]+, .*slang-compiler", doctor().stdout)
+    (tmp_path / "library").write_text("damaged")
+    monkeypatch.setattr("spvnb.text.compilers.slang.find_library", lambda: tmp_path / "library")
+    assert re.search("slangpy +broken; Slang stopped with status 1: OSError", doctor().stdout)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a shell script")

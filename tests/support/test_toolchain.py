@@ -60,7 +60,7 @@ def test_missing_program_says_how_to_install_it(program, package, monkeypatch, t
         ("module.validate()", "spirv-val"),
         ("module.cfg().save('a.png')", "dot"),
         ("module.cfg().dot", "dot"),
-        ("spvnb.compile('void main() {}', 'comp')", "glslang"),
+        ("spvnb.compile('void main() {}', 'comp', compiler='glslang')", "glslang"),
     ],
 )
 def test_in_a_notebook_a_missing_program_is_one_line(cell, program, tmp_path):

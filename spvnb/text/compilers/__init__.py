@@ -1,0 +1,1 @@
+"""GLSL, HLSL and Slang to SPIR-V, by outside compilers."""
