@@ -115,9 +115,9 @@ class _Magic:
 
     def _renumbered(self, warning: str) -> str:
         def shift(found: re.Match[str]) -> str:
-            return f"line {int(found[1]) + self._magic_line}: "
+            return f"line {int(found[1]) + self._magic_line}"
 
-        return re.sub(r"^\w+: line (\d+): ", shift, warning)
+        return re.sub(r"^\w+: line (\d+)", shift, warning)
 
     def _in_cell(self, error: SpirvError, cell: str, name: str) -> CellError:
         from spvnb.views.core.html import cut, printable

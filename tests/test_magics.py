@@ -103,6 +103,12 @@ def test_with_only_pip_a_mistake_points_at_its_line(failure, only_pip):
     assert seen[1].index("nope") == seen[2].index("^")
 
 
+def test_a_warning_with_a_column_has_the_cells_line(failure, only_pip):
+    cell = "%%slang ps --show none\nint main(float x : X) : SV_Target {\nint k = x; return k; }"
+    error, seen = failure(cell)
+    assert error is None and seen[0].startswith("warning: line 3, column 9: implicit conversion")
+
+
 def test_an_assemblers_error_has_a_caret(failure):
     error, seen = failure("%%spirv\nOpCapability Shader\nOpMemoryModel Logicl GLSL450")
     assert (error.line, error.column, len(seen)) == (3, 15, 3)
