@@ -26,9 +26,11 @@ from .api.results.hit_listings import HitListings as HitListings
 from .api.results.lint_view import LintView as LintView
 from .api.results.listing import Listing as Listing
 from .api.results.markov_chain import MarkovChain as MarkovChain
+from .api.results.picture import Picture as Picture
 from .api.results.reflection import CorpusReflection as CorpusReflection
 from .api.results.reflection import Reflection as Reflection
 from .api.results.remapping import Remapping as Remapping
+from .api.results.run import Run as Run
 from .api.results.similarity_map import SimilarityMap as SimilarityMap
 from .api.results.study_views import InstructionExplanation as InstructionExplanation
 from .api.results.study_views import ModuleLayout as ModuleLayout
@@ -37,6 +39,7 @@ from .api.results.word_view import WordView as WordView
 from .api.results.word_view import word_view as word_view
 from .api.scan import Scan as Scan
 from .api.scan import scan as scan
+from .execution.images.samplers import Sampler as Sampler
 from .grammar import use_headers as use_headers
 from .magics import load_ipython_extension as load_ipython_extension
 from .stats.information import entropy as entropy

@@ -5,7 +5,7 @@ Views and transforms are imported by the methods that use them, so that a progra
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -42,7 +42,9 @@ if TYPE_CHECKING:
     from spvnb.api.results.divergence import Divergence
     from spvnb.api.results.graph import Graph
     from spvnb.api.results.listing import Listing
+    from spvnb.api.results.picture import Picture
     from spvnb.api.results.reflection import Reflection
+    from spvnb.api.results.run import Run
     from spvnb.api.results.study_views import InstructionExplanation, ModuleLayout, SourceView
     from spvnb.api.results.word_view import WordView
     from spvnb.ir.constants import Specialization
@@ -464,6 +466,100 @@ class Module(OneModule):
         check_limits(depth=depth, max_instructions=max_instructions)
         draw = partial(value_graph, self._batch, find_definition(self._batch, id), forward, depth)
         return limited_graph(draw, max_instructions)
+
+    # Running
+
+    def run(
+        self,
+        inputs: Mapping[ResourceKey, Any] | None = None,
+        *,
+        entry_point: str | None = None,
+        stage: str | None = None,
+        specialize: Specialization | None = None,
+        groups: int | Sequence[int] = (1, 1, 1),
+        workgroup_size: int | Sequence[int] | None = None,
+        subgroup_size: int = 32,
+        seed: int | None = None,
+        max_steps: int = 1_000_000,
+    ) -> Run:
+        """Run a vertex, fragment or compute shader, or an OpenCL kernel, on the CPU.
+
+        Parameters
+        ----------
+        inputs
+            By a resource's name, its block's name, its id, its `(set, binding)`, or the name of a
+            built-in. A value is dicts and lists (a matrix is a list of columns), a NumPy array, or
+            a buffer's bytes. An image is an array, a `spvnb.Sampler`, or a tuple of both. Inputs
+            with a leading axis give that many vertices or fragments.
+        entry_point, stage
+            The name and the execution model that choose among several entry points.
+        specialize
+            Values of specialization constants, by SpecId or name.
+        groups
+            How many workgroups there are along x, y and z.
+        workgroup_size
+            For a kernel that declares none. It is 1 by default.
+        subgroup_size
+            A power of two from 4 to 128.
+        seed
+            Makes what is not given random and tame, where it would be zero.
+        max_steps
+            The most instructions that invocations may take together before the run is an error.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["glsl/reduce.comp.spv"]
+        >>> module.run(seed=1, groups=2).invocations
+        512
+        """
+        from spvnb.api.results.run import Run
+        from spvnb.execution.starting import Request, execute
+
+        settings = specialize, seed, max_steps, subgroup_size, groups, workgroup_size
+        return Run(self, execute(self._batch, Request(inputs, entry_point, stage, *settings)))
+
+    def render(
+        self,
+        width: int = 256,
+        height: int = 256,
+        inputs: Mapping[ResourceKey, Any] | None = None,
+        *,
+        output: ResourceKey | None = None,
+        entry_point: str | None = None,
+        specialize: Specialization | None = None,
+        subgroup_size: int = 32,
+        seed: int | None = None,
+        max_steps: int = 1_000_000,
+    ) -> Picture:
+        """Run a fragment shader for every pixel, and show what it writes.
+
+        `FragCoord` is each pixel's centre. An input of two floats that is not given runs from
+        (0, 0) at the top left to (1, 1), as texture coordinates over the screen do.
+
+        Parameters
+        ----------
+        width, height
+            In pixels.
+        inputs
+            As for `run`. An input that differs between pixels has the axes `(height, width)` first.
+        output
+            The variable to show. By default it is the output with the lowest location.
+        entry_point, specialize, subgroup_size, seed, max_steps
+            As for `run`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["glsl/raymarch.frag.spv"]
+        >>> module.render(16, 8, {"frame": {"resolution": [16, 8]}}).array.shape
+        (8, 16, 4)
+        """
+        from spvnb.api.results.picture import Picture
+        from spvnb.api.results.run import Run
+        from spvnb.execution.starting import Request, execute
+
+        settings = specialize, seed, max_steps, subgroup_size
+        request = Request(inputs, entry_point, "Fragment", *settings, picture=(width, height))
+        return Picture(Run(self, execute(self._batch, request)), width, height, output)
 
     # Edits, each of which gives a new module
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.grammar.opcodes import POINTER_TYPES, VECTOR_TYPES
+from spvnb.grammar.opcodes import IMAGE_AND_SAMPLER_TYPES, POINTER_TYPES, VECTOR_TYPES
 from spvnb.ir.constants import is_specializable, natural_numbers
 from spvnb.ir.decorations import DecorationColumns, decorations_of
 from spvnb.ir.environment import has_32_bit_pointers
@@ -90,8 +90,13 @@ class Layouts(NamedTuple):
     members: NDArray[np.void]
 
 
-def lay_out(batch: Batch, type_rows: Rows, rules: Rows) -> tuple[Layouts, Indices]:
-    """The layouts of these types under these rules and of all their parts, and which each has."""
+def lay_out(
+    batch: Batch, type_rows: Rows, rules: Rows, *, handle_size: int = -1
+) -> tuple[Layouts, Indices]:
+    """The layouts of these types under these rules and of all their parts, and which each has.
+
+    The specification gives an image or a sampler no size, but an interpreter must store them.
+    """
     every = types(batch)
     roots = every.numbers[type_rows]
     by_rule = [
@@ -108,6 +113,9 @@ def lay_out(batch: Batch, type_rows: Rows, rules: Rows) -> tuple[Layouts, Indice
     part_layouts[is_late] = _UNDECLARED_LAYOUT
     is_member = every.is_struct[laid][owners]
     declared = _declared_layouts(batch, laid, laid_rules)
+    if handle_size > 0:
+        handles = np.flatnonzero(batch.has_opcode(every.rows[laid], *IMAGE_AND_SAMPLER_TYPES)) + 2
+        declared["size"][handles] = declared["alignment"][handles] = handle_size
     declared["element"][owners[~is_member] + 2] = part_layouts[~is_member]
     declared["first_member"][2:] = np.append(0, np.cumsum(is_member))[starts[:-1]]
     members = _declared_members(batch, parts[is_member])

@@ -24,10 +24,14 @@ def block_dtype(resource: Resource, length: int | None) -> DType:
         raise SpirvError("it has no runtime array for length= to apply to")
     if length is not None and (not isinstance(length, int | np.integer) or length < 0):
         raise SpirvError(f"length must be a whole number that is not negative, not {length!r}")
+    return type_dtype(block, int(length or 0))
+
+
+def type_dtype(block: Type, runtime_length: int) -> DType:
     made: dict[Type, DType] = {}
     for each in _bottom_up(block):
         try:
-            made[each] = _dtype(each, made, int(length or 0))
+            made[each] = _dtype(each, made, runtime_length)
         except ValueError as error:
             raise SpirvError(f"NumPy cannot describe type %{each.id}: {error}") from error
     return made[block]
@@ -77,12 +81,9 @@ def _repeat(element: DType, length: int, stride: int, *, is_struct: bool = False
 
 def _struct(of: Type, made: dict[Type, DType]) -> DType:
     fields: dict[str, tuple[Any, ...]] = {}
-    for place, member in enumerate(of.members):
+    for name, member in zip(of.field_names, of.members, strict=True):
         if member.offset is None:
             raise SpirvError(f"member {member.name!r} has no Offset")
-        name = member.name
-        while name in fields:
-            name += f"_{place}"
         fields[name] = made[member.type], member.offset
     return _record(fields, max((at + each.itemsize for each, at in fields.values()), default=0))
 

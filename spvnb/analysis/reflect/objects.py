@@ -14,7 +14,7 @@ from spvnb.analysis.reflect.reflected import NAMED, Reflected, reflect_all
 from spvnb.binary.batch import Batch
 from spvnb.ir.entry_points import entry_point_names, entry_points, stage_name
 from spvnb.ir.index import Decorations, ModuleIndex, module_index
-from spvnb.ir.layouts import FORMS, STRUCT
+from spvnb.ir.layouts import FORMS, STRUCT, Layouts
 from spvnb.ir.names import names_at
 from spvnb.support.arrays import lookup
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
@@ -59,6 +59,17 @@ class Type:
             arrays.append(core)
             core = core.element
         return arrays, core
+
+    @property
+    def field_names(self) -> list[str]:
+        """The names of its members, made distinct."""
+        names: dict[str, None] = {}
+        for place, member in enumerate(self.members):
+            name = member.name
+            while name in names:
+                name += f"_{place}"
+            names[name] = None
+        return list(names)
 
 
 class Placed(NamedTuple):
@@ -166,8 +177,9 @@ def _or_none(values: Any) -> list[int | None]:
     return [None if value < 0 else value for value in values.tolist()]
 
 
-def _types(found: Reflected, index: ModuleIndex) -> tuple[list[Type], list[Member]]:
-    batch, (nodes, members) = found.batch, found.layouts
+def layout_objects(batch: Batch, layouts: Layouts) -> tuple[list[Type], list[Member]]:
+    """One for each record of one module's layouts."""
+    index, (nodes, members) = module_index(batch), layouts
     ids = lookup(batch.scopes.result_id, nodes["type_row"], 0).tolist()
     lengths = np.where(nodes["form"] == STRUCT, -1, nodes["length"])
     counts = "data_bytes number_format depth num_members is_runtime_array has_runtime_array"
@@ -180,12 +192,12 @@ def _types(found: Reflected, index: ModuleIndex) -> tuple[list[Type], list[Membe
     ]
     made = list(map(Type, ids, *columns))
 
-    given, places = flat.given_names(batch, found.layouts)
+    given, places = flat.given_names(batch, layouts)
     structs = (ids[struct] for struct in members["struct"].tolist())
     parts = list(
         map(
             Member,
-            flat.own_names(batch, found.layouts).to_pylist(),
+            flat.own_names(batch, layouts).to_pylist(),
             [made[layout] for layout in members["layout"].tolist()],
             _or_none(members["offset"]),
             map(index.decorations, structs, places.tolist()),
@@ -201,7 +213,8 @@ def _types(found: Reflected, index: ModuleIndex) -> tuple[list[Type], list[Membe
 
 
 def _resources(found: Reflected, index: ModuleIndex) -> list[Resource]:
-    batch, resources, (types, members) = found.batch, found.resources, _types(found, index)
+    batch, resources = found.batch, found.resources
+    types, members = layout_objects(batch, found.layouts)
     placed, starts = resource_tables.flattened(found, references=False)
     paths = flat.member_paths(batch, found.layouts, placed).to_pylist()
     flattened = list(
