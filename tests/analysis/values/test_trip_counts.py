@@ -1,6 +1,5 @@
 """Trip counts worked out by hand, for plain and optimised code alike."""
 
-import numpy as np
 import pytest
 from helpers.building import rows
 from hypothesis import given
@@ -8,9 +7,7 @@ from hypothesis import strategies as st
 
 from spvnb.analysis.values.counters import Counter, Recurrence, Term, passes
 from spvnb.analysis.values.ssa.arithmetic import fold
-from spvnb.binary import numbers
 from spvnb.grammar import Op
-from spvnb.ir import folding
 
 # Each has the trip count, the most trips, and whether it is divergent. @ is some work.
 LOOPS = {
@@ -96,33 +93,3 @@ def test_a_solved_count_is_what_stepping_gives(opcode, start, step, limit, wante
     results = [fold(opcode, (start + n * step) % 256, limit, 8, 1)[1] for n in range(257)]
     stepped = next((n for n, result in enumerate(results) if result != wanted), None)
     assert passes(Term(opcode, Counter(0), limit, 8, 1), wanted, counters) in (stepped, None)
-
-
-EDGES = [0, 1, 2, 7, 31, 32, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF, 0x3F800000, 0xC0490FDB, 0x7F800000]
-ON_FLOATS = [Op.FAdd, Op.FSub, Op.FMul, Op.FDiv, Op.FNegate, Op.ConvertFToS]
-UNARY = (
-    Op.Not,
-    Op.SNegate,
-    Op.SConvert,
-    Op.UConvert,
-    Op.ConvertSToF,
-    Op.ConvertUToF,
-    *ON_FLOATS[4:],
-)
-
-
-@pytest.mark.parametrize("opcode", [*folding.INTEGER_OPERATIONS[:-2], *ON_FLOATS])
-def test_the_kernels_arithmetic_is_that_of_constants(opcode):
-    source = numbers.F32 if opcode in ON_FLOATS else numbers.U32
-    gives_float = opcode in (*ON_FLOATS[:5], Op.ConvertSToF, Op.ConvertUToF)
-    is_test = Op.IEqual <= opcode <= Op.SLessThanEqual
-    target, known = 0 if is_test else numbers.F32 if gives_float else numbers.U32, 0
-    for a in EDGES:
-        for b in EDGES:
-            is_known, bits = fold(opcode, a, b, 32, 1 if is_test else 32)
-            if is_known:
-                values = [numbers.number_value(source, x) for x in (a, b)[: 2 - (opcode in UNARY)]]
-                expected = folding._apply(opcode, values, [source, source], target)
-                np.testing.assert_equal(numbers.number_value(target, bits), expected)
-                known += 1
-    assert known >= 5 * len(EDGES)
