@@ -27,7 +27,8 @@ def _removable_variables(batch: Batch) -> NDArray[np.intp]:
     return rows[np.isin(batch.word_at(rows, 3), ORDINARY_STORAGE) & ~in_doubt]
 
 
-def remove_dead(batch: Batch, flags: Remap) -> Rewrite:
+def removable(batch: Batch, flags: Remap, pinned: Mask) -> Mask:
+    """The definitions that may go if nothing needs them."""
     optional = np.zeros(len(batch.opcodes), np.bool_)
     if flags & Remap.DCE_FUNCS:
         optional |= batch.mask_of(Op.Function)
@@ -36,10 +37,20 @@ def remove_dead(batch: Batch, flags: Remap) -> Rewrite:
     if flags & Remap.DCE_TYPES:
         optional |= is_type_or_constant(batch) & ~is_unfamiliar(batch)
     optional[batch.definition_at(group_links(batch).rows, 0)] = True
-    optional &= ~is_pinned(batch) | batch.mask_of(Op.DecorationGroup)
+    optional &= ~pinned | batch.mask_of(Op.DecorationGroup)
+    return optional
+
+
+def roots_beside(batch: Batch, optional: Mask) -> Mask:
+    """What stays for its own sake: neither these rows, nor what belongs to another."""
     in_body = (function_rows(batch) >= 0) & (batch.opcodes != Op.Function)
-    roots = ~(optional | in_body | is_annotation(batch))
-    return without(batch, ~live_rows(batch, roots, optional))
+    roots: Mask = ~(optional | in_body | is_annotation(batch))
+    return roots
+
+
+def remove_dead(batch: Batch, flags: Remap) -> Rewrite:
+    optional = removable(batch, flags, is_pinned(batch))
+    return without(batch, ~live_rows(batch, roots_beside(batch, optional), optional))
 
 
 def causes(batch: Batch, dropped: Mask) -> NDArray[np.int16]:

@@ -64,7 +64,8 @@ class Run:
         source, batch = self.source, self.batch
         for module, (row, cause) in refusals.items():
             offset = source.offsets[self.origins[row]] - source.word_starts[self.modules[module]]
-            self.errors.append(SpirvError(cause, source=batch.names[module], offset=int(offset)))
+            message, name = f"cannot remap: {cause}", batch.names[module]
+            self.errors.append(SpirvError(message, source=name, offset=int(offset)))
         kept = [module for module in range(len(batch)) if module not in refusals]
         binaries = [batch.module_words(module).tobytes() for module in kept]
         self.batch, _ = decode([batch.names[module] for module in kept], binaries, batch.headers)

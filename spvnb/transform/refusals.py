@@ -57,6 +57,6 @@ def _first_of_each(batch: Batch, rows: Rows, cause: Callable[[int], str]) -> Ref
     modules, firsts = np.unique(batch.modules_at(rows), return_index=True)
     name = batch.grammar.opcode_name
     return {
-        module: (int(rows[at]), f"cannot remap: {name(int(batch.opcodes[rows[at]]))} {cause(at)}")
+        module: (int(rows[at]), f"{name(int(batch.opcodes[rows[at]]))} {cause(at)}")
         for module, at in zip(modules.tolist(), firsts.tolist(), strict=True)
     }
