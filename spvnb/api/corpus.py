@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from spvnb.api import shared
+from spvnb.api import each_module, shared
 from spvnb.api.base import Loaded
 from spvnb.api.module import Module
 from spvnb.api.tables import EXPORTED, builders_of
@@ -27,6 +27,7 @@ from spvnb.support.errors import SpirvError, warn_of_refusals
 from spvnb.support.files import StrPath
 from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads, stream_with_progress
+from spvnb.support.progress import with_progress
 from spvnb.transform.flags import Remap
 
 if TYPE_CHECKING:
@@ -96,6 +97,8 @@ class Corpus(Loaded):
     similar = shared.similar
     similarity_map = shared.similarity_map
     outliers = shared.outliers
+    families = shared.families
+    variants = shared.variants
 
     # Cutting and labelling
 
@@ -117,6 +120,43 @@ class Corpus(Loaded):
         """Without the modules whose bytes repeat those of an earlier one."""
         return self._take(first_of_each_binary(self._contents))
 
+    def sample(self, n: int, *, seed: int | None = 0) -> Corpus:
+        """`n` modules at random, none of them twice.
+
+        The choice depends only on `seed` and the names, and a larger `n` adds to it. With
+        `seed=None` it differs from call to call.
+
+        Examples
+        --------
+        >>> len(spvnb.examples().sample(20, seed=1))
+        20
+        """
+        from spvnb.api.subsets import sample
+
+        return self.select(sample(self._contents.names, n, seed))
+
+    def cover(self, features: str | Iterable[str] = ("opcodes", "capabilities")) -> Corpus:
+        """A few modules that have, between them, every feature that this corpus has.
+
+        None is redundant, and no smaller module could take the place of one. The column `taken_for`
+        of the result's `modules` lists the features that only that module brings.
+
+        Parameters
+        ----------
+        features
+            Names of statistics ("enums", "transitions"), of groups of `features` ("stage"), or of
+            columns of `modules`. Each row, feature or value of those is to be covered.
+
+        Examples
+        --------
+        >>> suite = spvnb.examples().cover(["opcodes", "ext_instructions", "stage"])
+        >>> suite.modules[["size_bytes", "taken_for"]]
+        """
+        from spvnb.api.subsets import cover
+
+        reasons = cover(self, features)
+        return self.select(reasons.index).assign(taken_for=reasons)
+
     def assign(self, **columns: Any) -> Corpus:
         """With your own columns in `modules`, as `DataFrame.assign` takes them.
 
@@ -133,6 +173,18 @@ class Corpus(Loaded):
         return self.assign(**joined_columns(self._contents, frame, on))
 
     # Looking into it
+
+    def map(self, function: Callable[[Module], Any]) -> pd.Series[Any]:
+        """What `function` gives for each `Module`, as a Series indexed by name.
+
+        It runs on one module after another. An exception gets a note of the module's name.
+
+        Examples
+        --------
+        >>> spvnb.examples().map(lambda module: len(module.words)).nlargest(3)
+        """
+        values = each_module.apply(function, with_progress(self, "Mapping", "modules"))
+        return each_module.by_name(values, self._contents.names)
 
     def explore(self) -> Explorer[Corpus, Module]:
         """A widget to filter the modules, watch their opcodes follow, and look into any of them.
@@ -282,6 +334,20 @@ class Corpus(Loaded):
         from spvnb.io.store.writing import save_contents
 
         save_contents(folder, self._contents)
+
+    def write(self, folder: StrPath) -> pd.Series[str]:
+        """Write each module as a plain `.spv` file below `folder`, which is made if need be.
+
+        A file is named as its module where that is a portable path that ends in `.spv`. None is
+        replaced: if a name is taken by other content, a number is added, with a warning. The result
+        has each file's path from the folder, indexed by the module's name.
+
+        Examples
+        --------
+        >>> spvnb.examples().write("shaders")["glsl/pbr.frag.spv"]
+        'glsl/pbr.frag.spv'
+        """
+        return each_module.write(folder, self, self._contents.names)
 
     def export(self, folder: StrPath, *, tables: str | Iterable[str] = EXPORTED) -> None:
         """Write tables as Parquet files for other programs, such as DuckDB, Polars or Spark.

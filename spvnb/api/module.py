@@ -670,6 +670,28 @@ class Module(OneModule):
 
         return self._edited(flatten_block(self._batch, block, location))
 
+    def extract(self, entry_point: str | None = None, *, stage: str | None = None) -> Self:
+        """With only one entry point, and without all that it does not need.
+
+        Ids and capabilities stay as they are. A module that `remap` refuses raises `SpirvError`.
+
+        Parameters
+        ----------
+        entry_point
+            Its name, which may be left out if only one fits.
+        stage
+            Its execution model, such as "Fragment", for entry points that have one name.
+
+        Examples
+        --------
+        >>> kernels = spvnb.examples()["opencl/blas.cl.spv"]
+        >>> kernels.extract("saxpy").entry_points.entry_point.tolist()
+        ['saxpy']
+        """
+        from spvnb.transform.extraction import extract
+
+        return self._edited(extract(self._batch, entry_point, stage))
+
     def _edited(self, batch: Batch) -> Self:
         edited = decode_one(self.name, batch.words, self._headers)
         return type(self)(Contents([edited], self._contents.extras))

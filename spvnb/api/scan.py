@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from spvnb.api import shared
+from spvnb.api import each_module, shared, subsets
 from spvnb.api.base import Loaded, Modules, Result
 from spvnb.api.corpus import Corpus, Selection
 from spvnb.api.module import Module
@@ -113,6 +113,8 @@ class Scan(Modules["dd.DataFrame"]):
     similar = shared.similar
     similarity_map = shared.similarity_map
     outliers = shared.outliers
+    families = shared.families
+    variants = shared.variants
 
     def map(self, function: Callable[[Module], Any]) -> "pd.Series[Any]":
         """What `function` gives for each `Module`, as a Series indexed by name.
@@ -120,9 +122,7 @@ class Scan(Modules["dd.DataFrame"]):
         It runs on the workers. An exception that it raises gets a note of the module's name.
         """
         values = self._reduce(partial(_map_each, function), shared.chained)
-        index = self._catalogue.names.rename(NAME_COLUMN)
-        is_plain = all(map(pd.api.types.is_scalar, values))
-        return pd.Series(values if is_plain else np.fromiter(values, object, len(values)), index)
+        return each_module.by_name(values, self._catalogue.names.tolist())
 
     def map_partitions(self, function: Callable[[Corpus], pd.DataFrame]) -> pd.DataFrame:
         """The DataFrames that `function` gives for each partition, one below the other.
@@ -143,6 +143,19 @@ class Scan(Modules["dd.DataFrame"]):
         parts = self._scanner.runner.map(partial(_on, _corpus), partitions)
         contents = join([part._contents for part in parts])
         return Corpus(replace(contents, errors=partial_errors(catalogue.errors)))
+
+    def sample(self, n: int, *, seed: int | None = 0) -> Corpus:
+        """As `Corpus.sample`. The result is in memory."""
+        return self.load(subsets.sample(self._catalogue.names.tolist(), n, seed))
+
+    def cover(self, features: str | Iterable[str] = ("opcodes", "capabilities")) -> Corpus:
+        """As `Corpus.cover`. The result is in memory."""
+        reasons = subsets.cover(self, features)
+        return self.load(reasons.index).assign(taken_for=reasons)
+
+    def write(self, folder: StrPath) -> "pd.Series[str]":
+        """As `Corpus.write`. The folder is on this machine."""
+        return each_module.write(folder, self, self._catalogue.names.tolist())
 
     def save(self, folder: StrPath) -> None:
         """As `Corpus.save`. The folder is on this machine, and may be the one being scanned."""
@@ -213,14 +226,7 @@ def _corpus(batch: Batch, extras: pd.DataFrame) -> Corpus:
 
 
 def _map_each(function: Callable[[Module], Any], batch: Batch, extras: pd.DataFrame) -> list[Any]:
-    values = []
-    for module in _corpus(batch, extras):
-        try:
-            values.append(function(module))
-        except Exception as error:
-            error.add_note(f"in the function given to map, on the module {module.name!r}")
-            raise
-    return values
+    return each_module.apply(function, _corpus(batch, extras))
 
 
 def _map_corpus(

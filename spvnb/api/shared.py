@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Generic
 
 import pandas as pd
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from spvnb.api.results.lint_view import LintView
     from spvnb.api.results.remapping import Remapping
     from spvnb.api.results.similarity_map import SimilarityMap
+    from spvnb.api.results.variants import Variants
     from spvnb.widgets.markov_explorer import MarkovExplorer
 
 
@@ -329,6 +331,51 @@ def outliers(self: Modules[Any], n: int | None = 10, *, order: int = 1) -> pd.Da
     model = model_of(markov(self, order)._chain)
     table = self._reduce(partial(surprises, model), concat_frames)
     return greatest(table, "surprise", n)
+
+
+def families(self: Modules[Any], threshold: float = 0.8) -> pd.Series[int]:
+    """Each module's family of near-duplicates, as a number in a Series indexed by name.
+
+    Families are numbered from 0, the largest first, and a module that is like no other has its own.
+    Not all pairs are compared, so a link may be missed, but none is false.
+
+    Parameters
+    ----------
+    threshold
+        Above 0 and up to 1. Two modules are linked if both have this share of the instructions
+        that either has, whatever their ids, names and order. A family is all that links connect.
+
+    Examples
+    --------
+    >>> corpus = spvnb.examples()
+    >>> family = corpus.families(0.9)
+    >>> corpus.select(family == 0).variants()
+    >>> corpus.join(family).stats.opcodes(by="family")
+    """
+    from spvnb.similarity.families import families
+    from spvnb.similarity.shingles import bags_of
+
+    if not isinstance(threshold, Real) or not 0 < float(threshold) <= 1:
+        raise SpirvError(f"threshold must be above 0 and at most 1, not {threshold!r}")
+    return families(self._reduce(bags_of, chained), float(threshold))
+
+
+def variants(self: Modules[Any]) -> Variants:
+    """What differs between these modules, which are meant to be one of `families`.
+
+    The result shows which resources, constants, opcodes and more come and go together, and in which
+    modules. Its `table` and `members` have the same as DataFrames.
+
+    Examples
+    --------
+    >>> corpus = spvnb.examples()
+    >>> corpus.select(corpus.families() == 0).variants().table
+    """
+    from spvnb.api.results.variants import Variants
+    from spvnb.similarity.holdings import gather
+    from spvnb.similarity.variants import count_traits, differences
+
+    return Variants(differences(gather(self._reduce(count_traits, chained))))
 
 
 def chained(parts: Sequence[list[Any]]) -> list[Any]:

@@ -3,23 +3,13 @@
 It writes only below the output folder, follows no link there, and replaces no file.
 """
 
-import re
 import sys
-from collections import Counter
-from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
 
 import click
 
 from spvnb.support.errors import SpirvError
-from spvnb.support.files import write_atomically
-
-_UNPORTABLE = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*]|[. ]$')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
-_SUFFIXES = re.compile(r"(\.spv(asm)?)?(\.(gz|bz2|xz|zst))*$", re.IGNORECASE)
-_MAX_PART_BYTES = 230  # file systems allow 255, and a number and a suffix may follow
-_MAX_FOLDER_BYTES = 768
+from spvnb.support.output_folder import OutputFolder
 
 
 @click.command("extract")
@@ -44,7 +34,7 @@ def command(source: tuple[str, ...], output: Path, carve: bool) -> None:
     from spvnb.io import sources
 
     roots = [sys.stdin.buffer if root == "-" else root for root in source]
-    folder = _Folder(output.expanduser())
+    folder = OutputFolder(output.expanduser())
     written = failed = 0
     for item in sources.read(sources.plan(roots, carve=carve)):
         try:
@@ -69,58 +59,3 @@ def command(source: tuple[str, ...], output: Path, carve: bool) -> None:
 def _complain(message: str) -> None:
     # A member's name could hold escape sequences for the terminal.
     click.echo("".join(c if c.isprintable() else repr(c)[1:-1] for c in message), err=True)
-
-
-class _Folder:
-    """The output folder. Extracting the same source into it again changes nothing."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._tried: Counter[Path] = Counter()
-
-    def add(self, name: str, data: bytes, suffix: str) -> None:
-        *folders, file = name.split("/")
-        try:
-            stem = self._subfolder(folders) / _portable(_SUFFIXES.sub("", file, count=1))
-            while True:
-                self._tried[stem] += 1
-                path = stem.with_name(_numbered(stem.name, self._tried[stem]) + suffix)
-                if path.is_symlink():
-                    continue
-                if not path.exists():
-                    return write_atomically(path, data)
-                if (
-                    path.is_file()
-                    and path.stat().st_size == len(data)
-                    and path.read_bytes() == data
-                ):
-                    return None
-        except OSError as error:
-            raise SpirvError(f"cannot write: {error.strerror}", source=name) from error
-
-    def _subfolder(self, parts: Iterable[str]) -> Path:
-        self._root.mkdir(parents=True, exist_ok=True)
-        folder, length = self._root, 0
-        for part in map(_portable, parts):
-            length += len(part.encode()) + 1
-            if length > _MAX_FOLDER_BYTES:
-                break
-            choices = (folder / _numbered(part, number) for number in count(1))
-            folder = next(path for path in choices if _may_be_folder(path))
-            folder.mkdir(exist_ok=True)
-        return folder
-
-
-def _may_be_folder(path: Path) -> bool:
-    return not path.is_symlink() and (path.is_dir() or not path.exists())
-
-
-def _numbered(name: str, number: int) -> str:
-    return name if number == 1 else f"{name}#{number}"
-
-
-def _portable(part: str) -> str:
-    """A name that is one ordinary step down on every system: never `..`, a drive or a device."""
-    part = part.encode()[:_MAX_PART_BYTES].decode(errors="ignore")
-    part = _UNPORTABLE.sub("_", part) or "_"
-    return f"_{part}" if _DEVICE.match(part) else part

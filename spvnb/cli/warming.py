@@ -81,6 +81,7 @@ def _queries() -> None:
     corpus = _corpora()[1]
     corpus.search("OpFAdd(OpFMul(a, b), c)")
     corpus.features()
+    corpus.families()
     spvnb.diff(corpus[_SHADER], corpus[_OPTIMIZED])._repr_html_()
 
 

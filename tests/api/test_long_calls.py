@@ -23,6 +23,8 @@ CALLS = {
     "Counting": lambda corpus, _: spvnb.compare(corpus, corpus),
     "Drawing": lambda corpus, _: report(corpus, "title", "folder"),
     "Fingerprinting": lambda corpus, _: corpus.duplicates("fingerprint"),
+    "Linking": lambda corpus, _: corpus.families(),
+    "Mapping": lambda corpus, _: corpus.map(repr),
     "Reflecting": lambda corpus, _: corpus.reflect(),
     "Remapping": lambda corpus, _: corpus.remap(),
     "Disassembling": lambda corpus, _: corpus.disassemble(),

@@ -28,6 +28,9 @@ QUESTIONS = {
     "producers": lambda corpus: corpus.stats.producers(by="generator", declarations=True),
     "features": lambda corpus: corpus.features(ALL_GROUPS, shares=True),
     "similar": lambda corpus: corpus.similar(spvnb.examples()[MODEL], None),
+    "families": lambda corpus: corpus.families(0.6).to_frame(),
+    "variants": lambda corpus: corpus.variants().members,
+    "cover": lambda corpus: corpus.cover(["enums", "opcode"]).modules[["taken_for"]],
     "map": lambda corpus: corpus.similarity_map().points,
     "outliers": lambda corpus: corpus.outliers(None, order=2),
 }
