@@ -82,6 +82,7 @@ def _queries() -> None:
     corpus.search("OpFAdd(OpFMul(a, b), c)")
     corpus.features()
     corpus.families()
+    corpus[_SHADER].run(seed=1).trace()
     spvnb.diff(corpus[_SHADER], corpus[_OPTIMIZED])._repr_html_()
 
 

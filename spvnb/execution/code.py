@@ -13,6 +13,7 @@ An instruction without a result may give what a trace should show, such as the v
 Route = Callable[[Any], list[tuple[int, Array | None]]]
 """From a terminator's value to the edges that are taken, each with the entries of the lanes that
 take it, or None for all."""
+Ending = Literal["branch", "return", "discard", "unreachable"]
 
 
 class Step(NamedTuple):
@@ -33,7 +34,7 @@ class Edge(NamedTuple):
 class Block:
     number: int
     steps: list[Step]
-    ending: Literal["branch", "return", "discard", "unreachable"]
+    ending: Ending
     route: Route | None = None
     edges: list[Edge] = field(default_factory=list)
     imports: list[int] = field(default_factory=list)

@@ -20,11 +20,11 @@ from spvnb.support.errors import SpirvError
 
 Given = Mapping[ResourceKey, Any]
 Slot = tuple[object, int]
-"""A descriptor. Variables on one binding have the same."""
+"""A variable's slot, and an element of its array of descriptors."""
 
 
 def slot_of(variable: Variable, element: int) -> Slot:
-    return variable.binding or variable, element
+    return variable.slot, element
 
 
 class Inputs:

@@ -150,8 +150,8 @@ class Execution:
         wave = Interpreter(
             self.setting, numbers, memory, record, program.functions, program.constants
         )
-        # Without atomics, groups cannot wait for one another, so one alone ends if it does here.
-        may_probe = len(lanes) > self.launch.together and not program.has_atomics
+        # Where groups cannot wait for one another, one alone ends if it does among the others.
+        may_probe = len(lanes) > self.launch.together and not program.reads_atomically
         wave.patience = min(_FIRST_PROBE, self._max_steps) if may_probe else self._max_steps
         wave.on_long_run, wave.position = partial(self._check_progress, wave, lanes), program.entry
         with program.placing_errors(wave), np.errstate(all="ignore"):

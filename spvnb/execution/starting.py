@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spvnb.analysis.reflect.entries import choose_entry_point
 from spvnb.binary.batch import Batch
 from spvnb.execution.inputs import Given, Inputs
 from spvnb.execution.launches import Dispatch, Launch, Raster, Size
@@ -20,6 +21,7 @@ from spvnb.support.arguments import check_count
 from spvnb.support.errors import SpirvError
 
 _SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)
+_DEFAULT_SUBGROUP_SIZE = 32
 
 
 class Request(NamedTuple):
@@ -29,7 +31,7 @@ class Request(NamedTuple):
     specialize: Specialization | None
     seed: int | None
     max_steps: int
-    subgroup_size: int
+    subgroup_size: int | None
     groups: int | Sequence[int] = 1
     workgroup_size: int | Sequence[int] | None = None
     picture: tuple[int, int] | None = None
@@ -42,15 +44,17 @@ def execute(batch: Batch, request: Request) -> Execution:
     with naming_errors(batch):
         check_count("max_steps", request.max_steps, 1)
         check_count("seed", request.seed or 0, 0)
-        if request.subgroup_size not in _SUBGROUP_SIZES:
+        program = program_of(batch, choose_entry_point(batch, request.entry_point, request.stage))
+        subgroup_size = request.subgroup_size or program.subgroup_size or _DEFAULT_SUBGROUP_SIZE
+        if subgroup_size not in _SUBGROUP_SIZES:
             sizes = ", ".join(map(str, _SUBGROUP_SIZES))
-            raise SpirvError(f"subgroup_size must be one of {sizes}, not {request.subgroup_size!r}")
-        program = program_of(batch, request.entry_point, request.stage)
-        launch = _fixed_launch(program, request)
+            raise SpirvError(f"subgroup_size must be one of {sizes}, not {subgroup_size!r}")
+        launch = _fixed_launch(program, request, int(subgroup_size))
         leading = [(launch.count if launch else -1,), (request.picture or ())[::-1]]
         given = {} if request.inputs is None else request.inputs
         inputs = Inputs(program.types, program.variables, given, leading)
-        launch = launch or Launch(inputs.invocations, request.subgroup_size, program.needs_quads)
+        needs_quads = program.needs_quads and program.stage == "Fragment"
+        launch = launch or Launch(inputs.invocations, int(subgroup_size), needs_quads)
         if launch.count > MAX_INVOCATIONS:
             raise SpirvError(
                 f"{launch.count:,} invocations are over the limit of {MAX_INVOCATIONS:,}"
@@ -69,9 +73,9 @@ def naming_errors(batch: Batch) -> Iterator[None]:
         raise
 
 
-def _fixed_launch(program: Program, request: Request) -> Launch | None:
+def _fixed_launch(program: Program, request: Request, subgroup_size: int) -> Launch | None:
     """None where the inputs say how many invocations there are."""
-    groups, subgroup_size = _size("groups", request.groups), int(request.subgroup_size)
+    groups = _size("groups", request.groups)
     if request.picture:
         width, height = request.picture
         check_count("width", width, 1)

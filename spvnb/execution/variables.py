@@ -59,6 +59,8 @@ class Variable:
     built_in: str | None
     argument: int | None
     """Its place among the arguments."""
+    slot: object = None
+    """Equal for variables that are the same memory or descriptor, as they have one binding."""
     sampler: Sampler | None = None
     """What a constant sampler is."""
     number: int = 0
@@ -100,7 +102,7 @@ class Variables:
     def __init__(self, batch: Batch, types: Types, arguments: list[int], named: set[int]) -> None:
         """`arguments` are positions. `named` has those of all that the entry point's code names."""
         self._batch, self._types, self._index = batch, types, module_index(batch)
-        self.named = named
+        self._named = named
         self.offset_bits = 22 if types.has_32_bit_pointers else 32
         self.by_position: dict[int, Variable] = {}
         self._starts, end = list[int](), 1
@@ -127,20 +129,17 @@ class Variables:
         return variable, number - variable.number
 
     def is_named(self, variable: Variable) -> bool:
-        return variable.declaration.position in self.named or variable.argument is not None
+        return variable.declaration.position in self._named or variable.argument is not None
 
     def aliases(self, variable: Variable) -> list[Variable]:
-        """The buffers on its binding that the code names, or else itself."""
-        if variable.binding is None or not self._types.is_block(variable.type):
-            return [variable]
-        return self._buffers_in_use.get(variable.binding, [variable])
+        """Those in its slot that the code names, or else itself."""
+        return self._named_by_slot.get(variable.slot, [variable])
 
     @cached_property
-    def _buffers_in_use(self) -> dict[tuple[int, int], list[Variable]]:
-        found: dict[tuple[int, int], list[Variable]] = {}
+    def _named_by_slot(self) -> dict[object, list[Variable]]:
+        found: dict[object, list[Variable]] = {}
         for each in filter(self.is_named, self._all):
-            if each.binding and self._types.is_block(each.type):
-                found.setdefault(each.binding, []).append(each)
+            found.setdefault(each.slot, []).append(each)
         return found
 
     def written_keys(self) -> list[ResourceKey]:
@@ -176,7 +175,7 @@ class Variables:
         if isinstance(key, bool) or not isinstance(key, str | Integral | tuple):
             raise TypeError(f"a variable is given by its name, id or (set, binding), not {key!r}")
         if found := self._claimants(key):
-            if len({each.variable.binding or each.variable for each in found}) == 1:
+            if len({each.variable.slot for each in found}) == 1:
                 return found[0]
             ids = ", ".join(str(each.variable.id) for each in found[:10])
             cause = f"several variables match {key!r}; give one of their ids: {ids}"
@@ -230,6 +229,10 @@ class Variables:
         variable = Variable(
             declaration, name, storage, held, tuple(shape), decorations, built_in, argument
         )
+        # OpenGL, and HLSL that nobody has mapped, number each of these kinds on its own.
+        is_block = Decoration.Block in self._index.decorations(held.id)
+        kind = held.form, is_block and storage == Storage.Uniform
+        variable.slot = (variable.binding, kind) if variable.binding else variable
         if declaration.opcode == Op.ConstantSampler:
             kinds, (address, normalized, filter) = self._batch.grammar.kinds, declaration.words[3:]
             variable.sampler = literal_sampler(

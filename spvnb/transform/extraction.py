@@ -7,14 +7,14 @@ Ids, capabilities and the bodies of the remaining functions do not change.
 
 import numpy as np
 
-from spvnb.analysis.reflect.entries import choose_entries
+from spvnb.analysis.reflect.entries import choose_entry_point
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op, enumerant
 from spvnb.grammar.enumerants import BuiltIn
 from spvnb.grammar.opcodes import EXTENDED, VARIABLES
 from spvnb.ir.debug import extended_debug_rows, is_non_semantic
 from spvnb.ir.decorations import decorated, decorations_of
-from spvnb.ir.entry_points import GRAPH_MODEL, entry_point_names, entry_points, stage_name
+from spvnb.ir.entry_points import GRAPH_MODEL, entry_points
 from spvnb.ir.liveness import is_pinned, is_type_or_constant, live_rows
 from spvnb.ir.names import ext_instructions
 from spvnb.ir.workgroups import workgroups
@@ -31,7 +31,7 @@ _OF_THE_WHOLE_SOURCE = """DebugCompilationUnit DebugSource DebugSourceContinued 
 
 
 def extract(batch: Batch, name: str | None, stage: str | None) -> Batch:
-    point = _chosen(batch, name, stage)
+    point = choose_entry_point(batch, name, stage)
     for row, cause in (unknown_opcodes(batch) or untraceable_ids(batch)).values():
         offset = int(batch.offsets[row])
         raise SpirvError(f"cannot extract: {cause}", source=batch.names[0], offset=offset)
@@ -51,20 +51,6 @@ def extract(batch: Batch, name: str | None, stage: str | None) -> Batch:
     live[lines] = live[lines + 1]
     live = live_rows(batch, live | _debug_entry_points(batch, live), optional)
     return without(batch, ~live).batch()
-
-
-def _chosen(batch: Batch, name: str | None, stage: str | None) -> int:
-    """Its place in `entry_points`."""
-    points = choose_entries(batch, name, stage).points.tolist()
-    if points == [-1]:
-        raise SpirvError("there is no entry point to extract", source=batch.names[0])
-    if len(points) > 1:
-        names, models = entry_point_names(batch).to_pylist(), entry_points(batch).models.tolist()
-        listed = ", ".join(f"{names[at]!r} ({stage_name(batch, models[at])})" for at in points[:10])
-        more = f" and {len(points) - 10:,} more" if len(points) > 10 else ""
-        cause = f"{len(points):,} entry points fit: {listed}{more}; choose by name and stage="
-        raise SpirvError(cause, source=batch.names[0])
-    return int(points[0])
 
 
 def _of_other_entry_points(batch: Batch, point: int) -> Mask:

@@ -186,7 +186,7 @@ def test_a_choice_that_is_not_clear_is_refused(three, assembled):
         three.extract("main")
     with pytest.raises(spvnb.SpirvError, match="no entry point 'mian'; it has 'main'"):
         three.extract("mian")
-    with pytest.raises(spvnb.SpirvError, match="no entry point to extract"):
+    with pytest.raises(spvnb.SpirvError, match="no entry point"):
         assembled(entries="").extract()
     with pytest.raises(spvnb.SpirvError, match=r"word \d+: cannot extract: OpCopyObject uses %99"):
         assembled(body="%98 = OpCopyObject %uint %99").extract()

@@ -15,7 +15,7 @@ from spvnb.ir.debug import is_debug
 from spvnb.ir.entry_points import entry_point_names, entry_points, stage_name
 from spvnb.ir.located import located_uses
 from spvnb.support.arrays import Indices, Mask, Rows, lookup, numbering, spans
-from spvnb.support.errors import NotFoundError
+from spvnb.support.errors import NotFoundError, SpirvError
 from spvnb.support.graphs import adjacency, reach_by_group
 
 
@@ -78,6 +78,20 @@ def choose_entries(batch: Batch, name: str | None, stage: str | None) -> Entries
         more = f" and {len(every) - 10:,} more" if len(every) > 10 else ""
         raise NotFoundError(f"no {wanted}; it has {present}{more}", source=batch.names[0])
     return all_entries(batch).where(np.array(fits))
+
+
+def choose_entry_point(batch: Batch, name: str | None, stage: str | None) -> int:
+    """The place in `entry_points` of the only one that `choose_entries` finds."""
+    points = choose_entries(batch, name, stage).points.tolist()
+    if points == [-1]:
+        raise SpirvError("it has no entry point", source=batch.names[0])
+    if len(points) > 1:
+        names, models = entry_point_names(batch).to_pylist(), entry_points(batch).models.tolist()
+        listed = ", ".join(f"{names[at]!r} ({stage_name(batch, models[at])})" for at in points[:10])
+        more = f" and {len(points) - 10:,} more" if len(points) > 10 else ""
+        cause = f"{len(points):,} entry points fit: {listed}{more}"
+        raise SpirvError(f"{cause}; choose with entry_point= and stage=", source=batch.names[0])
+    return int(points[0])
 
 
 def naming_functions(batch: Batch, rows: Rows) -> tuple[Indices, Indices]:

@@ -10,15 +10,13 @@ from spvnb.execution.instructions.sites import Builder, Site
 from spvnb.execution.wave import Access, Wave
 from spvnb.grammar.enumerants import Decoration
 from spvnb.ir.folding import Folder
-from spvnb.ir.semantics.table import NAMES, RESULT_BY_POINTER, evaluator
+from spvnb.ir.semantics.table import RESULT_BY_POINTER, evaluator
 from spvnb.ir.semantics.values import Numeric
 
 
-def _from_table(site: Site) -> Compute | None:
+def from_table(site: Site) -> Compute:
     if site.name in RESULT_BY_POINTER:
         return _with_second_result(site)
-    if site.name not in NAMES:
-        return None
     rounding = site.decoration(Decoration.FPRoundingMode)
     function = evaluator(
         site.name,
@@ -88,9 +86,9 @@ def _copy(site: Site) -> Compute:
     return lambda _, value: value
 
 
-def _select(site: Site) -> Compute | None:
+def _select(site: Site) -> Compute:
     if isinstance(site.value_type, Numeric):
-        return _from_table(site)
+        return from_table(site)
     return lambda _, condition, first, second: composites.mapped(
         lambda a, b: np.where(condition, a, b), first, second
     )
@@ -111,5 +109,4 @@ BUILDERS: dict[str, Builder] = {
     r"OpSelect": _select,
     r"Op(Nop|Label|SelectionMerge|LoopMerge|LoopControlINTEL|MemoryBarrier|AssumeTrueKHR)"
     r"|OpLifetime(Start|Stop)|OpenCL\.std:prefetch": _nothing,
-    r".*": _from_table,
 }
