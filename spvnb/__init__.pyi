@@ -26,6 +26,8 @@ from .api.results.hit_listings import HitListings as HitListings
 from .api.results.lint_view import LintView as LintView
 from .api.results.listing import Listing as Listing
 from .api.results.markov_chain import MarkovChain as MarkovChain
+from .api.results.passes import CorpusPasses as CorpusPasses
+from .api.results.passes import ModulePasses as ModulePasses
 from .api.results.picture import Picture as Picture
 from .api.results.reflection import CorpusReflection as CorpusReflection
 from .api.results.reflection import Reflection as Reflection
@@ -50,5 +52,6 @@ from .support.errors import SpirvWarning as SpirvWarning
 from .transform.flags import Remap as Remap
 from .widgets.explorer import Explorer as Explorer
 from .widgets.markov_explorer import MarkovExplorer as MarkovExplorer
+from .widgets.pass_explorer import PassExplorer as PassExplorer
 
 __version__: str

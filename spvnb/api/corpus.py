@@ -32,6 +32,7 @@ from spvnb.transform.flags import Remap
 
 if TYPE_CHECKING:
     from spvnb.api.results.compression import Compression
+    from spvnb.api.results.passes import CorpusPasses
     from spvnb.api.results.reflection import CorpusReflection
     from spvnb.widgets.explorer import Explorer
 
@@ -321,6 +322,43 @@ class Corpus(Loaded):
         from spvnb.api.results.compression import measure
 
         return measure(self._contents, codecs, flags, together)
+
+    # Through spirv-opt
+
+    def optimize(self, *flags: str, timeout: float = 60) -> Self:
+        """What spirv-opt makes of each module, on all cores, with the same names and columns.
+
+        `flags` are its own, by default "-O". A module that it refuses, crashes on, or spends more
+        than `timeout` seconds on becomes a row of the new corpus' `errors`, with one warning.
+        Raises `SpirvError` if spirv-opt is not on PATH, or does not take the flags.
+
+            spvnb.compare(corpus.optimize("-O"), corpus.optimize("-Os"))
+        """
+        from spvnb.io.loading.optimized import optimized
+
+        contents, errors = optimized(self._contents, flags, timeout)
+        warn_of_refusals(errors, len(self), "optimised (see .errors)")
+        return type(self)(contents)
+
+    def passes(
+        self,
+        *flags: str,
+        metrics: str | Sequence[str] = (),
+        debug: bool = True,
+        timeout: float = 60,
+    ) -> CorpusPasses:
+        """`optimize` a pass at a time: what each buys, and which modules it helps and hurts.
+
+        `flags` and `timeout` are those of `optimize`; `metrics` and `debug` are those of
+        `spvnb.compare`. A module that fails is a row of the result's `errors`, with one warning.
+
+            corpus.passes("-O", metrics="max_live").plot("max_live")
+        """
+        from spvnb.api.results.passes import CorpusPasses, try_passes
+
+        trial, errors = try_passes(self._contents, flags, metrics, debug, timeout)
+        warn_of_refusals(errors, len(self), "optimised (see .errors)")
+        return CorpusPasses(trial)
 
     # Files
 

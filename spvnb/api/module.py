@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from spvnb.api.results.divergence import Divergence
     from spvnb.api.results.graph import Graph
     from spvnb.api.results.listing import Listing
+    from spvnb.api.results.passes import ModulePasses
     from spvnb.api.results.picture import Picture
     from spvnb.api.results.reflection import Reflection
     from spvnb.api.results.run import Run
@@ -478,7 +479,7 @@ class Module(OneModule):
         specialize: Specialization | None = None,
         groups: int | Sequence[int] = (1, 1, 1),
         workgroup_size: int | Sequence[int] | None = None,
-        subgroup_size: int = 32,
+        subgroup_size: int | None = None,
         seed: int | None = None,
         max_steps: int = 1_000_000,
     ) -> Run:
@@ -500,7 +501,7 @@ class Module(OneModule):
         workgroup_size
             For a kernel that declares none. It is 1 by default.
         subgroup_size
-            A power of two from 4 to 128.
+            A power of two from 4 to 128. It is 32 by default, or what a kernel requires.
         seed
             Makes what is not given random and tame, where it would be zero.
         max_steps
@@ -527,7 +528,7 @@ class Module(OneModule):
         output: ResourceKey | None = None,
         entry_point: str | None = None,
         specialize: Specialization | None = None,
-        subgroup_size: int = 32,
+        subgroup_size: int | None = None,
         seed: int | None = None,
         max_steps: int = 1_000_000,
     ) -> Picture:
@@ -691,6 +692,44 @@ class Module(OneModule):
         from spvnb.transform.extraction import extract
 
         return self._edited(extract(self._batch, entry_point, stage))
+
+    # Through spirv-opt
+
+    def optimize(self, *flags: str, timeout: float = 60) -> Self:
+        """What spirv-opt makes of the module, given these `flags` or else "-O".
+
+        Raises `SpirvError` if spirv-opt is not on PATH, does not take the flags, refuses the
+        module, crashes, or runs for more than `timeout` seconds.
+
+            module.optimize("-Os", "--strip-debug")
+        """
+        from spvnb.io.loading.optimized import optimized
+
+        contents, errors = optimized(self._contents, flags, timeout)
+        for error in errors:
+            raise error
+        return type(self)(contents)
+
+    def passes(
+        self,
+        *flags: str,
+        metrics: str | Sequence[str] = (),
+        debug: bool = True,
+        timeout: float = 60,
+    ) -> ModulePasses:
+        """`optimize` a pass at a time: the figures, the diff and the module after each.
+
+        `flags` and `timeout` are those of `optimize`; `metrics` and `debug` are those of
+        `spvnb.compare`.
+
+            module.passes("-O").diff("ssa-rewrite")
+        """
+        from spvnb.api.results.passes import ModulePasses, try_passes
+
+        trial, errors = try_passes(self._contents, flags, metrics, debug, timeout)
+        for error in errors:
+            raise error
+        return ModulePasses(trial)
 
     def _edited(self, batch: Batch) -> Self:
         edited = decode_one(self.name, batch.words, self._headers)

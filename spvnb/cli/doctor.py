@@ -27,7 +27,7 @@ _PROGRAMS = {
     "glslc": ("a second compiler for those", "--version"),
     "dxc": ("Microsoft's compiler for %%hlsl", "--version"),
     "spirv-val": ("validate(), and --validate in cell magics", "--version"),
-    "spirv-opt": ("compile(optimize=True) with an older glslang", "--version"),
+    "spirv-opt": ("optimize() and passes()", "--version"),
     "dot": ("graphs saved as PNG and PDF; they are shown without it", "-V"),
 }
 

@@ -1,0 +1,281 @@
+"""`CorpusPasses` and `ModulePasses`: what each pass of spirv-opt does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import spvnb  # Modules and corpora make these results, so they are reached as a user reaches them.
+from spvnb.api.results.statistics import by_columns
+from spvnb.compare.histories import Histories
+from spvnb.compare.module_counts import METRICS
+from spvnb.io.loading.contents import Contents, decode_sound, errors_frame
+from spvnb.io.loading.optimized import with_outcomes
+from spvnb.io.loading.selecting import no_such_module
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.support.pandas_compat import lazy_copy
+from spvnb.transform.optimizer_steps import modules_after, steps_of
+from spvnb.transform.optimizing import Optimizer, each_module
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from spvnb.views.pages.passes import Report
+    from spvnb.widgets.pass_explorer import PassExplorer
+
+
+class Trial(NamedTuple):
+    """What was asked, and what came of it."""
+
+    flags: tuple[str, ...]
+    steps: list[str]
+    metrics: list[str]
+    debug: bool
+    source: Contents
+    """The modules that came through, as they went in; the others are among its errors."""
+    binaries: list[list[bytes]]
+    """By module: its input, then its bytes after each step."""
+
+
+def try_passes(
+    source: Contents,
+    flags: Sequence[str],
+    metrics: str | Sequence[str],
+    debug: bool,
+    timeout: float,
+) -> tuple[Trial, list[SpirvError]]:
+    """The trial, and the errors of the modules that spirv-opt failed on."""
+    headers = source.batches[0].headers
+    # A misspelt metric should not wait for the end of a long run.
+    nothing = Histories([], [], np.empty((0, 1), np.intp), decode_sound([], headers), debug)
+    names = nothing.metrics(by_columns(metrics))
+    with Optimizer(flags, timeout, headers) as optimizer:
+        steps = steps_of(optimizer)
+        outcomes = each_module(partial(modules_after, optimizer, steps), source.batches)
+    inputs = [batch.to_bytes(index) for batch in source.batches for index in range(len(batch))]
+    pairs = list(zip(inputs, outcomes, strict=True))
+    errors = [outcome for outcome in outcomes if isinstance(outcome, SpirvError)]
+    if errors:
+        source = with_outcomes(source, [o if isinstance(o, SpirvError) else i for i, o in pairs])
+    binaries = [[first, *later] for first, later in pairs if isinstance(later, list)]
+    return Trial(optimizer.flags, [s.name for s in steps], names, debug, source, binaries), errors
+
+
+class _Passes:
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """The flags that spirv-opt was given."""
+        return self._trial.flags
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row per step, with a column for each metric: its total after that step.
+
+        `step` and `pass_name` come first, and `changed`, the number of modules that it changed.
+        """
+        return lazy_copy(self._table)
+
+    def totals(self) -> pd.DataFrame:
+        """One row per step and metric: `step`, `pass_name`, and those of `Comparison.totals`."""
+        return self._histories.totals(self._trial.metrics)
+
+    def changes(self, metric: str = "instructions") -> pd.DataFrame:
+        """One row for each module and each step that changed its `metric`.
+
+        The columns are those of `Comparison.changes`, with `step` and `pass_name`.
+
+            passes.changes("OpLoad").nlargest(5, "change")
+        """
+        return self._histories.changes(self._histories.metric_named(metric))
+
+    def plot(self, metric: str = "instructions", *, ax: Axes | None = None) -> Axes:
+        """What each pass buys: a bar from the total of `metric` before it to the total after.
+
+        Passes that change that metric in no module are left out. Draws on `ax` or a new figure.
+
+            passes.plot("size_bytes")
+        """
+        from spvnb.views.plots.pass_plots import waterfall
+
+        metric = self._histories.metric_named(metric)
+        totals = self._histories.totals([metric])
+        return waterfall(totals, metric, self.flags, len(self._trial.binaries), ax)
+
+    @cached_property
+    def _histories(self) -> Histories:
+        trial = self._trial
+        versions = np.empty((len(trial.binaries), len(trial.steps) + 1), np.intp)
+
+        def distinct() -> Iterator[tuple[str, bytes]]:
+            number = -1
+            for row, binaries in zip(versions, trial.binaries, strict=True):
+                for place, binary in enumerate(binaries):
+                    if not place or binary != binaries[place - 1]:
+                        number += 1
+                        yield str(number), binary
+                    row[place] = number
+
+        batches = decode_sound(distinct(), trial.source.batches[0].headers)
+        return Histories(trial.source.names, trial.steps, versions, batches, trial.debug)
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return self._histories.table(self._trial.metrics)
+
+    def _step(self, step: int | str) -> int:
+        """A name must mean one step: its only one, or the only one that changed anything."""
+        names = self._trial.steps
+        if isinstance(step, Integral) and -len(names) <= int(step) < len(names):
+            return int(step) % len(names)
+        if not isinstance(step, str):
+            raise NotFoundError(f"there is no step {step!r}; they go from 0 to {len(names) - 1}")
+        named = [number for number, name in enumerate(names) if name == step.removeprefix("--")]
+        if not named:
+            raise NotFoundError(f"no pass is named {step!r}{did_you_mean(step, names)}")
+        first, *others = [number for number in named if self._histories.changed[number]] or named[
+            :1
+        ]
+        if others:
+            listed = ", ".join(map(str, [first, *others]))
+            raise SpirvError(f"{step!r} made changes at steps {listed}; give one of those numbers")
+        return first
+
+    def _after(self, step: int) -> Contents:
+        """Step -1 gives the input."""
+        binaries = [each[step + 1] for each in self._trial.binaries]
+        return with_outcomes(self._trial.source, binaries)
+
+    def _report(self, subject: str, failed: pd.DataFrame) -> Report:
+        from spvnb.views.pages.passes import Report
+
+        trial, labels = self._trial, pd.DataFrame(index=range(len(self._trial.binaries)))
+        overall = self._histories.overall.totals(trial.metrics, labels)
+        return Report(subject, self.flags, trial.debug, self.table, self.totals(), overall, failed)
+
+
+class CorpusPasses(_Passes):
+    """What each pass of spirv-opt does to a corpus, from `Corpus.passes`.
+
+    A *step* is one run of one pass. Give it by its number in `table` (-1 is the last), or by its
+    pass' name if only one run of that changed anything. `passes[name]` follows one module.
+    """
+
+    @property
+    def errors(self) -> pd.DataFrame:
+        """The corpus' `errors`, with the modules that spirv-opt failed on. No step counts those."""
+        return errors_frame(self._trial.source.errors)
+
+    def corpus(self, step: int | str = -1) -> spvnb.Corpus:
+        """The corpus after `step`, with its own columns.
+
+        After the last step it is what `optimize` gives.
+
+            passes.corpus("ssa-rewrite").stats.opcodes()
+        """
+        return spvnb.Corpus(self._after(self._step(step)))
+
+    def compare(self, step: int | str) -> spvnb.Comparison:
+        """The corpus before `step` against the corpus after it.
+
+        Its `best` and `worst` are the modules that the pass helped and hurt, and `diff` shows how.
+
+            inlining = passes.compare("inline-entry-points-exhaustive")
+            inlining.diff(inlining.worst().module[0])
+        """
+        number, trial = self._step(step), self._trial
+        before, after = (spvnb.Corpus(self._after(each)) for each in (number - 1, number))
+        added = trial.metrics[len(METRICS) :]
+        return spvnb.compare(before, after, key=str, debug=trial.debug, metrics=added)
+
+    def __getitem__(self, name: str) -> ModulePasses:
+        """What `Module.passes` gives for the module of this name, without running anything."""
+        source = self._trial.source
+        if name not in source.names:
+            raise no_such_module(name, source.names, source.errors)
+        index = source.names.index(name)
+        own = spvnb.Corpus(source)[index]._contents
+        return ModulePasses(
+            self._trial._replace(source=own, binaries=[self._trial.binaries[index]])
+        )
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return self._trial.source.names
+
+    def _corpus_report(self) -> Report:
+        from spvnb.views.core.html import plural
+
+        return self._report(plural(len(self._trial.binaries), "module"), self.errors)
+
+    def __repr__(self) -> str:
+        from spvnb.views.pages.passes import passes_text
+
+        return passes_text(self._corpus_report())
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.pages.passes import passes_html
+
+        return passes_html(self._corpus_report(), None)
+
+
+class ModulePasses(_Passes):
+    """What each pass of spirv-opt does to a module, from `Module.passes`.
+
+    A *step* is one run of one pass. Give it by its number in `table` (-1 is the last), or by its
+    pass' name if only one run of that changed anything.
+    """
+
+    def module(self, step: int | str = -1) -> spvnb.Module:
+        """The module after `step`, as spirv-opt writes it if it stops there.
+
+        After the last step it is what `optimize` gives.
+
+            passes.module("ssa-rewrite").cfg()
+        """
+        return spvnb.Module(self._after(self._step(step)))
+
+    def diff(self, step: int | str, **options: Any) -> spvnb.Diff:
+        """What `step` changed.
+
+        `options` are those of `spvnb.diff`.
+
+            passes.diff("ssa-rewrite", context=1)
+        """
+        number = self._step(step)
+        before, after = (spvnb.Module(self._after(each)) for each in (number - 1, number))
+        return spvnb.diff(before, after, **{"debug": self._trial.debug} | options)
+
+    def explore(self, step: int | str | None = None, *, view: str = "diff") -> PassExplorer:
+        """A widget that goes from pass to pass, and shows each one's diff or its graphs.
+
+        It starts at `step`, by default the first that changed anything, with the `view` "diff" or
+        "graph". Both are attributes of the result.
+
+            passes.explore("merge-blocks", view="graph")
+        """
+        from spvnb.widgets.pass_explorer import PassExplorer
+
+        return PassExplorer(self._module_report(), self._step, self.diff, step, view)
+
+    def _module_report(self) -> Report:
+        return self._report(self._trial.source.names[0], errors_frame([]))
+
+    def __repr__(self) -> str:
+        from spvnb.views.pages.passes import passes_text
+
+        return passes_text(self._module_report())
+
+    def _repr_html_(self) -> str:
+        from spvnb.views.pages.passes import passes_html
+
+        return passes_html(
+            self._module_report(),
+            lambda step, lines: self.diff(step, context=1, max_lines=lines)._repr_html_(),
+        )
