@@ -42,7 +42,7 @@ def command(source: tuple[str, ...], output: Path, carve: bool) -> None:
                 raise item.error
             if isinstance(item, sources.Notice):
                 _complain(f"Warning: {item.message}")
-            else:
+            elif isinstance(item, sources.Found):
                 folder.add(item.name, item.data, ".spvasm" if item.is_assembly else ".spv")
                 written += 1
         except SpirvError as error:

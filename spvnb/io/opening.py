@@ -2,14 +2,17 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from spvnb.binary.oddities import module_warnings
 from spvnb.grammar import current_headers
 from spvnb.io.loading.contents import Contents, LoadError, join
 from spvnb.io.loading.loader import Chunk, load_binaries, load_chunks
-from spvnb.io.sources import Source, binaries_in, plan
-from spvnb.io.store.reading import Store, steps_of
+from spvnb.io.loading.pipeline_entries import recorded
+from spvnb.io.loading.pipelines import Pipelines
+from spvnb.io.sources import PipelineEntries, Source, binaries_in, plan
+from spvnb.io.store.reading import Store, chunks_of, steps_of
 from spvnb.support.errors import SpirvError, warn
 
 
@@ -24,15 +27,29 @@ def load_module(source: Source) -> Contents:
     oddities = (f"{contents.names[0]}: {note}" for note in module_warnings(contents.batches[0])[0])
     for message in [*notices, *oddities]:
         warn(message)
-    return contents
+    return replace(contents, pipelines=Pipelines())
 
 
 def load_corpus(
     source: Source, stop_at_errors: bool = False, carve: bool = False, progress: bool | None = None
 ) -> Contents:
     contents, notices = _load(source, stop_at_errors, carve, progress)
+    notices += pipeline_notices(contents.pipelines, stop_at_errors)
     warn_of_load(len(contents.names), contents.errors, notices)
     return contents
+
+
+def pipeline_notices(pipelines: Pipelines, stop_at_errors: bool) -> list[str]:
+    """A load reads the pipelines only if it knows of damage, or has to stop at any."""
+    errors = pipelines.errors() if stop_at_errors or pipelines.is_damaged else []
+    if errors and stop_at_errors:
+        raise errors[0]
+    return [unread_pipelines(errors)] if errors else []
+
+
+def unread_pipelines(errors: Sequence[SpirvError]) -> str:
+    count = f"{len(errors):,} pipeline{'s' * (len(errors) != 1)}"
+    return f"{count} could not be read (see .errors); the first is {errors[0]}"
 
 
 def warn_of_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str]) -> None:
@@ -55,24 +72,33 @@ def warn_of_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str
 def _load(
     source: Source, stop_at_errors: bool, carve: bool, progress: bool | None
 ) -> tuple[Contents, list[str]]:
-    parts, notices = [], []
-    for chunks in _streams(source, carve, progress):
+    parts, notices, pipelines = [], [], []
+    for chunks, saved in _streams(source, carve, progress):
+        names: list[str] = []
+        runs: list[PipelineEntries] = []
         with closing(chunks):
             for chunk in chunks:
                 if stop_at_errors and chunk.failures:
                     raise min(chunk.failures, key=lambda failure: failure.name).error
                 parts.append(chunk.contents)
                 notices += [notice.message for notice in chunk.notices]
-    return join(parts), notices
+                names += chunk.batch.names
+                runs += chunk.pipelines
+        pipelines.append((saved or recorded(runs, names), names))
+    return join(parts, pipelines), notices
 
 
-def _streams(source: Source, carve: bool, progress: bool | None) -> Iterator[Generator[Chunk]]:
+def _streams(
+    source: Source, carve: bool, progress: bool | None
+) -> Iterator[tuple[Generator[Chunk], Pipelines | None]]:
+    """The chunks of each step, with the pipelines of one that is a saved corpus."""
     headers = current_headers()
     if not carve and (binaries := binaries_in(source)):
-        yield load_binaries(*binaries, headers, progress)
+        yield load_binaries(*binaries, headers, progress), None
         return
     for step in steps_of(plan(source, carve=carve)):
         if isinstance(step, Store):
-            yield step.chunks(headers)
+            shards, pipelines = step.open()
+            yield chunks_of(shards, headers), pipelines
         else:
-            yield load_chunks(step, headers, progress)
+            yield load_chunks(step, headers, progress), None

@@ -17,19 +17,13 @@ from spvnb.analysis.reflect.linking import (
     task_payload_problems,
 )
 from spvnb.analysis.reflect.objects import ReflectedModule, Resource, Type
+from spvnb.analysis.reflect.stages import GRAPHICS, MESH, RAY_TRACING, VERTEX, running_order
 from spvnb.analysis.reflect.varyings import Match, match, varyings
 from spvnb.binary.row_tables import Row, frame, schema
 from spvnb.ir.entry_points import entry_points
 from spvnb.support.errors import SpirvError
 
-_VERTEX = ("Vertex", "TessellationControl", "TessellationEvaluation", "Geometry")
-_MESH = ("TaskEXT", "TaskNV", "MeshEXT", "MeshNV")
-_GRAPHICS = (*_VERTEX, *_MESH, "Fragment")
-_RAY_TRACING = tuple(
-    f"{name}KHR"
-    for name in ("RayGeneration", "Intersection", "AnyHit", "ClosestHit", "Miss", "Callable")
-)
-_ORDER = {stage: rank for rank, stage in enumerate((*_GRAPHICS, *_RAY_TRACING))}
+RANKS = {"error": 0, "warning": 1, "note": 2}
 _COMBINED = "COMBINED_IMAGE_SAMPLER"
 _MUTABLE = "VK_EXT_mutable_descriptor_type"
 _ALWAYS_MUTABLE = {"SAMPLED_IMAGE", "STORAGE_IMAGE", "UNIFORM_BUFFER", "STORAGE_BUFFER"}
@@ -59,6 +53,14 @@ class Claim(NamedTuple):
 
 
 def pipeline_tables(modules: Sequence[ReflectedModule]) -> dict[str, pd.DataFrame]:
+    rows = pipeline_rows(modules)
+    return {name: frame(kinds, rows[name]) for name, kinds in _SCHEMAS.items()}
+
+
+def pipeline_rows(
+    modules: Sequence[ReflectedModule], is_library: bool = False
+) -> dict[str, list[Row]]:
+    """The rows of each table. A library's rays may come from a stage that it is linked to later."""
     stages = _stages(modules)
     problems: list[Row] = []
     claims = [
@@ -67,16 +69,14 @@ def pipeline_tables(modules: Sequence[ReflectedModule]) -> dict[str, pd.DataFram
         for resource in stage.entry.resources
         if (used := resource.id in stage.entry.used) or stage.is_alone
     ]
-    rows = {
+    rows: dict[str, list[Row]] = {
         "stages": [(stage.module.name, stage.entry.name, stage.name) for stage in stages],
         "bindings": _bindings(claims, problems),
         "push_constants": _push_constants(claims, problems),
         "interface": _interface(stages, problems),
     }
-    problems += ray_payload_problems(stages)
-    ranks = {"error": 0, "warning": 1, "note": 2}
-    rows["problems"] = sorted(dict.fromkeys(problems), key=lambda row: ranks[row[0]])
-    return {name: frame(kinds, rows[name]) for name, kinds in _SCHEMAS.items()}
+    problems += () if is_library else ray_payload_problems(stages)
+    return rows | {"problems": sorted(dict.fromkeys(problems), key=lambda row: RANKS[row[0]])}
 
 
 def _stages(modules: Sequence[ReflectedModule]) -> list[Stage]:
@@ -89,14 +89,14 @@ def _stages(modules: Sequence[ReflectedModule]) -> list[Stage]:
             stages.append(Stage(module, entry, entry.stage, is_alone))
     if not stages:
         raise SpirvError("a pipeline needs at least one module")
-    stages.sort(key=lambda stage: _ORDER.get(stage.name, len(_ORDER)))
+    stages.sort(key=lambda stage: running_order(stage.name))
     names = {stage.name for stage in stages}
     for a, b in pairwise(stages):
-        if a.name == b.name and a.name not in _RAY_TRACING:
+        if a.name == b.name and a.name not in RAY_TRACING:
             both = " and ".join(f"{each.entry.name!r} of {each.module.name}" for each in (a, b))
             advice = "leave one out, or pass module.reflect(entry_point) to choose"
             raise SpirvError(f"a pipeline has one {a.name} stage, but {both} are two; {advice}")
-    families = (*_VERTEX, "Fragment"), (*_MESH, "Fragment"), _RAY_TRACING
+    families = (*VERTEX, "Fragment"), (*MESH, "Fragment"), RAY_TRACING
     if len(names) > 1 and not any(names.issubset(family) for family in families):
         raise SpirvError(f"no pipeline has the stages {_joined(stages)}")
     return stages
@@ -215,7 +215,7 @@ def _push_constants(claims: list[Claim], problems: list[Row]) -> list[Row]:
 
 def _interface(stages: list[Stage], problems: list[Row]) -> list[Row]:
     rows = []
-    for producer, consumer in pairwise(stage for stage in stages if stage.name in _GRAPHICS):
+    for producer, consumer in pairwise(stage for stage in stages if stage.name in GRAPHICS):
         outputs, inputs = varyings(producer, "output"), varyings(consumer, "input")
         problems += built_in_problems(producer, consumer)
         problems += task_payload_problems(producer, consumer) if producer.name == "TaskEXT" else ()

@@ -13,6 +13,7 @@ import pandas as pd
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
 from spvnb.grammar import current_headers
+from spvnb.io.loading.pipelines import Pipelines
 from spvnb.io.sources import unique_names
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
@@ -45,6 +46,10 @@ def partial_errors(errors: Iterable[LoadError]) -> list[LoadError]:
     return [error for error in errors if error.is_partial]
 
 
+def pipeline_errors(pipelines: Pipelines) -> list[LoadError]:
+    return [LoadError.of(str(error.source), error) for error in pipelines.errors()]
+
+
 def errors_frame(errors: Iterable[LoadError]) -> pd.DataFrame:
     ordered = sorted(errors, key=lambda error: error.module)
     frame = pd.DataFrame(ordered, columns=list(LoadError._fields)).drop(columns="is_partial")
@@ -58,6 +63,8 @@ class Contents:
     extras: pd.DataFrame
     """The columns of `modules` that do not come from the bytes; a row per module, unlabelled."""
     errors: list[LoadError] = field(default_factory=list)
+    pipelines: Pipelines = field(default_factory=Pipelines)
+    """They name their modules, so a transform that keeps the names passes them on unchanged."""
 
     @classmethod
     def of(cls, batch: Batch) -> "Contents":
@@ -87,12 +94,12 @@ class Contents:
         owners = [(batch, index) for batch in self.batches for index in range(len(batch))]
         # Names are given by a load, whose caller may have asked for no bar.
         taken = with_progress(indices, "Selecting", "modules") if names is None else indices
-        names = [self.names[index] for index in indices] if names is None else names
+        old = [self.names[index] for index in indices]
+        names = old if names is None else names
         binaries = (batch.to_bytes(at) for batch, at in map(owners.__getitem__, taken))
         batches = decode_sound(zip(names, binaries, strict=True), self.batches[0].headers)
-        return Contents(
-            batches, self.extras.iloc[list(indices)].reset_index(drop=True), self.errors
-        )
+        extras = self.extras.iloc[list(indices)].reset_index(drop=True)
+        return Contents(batches, extras, self.errors, self.pipelines.among(old).renamed(old, names))
 
     def below(self, folder: str) -> "Contents":
         """With a folder in front of every name."""
@@ -101,7 +108,7 @@ class Contents:
             for batch in self.batches
         ]
         errors = [error._replace(module=f"{folder}/{error.module}") for error in self.errors]
-        return Contents(batches, self.extras, errors)
+        return Contents(batches, self.extras, errors, self.pipelines.below(f"{folder}/"))
 
     def in_order(self) -> "Contents":
         """With unique names, and ordered by them."""
@@ -113,17 +120,23 @@ class Contents:
         return self.take(order, [names[index] for index in order])
 
 
-def join(parts: Sequence[Contents]) -> Contents:
-    """All modules and errors of the parts, in order and under unique names."""
+def join(
+    parts: Sequence[Contents], pipelines: Sequence[tuple[Pipelines, Sequence[str]]] = ()
+) -> Contents:
+    """All modules, errors and pipelines of the parts, in order and under unique names.
+
+    Where one source gave several parts, `pipelines` has those of each source, with its names.
+    """
     batches = [batch for part in parts for batch in part.batches if len(batch)]
     if not batches:
         batches = decode_sound([], current_headers())
-    extras = [part.extras for part in parts] or [pd.DataFrame()]
+    extras = pd.concat([part.extras for part in parts] or [pd.DataFrame()], ignore_index=True)
     errors = [error for part in parts for error in part.errors]
     # Selections of one corpus each have its partial errors, which count once.
     shared = dict.fromkeys(partial_errors(errors))
     errors = [*(error for error in errors if not error.is_partial), *shared]
-    return Contents(batches, pd.concat(extras, ignore_index=True), errors).in_order()
+    joined = Pipelines.joined(pipelines or [(part.pipelines, part.names) for part in parts], extras)
+    return replace(Contents(batches, extras, errors).in_order(), pipelines=joined)
 
 
 def decode_sound(modules: Iterable[tuple[str, bytes]], headers: str | None) -> list[Batch]:

@@ -15,7 +15,7 @@ from spvnb.binary.diagnosis import mangling
 from spvnb.binary.literals import TEXT
 from spvnb.io import sources
 from spvnb.io.loading.contents import BATCH_BYTES, Contents, LoadError
-from spvnb.io.sources import Failure, Found, Notice, Origin
+from spvnb.io.sources import Failure, Found, Notice, Origin, PipelineEntries
 from spvnb.io.sources.model import Item
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
@@ -33,6 +33,7 @@ class Chunk(NamedTuple):
     extras: pd.DataFrame
     failures: list[Failure]
     notices: list[Notice]
+    pipelines: Sequence[PipelineEntries] = ()
 
     @property
     def contents(self) -> Contents:
@@ -46,6 +47,7 @@ class _Undecoded(NamedTuple):
     columns: Sequence[Mapping[str, str | None] | None] = ()
     failures: Sequence[Failure] = ()
     notices: Sequence[Notice] = ()
+    pipelines: Sequence[PipelineEntries] = ()
 
 
 def load_binaries(
@@ -88,11 +90,11 @@ def _split(whole: _Undecoded, threads: int) -> list[_Undecoded]:
         _Undecoded(whole.names[a:b], whole.binaries[a:b], whole.columns[a:b])
         for a, b in pairwise([*starts, len(sizes)])
     ]
-    return [parts[0]._replace(failures=whole.failures, notices=whole.notices), *parts[1:]]
+    return [_Undecoded(*parts[0][:3], *whole[3:]), *parts[1:]]
 
 
 def _gather(items: Iterable[Item], headers: str | None, most_bytes: int) -> Iterator[_Undecoded]:
-    undecoded: Any = _Undecoded([], [], [], [], [])
+    undecoded: Any = _Undecoded([], [], [], [], [], [])
     size = 0
     for item in items:
         if isinstance(item, Found) and item.is_assembly:
@@ -100,18 +102,20 @@ def _gather(items: Iterable[Item], headers: str | None, most_bytes: int) -> Iter
         if isinstance(item, Found):
             if size >= most_bytes:
                 yield undecoded
-                undecoded, size = _Undecoded([], [], [], [], []), 0
+                undecoded, size = _Undecoded([], [], [], [], [], []), 0
             undecoded.names.append(item.name)
             undecoded.binaries.append(item.data)
             undecoded.columns.append(item.columns)
             size += len(item.data)
+        elif isinstance(item, PipelineEntries):
+            undecoded.pipelines.append(item)
         else:
             (undecoded.failures if isinstance(item, Failure) else undecoded.notices).append(item)
     yield undecoded
 
 
 def _decode(headers: str | None, undecoded: _Undecoded) -> Chunk:
-    names, binaries, columns, failures, notices = undecoded
+    names, binaries, columns, failures, notices, pipelines = undecoded
     batch, errors = decode(names, binaries, headers)
     failures = list(failures)
     for index, error in errors.items():
@@ -124,7 +128,7 @@ def _decode(headers: str | None, undecoded: _Undecoded) -> Chunk:
         rows = [extra or {} for index, extra in enumerate(columns) if index not in errors]
         for name in dict.fromkeys(chain.from_iterable(rows)):
             extras[name] = pd.array(pa.array([row.get(name) for row in rows], TEXT), dtype=STR)
-    return Chunk(batch, extras, failures, list(notices))
+    return Chunk(batch, extras, failures, list(notices), pipelines)
 
 
 def _assembled(item: Found, headers: str | None) -> Found | Failure:

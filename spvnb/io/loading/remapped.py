@@ -24,4 +24,4 @@ def remapped(source: Contents, request: Request) -> tuple[Contents, list[SpirvEr
         extras = extras.iloc[np.concatenate(kept)].reset_index(drop=True)
     rows = [LoadError.of(str(error.source), error) for error in errors]
     filled = [batch for batch in batches if len(batch)] or [batches[0]]
-    return Contents(filled, extras, [*source.errors, *rows]), errors
+    return Contents(filled, extras, [*source.errors, *rows], source.pipelines), errors

@@ -14,7 +14,8 @@ from spvnb.text.salvage import Salvage, salvage
 
 def salvage_source(source: sources.Source) -> Salvage:
     items = sources.read(sources.plan(source, carve=False))
-    held = list(islice((item for item in items if not isinstance(item, sources.Notice)), 2))
+    modules = (item for item in items if isinstance(item, sources.Found | sources.Failure))
+    held = list(islice(modules, 2))
     if len(held) != 1:
         place = str(source) if isinstance(source, str | Path) else None
         raise SpirvError(

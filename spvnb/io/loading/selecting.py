@@ -1,12 +1,13 @@
 """Which modules a user means by names, by a mask or by a column."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import pandas as pd
 
-from spvnb.io.loading.contents import Contents, LoadError
+from spvnb.io.loading.contents import Contents, LoadError, partial_errors
 from spvnb.io.loading.summary import labels_table
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 
@@ -43,6 +44,21 @@ def groups(contents: Contents, by: str | Sequence[str]) -> dict[Hashable, list[i
     labels = labels_table(contents, columns)
     grouped = labels.groupby(by if isinstance(by, str) else columns, dropna=False, observed=True)
     return {key: rows.index.tolist() for key, rows in grouped}
+
+
+def first_twins(contents: Contents) -> list[int]:
+    """For each module, the index of the first that has its bytes."""
+    firsts: dict[str, int] = {}
+    digests = labels_table(contents, ["sha256"])["sha256"].tolist()
+    return [firsts.setdefault(digest, index) for index, digest in enumerate(digests)]
+
+
+def without_duplicates(contents: Contents) -> Contents:
+    """The first of each binary, to which the pipelines of the others now lead."""
+    twins, names = first_twins(contents), contents.names
+    pipelines = contents.pipelines.renamed(names, [names[index] for index in twins])
+    errors = partial_errors(contents.errors)
+    return replace(contents, errors=errors, pipelines=pipelines).take(sorted(set(twins)))
 
 
 def first_of_each_binary(contents: Contents) -> Iterable[int]:

@@ -4,7 +4,7 @@ Names are made unique and ordered exactly as `load` does it, and partitions are 
 so work that is merged partition by partition gives what it gives on a loaded corpus.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,10 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spvnb.io.loading.contents import LoadError
+from spvnb.io.loading.pipeline_entries import recorded
+from spvnb.io.loading.pipelines import Pipelines
 from spvnb.io.loading.selecting import no_such_module
 from spvnb.io.scan.partitions import Container, Partition, Pickled
 from spvnb.io.scan.running import Runner
-from spvnb.io.scan.survey import Inventory, survey
+from spvnb.io.scan.survey import Inventory, SpilledPipelines, survey
 from spvnb.io.sources import Failure, Origin, unique_names
 from spvnb.io.store.reading import Shard, Step, Store
 from spvnb.io.store.writing import size_slices
@@ -39,6 +41,7 @@ class Catalogue:
     extras: pd.DataFrame
     failures: list[Failure]
     notices: list[str]
+    pipelines: Pipelines
 
     @property
     def errors(self) -> list[LoadError]:
@@ -61,14 +64,22 @@ class Catalogue:
 def build_catalogue(
     steps: Sequence[Step], headers: str | None, limit: int, scratch: str, runner: Runner
 ) -> Catalogue:
-    tasks = list(_tasks(steps))
-    results = runner.map(partial(survey, scratch, headers), [Pickled(task) for task in tasks])
+    opened = [step.open() if isinstance(step, Store) else (_tasks(step), None) for step in steps]
+    work = [Pickled(task) for tasks, _ in opened for task in tasks]
+    results = iter(runner.map(partial(survey, scratch, headers), work))
     inventories: list[Inventory] = []
     containers: list[Container] = []
-    for task, (found, spill) in zip(tasks, results, strict=True):
-        choices: list[Container] = [task.file] if isinstance(task, Shard) else [*task, spill]
-        inventories += found
-        containers += [choices[index] for chunk in found for index in chunk.containers.tolist()]
+    pipelines = []
+    for tasks, saved in opened:
+        own_names: list[str] = []
+        spilled: list[SpilledPipelines] = []
+        for task, (found, spill, runs_found) in zip(tasks, results, strict=False):
+            choices: list[Container] = [task.file] if isinstance(task, Shard) else [*task, spill]
+            inventories += found
+            containers += [choices[index] for chunk in found for index in chunk.containers.tolist()]
+            own_names += [name for chunk in found for name in chunk.names]
+            spilled += runs_found
+        pipelines.append((saved or _recorded(spilled, own_names), own_names))
 
     names = unique_names(name for chunk in inventories for name in chunk.names)
     order = np.array(sorted(range(len(names)), key=names.__getitem__), np.intp)
@@ -77,6 +88,7 @@ def build_catalogue(
         for field in ("offsets", "sizes", "instructions", "operands")
     )
     extras = pd.concat([chunk.extras for chunk in inventories], ignore_index=True)
+    joined = Pipelines.joined(pipelines, extras)
     extras = extras.iloc[order].reset_index(drop=True)
 
     def partition(run: slice) -> Partition:
@@ -105,13 +117,14 @@ def build_catalogue(
         extras,
         [failure for chunk in inventories for failure in chunk.failures],
         [notice.message for chunk in inventories for notice in chunk.notices],
+        joined,
     )
 
 
-def _tasks(steps: Sequence[Step]) -> Iterator[list[Origin] | Shard]:
-    for step in steps:
-        if isinstance(step, Store):
-            yield from step.shards()
-            continue
-        length = min(len(step) // _FEWEST_TASKS + 1, _MOST_FILES_IN_TASK)
-        yield from (step[start : start + length] for start in range(0, len(step) or 1, length))
+def _tasks(files: list[Origin]) -> Sequence[list[Origin] | Shard]:
+    length = min(len(files) // _FEWEST_TASKS + 1, _MOST_FILES_IN_TASK)
+    return [files[start : start + length] for start in range(0, len(files) or 1, length)]
+
+
+def _recorded(spilled: list[SpilledPipelines], names: list[str]) -> Pipelines:
+    return recorded([each.run for each in spilled], names, lambda index: spilled[index].read())

@@ -1,16 +1,18 @@
 """The first pass of a scan, as one worker makes it: which modules some files hold, and where.
 
 A file that is one module is read again when it is needed. An archive can only be read from end to
-end, and not in the order of names, so its modules are unpacked once into a scratch file.
+end, and not in the order of names, so its modules are unpacked once into a scratch file. Its
+pipelines go there as they are stored.
 """
 
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,8 +23,8 @@ from spvnb.binary.batch import Batch
 from spvnb.io import sources
 from spvnb.io.loading.loader import Chunk, decode_items
 from spvnb.io.scan.partitions import Pickled, Spill, scratch_error
-from spvnb.io.sources import Failure, Found, Notice, Origin
-from spvnb.io.sources.model import Choice
+from spvnb.io.sources import Failure, Found, Notice, Origin, PipelineEntries
+from spvnb.io.sources.model import Choice, Item
 from spvnb.io.store.reading import Shard
 
 SPILLED = -1
@@ -46,33 +48,67 @@ class Inventory(NamedTuple):
     """The values in some categorical columns, by "table.column"."""
 
 
-def survey(
-    scratch: str, headers: str | None, task: Pickled[list[Origin] | Shard]
-) -> tuple[list[Inventory], Spill]:
+class SpilledPipelines(NamedTuple):
+    """A run of entries whose bytes lie in a scratch file."""
+
+    run: PipelineEntries
+    spill: Spill
+    offset: int
+    size: int
+
+    def read(self) -> bytes:
+        try:
+            with Path(self.spill.path).open("rb") as file:
+                file.seek(self.offset)
+                return file.read(self.size)
+        except OSError as error:
+            raise scratch_error(self.spill.path, error) from error
+
+
+class Surveyed(NamedTuple):
+    inventories: list[Inventory]
+    spill: Spill
+    pipelines: list[SpilledPipelines]
+
+
+def survey(scratch: str, headers: str | None, task: Pickled[list[Origin] | Shard]) -> Surveyed:
     # A task that runs twice, as after the death of a worker, must not share its file.
     spill, files = Spill(str(Path(scratch, secrets.token_hex(8)))), task.open()
     if isinstance(files, Shard):
         chunk, rows = files.load(headers)
-        return [_inventory(chunk, np.zeros(len(rows), np.int64), np.array(rows, np.int64))], spill
-    inventories = []
+        inventory = _inventory(chunk, np.zeros(len(rows), np.int64), np.array(rows, np.int64))
+        return Surveyed([inventory], spill, [])
+    inventories, pipelines = [], []
     try:
         with ExitStack() as stack:
-            file: IO[bytes] | None = None
-            for chunk in decode_items(_items_with_containers(files), headers):
+            opened = cache(lambda: stack.enter_context(Path(spill.path).open("xb")))
+
+            def write(data: bytes) -> int:
+                offset = opened().tell()
+                opened().write(data)
+                return offset
+
+            def without_pipelines(items: Iterator[Item]) -> Iterator[Item]:
+                for item in items:
+                    if isinstance(item, PipelineEntries):
+                        place = spill, write(item.data), len(item.data)
+                        pipelines.append(SpilledPipelines(item._replace(data=b""), *place))
+                    else:
+                        yield item
+
+            for chunk in decode_items(without_pipelines(_items_with_containers(files)), headers):
                 containers = np.array(chunk.extras.get(_CONTAINER, ()), np.int64)
                 offsets = np.zeros(len(containers), np.int64)
                 for index in np.flatnonzero(containers == SPILLED).tolist():
-                    file = file or stack.enter_context(Path(spill.path).open("xb"))
-                    offsets[index] = file.tell()
-                    file.write(chunk.batch.to_bytes(index))
+                    offsets[index] = write(chunk.batch.to_bytes(index))
                 extras = chunk.extras.drop(columns=_CONTAINER, errors="ignore")
                 inventories.append(_inventory(chunk._replace(extras=extras), containers, offsets))
     except OSError as error:
         raise scratch_error(spill.path, error) from error
-    return inventories, spill
+    return Surveyed(inventories, spill, pipelines)
 
 
-def _items_with_containers(origins: list[Origin]) -> Iterator[Found | Failure | Notice]:
+def _items_with_containers(origins: list[Origin]) -> Iterator[Item]:
     """What the origins hold, with a column that tells where each module can be had again."""
     for index, origin in enumerate(origins):
         items = sources.read([origin])
@@ -85,7 +121,7 @@ def _items_with_containers(origins: list[Origin]) -> Iterator[Found | Failure | 
                 yield item
 
 
-def _can_reread(origin: Origin, item: Found | Failure | Notice) -> bool:
+def _can_reread(origin: Origin, item: Item) -> bool:
     if not isinstance(item, Found) or item.is_assembly or item.name != origin.name:
         return False
     may_be_pipe = origin.choice is Choice.NAMED and isinstance(origin.content, str)

@@ -4,7 +4,7 @@
 One bad file never stops a read. Nothing here knows the grammar or decodes an instruction.
 """
 
-from spvnb.io.sources.model import Failure, Found, Notice, Origin
+from spvnb.io.sources.model import Failure, Found, Notice, Origin, PipelineEntries
 from spvnb.io.sources.names import unique_names
 from spvnb.io.sources.planning import Source, binaries_in, plan
 from spvnb.io.sources.reading import read
@@ -14,6 +14,7 @@ __all__ = [
     "Found",
     "Notice",
     "Origin",
+    "PipelineEntries",
     "Source",
     "binaries_in",
     "plan",

@@ -1,43 +1,55 @@
-"""The shader modules of a Fossilize archive.
+"""The shader modules of a Fossilize archive, and its pipelines' entries as they are stored.
 
-One pass reads the entries' headers and seeks past their payloads; a second unpacks the modules a
+One pass reads the entries' headers and copies the pipelines; a second unpacks the modules a
 batch at a time, in order of their hashes, which spares the caller from sorting them. A damaged
 entry fails alone, and a cut-off archive gives what came before the cut, and a failure of its own.
 """
 
 import base64
 import io
-import json
 import os
 import re
-import struct
 import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
 from spvnb.binary.diagnosis import MAGICS, diagnose
-from spvnb.io.sources.model import TOO_LARGE, Found, Item, Notice, failure, read_in_part
+from spvnb.io.sources.foz_entries import (
+    APPLICATION,
+    FILE_HEADER,
+    HEADER,
+    JSON_ERRORS,
+    LINK,
+    MAX_PAYLOAD_BYTES,
+    MODULE,
+    PIPELINE_LISTS,
+    VERSIONS,
+    json_fault,
+    parse,
+    unpacked,
+)
+from spvnb.io.sources.model import (
+    TOO_LARGE,
+    Found,
+    Item,
+    Notice,
+    PipelineEntries,
+    failure,
+    read_in_part,
+)
 from spvnb.io.sources.names import member_name, printable
 from spvnb.io.sources.streams import CUT_OFF, Budget, DamagedError, Stream, salvaged
 from spvnb.support.errors import MAX_MODULE_BYTES
 
-_VERSIONS = (5, 6)
-_FILE_HEADER_BYTES = 16
-_ENTRY = struct.Struct("<24s16sIIII")
-_APPLICATION, _MODULE, _LINK = (b"%024x" % tag for tag in (0, 4, 8))
-_STORED, _DEFLATED = 1, 2
 _HEADER_BLOCK_BYTES = 1 << 16
-_MAX_DEFLATE_RATIO = 1032
-_HARMLESS_BYTES = 8 << 20
 _is_hex = re.compile(rb"[0-9a-fA-F]+").fullmatch
-_MAX_PAYLOAD_BYTES = MAX_MODULE_BYTES * 3 // 2  # base64 is a third longer than what it holds
 _BATCH_BYTES = 1 << 20  # enough to be worth handing to a thread
+_MARKER_BYTES = 8  # a whitelist's entries are empty, and a last-use time has this many
 # What Fossilize writes. Anything else goes to the JSON parser, which is several times slower.
 _USUAL = re.compile(
     rb'\{"version":\d+,"shaderModules":\{"([0-9a-f]{16})":\{"varintOffset":0,'
     rb'"varintSize":(\d{1,10}),"codeSize":(\d{1,10}),"flags":\d+\}\}\}\0'
 )
-_JSON_ERRORS = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 # The payload's offset, then its stored size, format, CRC and unpacked size.
 _Entry = tuple[int, int, int, int, int]
@@ -47,21 +59,21 @@ _Code = tuple[str, bytes, int | None]
 _Batch = tuple[list[_Code], list[Item]]
 
 
-def modules(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[Item]:
-    """The modules of the archive `name`, each called `prefix` and its hash."""
-    header = stream.peek(_FILE_HEADER_BYTES)
-    if len(header) < _FILE_HEADER_BYTES:
+def items(stream: Stream, name: str, prefix: str, budget: Budget) -> Iterator[Item]:
+    """What the archive `name` holds. A module is called `prefix` and its hash."""
+    header = stream.peek(len(FILE_HEADER))
+    if len(header) < len(FILE_HEADER):
         yield failure(name, "the Fossilize archive is cut off inside its header")
         return
-    if header[-1] not in _VERSIONS:
+    if header[-1] not in VERSIONS:
         yield failure(name, f"Fossilize version {header[-1]} is not supported, only 5 and 6")
         return
     with stream.seekable() as file:
-        archive = _Archive(_in_memory_if_small(file, budget), prefix, budget)
-        yield from archive.modules()
+        archive = _Archive(_in_memory_if_small(file, budget), name, prefix, budget)
+        yield from archive.items()
     if fault := stream.fault or archive.fault:
         yield read_in_part(name, salvaged(fault).cause)
-    elif not archive.has_modules:
+    elif archive.is_side_archive:
         yield Notice(
             f"{name}: no modules in this Fossilize archive; whitelists, last-use times and "
             "Mesa's own cache hold none"
@@ -76,35 +88,48 @@ def _in_memory_if_small(file: IO[bytes], budget: Budget) -> IO[bytes]:
 
 
 class _Archive:
-    def __init__(self, file: IO[bytes], prefix: str, budget: Budget) -> None:
-        self._file, self._prefix, self._budget = file, prefix, budget
-        self._entries: dict[bytes, dict[bytes, _Entry]] = {_APPLICATION: {}, _MODULE: {}, _LINK: {}}
-        self.has_modules = False
-        self.fault = self._read_headers()
-        self._owner, self._owners = self._read_owners()
+    def __init__(self, file: IO[bytes], name: str, prefix: str, budget: Budget) -> None:
+        self._file, self._name, self._prefix, self._budget = file, name, prefix, budget
+        self._entries: dict[bytes, dict[bytes, _Entry]] = {APPLICATION: {}, MODULE: {}, LINK: {}}
+        self._markers: list[bytes] = []
+        self._has_modules = self._has_pipelines = False
+        self.fault: str | None = None
 
-    def modules(self) -> Iterator[Item]:
+    @property
+    def is_side_archive(self) -> bool:
+        return not (self._has_modules or self._has_pipelines)
+
+    def items(self) -> Iterator[Item]:
         from spvnb.support.parallel import stream_threads
 
+        yield from self._read_headers()
+        self._owner, self._owners = self._read_owners()
         other_entries: list[bytes] = []
-        for items in stream_threads(self._finish, self._batches(other_entries)):
-            yield from items
-        if self.has_modules:  # otherwise this is a side archive, where such entries belong
-            for key in other_entries:
-                yield failure(self._prefix + key.decode(), "the entry holds no shader module")
+        for found in stream_threads(self._finish, self._batches(other_entries)):
+            yield from found
+        if self.is_side_archive:  # where such entries belong
+            return
+        for key in other_entries:
+            yield failure(self._prefix + key.decode(), "the entry holds no shader module")
+        if self._markers:
+            yield self._pipelines(self._markers, is_damaged=True)
+
+    def _pipelines(self, entries: list[bytes], is_damaged: bool) -> PipelineEntries:
+        is_first, self._has_pipelines = not self._has_pipelines, True
+        return PipelineEntries(self._name, self._prefix, b"".join(entries), is_first, is_damaged)
 
     def _batches(self, other_entries: list[bytes]) -> Iterator[_Batch]:
         """Inflated entries, whose varints another thread unpacks meanwhile."""
         codes: list[_Code] = []
         failures: list[Item] = []
         batch_bytes = 0
-        entries = self._entries[_MODULE]
+        entries = self._entries[MODULE]
         for key in sorted(entries):
             try:
                 if (found := _codes(self._payload(entries[key]))) is None:
                     other_entries.append(key)
                 for code in found or ():
-                    self.has_modules = True
+                    self._has_modules = True
                     codes.append(code)
                     batch_bytes += code[2] or len(code[1])
                     if batch_bytes >= _BATCH_BYTES:
@@ -112,37 +137,51 @@ class _Archive:
                         yield codes, failures
                         codes, failures, batch_bytes = [], [], 0
             except DamagedError as error:
-                self.has_modules = True
+                self._has_modules = True
                 failures.append(failure(self._prefix + key.decode(), str(error)))
         self._budget.spend(batch_bytes)
         yield codes, failures
 
-    def _read_headers(self) -> str | None:
+    def _read_headers(self) -> Iterator[PipelineEntries]:
+        """Note where the other entries lie, and give the pipelines' in runs."""
         end = self._file.seek(0, os.SEEK_END)
-        at = _FILE_HEADER_BYTES
-        while at < end:
+        at = len(FILE_HEADER)
+        run: list[bytes] = []
+        run_bytes, is_damaged = 0, False
+        while at < end and not self.fault:
             base = self._file.seek(at)
             block = self._file.read(_HEADER_BLOCK_BYTES)
-            last = base + len(block) - _ENTRY.size
+            last = base + len(block) - HEADER.size
             if last < at:
-                return CUT_OFF
+                self.fault = CUT_OFF
             while at <= last:
-                tag, key, stored, form, crc, size = _ENTRY.unpack_from(block, at - base)
+                tag, key, stored, form, crc, size = HEADER.unpack_from(block, at - base)
                 entries = self._entries.get(tag)
                 if not _is_hex(key) or (entries is None and not _is_hex(tag)):
-                    return f"damaged at byte {at:,}"
-                start = at + _ENTRY.size
+                    self.fault = f"damaged at byte {at:,}"
+                    break
+                first, start = at, at + HEADER.size
                 at = start + stored
                 if at > end:
-                    return CUT_OFF
-                if entries is not None:
+                    self.fault = CUT_OFF
+                elif entries is not None:
                     entries.setdefault(key, (start, stored, form, crc, size))
-        return None
+                elif tag in PIPELINE_LISTS:
+                    entry = block[first - base : at - base]
+                    if len(entry) < at - first:
+                        self._file.seek(first)
+                        entry = self._file.read(at - first)
+                    (run if size > _MARKER_BYTES else self._markers).append(entry)
+                    run_bytes += stored
+                    is_damaged |= crc not in (0, zlib.crc32(entry[HEADER.size :]))
+            if run and (run_bytes >= _BATCH_BYTES or at >= end or self.fault):
+                yield self._pipelines(run, is_damaged)
+                run, run_bytes, is_damaged = [], 0, False
 
     def _read_owners(self) -> tuple[_Columns, dict[str, _Columns]]:
         """The columns of every module, and those of single modules where applications differ."""
         applications = {}
-        for key, entry in self._entries[_APPLICATION].items():
+        for key, entry in self._entries[APPLICATION].items():
             if isinstance(info := self._json(entry, "applicationInfo"), dict):
                 applications[key.decode()] = {
                     column: printable(value) if isinstance(value := info.get(field), str) else None
@@ -158,9 +197,9 @@ class _Archive:
             is_mixed |= len(values) > 1
             shared[column] = values.pop() if len(values) == 1 else None
         owners: dict[str, _Columns] = {}
-        for entry in self._entries[_LINK].values() if is_mixed else ():
+        for entry in self._entries[LINK].values() if is_mixed else ():
             link = self._json(entry, "link")
-            if isinstance(link, dict) and link.get("tag") == int(_MODULE, 16):
+            if isinstance(link, dict) and link.get("tag") == int(MODULE, 16):
                 owner = applications.get(str(link.get("application")), shared)
                 owners.setdefault(str(link.get("hash")), owner)
         return shared, owners
@@ -168,31 +207,16 @@ class _Archive:
     def _json(self, entry: _Entry, field: str) -> Any:
         """A field of an entry that only labels modules, so that its damage costs only the label."""
         try:
-            return _parse(self._payload(entry).partition(b"\0")[0])[field]
-        except (DamagedError, *_JSON_ERRORS):
+            return parse(self._payload(entry))[field]
+        except (DamagedError, *JSON_ERRORS):
             return None
 
     def _payload(self, entry: _Entry) -> bytes:
         start, stored, form, crc, size = entry
-        if stored > _MAX_PAYLOAD_BYTES or (form == _DEFLATED and size > _MAX_PAYLOAD_BYTES):
+        if stored > MAX_PAYLOAD_BYTES:
             raise DamagedError(TOO_LARGE)
         self._file.seek(start)
-        data = self._file.read(stored)
-        if crc and zlib.crc32(data) != crc:
-            raise DamagedError("the entry is damaged: its CRC is wrong")
-        if form == _STORED:
-            return data
-        if form != _DEFLATED:
-            raise DamagedError(f"the entry is stored in format {form}; only 1 and 2 are known")
-        try:
-            data = _inflate(data, size)
-        except zlib.error as error:
-            self._budget.spend(min(size, _MAX_DEFLATE_RATIO * stored))
-            raise DamagedError(f"the entry is damaged: {str(error).rpartition(': ')[2]}") from error
-        self._budget.spend(len(data))
-        if len(data) != size:
-            raise DamagedError(f"the entry does not unpack to the {size:,} bytes that it states")
-        return data
+        return unpacked(self._file.read(stored), form, crc, size, self._budget.spend)
 
     def _finish(self, work: _Batch) -> list[Item]:
         codes, failures = work
@@ -218,22 +242,6 @@ class _Archive:
                 yield failure(name, diagnose(data))
 
 
-def _inflate(data: bytes, size: int) -> bytes:
-    """What `data` unpacks to, or too much of it to be `size` bytes; never enough to do harm."""
-    most = _MAX_DEFLATE_RATIO * len(data)
-    if most <= _HARMLESS_BYTES:  # in one call zlib keeps no window, which is quicker
-        return zlib.decompress(data, bufsize=min(size, most) + 1)
-    inflater = zlib.decompressobj()
-    unpacked = inflater.decompress(data, size + 1)
-    if len(unpacked) <= size and not inflater.eof:
-        raise zlib.error("incomplete or truncated stream")
-    return unpacked
-
-
-def _parse(text: bytes) -> Any:
-    return json.loads(text.decode(errors="surrogateescape"))
-
-
 def _codes(payload: bytes) -> Iterator[_Code] | tuple[_Code] | None:
     """The modules in a payload; None if it is not a module's entry at all."""
     if usual := _USUAL.match(payload):
@@ -245,7 +253,7 @@ def _codes(payload: bytes) -> Iterator[_Code] | tuple[_Code] | None:
 
 def _listed(text: bytes, payload: bytes) -> Iterator[_Code]:
     try:
-        for key, fields in _parse(text)["shaderModules"].items():
+        for key, fields in parse(text)["shaderModules"].items():
             if "varintSize" in fields:
                 numbers = [fields[field] for field in ("varintOffset", "varintSize", "codeSize")]
                 if any(type(number) is not int or number < 0 for number in numbers):
@@ -258,9 +266,8 @@ def _listed(text: bytes, payload: bytes) -> Iterator[_Code]:
             if len(data) != fields["codeSize"]:
                 raise ValueError("codeSize is not the size of the code")
             yield member_name(key), data, None
-    except _JSON_ERRORS as error:
-        detail = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise DamagedError(f"the entry's JSON is damaged: {detail}") from error
+    except JSON_ERRORS as error:
+        raise DamagedError(json_fault(error)) from error
 
 
 def _varints(key: str, payload: bytes, start: int, length: int, size: int) -> _Code:

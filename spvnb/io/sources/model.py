@@ -41,7 +41,20 @@ class Notice(NamedTuple):
     message: str
 
 
-Item = Found | Failure | Notice
+class PipelineEntries(NamedTuple):
+    """A run of a Fossilize archive's pipeline entries, headers included, as they are stored."""
+
+    archive: str
+    prefix: str
+    """What goes in front of a hash in the names of that archive's modules."""
+    data: bytes
+    is_first: bool
+    """It is its archive's first run. Two archives can have one name."""
+    is_damaged: bool
+    """It is known to be, though nothing was unpacked."""
+
+
+Item = Found | Failure | Notice | PipelineEntries
 
 
 class Remote(NamedTuple):
@@ -49,6 +62,12 @@ class Remote(NamedTuple):
 
     system: Any
     path: str
+
+
+class EntryFiles(NamedTuple):
+    """The files of a folder in which Fossilize keeps each entry apart."""
+
+    files: "list[Origin]"
 
 
 class StoreFolder(NamedTuple):
@@ -63,15 +82,15 @@ class StoreFolder(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """One file to read, or one saved corpus.
+    """One file to read, one Fossilize folder, or one saved corpus.
 
-    `content` is an absolute local path, a remote file, bytes in memory, a store's folder, or what
-    planning already had to say of the place. An archive or store that is `alone` in its plan names
-    its modules as a folder would.
+    `content` is an absolute local path, a remote file, bytes in memory, one of those folders, or
+    what planning already had to say of the place. An archive or store that is `alone` in its plan
+    names its modules as a folder would.
     """
 
     name: str
-    content: str | bytes | Remote | StoreFolder | Failure | Notice
+    content: str | bytes | Remote | EntryFiles | StoreFolder | Failure | Notice
     choice: Choice = Choice.NAMED
     carve: bool = False
     alone: bool = False

@@ -14,6 +14,7 @@ from typing import IO, Any, Literal, NamedTuple
 
 from spvnb.binary.diagnosis import MAGICS
 from spvnb.io.sources import folders, remote, saved
+from spvnb.io.sources.foz_forms import with_entries_grouped
 from spvnb.io.sources.model import Choice, Origin, reason
 from spvnb.io.sources.names import printable
 from spvnb.support.errors import SpirvError, did_you_mean
@@ -124,14 +125,14 @@ def _from_path(root: _Path, label: str, alone: bool, carve: bool) -> list[Origin
     if find_store and (store := find_store(root.path)):
         return [Origin(label, store, alone=alone)]
     if root.kind == "url":
-        return remote.list_url(root.path, label, alone, carve)
+        return with_entries_grouped(remote.list_url(root.path, label, alone, carve), label)
     prefix = "" if alone else f"{label}/"
     if root.kind == "folder":
         origins = folders.walk(root.path, prefix, carve)
         saved.check_for_lost_manifest(root.path, prefix, origins)
-        return origins
+        return with_entries_grouped(origins, label)
     if origins := folders.match(*folders.split_glob(root.path), prefix, carve):
-        return origins
+        return with_entries_grouped(origins, label)
     raise SpirvError("no file matches this pattern", source=printable(root.path))
 
 

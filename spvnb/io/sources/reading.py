@@ -7,11 +7,14 @@ import io
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import IO
 
 from spvnb.binary.diagnosis import MAGICS
+from spvnb.io.sources.foz_forms import Rewritten
 from spvnb.io.sources.model import (
     Choice,
+    EntryFiles,
     Found,
     Item,
     Notice,
@@ -34,7 +37,7 @@ _OPEN_FLAGS = os.O_RDONLY | _NO_WAIT | getattr(os, "O_BINARY", 0)
 
 
 def read(origins: Iterable[Origin], held_bytes: int = 0) -> Iterator[Item]:
-    """The modules, failures and notices of each origin in turn; a tar's are not sorted.
+    """The modules, pipelines, failures and notices of each origin in turn; a tar's are not sorted.
 
     An archive of up to `held_bytes` may be held whole, where that is quicker.
     """
@@ -75,11 +78,12 @@ def _read_any(origin: Origin, held_bytes: int) -> Iterator[Item]:
     if isinstance(content, StoreFolder):
         yield failure(name, "this is a saved corpus; open it with spvnb.load")
         return
+    if isinstance(content, EntryFiles):
+        yield from _read_entry_files(content.files, name, origin.prefix)
+        return
     if not isinstance(content, str | bytes | Remote):
         yield content
         return
-    # Each remote file system has errors of its own.
-    errors = Exception if isinstance(content, Remote) else OSError
     try:
         file, size = _open(content, origin.choice)
         with file:
@@ -89,11 +93,29 @@ def _read_any(origin: Origin, held_bytes: int) -> Iterator[Item]:
             yield from unpack(stream, place)
     except OverBudgetError as error:
         yield read_in_part(name, str(error))
-    except errors as error:
+    except _errors_of(content) as error:
         if origin.choice is not Choice.WALKED or is_spirv_name(name):
             yield failure(name, f"cannot read: {reason(error)}")
         else:
             yield Notice(f"{name}: passed over, as it cannot be read: {reason(error)}")
+
+
+def _read_entry_files(files: list[Origin], folder: str, prefix: str) -> Iterator[Item]:
+    with closing(Rewritten()) as archive:
+        for name, content, choice, *_ in files:
+            assert isinstance(content, str | Remote)
+            try:
+                file, size = _open(content, choice)
+                with file:
+                    yield from archive.add_file(name, Stream.of(file, size))
+            except _errors_of(content) as error:
+                yield failure(name, f"cannot read: {reason(error)}")
+        yield from archive.items(folder, prefix)
+
+
+def _errors_of(content: str | bytes | Remote) -> type[Exception]:
+    """Each remote file system has errors of its own."""
+    return Exception if isinstance(content, Remote) else OSError
 
 
 def _open(content: str | bytes | Remote, choice: Choice) -> tuple[IO[bytes], int | None]:

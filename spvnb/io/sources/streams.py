@@ -14,7 +14,7 @@ CHUNK = 1 << 18
 CUT_OFF = "cut off"
 _FREE_BYTES = 2 * MAX_MODULE_BYTES
 _MAX_RATIO = 100
-_SPOOL_IN_MEMORY = 32 << 20
+SPOOL_IN_MEMORY = 32 << 20
 
 
 class DamagedError(Exception):
@@ -96,7 +96,7 @@ class Stream:
             self._file.seek(0)
             yield self._file
             return
-        with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
+        with tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY) as spool:
             while chunk := self.read(CHUNK):
                 spool.write(chunk)
             spool.seek(0)

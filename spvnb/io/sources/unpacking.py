@@ -5,20 +5,29 @@ Recursion here is bounded by the limit on nested archives.
 
 import posixpath
 from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from itertools import chain
 
 from spvnb.binary import diagnosis
 from spvnb.binary.diagnosis import MAGICS
-from spvnb.io.sources import carving, compression, foz, tars, textforms, zips
+from spvnb.io.sources import (
+    carving,
+    compression,
+    foz,
+    foz_entries,
+    foz_forms,
+    tars,
+    textforms,
+    zips,
+)
 from spvnb.io.sources.model import TOO_LARGE, Choice, Found, Item, Notice, failure, read_in_part
 from spvnb.io.sources.names import is_assembly_name, is_spirv_name, member_name
-from spvnb.io.sources.streams import CUT_OFF, ArchiveFault, Budget, Entry, Link, Stream
+from spvnb.io.sources.streams import CUT_OFF, ArchiveFault, Budget, Entry, Link, Member, Stream
 from spvnb.support.errors import MAX_ARCHIVE_DEPTH, MAX_MODULE_BYTES
 from spvnb.support.files import is_scratch
 
 _HEAD_BYTES = 512
-_FOSSILIZE = b"\x81FOSSILIZEDB"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _APPLE_DOUBLE = b"\0\x05\x16\x07"  # macOS adds a `._x.spv` for each `x.spv` that it copies
 _MEMBER_COST = 2048  # charged to the budget, so that a swarm of empty members ends too
@@ -48,7 +57,9 @@ def unpack(stream: Stream, place: Place) -> Iterator[Item]:
         return _binary(stream, place)
     is_tar = head[257:262] == b"ustar" and head[262:263] in (b"\0", b" ")
     decompress = compression.decompressor(head)
-    if not (is_tar or decompress or head.startswith((*_ZIP, _FOSSILIZE))):
+    if not (is_tar or decompress or head.startswith((*_ZIP, foz_entries.MAGIC))):
+        if foz_forms.is_document(head):
+            return foz_forms.document_items(stream, place.name, place.prefix, place.budget)
         return _plain(stream, place, head)
     depth = place.depth + (not (is_tar and place.is_decompressed))  # .tar.gz is one archive
     if depth > MAX_ARCHIVE_DEPTH:
@@ -61,7 +72,7 @@ def unpack(stream: Stream, place: Place) -> Iterator[Item]:
         return unpack(Stream(place.budget.metered(decompress(stream))), place)
     if head.startswith(_ZIP):
         return _archive(zips.members(stream, place.budget), place)
-    return foz.modules(stream, place.name, place.prefix, place.budget)
+    return foz.items(stream, place.name, place.prefix, place.budget)
 
 
 def _whole(stream: Stream) -> bytes | None:
@@ -148,15 +159,40 @@ def _text(data: bytes, place: Place) -> list[Item]:
 
 
 def _archive(entries: Iterator[Entry], place: Place) -> Iterator[Item]:
+    """The members that are Fossilize's entries make up one archive for each folder."""
+    folders: dict[str, foz_forms.Rewritten] = {}
+    faults: list[Item] = []
+    with ExitStack() as stack:
+
+        def others() -> Iterator[Entry]:
+            for entry in entries:
+                place.budget.spend(_MEMBER_COST)
+                path = member_name(entry.path) if isinstance(entry, Member) else ""
+                if isinstance(entry, Member) and foz_forms.entry_named(path):
+                    if (folder := posixpath.dirname(path)) not in folders:
+                        folders[folder] = stack.enter_context(closing(foz_forms.Rewritten()))
+                    faults.extend(folders[folder].add_file(place.prefix + path, entry.stream))
+                else:
+                    yield entry
+
+        is_empty = True
+        for item in chain(_members(others(), place), faults):
+            is_empty = False
+            yield item
+        for folder, archive in folders.items():
+            name = place.prefix + folder if folder else place.name
+            yield from archive.items(name, f"{name}/" if folder else place.prefix)
+    if is_empty and not folders and place.choice is Choice.NAMED:
+        yield Notice(f"{place.name}: no modules in this archive")
+
+
+def _members(entries: Iterator[Entry], place: Place) -> Iterator[Item]:
     links: list[Link] = []
     # An archive is read once, so a link can only be followed to a module that was kept.
     kept: dict[str, Found] = {}
     bytes_left = _LINKABLE_BYTES
-    is_empty = True
     for entry in entries:
-        place.budget.spend(_MEMBER_COST)
         if isinstance(entry, ArchiveFault):
-            is_empty = False
             yield read_in_part(place.name, entry.cause)
         elif isinstance(entry, Link):
             links.append(entry)
@@ -164,7 +200,6 @@ def _archive(entries: Iterator[Entry], place: Place) -> Iterator[Item]:
             name = place.prefix + member_name(entry.path)
             inner = Place(name, f"{name}/", Choice.WALKED, place.carve, place.budget, place.depth)
             for item in unpack(entry.stream, inner):
-                is_empty = False
                 if isinstance(item, Found) and item.name == name and len(item.data) <= bytes_left:
                     kept[name] = item
                     bytes_left -= len(item.data)
@@ -178,5 +213,3 @@ def _archive(entries: Iterator[Entry], place: Place) -> Iterator[Item]:
             yield kept[name]
         elif is_spirv_name(name):
             yield failure(name, f"the link to {target!r} cannot be followed inside the archive")
-    if is_empty and place.choice is Choice.NAMED:
-        yield Notice(f"{place.name}: no modules in this archive")

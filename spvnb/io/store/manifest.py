@@ -15,7 +15,7 @@ from spvnb.io.sources.model import StoreFolder, reason
 from spvnb.io.sources.saved import DATA_FILE, FORMAT, MANIFEST
 from spvnb.support.errors import SpirvError
 
-VERSION = 1
+VERSION = 2
 
 Json = dict[str, Any]
 

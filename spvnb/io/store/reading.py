@@ -4,6 +4,7 @@ The built-in columns of `modules` are worked out from the bytes again, so they a
 """
 
 from collections.abc import Generator
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple, cast
 
@@ -11,11 +12,13 @@ import pandas as pd
 
 from spvnb.binary.decoding import decode
 from spvnb.io.loading.loader import Chunk
+from spvnb.io.loading.pipelines import Pipelines
 from spvnb.io.loading.summary import NAME_COLUMN
 from spvnb.io.sources import Failure, Origin
 from spvnb.io.sources.model import StoreFolder
 from spvnb.io.store.columns import Column, restore
 from spvnb.io.store.manifest import Folder, Json
+from spvnb.io.store.pipelines import from_table
 from spvnb.ir.tables import MODULE_COLUMNS
 from spvnb.support.errors import SpirvError
 from spvnb.support.parallel import stream_threads
@@ -56,7 +59,7 @@ class Store(NamedTuple):
     folder: Folder
     prefix: str
 
-    def shards(self) -> list[Shard]:
+    def open(self) -> tuple[list[Shard], Pipelines]:
         manifest = self.folder.manifest()
         extras, failures = self._extras(manifest), self._failures(manifest)
         shards, start = [], 0
@@ -64,10 +67,13 @@ class Store(NamedTuple):
             rows = extras.iloc[start : start + entry["rows"]]
             shards.append(Shard(DataFile(self.folder, entry), self.prefix, rows, failures))
             start, failures = start + entry["rows"], []
-        return shards
+        return shards, self._pipelines(manifest).below(self.prefix)
 
-    def chunks(self, headers: str | None) -> Generator[Chunk]:
-        return stream_threads(lambda shard: shard.load(headers)[0], self.shards())
+    def _pipelines(self, manifest: Json) -> Pipelines:
+        if "pipelines" not in manifest:
+            return Pipelines()
+        table = self.folder.table(manifest["pipelines"])
+        return Pipelines(partial(from_table, table), table["fault"].null_count < len(table))
 
     def _extras(self, manifest: Json) -> pd.DataFrame:
         table = self.folder.table(manifest["modules"])
@@ -89,6 +95,10 @@ class Store(NamedTuple):
             error = SpirvError(row["message"], source=name, offset=row["offset"])
             failures.append(Failure(name, error, row[NAME_COLUMN] in read_in_part))
         return failures
+
+
+def chunks_of(shards: list[Shard], headers: str | None) -> Generator[Chunk]:
+    return stream_threads(lambda shard: shard.load(headers)[0], shards)
 
 
 Step = list[Origin] | Store

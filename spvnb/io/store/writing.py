@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.contents import BATCH_BYTES, Contents, LoadError, errors_frame
+from spvnb.io.loading.pipelines import Pipelines
 from spvnb.io.loading.summary import NAME_COLUMN
 from spvnb.io.store.columns import Column, parquet_bytes, storable_columns
 from spvnb.io.store.manifest import Json
+from spvnb.io.store.pipelines import to_table
 from spvnb.io.store.transaction import Transaction, replacing_store
 from spvnb.ir.tables import modules_frame
 from spvnb.support.files import StrPath
@@ -57,14 +59,19 @@ def save_contents(folder: StrPath, contents: Contents) -> None:
             "Saving",
         )
 
-    save(folder, parts(), contents.extras, contents.errors)
+    pipelines = contents.pipelines.renamed(contents.names, contents.names)
+    save(folder, parts(), contents.extras, contents.errors, pipelines)
 
 
 def save(
-    folder: StrPath, parts: Iterable[Packed], extras: pd.DataFrame, errors: Sequence[LoadError]
+    folder: StrPath,
+    parts: Iterable[Packed],
+    extras: pd.DataFrame,
+    errors: Sequence[LoadError],
+    pipelines: Pipelines | None = None,
 ) -> None:
     """`parts` are in the order of names, at least one, and are taken one at a time."""
-    columns = storable_columns(extras)
+    columns, records = storable_columns(extras), pipelines.records() if pipelines else []
     with replacing_store(folder) as store:
         binaries, summaries = [], []
         for data, summary in parts:
@@ -77,6 +84,7 @@ def save(
             columns=[_describe(store, name, column) for name, column in columns.items()],
             errors=_add(store, "errors", _plain(errors_frame(errors))),
             **({"read_in_part": read_in_part} if read_in_part else {}),
+            **({"pipelines": _add(store, "pipelines", to_table(records))} if records else {}),
         )
 
 
