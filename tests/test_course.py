@@ -10,9 +10,7 @@ import pytest
 import spvnb
 
 COURSE = Path(__file__).parents[1] / "notebooks" / "course"
-with pytest.MonkeyPatch.context() as patch:
-    patch.syspath_prepend(COURSE)  # as in a lesson, which runs in that folder
-    CHECKER = runpy.run_path(str(COURSE / "exercises.py"))
+CHECKER = runpy.run_path(str(COURSE / "exercises.py"))
 check, framed = CHECKER["check"], CHECKER["framed"]
 LESSONS = {path.name: nbformat.read(path, 4).cells for path in sorted(COURSE.glob("*.ipynb"))}
 CELLS = [cell for cells in LESSONS.values() for cell in cells]
@@ -121,10 +119,29 @@ def test_other_spellings_pass(number, answer):
         ({"OpFAdd": "OpIAdd"}, "cannot run OpIAdd"),
         ({"OpFAdd": "OpFAd"}, "does not assemble.*OpFAd"),
         ({"OpStore %result %sum": ""}, "never stored"),
+        ({"%result %sum": "%result %x"}, "operand of OpStore is undefined, or is the wrong one"),
+        ({"%result %sum": "%x %sum"}, "operand of OpStore"),
+        ({"%square %float_1": "%square %float_2"}, "operand of OpFAdd is undefined"),
+        ({"%value %value": "%value %sum"}, "cannot run: an instruction needs a value"),
+        ({"%result %sum": "%result %sum\nOpBranch %entry\n%after = OpLabel"}, "never returns"),
     ],
 )
 def test_a_mistake_in_assembly_is_named(edits, message):
     assert re.search(message, check("8.2", edited("8.2", edits)).message)
+
+
+@pytest.mark.parametrize(
+    "pairs", ["%flipped %flip", "%flip %flipped %entry %value", "%flipped %flip %flipped %entry"]
+)
+def test_a_phi_needs_a_value_for_each_way_in(pairs):
+    verdict = check("8.3", edited("8.3", {"%flipped %flip %value %entry": pairs}))
+    assert re.match("An operand of OpPhi|For x = .*, it cannot run", verdict.message)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_list_is_not_the_number_that_it_holds():
+    for answer in ([], [64], [64, 64]):
+        assert check("5.2", answer).message == CHECKER["EXERCISES"]["5.2"][1]
 
 
 def test_the_assembly_that_is_taught_is_valid(tool):

@@ -4,19 +4,23 @@ It never raises over an answer, and never gives one away: the solutions are in t
 is expected is read from the example modules, and code that a learner writes is run.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from html import escape
 from numbers import Number
 
 import spvnb
-from interpreter import Mistake, framed, run
 
 _LOOKS = {
     "open": ("Your turn.", "#3479c0"),
     "right": ("Right!", "#1f9e7f"),
     "wrong": ("Not yet.", "#e8a033"),
 }
+
+
+class Mistake(Exception):
+    """What exactly is wrong with an answer."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +57,7 @@ def check(number, answer):
 def _plain(value):
     """One spelling for 12, "12" and "%12", for "OpPhi" and "phi", and for any kind of list."""
     if isinstance(value, Number):
-        return value
+        return float(value)  # a NumPy number would be compared with each item of a list
     if not isinstance(value, str):
         return [_plain(item) for item in value]
     text = value.strip().removeprefix("%").lower().removeprefix("op")
@@ -107,18 +111,103 @@ def _member(name, path):
 # Assembly that a learner writes
 
 _PREAMBLE = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n"
+_FRAME = """
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint Fragment %main "main" %x %result
+OpExecutionMode %main OriginUpperLeft
+OpName %main "main"
+OpName %x "x"
+OpName %result "result"
+OpDecorate %x Location 0
+OpDecorate %result Location 0
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%bool = OpTypeBool
+%float = OpTypeFloat 32
+%in_float = OpTypePointer Input %float
+%out_float = OpTypePointer Output %float
+%local_float = OpTypePointer Function %float
+%float_0 = OpConstant %float 0
+%float_1 = OpConstant %float 1
+%x = OpVariable %in_float Input
+%result = OpVariable %out_float Output
+%main = OpFunction %void None %signature
+%entry = OpLabel
+{}
+OpReturn
+OpFunctionEnd
+"""
+
+# Like a driver, `run` takes a module to be valid, and the course must do without a validator.
+# These are the opcodes that an answer may use, with the kinds of their result and their operands.
+_SIGNATURES = {
+    "OpF(Add|Sub|Mul|Div|Negate)": ("f32", "f32( f32)?"),
+    "OpF(Ord|Unord).+": ("bool", "f32 f32"),
+    "OpSelect": ("f32", "bool f32 f32"),
+    "OpPhi": ("f32", "f32 block( f32 block)*"),
+    "OpVariable": ("Function", "(f32)?"),
+    "OpLoad": ("f32", "Input|Output|Function"),
+    "OpStore": ("", "(Output|Function) f32"),
+    "OpBranchConditional": ("", "bool block block"),
+    "Op(Branch|SelectionMerge|LoopMerge)": ("", "block( block)?"),
+    "OpLabel": ("block", ""),
+    "OpReturn": ("", ""),
+}
+_MAX_STEPS = 1000
+
+
+def framed(body):
+    """A fragment shader with `in float x` and `out float result`, whose `main` holds `body`."""
+    return spvnb.assemble(_FRAME.format(body), target_env="vulkan1.1")
+
+
+def _kinds(module):
+    """By id: "block", the type of a value, or the storage class of a pointer."""
+    types = dict(zip(module.types.id, module.types.type, strict=True))
+    typed = module.instructions.dropna(subset="type_id")
+    kinds = {row.result_id: types.get(row.type_id, "?") for row in typed.itertuples()}
+    kinds = {id: re.sub(r"ptr<(\w+), f32>", r"\1", kind) for id, kind in kinds.items()}
+    return kinds | dict.fromkeys(module.blocks.id, "block")
+
+
+def _check_types(module):
+    kinds = _kinds(module)
+    for row in module.instructions.iloc[module.blocks.position.iloc[0] : -1].itertuples():
+        found = [each for name, each in _SIGNATURES.items() if re.fullmatch(name, row.opcode)]
+        if not found:
+            raise Mistake(f"This checker cannot run {row.opcode}, and you do not need it.")
+        result, operands = found[0]
+        if kinds.get(row.result_id, "") != result:
+            raise Mistake(f"An {row.opcode} has the wrong result type.")
+        ids = module.explain(row.position).operands.query("kind == 'IdRef'").id
+        if not re.fullmatch(operands, " ".join(kinds.get(each, "?") for each in ids)):
+            raise Mistake(
+                f"An operand of {row.opcode} is undefined, "
+                "or is the wrong one of pointer, value and block."
+            )
+
+
+def _result(module, x):
+    """What a framed shader leaves in `result`, or None."""
+    try:
+        run = module.run({"x": x}, max_steps=_MAX_STEPS)
+    except spvnb.SpirvError as error:
+        if "max_steps" in error.cause:
+            raise Mistake(f"For x = {x}, the shader never returns.") from None
+        raise Mistake(
+            f"For x = {x}, it cannot run: an instruction needs a value that its path has not made."
+        ) from None
+    stores = module.uses("result").query("opcode == 'OpStore'").position
+    return run.value("result") if run.trace().position.isin(stores).any() else None
 
 
 def _computes(function, *, at_most=None):
     def judge(body):
         module = framed(body)
+        _check_types(module)
         for x in (-3.0, 0.5, 2.0):
-            try:
-                result = run(module, x)
-            except KeyError:
-                raise Mistake(
-                    "An operand is undefined, or is the wrong one of pointer, value and block."
-                ) from None
+            result = _result(module, x)
             if result != function(x):
                 found = "never stored" if result is None else f"{result}, not {function(x)}"
                 raise Mistake(f"For x = {x}, the result is {found}.")
