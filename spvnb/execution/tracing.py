@@ -5,14 +5,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spvnb.analysis.reflect.objects import Type
+from spvnb.execution.code import Block
 from spvnb.execution.composites import take
 from spvnb.execution.memory import Allocation
 from spvnb.execution.packing import as_numpy, as_python
+from spvnb.execution.program import Program
+from spvnb.execution.regions import Region
 from spvnb.execution.running import Execution
+from spvnb.execution.variables import Variable
 from spvnb.execution.wave import Access, Observer, Part, Wave
 from spvnb.grammar import Op
+from spvnb.grammar.enumerants import Storage
+from spvnb.ir.friendly import friendly_names
 
-_LARGEST_WATCHED = 1 << 10
+_LARGEST_WATCHED = 1 << 12
 """In bytes. A larger variable is not copied at each store."""
 _SHOWN_OPERANDS = {Op.Store: 1, Op.ReturnValue: 0}
 
@@ -25,10 +31,35 @@ class TraceStep(NamedTuple):
     """The result, what is stored or returned, or what decides a branch; else None.
 
     A pointer or a handle is text, such as "&lights[2].color"."""
-    active: int
-    """How many invocations of the subgroup took this step together."""
-    written: dict[str, Any]
-    """By name: the variables that it stored to, as they are afterwards. Large ones are left out."""
+    lanes: int
+    """A bit for each invocation of the subgroup that took this step together."""
+
+    @property
+    def active(self) -> int:
+        return self.lanes.bit_count()
+
+
+class History(NamedTuple):
+    """What a variable held, as one invocation would have seen it."""
+
+    name: str
+    variable: Variable | None
+    """None for a buffer that only a reference leads to."""
+    size: int
+    steps: list[int]
+    """Those by which it had been written, by any invocation. The first is -1, for the start."""
+    contents: list[Any]
+    """After each of `steps`: NumPy, text for a pointer, or None if the variable is too large."""
+
+
+class Recording(NamedTuple):
+    steps: list[TraceStep]
+    lane: int
+    """The invocation's place in its subgroup."""
+    constants: dict[int, Any]
+    """By position, in the form of a step's value: those that the steps use."""
+    histories: list[History]
+    """Of the variables that were read or written."""
 
 
 def trace(execution: Execution, invocation: int) -> list[TraceStep]:
@@ -36,49 +67,46 @@ def trace(execution: Execution, invocation: int) -> list[TraceStep]:
     return tracer.steps
 
 
+def record(execution: Execution, invocation: int) -> Recording:
+    """A trace, and what else it takes to know every value at every step."""
+    execution.replay(recorder := _Recorder(execution, invocation), invocation)
+    histories = list(recorder.histories.values())
+    return Recording(recorder.steps, recorder.lane, recorder.constants, histories)
+
+
 class _Tracer(Observer):
     def __init__(self, execution: Execution, invocation: int) -> None:
         self.steps: list[TraceStep] = []
+        self.lane = 0
         self._program, self._invocation = execution.program, invocation
         self._calls: dict[int, int] = {}
         """By depth: the step of the call that is under way."""
-        self._written: list[Allocation] = []
         self._known: tuple[Any, Any, int] = None, None, 0
 
     def step(self, wave: Wave, position: int, value: Any) -> None:
-        entry, active = self._find(wave)
+        entry, lanes = self._find(wave)
         if entry is not None:
-            written = {each.name: self._contents(wave, each, entry) for each in self._written}
             shown = self._shown(wave, position, value, entry)
             self._calls[wave.depth] = len(self.steps)
-            self.steps.append(TraceStep(position, wave.depth, shown, active, written))
-        self._written = []
+            self.steps.append(TraceStep(position, wave.depth, shown, lanes))
 
     def returned(self, wave: Wave, position: int, value: Any) -> None:
         if (entry := self._find(wave)[0]) is not None:
             call, shown = self._calls[wave.depth], self._shown(wave, position, value, entry)
             self.steps[call] = self.steps[call]._replace(value=shown)
 
-    def access(self, wave: Wave, part: Part, access: Access, is_write: bool) -> None:
-        allocation, entry = part.allocation, self._find(wave)[0]
-        is_small = allocation.region.size <= _LARGEST_WATCHED
-        is_own = entry is not None and (part.entries is None or entry[0] in part.entries)
-        if is_write and is_small and is_own and allocation.type.form != "opaque":
-            self._written.append(allocation)
-
     def _find(self, wave: Wave) -> tuple[Any, int]:
-        """The invocation's entry among the active lanes, or None, and how many are beside it."""
+        """The invocation's entry among the active lanes, or None, and the lanes beside it."""
         if self._known[0] is not wave.lanes:
             invocations = wave.active_invocations()
             entry = np.flatnonzero(invocations == self._invocation)
-            subgroups = wave.slots[wave.lanes] // wave.launch.subgroup_size
-            active = np.count_nonzero(np.isin(subgroups, subgroups[entry]) & (invocations >= 0))
-            self._known = wave.lanes, entry if len(entry) else None, int(active)
+            self._known = wave.lanes, None, 0
+            if len(entry):
+                subgroups, places = np.divmod(wave.slots[wave.lanes], wave.launch.subgroup_size)
+                beside = places[(subgroups == subgroups[entry]) & (invocations >= 0)].tolist()
+                self.lane = int(places[entry[0]])
+                self._known = wave.lanes, entry, sum(1 << place for place in beside)
         return self._known[1:]
-
-    def _contents(self, wave: Wave, allocation: Allocation, entry: Any) -> Any:
-        contents = wave.memory.read(allocation, wave.columns(allocation, entry))[0]
-        return self._described(wave, allocation.type, as_python(contents))
 
     def _shown(self, wave: Wave, position: int, value: Any, entry: Any) -> Any:
         if value is None:
@@ -115,8 +143,70 @@ class _Tracer(Observer):
             and pointee.peel()[1].id == found[0].type.id
         ):
             return f"&{found[0].name}"
+        name = self._told_apart(name, found[0] if found else None)
         held = found[0].type if found else getattr(wave.memory.at(number), "type", pointee)
         return f"&{name}{_path(held, pointee, offset)}"
+
+    def _told_apart(self, name: str, variable: Variable | None) -> str:
+        """Locals often share a name, so they take the listing's, such as "param_1"."""
+        if variable is None or variable.storage != Storage.Function or name.startswith("%"):
+            return name
+        return friendly_names(self._program.batch).of(variable.id)
+
+
+class _Recorder(_Tracer):
+    def __init__(self, execution: Execution, invocation: int) -> None:
+        super().__init__(execution, invocation)
+        self.constants: dict[int, Any] = {}
+        self.histories: dict[Region, History] = {}
+        self._unvisited = operands_by_position(execution.program)
+        for block in _blocks(execution.program):
+            passed_on = (operand for edge in block.edges for _, operand in edge.phis)
+            self._unvisited[block.steps[-1].position] += tuple(passed_on)
+        self._written: dict[Region, Allocation] = {}
+
+    def step(self, wave: Wave, position: int, value: Any) -> None:
+        if (entry := self._find(wave)[0]) is None:
+            return
+        for region, allocation in self._written.items():
+            self.histories[region].steps.append(len(self.steps))
+            self.histories[region].contents.append(self._contents(wave, allocation))
+        self._written.clear()
+        for operand in self._unvisited.pop(position, ()):
+            if (constant := self._program.constants[operand]) is not None:
+                self.constants[operand] = self._shown(wave, operand, constant, entry)
+        super().step(wave, position, value)
+
+    def access(self, wave: Wave, part: Part, access: Access, is_write: bool) -> None:
+        allocation, entry = part.allocation, self._find(wave)[0]
+        region, scope, name, held, variable = allocation
+        is_own = entry is not None and (part.entries is None or entry[0] in part.entries)
+        if held.form == "opaque" or (scope == "invocation" and not is_own):
+            return
+        if region not in self.histories:
+            name, first = self._told_apart(name, variable), self._contents(wave, allocation)
+            self.histories[region] = History(name, variable, region.size, [-1], [first])
+        if is_write:
+            self._written[region] = allocation
+
+    def _contents(self, wave: Wave, allocation: Allocation) -> Any:
+        if allocation.region.size > _LARGEST_WATCHED:
+            return None
+        lane = np.flatnonzero(wave.invocations == self._invocation)
+        owners = {"invocation": lane, "workgroup": lane // wave.launch.together}
+        contents = wave.memory.read(allocation, owners.get(allocation.scope))[0]
+        if allocation.type.form == "pointer":
+            return self._described(wave, allocation.type, int(contents))
+        return contents
+
+
+def operands_by_position(program: Program) -> dict[int, tuple[int, ...]]:
+    """For each instruction that can be a step: the positions that define its operands."""
+    return {step.position: step.operands for block in _blocks(program) for step in block.steps}
+
+
+def _blocks(program: Program) -> list[Block]:
+    return [block for function in program.functions.values() for block in function.values()]
 
 
 def _path(whole: Type, part: Type, offset: int) -> str:

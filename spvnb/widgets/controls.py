@@ -114,6 +114,11 @@ def clickable(name: str, children: list[Any], action: Callable[[str], object]) -
     return styled(ipywidgets.Box([*children, wire]), "clickable", name)
 
 
+def reporting(html: str) -> str:
+    """For a `clickable` box: a click on an element of this HTML sends its `data-report`."""
+    return render("reporting", view=Markup(html))
+
+
 class Live:
     """Shows as a widget where widgets run, and elsewhere as a static view of the same state."""
 
