@@ -40,5 +40,6 @@ def across_edges(face: Array, x: Array, y: Array, size: Array) -> tuple[Array, A
     direction = np.empty_like(centre)
     np.put_along_axis(direction, _COMPONENTS[:, face], centre, axis=0)
     faces[beyond] = face = face_of(direction)
-    places[:, *beyond] = np.clip((on_face(face, direction)[:2] + size - 1) // 2, 0, size - 1)
+    folded = np.clip((on_face(face, direction)[:2] + size - 1) // 2, 0, size - 1)
+    places[0][beyond], places[1][beyond] = folded
     return faces, places

@@ -58,7 +58,7 @@ class Sampler:
 
     Examples
     --------
-    >>> Sampler(filter="nearest", address="clamp_to_border", border=(1, 0, 0, 1)).border
+    >>> spvnb.Sampler("nearest", "clamp_to_border", border=(1, 0, 0, 1)).border
     (1.0, 0.0, 0.0, 1.0)
     """
 
