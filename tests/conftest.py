@@ -62,6 +62,19 @@ def tool():
     return answer
 
 
+@pytest.fixture
+def glsl(tool, tmp_path):
+    """`glsl(text, stage)` is what glslang makes of it."""
+
+    def run(text, stage="comp", *flags):
+        output = tmp_path / "out.spv"
+        flags = "--stdin", *flags, "-S", stage, "--target-env", "vulkan1.2", "-o", output
+        tool("glslang", *flags, data=f"#version 460\n{text}".encode())
+        return spvnb.read(output.read_bytes())
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def also_validate():
     """`also_validate(data, *flags)` runs spirv-val, for a test that still says much without it."""

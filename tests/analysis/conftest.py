@@ -28,19 +28,6 @@ def build():
 
 
 @pytest.fixture
-def glsl(tool, tmp_path):
-    """`glsl(text, stage)` is what glslang makes of it."""
-
-    def run(text, stage="comp", *flags):
-        output = tmp_path / "out.spv"
-        flags = "--stdin", *flags, "-S", stage, "--target-env", "vulkan1.2", "-o", output
-        tool("glslang", *flags, data=f"#version 460\n{text}".encode())
-        return spvnb.read(output.read_bytes())
-
-    return run
-
-
-@pytest.fixture
 def both_forms(glsl, tool):
     """`both_forms(body, stage, top=)` is a shader from glslang, and after `spirv-opt -O`."""
 
