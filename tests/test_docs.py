@@ -1,6 +1,7 @@
 """The examples in the README and the manual run, and their links lead somewhere."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,8 @@ def test_examples_run(page, program, need, tmp_path, monkeypatch):
         need_slang()
     elif program:
         need(program)
+    (tmp_path / "corpora").mkdir()
+    shutil.copy(ROOT / "corpora/game.foz", tmp_path / "corpora")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for needed, example in examples_in(page):

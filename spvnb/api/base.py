@@ -9,6 +9,7 @@ import pandas as pd
 from spvnb.api.tables import Frame, Table, Tables
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.contents import Contents
+from spvnb.io.loading.pipelines import Pipelines
 from spvnb.support.pandas_compat import lazy_copy
 from spvnb.support.parallel import map_threads
 
@@ -22,6 +23,15 @@ class Modules(Tables[Frame]):
     @abstractmethod
     def _headers(self) -> str | None:
         """The SPIRV-Headers that they are decoded with."""
+
+    @property
+    @abstractmethod
+    def _pipelines(self) -> Pipelines:
+        """What Fossilize recorded of them."""
+
+    @abstractmethod
+    def _frame(self, name: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """Built once. Each caller gets a copy, which is theirs to change."""
 
     @abstractmethod
     def _reduce(
@@ -57,6 +67,10 @@ class Loaded(Modules[pd.DataFrame]):
     def _headers(self) -> str | None:
         return self._batches[0].headers
 
+    @property
+    def _pipelines(self) -> Pipelines:
+        return self._contents.own_pipelines
+
     def _reduce(
         self,
         work: Callable[[Batch, pd.DataFrame], Result],
@@ -68,7 +82,6 @@ class Loaded(Modules[pd.DataFrame]):
         return self._frame(table.name, lambda: table.rows(*self._batches))
 
     def _frame(self, name: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-        """Built once. Each caller gets a copy, which is theirs to change."""
         if name not in self._kept:
             self._kept[name] = build()
         frame: pd.DataFrame = self._kept[name]

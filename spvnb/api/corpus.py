@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from spvnb.api import each_module, shared
+from spvnb.api import each_module, recorded, shared
 from spvnb.api.base import Loaded
 from spvnb.api.module import Module
 from spvnb.api.tables import EXPORTED, builders_of
@@ -19,11 +19,11 @@ from spvnb.binary.batch import Batch
 from spvnb.io.loading import contents as loaded
 from spvnb.io.loading.contents import Contents, errors_frame
 from spvnb.io.loading.own_columns import joined_columns, own_columns
-from spvnb.io.loading.selecting import first_of_each_binary, groups, no_such_module, selected_names
+from spvnb.io.loading.selecting import groups, no_such_module, selected_names, without_duplicates
 from spvnb.io.loading.summary import labels_table
 from spvnb.io.opening import load_corpus
 from spvnb.ir.overview import class_counts
-from spvnb.support.errors import SpirvError, warn_of_refusals
+from spvnb.support.errors import SpirvError, warn, warn_of_refusals
 from spvnb.support.files import StrPath
 from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads, stream_with_progress
@@ -83,6 +83,8 @@ class Corpus(Loaded):
     # What a module or a scan has too. The tables, such as `instructions`, are listed in tables.py.
     modules = shared.modules
     errors = shared.errors
+    pipelines = recorded.pipelines
+    specializations = recorded.specializations
     remapping = shared.remapping
     stats = shared.stats
     plot = shared.plot
@@ -118,8 +120,11 @@ class Corpus(Loaded):
         return {key: self._take(indices) for key, indices in groups(self._contents, by).items()}
 
     def unique(self) -> Corpus:
-        """Without the modules whose bytes repeat those of an earlier one."""
-        return self._take(first_of_each_binary(self._contents))
+        """Without the modules whose bytes repeat those of an earlier one.
+
+        Their stages in `pipelines` then name that earlier module.
+        """
+        return Corpus(without_duplicates(self._contents))
 
     def sample(self, n: int, *, seed: int | None = 0) -> Corpus:
         """`n` modules at random, none of them twice.
@@ -262,6 +267,53 @@ class Corpus(Loaded):
 
         return reflect_corpus(self._batches)
 
+    # Recorded pipelines
+
+    def as_used(self) -> Corpus:
+        """One module for each distinct `module` and `specialization` in `pipelines`.
+
+        Each has the pipeline's values as its defaults, so every analysis sees what the driver was
+        given. A module that no pipeline uses is left out.
+
+        Returns
+        -------
+        Corpus
+            A specialized module is named `NAME@` and eight hex digits that stand for the values;
+            any other keeps its name. `modules` keeps its columns and gains `specialized_from` and
+            `specialization`. The result's `pipelines` name the new modules.
+
+        Examples
+        --------
+        >>> spvnb.load("corpora/game.foz").as_used().entry_points
+        """
+        from spvnb.io.loading.as_used import as_used
+
+        recorded.warn_of_unread(self._pipelines)
+        contents, causes = as_used(self._contents)
+        if causes:
+            warn(f"{len(causes):,} of the values could not be set, such as {causes[0]}")
+        if len(self) and not contents.names:
+            warn("no recorded pipeline uses any of these modules")
+        return Corpus(contents)
+
+    def check_pipelines(self) -> pd.DataFrame:
+        """The problems that `spvnb.pipeline` finds in each of `pipelines`, as it is specialized.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per pipeline and problem, errors first: `archive`, `pipeline`, `severity`,
+            `kind` and `message`. A pipeline that lacks a module has one warning, `not_checked`.
+
+        Examples
+        --------
+        >>> spvnb.load("corpora/game.foz").check_pipelines().query("severity == 'error'")
+        """
+        from spvnb.io.loading.pipeline_checks import problems_frame
+
+        recorded.warn_of_unread(self._pipelines)
+        return self._frame("pipeline problems", lambda: problems_frame(self._contents))
+
     # Remapping and duplicates
 
     def remap(
@@ -363,7 +415,7 @@ class Corpus(Loaded):
     # Files
 
     def save(self, folder: StrPath) -> None:
-        """Write every module's bytes, `modules` with your own columns, and `errors` as Parquet.
+        """Write the modules' bytes, `modules` with your own columns, `errors` and `pipelines`.
 
         `spvnb.load` and `spvnb.scan` open the folder, in this and every later release. It must be
         new, empty, or a saved corpus, which stays whole until the new one is. A column that would
@@ -406,7 +458,7 @@ class Corpus(Loaded):
         from spvnb.io.store.export import export
 
         stream = partial(stream_with_progress, items=self._batches, label="Writing")
-        export(folder, builders_of(tables), stream, self._contents.extras, self._contents.errors)
+        export(folder, builders_of(tables), stream, self._contents.extras, partial(getattr, self))
 
     @cached_property
     def _indices(self) -> dict[str, int]:

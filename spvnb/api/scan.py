@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from spvnb.api import each_module, shared, subsets
+from spvnb.api import each_module, recorded, shared, subsets
 from spvnb.api.base import Loaded, Modules, Result
 from spvnb.api.corpus import Corpus, Selection
 from spvnb.api.module import Module
@@ -16,10 +16,18 @@ from spvnb.api.opening import check_errors_option
 from spvnb.api.tables import EXPORTED, Table, builders_of
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
-from spvnb.io.loading.contents import BATCH_BYTES, Contents, errors_frame, join, partial_errors
+from spvnb.io.loading.contents import (
+    BATCH_BYTES,
+    Contents,
+    errors_frame,
+    join,
+    partial_errors,
+    pipeline_errors,
+)
+from spvnb.io.loading.pipelines import Pipelines
 from spvnb.io.loading.selecting import selected_names
 from spvnb.io.loading.summary import NAME_COLUMN
-from spvnb.io.opening import warn_of_load
+from spvnb.io.opening import pipeline_notices, warn_of_load
 from spvnb.io.scan.catalogue import Catalogue
 from spvnb.io.scan.dask_frames import lazy_table
 from spvnb.io.scan.partitions import Partition, Pickled
@@ -67,7 +75,7 @@ class Scan(Modules["dd.DataFrame"]):
     def __init__(self, scanner: Scanner, stop_at_errors: bool) -> None:
         self._scanner, self._stop_at_errors = scanner, stop_at_errors
         self._reported: Catalogue | None = None
-        self._modules: pd.DataFrame | None = None
+        self._kept: dict[str, pd.DataFrame] = {}
 
     def __len__(self) -> int:
         return len(self._catalogue.names)
@@ -83,22 +91,26 @@ class Scan(Modules["dd.DataFrame"]):
         """The module of this name."""
         if not isinstance(name, str):
             raise TypeError(f"a scan is indexed by a name, not a {type(name).__name__}; see load()")
-        return self.load(name)[0]
+        return Corpus(self._loaded([name]))[0]
 
     @property
     def modules(self) -> pd.DataFrame:
         """One row per module, indexed by name, as a pandas DataFrame that is built once."""
-        catalogue = self._catalogue
-        if self._modules is None:
+
+        def build() -> pd.DataFrame:
             frame = self._reduce(partial(_of_batch, modules_frame), concat_frames)
-            frame = pd.concat([frame, catalogue.extras], axis=1)
-            self._modules = frame.set_axis(catalogue.names.rename(NAME_COLUMN))
-        return lazy_copy(self._modules)
+            frame = pd.concat([frame, self._catalogue.extras], axis=1)
+            return frame.set_axis(self._catalogue.names.rename(NAME_COLUMN))
+
+        return self._frame("modules", build)
 
     @property
     def errors(self) -> pd.DataFrame:
-        """One row per module that could not be loaded: `module`, `offset` and `message`."""
-        return errors_frame(self._catalogue.errors)
+        """One row per module or pipeline that could not be read: `module`, `offset`, `message`."""
+        return errors_frame([*self._catalogue.errors, *pipeline_errors(self._pipelines)])
+
+    pipelines = recorded.pipelines
+    specializations = recorded.specializations
 
     # What a corpus has too. The tables of tables.py are Dask DataFrames here.
     stats = shared.stats
@@ -137,12 +149,12 @@ class Scan(Modules["dd.DataFrame"]):
 
         It takes what `Corpus.select` takes.
         """
-        catalogue = self._catalogue
         chosen = which(self.modules) if callable(which) else which
-        partitions = catalogue.partitions_of(selected_names(chosen, catalogue.names))
-        parts = self._scanner.runner.map(partial(_on, _corpus), partitions)
-        contents = join([part._contents for part in parts])
-        return Corpus(replace(contents, errors=partial_errors(catalogue.errors)))
+        contents = self._loaded(selected_names(chosen, self._catalogue.names))
+        pipelines = self._pipelines.among(contents.names)
+        pipelines.records()  # Their entries lie in the scratch folder, which goes with the scan.
+        errors = partial_errors(self._catalogue.errors)
+        return Corpus(replace(contents, errors=errors, pipelines=pipelines))
 
     def sample(self, n: int, *, seed: int | None = 0) -> Corpus:
         """As `Corpus.sample`. The result is in memory."""
@@ -161,12 +173,12 @@ class Scan(Modules["dd.DataFrame"]):
         """As `Corpus.save`. The folder is on this machine, and may be the one being scanned."""
         catalogue = self._catalogue
         parts = self._stream(writing.pack, held=32)
-        writing.save(folder, parts, catalogue.extras, catalogue.errors)
+        writing.save(folder, parts, catalogue.extras, catalogue.errors, catalogue.pipelines)
 
     def export(self, folder: StrPath, *, tables: str | Iterable[str] = EXPORTED) -> None:
         """As `Corpus.export`. The folder is on this machine."""
         catalogue, stream = self._catalogue, partial(self._stream, held=4)
-        export.export(folder, builders_of(tables), stream, catalogue.extras, catalogue.errors)
+        export.export(folder, builders_of(tables), stream, catalogue.extras, partial(getattr, self))
 
     def __repr__(self) -> str:
         from spvnb.views.pages.scan_card import scan_line
@@ -184,9 +196,25 @@ class Scan(Modules["dd.DataFrame"]):
         if self._stop_at_errors and catalogue.failures:
             raise min(catalogue.failures, key=lambda failure: failure.name).error
         if catalogue is not self._reported:
-            self._reported, self._modules = catalogue, None
-            warn_of_load(len(catalogue.names), catalogue.errors, catalogue.notices)
+            notices = pipeline_notices(catalogue.pipelines, self._stop_at_errors)
+            self._reported, self._kept = catalogue, {}
+            warn_of_load(len(catalogue.names), catalogue.errors, [*catalogue.notices, *notices])
         return catalogue
+
+    @property
+    def _pipelines(self) -> Pipelines:
+        return self._catalogue.pipelines
+
+    def _frame(self, name: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        _ = self._catalogue  # A store that was saved over takes what was kept with it.
+        if name not in self._kept:
+            self._kept[name] = build()
+        return lazy_copy(self._kept[name])
+
+    def _loaded(self, names: list[str]) -> Contents:
+        partitions = self._catalogue.partitions_of(names)
+        parts = self._scanner.runner.map(partial(_on, _corpus), partitions)
+        return join([part._contents for part in parts])
 
     def _reduce(
         self,

@@ -24,7 +24,7 @@ from spvnb.api.tables import Frame
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.grammar import grammar_at
-from spvnb.io.loading.contents import errors_frame
+from spvnb.io.loading.contents import errors_frame, pipeline_errors
 from spvnb.io.loading.summary import module_labels, modules_table
 from spvnb.stats.instructions import Transitions
 from spvnb.stats.markov import Chain
@@ -220,8 +220,11 @@ def modules(self: Loaded) -> pd.DataFrame:
 
 @Attribute
 def errors(self: Loaded) -> pd.DataFrame:
-    """One row per module that could not be loaded: `module`, `offset` and `message`."""
-    return errors_frame(self._contents.errors)
+    """One row per module that could not be loaded: `module`, `offset` and `message`.
+
+    A recorded pipeline that could not be read has a row too, under the name of its archive.
+    """
+    return errors_frame([*self._contents.errors, *pipeline_errors(self._contents.pipelines)])
 
 
 @Attribute

@@ -32,7 +32,7 @@ from spvnb.support.parallel import map_threads
 
 Frame = TypeVar("Frame")
 TABLES: dict[str, Table] = {}
-OF_LOADING = ("modules", "errors")
+OF_LOADING = ("modules", "errors", "pipelines", "specializations")
 """These tell how the modules were loaded, which a batch does not know."""
 
 

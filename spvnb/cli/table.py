@@ -71,10 +71,10 @@ def command(
     name = name.replace("-", "_")
     table = None if name in OF_LOADING else table_named(name)
     corpus = load([source_of(path) for path in paths])
-    if not len(corpus) and name != "errors":
+    if not len(corpus) and (table or name == "modules"):
         raise click.ClickException("there are no modules")
     if table is None:
-        parts = iter([corpus.errors if name == "errors" else corpus.modules.reset_index()])
+        parts = iter([corpus.modules.reset_index() if name == "modules" else getattr(corpus, name)])
     else:
         parts = stream_with_progress(table.rows, corpus._batches, f"Building {name}")
     _write(_chosen(parts, name, columns, top or sys.maxsize), form, output)

@@ -1,5 +1,6 @@
 """Writers of the containers that modules are kept in, for tests, fuzzing and benchmarks."""
 
+import base64
 import bz2
 import gzip
 import io
@@ -130,6 +131,38 @@ def foz_application(key=1, **names):
 def foz_link(application, module):
     link = {"application": f"{application:016x}", "tag": 4, "hash": f"{module:016x}"}
     return foz_entry(8, application << 32 | module, foz_json(link=link))
+
+
+def foz_stage(bit, module, values=None, name="main"):
+    """`values` has the bytes of each specialization constant, by id."""
+    stage = {"flags": 0, "name": name, "module": f"{module:016x}", "stage": bit}
+    if values:
+        data, entries = b"", []
+        for spec_id, value in values.items():
+            entries.append({"offset": len(data), "size": len(value), "constantID": spec_id})
+            data += value
+        text = base64.b64encode(data).decode()
+        stage["specializationInfo"] = {"dataSize": len(data), "data": text, "mapEntries": entries}
+    return stage
+
+
+def pipeline_payload(tag, key, *stages, libraries=(), flags=0, **state):
+    """Tag 6 is graphics, 7 compute and 9 ray tracing."""
+    null, linked = "0" * 16, {"libraries": [f"{library:016x}" for library in libraries]}
+    fields = {"flags": flags, "basePipelineHandle": null, "basePipelineIndex": -1, "layout": null}
+    fields |= state | ({"stage": stages[0]} if tag == 7 else {"stages": stages})
+    if tag == 6:
+        fields |= {"renderPass": null, "subpass": 0}
+        fields |= {"pNext": [linked | {"sType": 1000290000}]} if libraries else {}
+    elif tag == 9:
+        fields |= {"maxPipelineRayRecursionDepth": 1}
+        fields |= {"libraryInfo": linked} if libraries else {}
+    kind = {6: "graphics", 7: "compute", 9: "raytracing"}[tag]
+    return foz_json(**{f"{kind}Pipelines": {f"{key:016x}": fields}})
+
+
+def foz_pipeline(tag, key, *stages, **options):
+    return foz_entry(tag, key, pipeline_payload(tag, key, *stages, **options))
 
 
 def foz(*entries):

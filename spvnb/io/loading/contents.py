@@ -79,6 +79,11 @@ class Contents:
         """The index of each batch's first module, then the number of modules."""
         return np.cumsum([0, *map(len, self.batches)])
 
+    @cached_property
+    def own_pipelines(self) -> Pipelines:
+        """With the stages left out whose modules a transform has lost."""
+        return self.pipelines.renamed(self.names, self.names)
+
     def locate(self, index: int) -> tuple[Batch, int]:
         which = int(np.searchsorted(self.starts, index, side="right")) - 1
         return self.batches[which], index - int(self.starts[which])

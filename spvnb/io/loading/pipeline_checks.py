@@ -45,7 +45,7 @@ class _Shader(NamedTuple):
 
 
 def problems_frame(contents: Contents) -> pd.DataFrame:
-    records = contents.pipelines.renamed(contents.names, contents.names).records()
+    records = contents.own_pipelines.records()
     checker = _Checker(contents)
     shader, check = cache(checker.shader), cache(checker.check)
     rows: list[Row] = []

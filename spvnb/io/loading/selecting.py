@@ -59,8 +59,3 @@ def without_duplicates(contents: Contents) -> Contents:
     pipelines = contents.pipelines.renamed(names, [names[index] for index in twins])
     errors = partial_errors(contents.errors)
     return replace(contents, errors=errors, pipelines=pipelines).take(sorted(set(twins)))
-
-
-def first_of_each_binary(contents: Contents) -> Iterable[int]:
-    digests = labels_table(contents, ["sha256"])["sha256"]
-    return digests.index[~digests.duplicated()].tolist()

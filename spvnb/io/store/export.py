@@ -1,6 +1,6 @@
 """Tables as Parquet files for other programs, written a batch at a time."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 
 from spvnb.binary.batch import Batch
-from spvnb.io.loading.contents import LoadError, errors_frame
 from spvnb.io.sources.model import reason
 from spvnb.io.store.columns import parquet_bytes, storable_columns
 from spvnb.io.store.transaction import local_folder
@@ -19,7 +18,7 @@ from spvnb.support.errors import SpirvError
 from spvnb.support.files import StrPath, replacing
 
 Builders = Mapping[str, Callable[[Batch], pd.DataFrame] | None]
-"""What builds each table, by name. `modules` and `errors` need no function."""
+"""What builds each table, by name. Those of the loading, such as `errors`, have no function."""
 Rows = dict[str, pa.Table]
 
 
@@ -55,9 +54,12 @@ def export(
     builders: Builders,
     stream: Callable[[Callable[[Batch], Rows]], Iterable[Rows]],
     extras: pd.DataFrame,
-    errors: Sequence[LoadError],
+    whole_table: Callable[[str], pd.DataFrame],
 ) -> None:
-    """`stream` gives what a function makes of each batch. No file changes until all are written."""
+    """`stream` gives what a function makes of each batch, and `whole_table` a table of the loading.
+
+    No file changes until all are written.
+    """
     folder = local_folder(target)
     own_columns = storable_columns(extras) if "modules" in builders else {}
     with ExitStack() as stack:
@@ -78,10 +80,14 @@ def export(
                     summaries.append(part.get("modules"))
                     for name, file in files.items():
                         file.add(part[name])
-            if "modules" in paths:
-                paths["modules"].write_bytes(parquet_bytes(modules_table(summaries, own_columns)))
-            if "errors" in paths:
-                paths["errors"].write_bytes(parquet_bytes(to_arrow(errors_frame(errors))))
+            for name in (name for name in builders if name not in files):
+                is_modules = name == "modules"
+                rows = (
+                    modules_table(summaries, own_columns)
+                    if is_modules
+                    else to_arrow(whole_table(name))
+                )
+                paths[name].write_bytes(parquet_bytes(rows))
         except OSError as error:
             raise SpirvError(f"cannot export: {reason(error)}", source=str(target)) from error
 

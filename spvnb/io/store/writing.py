@@ -59,8 +59,7 @@ def save_contents(folder: StrPath, contents: Contents) -> None:
             "Saving",
         )
 
-    pipelines = contents.pipelines.renamed(contents.names, contents.names)
-    save(folder, parts(), contents.extras, contents.errors, pipelines)
+    save(folder, parts(), contents.extras, contents.errors, contents.own_pipelines)
 
 
 def save(
@@ -68,10 +67,10 @@ def save(
     parts: Iterable[Packed],
     extras: pd.DataFrame,
     errors: Sequence[LoadError],
-    pipelines: Pipelines | None = None,
+    pipelines: Pipelines,
 ) -> None:
     """`parts` are in the order of names, at least one, and are taken one at a time."""
-    columns, records = storable_columns(extras), pipelines.records() if pipelines else []
+    columns, records = storable_columns(extras), pipelines.records()
     with replacing_store(folder) as store:
         binaries, summaries = [], []
         for data, summary in parts:

@@ -25,6 +25,7 @@ import spvnb
 from spvnb.support.pandas_compat import STR
 
 VERSION_1 = Path(__file__).with_name("version-1")
+VERSION_2 = Path(__file__).with_name("version-2")
 MANIFEST = "spvnb-store.json"
 
 
@@ -63,6 +64,43 @@ def test_a_version_1_store_opens():
     assert_frame_equal(opened.modules[expected.columns].reset_index(drop=True), expected)
     assert opened.errors.module.tolist() == ["a/cut.spv", "empty.spv"]
     assert opened.errors.offset.tolist() == [32, pd.NA]
+
+
+def test_a_version_1_store_can_grow_and_be_saved_over(tmp_path):
+    folder = shutil.copytree(VERSION_1, tmp_path / "store")
+    old = quietly(spvnb.load, folder)
+    assert old.pipelines.empty
+    cache = spvnb.load(Path(__file__).parents[2] / "inputs/fossilize/pipelines.foz")
+    spvnb.concat([quietly(spvnb.load, folder), cache]).save(folder)
+    grown = quietly(spvnb.load, folder)
+    assert json.loads((folder / MANIFEST).read_bytes())["version"] == 2
+    assert binaries(grown) == sorted(binaries(old) + binaries(cache))
+    assert_frame_equal(grown.pipelines, cache.pipelines)
+
+
+def test_a_version_2_store_opens():
+    """This fixture is never written again either."""
+    opened = quietly(spvnb.load, VERSION_2)
+    table = quietly(lambda: opened.pipelines).astype(object)
+    table = table.where(table.notna(), None)
+    columns = ["archive", "kind", "stage", "module", "specialization", "library", "is_complete"]
+    comp, frag = f"a.foz/{1:016x}", f"a.foz/{3:016x}"
+    assert table[columns].to_numpy().tolist() == [
+        ["a.foz", "compute", "GLCompute", comp, "0=128, 2=0.25, 9=0x07", None, True],
+        ["a.foz", "graphics", "Fragment", frag, None, None, True],
+        ["b.foz", "graphics", "Fragment", frag, None, f"{2:016x}", False],
+        ["b.foz", "ray_tracing", "MissKHR", None, None, None, False],
+    ]
+    assert table.is_library.tolist() == [False, True, False, False]
+    assert quietly(opened.as_used).entry_points.workgroup_x.dropna().tolist() == [128]
+    assert quietly(opened.check_pipelines).message.tolist() == [
+        f"the Vertex module {2:016x} is not in this corpus",
+        f"the library {8:016x} was not found; the MissKHR module {9:016x} was not found",
+    ]
+    assert opened.errors.message.tolist() == [
+        f"compute pipeline {5:016x}: the entry is damaged: its CRC is wrong"
+    ]
+    assert opened.modules.own.tolist() == [1, 2]
 
 
 def test_an_empty_corpus_keeps_its_columns(corpus, tmp_path):
@@ -162,6 +200,13 @@ def test_damage_names_the_file(saved, kind, harm):
         path.unlink()
     with pytest.raises(spvnb.SpirvError, match=f"the saved corpus is damaged: .*{path.name}"):
         spvnb.load(saved)
+
+
+def test_damage_to_the_pipelines_is_found_on_opening(tmp_path):
+    path = next(shutil.copytree(VERSION_2, tmp_path / "store").glob("spvnb-pipelines-*"))
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(spvnb.SpirvError, match=f"the saved corpus is damaged: .*{path.name}"):
+        spvnb.load(path.parent)
 
 
 def test_saving_again_mends_damage(corpus, saved):
