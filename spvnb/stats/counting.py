@@ -25,6 +25,7 @@ from spvnb.support.kernels import kernel
 from spvnb.support.parallel import map_threads
 
 GROUP = "_group"
+EVERY_ROW = slice(None)
 _WORTH_THREADS = 50_000
 _SAME_AS_IN_MODULES = {"version", "generator"}
 
@@ -67,6 +68,30 @@ class Statistic(ABC):
         return {name: named(name, table[name], grammar) for name in (*self.keys, *self.notes)}
 
 
+class CodeStatistic(Statistic):
+    """Of things that belong to instructions, so that a run can count them as those ran."""
+
+    def rows(self, batch: Batch) -> Rows | slice:
+        """The instruction of each occurrence."""
+        return EVERY_ROW
+
+
+class SequenceStatistic(CodeStatistic):
+    """Of instructions that follow one another: in a module, or in an invocation's steps."""
+
+    @property
+    @abstractmethod
+    def span(self) -> int:
+        """How many instructions lie from the first of a sequence to its last."""
+
+    @abstractmethod
+    def along(self, batch: Batch, rows: Rows | slice, starts: Rows) -> Occurrences:
+        """A thing for each of `rows`: the sequence that it begins. None crosses one of `starts`."""
+
+    def occurrences(self, batch: Batch) -> Occurrences:
+        return self.along(batch, EVERY_ROW, batch.instruction_starts)
+
+
 def named(name: str, column: pa.ChunkedArray, grammar: Grammar) -> Any:
     if pa.types.is_large_string(column.type) or pa.types.is_dictionary(column.type):
         return text_column(column)
@@ -87,9 +112,18 @@ class Counts(NamedTuple):
     headers: str | None
 
 
-def count(statistic: Statistic, batch: Batch, labels: pd.DataFrame | None) -> Counts:
-    """`labels` has a row for each module, with the columns to group by."""
-    keys, starts, describe, weights = statistic.occurrences(batch)
+def count(
+    statistic: Statistic,
+    batch: Batch,
+    found: Occurrences,
+    labels: pd.DataFrame | None,
+    repeats: NDArray[np.int64] | None = None,
+) -> Counts:
+    """`labels` has a row for each module, with the columns to group by.
+
+    `repeats` says how many times each thing counts, where that is not once.
+    """
+    keys, starts, describe, weights = found
     module_groups, labels = _group(labels, len(batch))
     codes, firsts = distinct(keys)
     if module_groups.any():
@@ -100,6 +134,9 @@ def count(statistic: Statistic, batch: Batch, labels: pd.DataFrame | None) -> Co
     columns = {**describe(firsts), "count": tallies["count"][1:], "modules": tallies["modules"][1:]}
     if labels is not None:
         columns[GROUP] = module_groups[np.searchsorted(starts, firsts, side="right") - 1]
+    if repeats is not None:
+        columns["count"] = _sums(codes, [repeats], len(firsts))
+        weights = None if weights is None else weights * repeats
     if statistic.weighed:
         columns[statistic.weighed] = _sums(codes, [weights], len(firsts))
 

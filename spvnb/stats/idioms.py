@@ -17,8 +17,8 @@ from spvnb.binary.literals import TEXT
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import EXTENDED
 from spvnb.ir.debug import is_debug
-from spvnb.stats.counting import Occurrences, Statistic
-from spvnb.support.arrays import Indices, lookup
+from spvnb.stats.counting import CodeStatistic, Occurrences, SequenceStatistic
+from spvnb.support.arrays import Indices, Rows, lookup
 from spvnb.support.errors import SpirvError
 
 LONGEST_NGRAM = 64
@@ -50,7 +50,7 @@ def instruction_names(batch: Batch) -> pa.Array:
 
 
 @dataclass
-class Ngrams(Statistic):
+class Ngrams(SequenceStatistic):
     """Runs of `length` instructions. They overlap, and lie within one module."""
 
     length: int
@@ -63,17 +63,22 @@ class Ngrams(Statistic):
             cause = f"n must be a whole number from 1 to {LONGEST_NGRAM}, not {self.length!r}"
             raise SpirvError(cause)
 
-    def occurrences(self, batch: Batch) -> Occurrences:
-        length, names = int(self.length), instruction_names(batch)
+    @property
+    def span(self) -> int:
+        return int(self.length)
+
+    def rows(self, batch: Batch) -> Rows:
         counted = np.ones(len(batch.opcodes), np.bool_) if self.debug else ~is_debug(batch)
         if not self.declarations:
             counted &= batch.scopes.function != 0
-        rows = np.flatnonzero(counted)
-        codes, starts = (
-            instruction_codes(batch)[rows],
-            np.searchsorted(rows, batch.instruction_starts),
-        )
+        return np.flatnonzero(counted)
 
+    def occurrences(self, batch: Batch) -> Occurrences:
+        rows = self.rows(batch)
+        return self.along(batch, rows, np.searchsorted(rows, batch.instruction_starts))
+
+    def along(self, batch: Batch, rows: Rows | slice, starts: Rows) -> Occurrences:
+        length, names, codes = self.span, instruction_names(batch), instruction_codes(batch)[rows]
         keys, width = codes.astype(np.int64), len(names).bit_length()
         used = width
         for ahead in range(1, min(length, len(keys))):
@@ -93,15 +98,15 @@ class Ngrams(Statistic):
 
 
 @dataclass
-class Producers(Statistic):
+class Producers(CodeStatistic):
     """Operands in functions, by the instruction that made the value and the one that takes it."""
 
     declarations: bool
     keys = ("producer", "consumer")
 
-    def occurrences(self, batch: Batch) -> Occurrences:
-        scopes, codes = batch.scopes, instruction_codes(batch)
-        counted = ~is_debug(batch)
+    def _uses(self, batch: Batch) -> tuple[Indices, Indices]:
+        """The operands, and the instruction of each."""
+        scopes, counted = batch.scopes, ~is_debug(batch)
         takes = counted & (scopes.function != 0)
         # Only a value has a type: this leaves out types, labels and imported sets.
         gives = counted & (scopes.type_id != 0) & (batch.opcodes != Op.Function)
@@ -109,7 +114,13 @@ class Producers(Statistic):
             gives &= scopes.function != 0
         operands, users = batch.users_of(np.flatnonzero(gives))
         is_taken = lookup(takes, users)
-        operands, users = operands[is_taken], users[is_taken]
+        return operands[is_taken], users[is_taken]
+
+    def rows(self, batch: Batch) -> Rows:
+        return self._uses(batch)[1]
+
+    def occurrences(self, batch: Batch) -> Occurrences:
+        (operands, users), codes = self._uses(batch), instruction_codes(batch)
         producers, consumers = lookup(codes, batch.definitions.take(operands)), lookup(codes, users)
 
         def describe(firsts: Indices) -> dict[str, Any]:

@@ -17,21 +17,19 @@ from spvnb.grammar.opcodes import EXTENDED
 from spvnb.ir.debug import is_debug
 from spvnb.ir.names import RowTexts, ext_instructions
 from spvnb.ir.type_names import result_types, type_names
-from spvnb.stats.counting import Occurrences, Statistic
+from spvnb.stats.counting import EVERY_ROW, CodeStatistic, Occurrences, SequenceStatistic
 from spvnb.support.arrays import Indices, Rows, pooled_empty
 from spvnb.support.errors import SpirvError
 from spvnb.support.kernels import kernel
 
-_EVERY_ROW = slice(None)
 
-
-def _text_keys(texts: RowTexts, rows: Rows | slice = _EVERY_ROW) -> Keys:
+def _text_keys(texts: RowTexts, rows: Rows | slice = EVERY_ROW) -> Keys:
     """For each row a number that is equal where the text is; 0 where there is none."""
     canonical: Keys = np.append(texts.texts.dictionary_encode().indices.to_numpy() + 1, 0)
     return canonical.astype(np.int64).take(texts.codes[rows])
 
 
-class Opcodes(Statistic):
+class Opcodes(CodeStatistic):
     weighed = "words"
 
     def __init__(
@@ -68,12 +66,15 @@ class Opcodes(Statistic):
         return columns
 
 
-class ExtInstructions(Statistic):
+class ExtInstructions(CodeStatistic):
     keys = ("set", "instruction")
+
+    def rows(self, batch: Batch) -> Rows:
+        return batch.rows_of(*EXTENDED)
 
     def occurrences(self, batch: Batch) -> Occurrences:
         sets, names = ext_instructions(batch)
-        rows = batch.rows_of(*EXTENDED)
+        rows = self.rows(batch)
         keys = _text_keys(sets, rows) << 32 | _text_keys(names, rows)
 
         def describe(at: Indices) -> dict[str, Any]:
@@ -82,9 +83,9 @@ class ExtInstructions(Statistic):
         return Occurrences(keys, np.searchsorted(rows, batch.instruction_starts), describe)
 
 
-def windows(batch: Batch, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurrences:
-    """Tuples within one module. Each part is a 16-bit column and its distance from the first."""
-    total, reach = len(batch.opcodes), max(ahead for _, ahead in parts.values())
+def windows(starts: Rows, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurrences:
+    """Tuples that cross no start. Each part is a 16-bit column and its distance from the first."""
+    total, reach = int(starts[-1]), max(ahead for _, ahead in parts.values())
     keys = pooled_empty(total, np.int64)
     for number, (values, ahead) in enumerate(parts.values()):
         if number >= 3 and number % 2:  # the key is full, so renumber it
@@ -93,14 +94,14 @@ def windows(batch: Batch, parts: dict[str, tuple[NDArray[Any], int]]) -> Occurre
             _shift_in(keys, values[ahead:])
         else:
             keys[:] = values
-    lengths = np.minimum(np.diff(batch.instruction_starts), min(reach, total))
+    lengths = np.minimum(np.diff(starts), min(reach, total))
     behind = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths), lengths)
-    keys[np.repeat(batch.instruction_starts[1:], lengths) + behind] = SKIP
+    keys[np.repeat(starts[1:], lengths) + behind] = SKIP
 
     def describe(rows: Indices) -> dict[str, Any]:
         return {name: values[rows + min(ahead, total)] for name, (values, ahead) in parts.items()}
 
-    return Occurrences(keys, batch.instruction_starts, describe)
+    return Occurrences(keys, starts, describe)
 
 
 @kernel
@@ -115,25 +116,28 @@ def _arities(batch: Batch) -> NDArray[np.uint16]:
     return out
 
 
-class Arities(Statistic):
+class Arities(SequenceStatistic):
     keys = ("opcode", "num_operands")
+    span = 1
 
-    def occurrences(self, batch: Batch) -> Occurrences:
-        arities = _arities(batch)
-        return windows(batch, {"opcode": (batch.opcodes, 0), "num_operands": (arities, 0)})
+    def along(self, batch: Batch, rows: Rows | slice, starts: Rows) -> Occurrences:
+        opcodes, arities = batch.opcodes[rows], _arities(batch)[rows]
+        return windows(starts, {"opcode": (opcodes, 0), "num_operands": (arities, 0)})
 
 
-class ArityTransitions(Statistic):
+class ArityTransitions(SequenceStatistic):
     keys = ("opcode", "next_opcode", "next_num_operands")
     shares_within = ("opcode",)
+    span = 2
 
-    def occurrences(self, batch: Batch) -> Occurrences:
-        parts = (batch.opcodes, 0), (batch.opcodes, 1), (_arities(batch), 1)
-        return windows(batch, dict(zip(self.keys, parts, strict=True)))
+    def along(self, batch: Batch, rows: Rows | slice, starts: Rows) -> Occurrences:
+        opcodes = batch.opcodes[rows]
+        parts = (opcodes, 0), (opcodes, 1), (_arities(batch)[rows], 1)
+        return windows(starts, dict(zip(self.keys, parts, strict=True)))
 
 
 @dataclass
-class Transitions(Statistic):
+class Transitions(SequenceStatistic):
     """`order` opcodes and the one that follows, with `gap` instructions between each two."""
 
     order: int = 1
@@ -147,8 +151,10 @@ class Transitions(Statistic):
         self.shares_within = (*earlier, "opcode") if self.order else ()
         self.keys = (*self.shares_within, "next_opcode")
 
-    def occurrences(self, batch: Batch) -> Occurrences:
-        stride = int(self.gap) + 1
-        return windows(
-            batch, {key: (batch.opcodes, at * stride) for at, key in enumerate(self.keys)}
-        )
+    @property
+    def span(self) -> int:
+        return int(self.order) * (int(self.gap) + 1) + 1
+
+    def along(self, batch: Batch, rows: Rows | slice, starts: Rows) -> Occurrences:
+        opcodes, stride = batch.opcodes[rows], int(self.gap) + 1
+        return windows(starts, {key: (opcodes, at * stride) for at, key in enumerate(self.keys)})

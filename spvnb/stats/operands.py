@@ -13,10 +13,10 @@ from spvnb.binary.distinct import SKIP, Keys, distinct
 from spvnb.binary.literals import decode_texts, numbers_in, strings_in
 from spvnb.binary.series import name_column
 from spvnb.grammar import Grammar, Op
-from spvnb.stats.counting import Occurrences, Statistic
+from spvnb.stats.counting import CodeStatistic, Occurrences, Statistic
 from spvnb.stats.operand_walk import SizedLiterals, WordLiterals, walk_operands
 from spvnb.stats.ordering import row_identity
-from spvnb.support.arrays import Indices, Mask, indices, pooled_empty
+from spvnb.support.arrays import Indices, Mask, Rows, indices, pooled_empty
 from spvnb.support.kernels import kernel
 from spvnb.support.pandas_compat import STR
 
@@ -26,6 +26,12 @@ def _sized_literals(batch: Batch, is_wanted: Callable[[SizedLiterals], Mask]) ->
     wanted = np.flatnonzero(is_wanted(literals))
     starts = indices(np.searchsorted(wanted, literals.starts))
     return SizedLiterals._make([starts, *(column.take(wanted) for column in literals[1:])])
+
+
+def _word_literal_rows(batch: Batch) -> Rows:
+    """The instruction of each of the walk's `word_literals`."""
+    operands = batch.operands_of(~batch.machine.is_id)
+    return batch.operand_rows.take(operands[batch.operand_sizes(operands) == 1])
 
 
 class Constants(Statistic):
@@ -74,8 +80,13 @@ def _values(formats: Indices, bits: np.typing.NDArray[np.uint64], texts: Any) ->
     return values
 
 
-class Enums(Statistic):
+class Enums(CodeStatistic):
     keys = ("word",)  # the kind's number, then the value
+
+    def rows(self, batch: Batch) -> Rows:
+        machine, (_, keys, roles) = batch.machine, walk_operands(batch).word_literals
+        bits = np.bitwise_count(keys & 0xFFFFFFFF) * machine.is_mask[roles]
+        return np.repeat(_word_literal_rows(batch), machine.is_enum[roles] * np.maximum(bits, 1))
 
     def occurrences(self, batch: Batch) -> Occurrences:
         machine, literals = batch.machine, walk_operands(batch).word_literals
@@ -148,8 +159,11 @@ class BySlot(Statistic):
         }
 
 
-class SlotWords(BySlot):
+class SlotWords(BySlot, CodeStatistic):
     last_column = "word"
+
+    def rows(self, batch: Batch) -> Rows:
+        return _word_literal_rows(batch)
 
     def occurrences(self, batch: Batch) -> Occurrences:
         starts, keys, _ = walk_operands(batch).word_literals

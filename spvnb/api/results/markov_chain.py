@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class MarkovChain:
-    """A Markov chain over opcodes, from `corpus.markov()`."""
+    """A Markov chain over opcodes, from `corpus.markov()` or `run.markov()`."""
 
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
@@ -47,7 +47,8 @@ class MarkovChain:
         """The share of time that an endless walk spends in each state, largest first.
 
         The walk starts as a module does, and starts again only at a state that nothing follows.
-        So what only opens a module, such as `OpCapability`, has a share near 0.
+        So what only opens a module, such as `OpCapability`, has a share near 0. In the chain of a
+        run, read "invocation" for "module".
         """
         return self._chain.stationary()
 

@@ -1,5 +1,6 @@
 """`corpus.plot`: the statistics as pictures."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -27,6 +28,10 @@ class Plots:
     `by` names columns of `modules`. Groups differ in size, so they are compared by shares.
     Further keyword arguments go to the statistic, such as `debug=False` or `gap=1`.
     """
+
+    _offered: tuple[str, ...]
+    _scope = ""
+    """What is counted, where that is not what the modules hold."""
 
     def __init__(self, modules: Modules[Any]) -> None:
         self._modules = modules
@@ -61,7 +66,7 @@ class Plots:
         choices = ("count", "modules", "bytes")[: 2 + (statistic == "opcodes")]
         if measure not in choices:
             raise SpirvError(f"measure must be one of {', '.join(choices)}, not {measure!r}")
-        return bar_plot(table, statistic, by_columns(by), measure, top, ax)
+        return bar_plot(table, statistic, by_columns(by), measure, top, ax, self._scope)
 
     def heatmap(
         self, *, by: By = "generator", top: int = 24, ax: "Axes | None" = None, **options: Any
@@ -103,8 +108,7 @@ class Plots:
         if column is None:
             raise SpirvError(f"measure must be bytes or instructions, not {measure!r}")
         work = partial(module_labels, columns=by_columns([*by_columns(by), column]))
-        table: pd.DataFrame = self._modules._reduce(work, concat_frames)
-        return size_plot(table, column, by_columns(by), ax)
+        return size_plot(self._reduce(work), column, by_columns(by), ax)
 
     def constants(
         self,
@@ -163,7 +167,7 @@ class Plots:
         check_count("top", top, 1)
         if measure not in (choices := (*SUMS, "max_live")):
             raise SpirvError(f"measure must be one of {', '.join(choices)}, not {measure!r}")
-        table = self._modules._reduce(partial(_labelled_costs, by_columns(by)), concat_frames)
+        table = self._reduce(partial(_labelled_costs, by_columns(by)))
         return cost_plot(table, by_columns(by), measure, top, ax)
 
     def trip_counts(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -176,15 +180,21 @@ class Plots:
         """
         from spvnb.views.plots.trip_counts import trip_count_plot
 
-        return trip_count_plot(self._modules._reduce(_trip_counts, concat_frames), ax)
+        return trip_count_plot(self._reduce(_trip_counts), ax)
+
+    def _reduce(self, work: Callable[[Batch, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+        return self._modules._reduce(work, concat_frames)
 
     def __repr__(self) -> str:
-        return f"<spvnb plots: {', '.join(name for name in vars(Plots) if name[0] != '_')}>"
+        return f"<spvnb plots: {', '.join(self._offered)}>"
 
     def _repr_html_(self) -> str:
         from spvnb.views.pages.cards import menu_card
 
-        return menu_card("plot", "Each method takes ax= and returns the axes.", self)
+        return menu_card("plot", "Each method takes ax= and returns the axes.", self, self._offered)
+
+
+Plots._offered = tuple(name for name in vars(Plots) if not name.startswith("_"))
 
 
 def _trip_counts(batch: Batch, _: pd.DataFrame) -> pd.DataFrame:

@@ -12,10 +12,15 @@ from numpy.typing import NDArray
 
 from spvnb.analysis.reflect.objects import ResourceKey
 from spvnb.api.base import OneModule
+from spvnb.api.results.markov_chain import MarkovChain
+from spvnb.api.results.run_statistics import RunPlots, RunStatistics
 from spvnb.execution import tables
 from spvnb.execution.packing import as_python
 from spvnb.execution.running import Execution
 from spvnb.execution.tracing import trace
+from spvnb.stats.executed import Executed, active_share
+from spvnb.stats.instructions import Transitions
+from spvnb.stats.markov import Chain
 from spvnb.support.errors import NotFoundError
 from spvnb.views.graphs.code import with_text
 
@@ -48,6 +53,7 @@ class Run:
 
     def __init__(self, module: OneModule, execution: Execution) -> None:
         self._module, self._execution = module, execution
+        self._executed = Executed(module._batch, execution)
 
     @property
     def invocations(self) -> int:
@@ -129,6 +135,52 @@ class Run:
         `active_share` is the share of those subgroups' invocations that were active then.
         """
         return tables.blocks_table(self._execution)
+
+    @property
+    def instructions(self) -> pd.DataFrame:
+        """One row for each instruction that the entry point could execute.
+
+        `count` is how often an invocation did, `share` its part of all steps, and `active_share`
+        that of its block. The first columns join with those of `module.instructions`.
+        """
+        return with_text(self._module._batch, self._executed.table())
+
+    @property
+    def active_share(self) -> float:
+        """The steps that were taken, as a share of those that subgroups had lanes for.
+
+        It is 1 if no subgroup ever parted. The rest is lost to divergence.
+        """
+        return active_share(self._executed.table())
+
+    @property
+    def stats(self) -> RunStatistics:
+        """The statistics of a module's code, with each instruction counted as often as it ran."""
+        return RunStatistics(self._module, self._executed)
+
+    @property
+    def plot(self) -> RunPlots:
+        """Plots of the statistics."""
+        return RunPlots(self._module, self._executed)
+
+    def markov(self, order: int = 1, gap: int = 0) -> MarkovChain:
+        """The chain that predicts the opcode of an invocation's step from its earlier steps.
+
+        Parameters
+        ----------
+        order
+            How many opcodes it predicts from.
+        gap
+            How many steps are passed over between each opcode and the next.
+
+        Examples
+        --------
+        >>> run = spvnb.examples()["glsl/reduce.comp.spv"].run(seed=1)
+        >>> float(run.markov().matrix.loc["OpBranch", "OpLabel"])
+        1.0
+        """
+        statistic = Transitions(order, gap)
+        return MarkovChain(Chain(statistic, self._executed.tabulate(statistic)))
 
     def trace(self, invocation: int = 0) -> pd.DataFrame:
         """One row for each step of an invocation.

@@ -30,7 +30,8 @@ def _count(
     statistic: Statistic, by: list[str], is_kept: bool, batch: Batch, extras: pd.DataFrame
 ) -> Counts:
     """A scan does not keep its batches, so its notes cannot wait until the counts are merged."""
-    counts = counting.count(statistic, batch, module_labels(batch, extras, by) if by else None)
+    labels = module_labels(batch, extras, by) if by else None
+    counts = counting.count(statistic, batch, statistic.occurrences(batch), labels)
     return counts if is_kept else counting.detach(counts)
 
 
@@ -42,28 +43,30 @@ class Statistics:
     columns of `modules` to group by, or `module` for each module alone.
     """
 
+    _offered: tuple[str, ...]
+
     def __init__(self, modules: Modules[Any]) -> None:
         self._modules = modules
 
     def versions(self, *, by: By = None) -> pd.DataFrame:
         """Modules by SPIR-V version."""
-        return tabulate(self._modules, headers.Versions(), by)
+        return self._tabulate(headers.Versions(), by)
 
     def generators(self, *, by: By = None) -> pd.DataFrame:
         """Modules by the tool that made them, and its version."""
-        return tabulate(self._modules, headers.Generators(), by)
+        return self._tabulate(headers.Generators(), by)
 
     def capabilities(self, *, by: By = None) -> pd.DataFrame:
         """Declared capabilities."""
-        return tabulate(self._modules, headers.Capabilities(), by)
+        return self._tabulate(headers.Capabilities(), by)
 
     def extensions(self, *, by: By = None) -> pd.DataFrame:
         """Declared extensions."""
-        return tabulate(self._modules, headers.Extensions(), by)
+        return self._tabulate(headers.Extensions(), by)
 
     def requirements(self, *, by: By = None) -> pd.DataFrame:
         """Versions, capabilities and extensions, with what each `needs` of a Vulkan device."""
-        return tabulate(self._modules, Requirements(), by)
+        return self._tabulate(Requirements(), by)
 
     def opcodes(self, *, by: By = None, debug: bool = True, extended: bool = False) -> pd.DataFrame:
         """Instructions by opcode, with the words that they take.
@@ -73,47 +76,47 @@ class Statistics:
         """
         columns = by_columns(by)
         statistic = instructions.Opcodes(by_type="type" in columns, debug=debug, extended=extended)
-        return tabulate(self._modules, statistic, [name for name in columns if name != "type"])
+        return self._tabulate(statistic, [name for name in columns if name != "type"])
 
     def arities(self, *, by: By = None) -> pd.DataFrame:
         """Instructions by opcode and number of operands."""
-        return tabulate(self._modules, instructions.Arities(), by)
+        return self._tabulate(instructions.Arities(), by)
 
     def transitions(self, gap: int = 0, *, by: By = None) -> pd.DataFrame:
         """Pairs of opcodes with `gap` instructions between them; `share` is within the first."""
-        return tabulate(self._modules, instructions.Transitions(gap=gap), by)
+        return self._tabulate(instructions.Transitions(gap=gap), by)
 
     def arity_transitions(self, *, by: By = None) -> pd.DataFrame:
         """Neighbouring opcodes, with the second's number of operands."""
-        return tabulate(self._modules, instructions.ArityTransitions(), by)
+        return self._tabulate(instructions.ArityTransitions(), by)
 
     def constants(self, *, by: By = None) -> pd.DataFrame:
         """`OpConstant` by type and bits, with the value as a float and as exact text."""
-        return tabulate(self._modules, operands.Constants(), by)
+        return self._tabulate(operands.Constants(), by)
 
     def enums(self, *, by: By = None) -> pd.DataFrame:
         """Operands of every enumerated kind, by name; masks bit by bit."""
-        return tabulate(self._modules, operands.Enums(), by)
+        return self._tabulate(operands.Enums(), by)
 
     def strings(self, *, by: By = None) -> pd.DataFrame:
         """String operands, by the opcode that holds them."""
-        return tabulate(self._modules, operands.Strings(), by)
+        return self._tabulate(operands.Strings(), by)
 
     def slot_words(self, *, by: By = None) -> pd.DataFrame:
         """One-word operands that are not ids, by opcode and slot."""
-        return tabulate(self._modules, operands.SlotWords(), by)
+        return self._tabulate(operands.SlotWords(), by)
 
     def id_descriptors(self, *, by: By = None) -> pd.DataFrame:
         """Id operands by descriptor, the hash that `spirv-stats` gives a definition."""
-        return tabulate(self._modules, descriptors.IdDescriptors(), by)
+        return self._tabulate(descriptors.IdDescriptors(), by)
 
     def slot_descriptors(self, *, by: By = None) -> pd.DataFrame:
         """Id operands by opcode, slot and descriptor."""
-        return tabulate(self._modules, descriptors.SlotDescriptors(), by)
+        return self._tabulate(descriptors.SlotDescriptors(), by)
 
     def ext_instructions(self, *, by: By = None) -> pd.DataFrame:
         """Extended instructions, by set and name."""
-        return tabulate(self._modules, instructions.ExtInstructions(), by)
+        return self._tabulate(instructions.ExtInstructions(), by)
 
     def ngrams(
         self, n: int = 3, *, by: By = None, debug: bool = False, declarations: bool = False
@@ -122,29 +125,35 @@ class Statistics:
 
         `debug=True` counts debug instructions, and `declarations=True` what precedes functions.
         """
-        return tabulate(self._modules, idioms.Ngrams(n, debug, declarations), by)
+        return self._tabulate(idioms.Ngrams(n, debug, declarations), by)
 
     def producers(self, *, by: By = None, declarations: bool = False) -> pd.DataFrame:
         """Uses of values, by the instruction that made each and the one that consumes it.
 
         `declarations=True` also counts the uses of constants and global variables.
         """
-        return tabulate(self._modules, idioms.Producers(declarations), by)
+        return self._tabulate(idioms.Producers(declarations), by)
+
+    def _tabulate(self, statistic: Statistic, by: By) -> pd.DataFrame:
+        return tabulate(self._modules, statistic, by)
 
     def _named(self, name: str) -> Callable[..., pd.DataFrame]:
         if name not in STATISTICS:
-            hint = did_you_mean(name, STATISTICS) or f"; there are {', '.join(STATISTICS)}"
+            hint = did_you_mean(name, self._offered) or f"; there are {', '.join(self._offered)}"
             raise NotFoundError(f"there is no statistic {name!r}{hint}")
         method: Callable[..., pd.DataFrame] = getattr(self, name)
         return method
 
     def __repr__(self) -> str:
-        return f"<spvnb statistics: {', '.join(STATISTICS)}>"
+        return f"<spvnb statistics: {', '.join(self._offered)}>"
 
     def _repr_html_(self) -> str:
         from spvnb.views.pages.cards import menu_card
 
-        return menu_card("stats", "Each method returns a DataFrame, and takes by=.", self)
+        return menu_card(
+            "stats", "Each method returns a DataFrame, and takes by=.", self, self._offered
+        )
 
 
 STATISTICS = tuple(name for name in vars(Statistics) if not name.startswith("_"))
+Statistics._offered = STATISTICS

@@ -2,6 +2,7 @@
 
 import inspect
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
@@ -60,9 +61,10 @@ def corpus_card(modules: pd.DataFrame, errors: pd.DataFrame, classes: Counter[st
     )
 
 
-def menu_card(title: str, subtitle: str, owner: object) -> str:
-    """The public methods of `owner`, each with the first line of its docstring."""
-    methods = {name: method for name, method in vars(type(owner)).items() if name[0] != "_"}
+def menu_card(title: str, subtitle: str, owner: object, names: Sequence[str] = ()) -> str:
+    """Methods of `owner`, by default all public ones, each with its docstring's first line."""
+    names = names or [name for name in vars(type(owner)) if name[0] != "_"]
+    methods = {name: getattr(type(owner), name) for name in names}
     rows = [
         (f"{name}()", (inspect.getdoc(method) or "").partition("\n")[0].replace("`", ""))
         for name, method in methods.items()

@@ -22,7 +22,9 @@ def bar_plot(
     measure: str,
     top: int | None,
     ax: Axes | None,
+    counted: str = "",
 ) -> Axes:
+    """`counted` follows the total in the subtitle, as "executed" does for a run."""
     groups, note = grouping.largest_groups(table, by, len(palette.SERIES))
     keys = grouping.key_columns(table, statistic, by)
     values = pd.DataFrame(
@@ -55,12 +57,45 @@ def bar_plot(
     scope = (
         f"top {len(shown)} of {len(values):,}" if len(shown) < len(values) else f"all {len(values)}"
     )
-    total = plural(int(table["count"].sum()), units["count"][:-1])
+    total = plural(int(table["count"].sum()), units["count"][:-1]) + f" {counted}".rstrip()
     return figures.finish(
         ax,
         title=titles.get(measure, f"Commonest {what}"),
         subtitle=" · ".join(filter(None, [scope, total, note])),
         xlabel=f"share of {'each group’s ' if by else ''}{unit}" if as_share else unit,
+        grid="x",
+    )
+
+
+def written_and_executed_plot(
+    written: pd.DataFrame, executed: pd.DataFrame, name: str, top: int, ax: Axes | None
+) -> Axes:
+    """From two tables of opcodes."""
+    tables = {"written": written, "executed": executed}
+    shares = pd.DataFrame(
+        {side: _measured(table, ["opcode"], "count", True) for side, table in tables.items()}
+    ).fillna(0)
+    largest = shares.max(axis=1).sort_values(ascending=False, kind="stable").index[:top]
+    shown = shares.loc[largest].sort_values("executed", ascending=False, kind="stable")
+
+    ax = figures.axes(ax, (8.0, 1.3 + 0.31 * max(len(shown), 3)))
+    colours = {"written": palette.GREY, "executed": palette.BLUE}
+    for side, shift in zip(tables, (-0.2, 0.2), strict=True):
+        bars = ax.barh(np.arange(len(shown)) + shift, shown[side], 0.37, color=colours[side])
+        texts = [format_share(share) for share in shown[side]]
+        ax.bar_label(bars, texts, padding=3, size=7.5, color=figures.MUTED)
+    ax.set_yticks(range(len(shown)), [figures.literal(grouping.short(key)) for key in shown.index])
+    ax.set_ylim(max(len(shown), 3) - 0.4, -0.6)
+    ax.margins(x=0.1)
+    ax.locator_params(axis="x", nbins=6)
+    figures.share_ticks(ax.xaxis)
+    totals = {f"{tables[side]['count'].sum():,} {side}": colours[side] for side in tables}
+    figures.legend(ax, totals, title="Instructions")
+    return figures.finish(
+        ax,
+        title="Written and executed opcodes",
+        subtitle=f"{grouping.short(name)} · top {len(shown)} of {len(shares)}",
+        xlabel="share of instructions",
         grid="x",
     )
 

@@ -1,0 +1,94 @@
+"""`run.stats` and `run.plot`: the statistics of a module, with each step counted as it ran."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+import pandas as pd
+
+from spvnb.api.base import OneModule
+from spvnb.api.results.plots import Plots
+from spvnb.api.results.statistics import By, Statistics, by_columns
+from spvnb.binary.batch import Batch
+from spvnb.io.loading.summary import labels_table
+from spvnb.stats.counting import CodeStatistic, Statistic
+from spvnb.stats.executed import Executed
+from spvnb.stats.instructions import Opcodes
+from spvnb.support.arguments import check_count
+from spvnb.support.errors import SpirvError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class RunStatistics(Statistics):
+    """Counts over the steps of all invocations, with a module's columns and arguments.
+
+    Sequences follow calls, and never cross from one invocation to the next. The statistics of
+    what a module declares, such as `capabilities` and `constants`, are refused.
+    """
+
+    _offered = (
+        *("opcodes", "arities", "transitions", "arity_transitions", "enums", "slot_words"),
+        *("ext_instructions", "ngrams", "producers"),
+    )
+
+    def __init__(self, module: OneModule, executed: Executed) -> None:
+        super().__init__(module)
+        self._contents, self._executed = module._contents, executed
+
+    def _tabulate(self, statistic: Statistic, by: By) -> pd.DataFrame:
+        if not isinstance(statistic, CodeStatistic):
+            _refuse(self._executed, "statistic", self._offered)
+        labels = labels_table(self._contents, columns) if (columns := by_columns(by)) else None
+        return self._executed.tabulate(statistic, labels)
+
+
+class RunPlots(Plots):
+    """Plots of `run.stats`. Each draws on `ax`, or on a new figure, and returns the axes."""
+
+    _offered = (
+        *("against_written", "opcodes", "bars", "heatmap", "rank_frequency", "coverage"),
+        "transitions",
+    )
+    _scope = "executed"
+
+    def __init__(self, module: OneModule, executed: Executed) -> None:
+        super().__init__(module)
+        self._stats, self._executed = RunStatistics(module, executed), executed
+
+    def against_written(
+        self, *, extended: bool = False, top: int = 15, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Each opcode's share of the steps, beside its share of the code that could run.
+
+        That code is the rows of `run.instructions`, so declarations count on neither side.
+
+        Parameters
+        ----------
+        extended
+            Split `OpExtInst` into rows such as `OpExtInst Sqrt`.
+        top
+            How many opcodes to draw: those with the largest share on either side.
+        ax
+            The axes to draw on; by default those of a new figure.
+
+        Examples
+        --------
+        >>> run = spvnb.examples()["glsl/reduce.comp.spv"].run(seed=1)
+        >>> run.plot.against_written().get_title("left")
+        'Written and executed opcodes'
+        """
+        from spvnb.views.plots.bars import written_and_executed_plot
+
+        check_count("top", top, 1)
+        statistic, executed = Opcodes(extended=extended), self._executed
+        tables = executed.tabulate(statistic, once=True), executed.tabulate(statistic)
+        return written_and_executed_plot(*tables, executed.batch.names[0], top, ax)
+
+    def _reduce(self, work: Callable[[Batch, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+        _refuse(self._executed, "plot", self._offered)
+
+
+def _refuse(executed: Executed, noun: str, offered: Sequence[str]) -> NoReturn:
+    cause = f"this {noun} is not about what was executed, so ask the module for it"
+    raise SpirvError(f"{cause}; a run has {', '.join(offered)}", source=executed.batch.names[0])
