@@ -142,15 +142,16 @@ class Types:
             return self.is_block(core)
         return storage == Storage.UniformConstant and self.is_handle(core)
 
-    def image_type(self, of: Type) -> ImageType:
-        """Of an image, with or without a sampler."""
+    def image_type(self, of: Type, *, as_integers: bool = False) -> ImageType:
+        """Of an image, with or without a sampler. In OpenCL only its use says what it holds."""
         _, opcode, words = self.declaration(of)
         if opcode == Op.TypeSampledImage:
             _, opcode, words = self.declaration(self.of(words[2]))
         if opcode != Op.TypeImage:
             raise SpirvError(f"{self.name(of)} is not an image")
         kinds, sampled = self._index.batch.grammar.kinds, self.of(words[2])
-        dtype = self._dtypes(sampled)[0] if sampled.form == "scalar" else np.dtype(np.float32)
+        untyped = np.dtype(np.int64 if as_integers else np.float32)
+        dtype = self._dtypes(sampled)[0] if sampled.form == "scalar" else untyped
         dim, image_format = kinds["Dim"].name_of(words[3]), kinds["ImageFormat"].name_of(words[8])
         return ImageType(dim, bool(words[5]), bool(words[6]), dtype, image_format)
 

@@ -24,6 +24,7 @@ from spvnb.execution.seeding import Place, hashes, location_offsets, place_of, t
 from spvnb.execution.variables import FIRST_REFERENCE, Scope, Variable, Variables
 from spvnb.grammar.enumerants import Storage
 from spvnb.ir.semantics.values import Array, Lanes, Value
+from spvnb.support.errors import SpirvError
 
 _DEFAULT_SAMPLER = Sampler()
 _BEHIND = "behind the reference at"
@@ -66,6 +67,7 @@ class Memory:
         self._shared: dict[object, Region] = {}
         """What outlives a wave: the device's regions, and the inputs of all invocations."""
         self._textures: dict[int, Texture | None] = {}
+        self._used_textures: set[int] = set()
         self._references: dict[int, _Reference] = {}
         self._device_bytes = self._wave_bytes = 0
 
@@ -97,11 +99,15 @@ class Memory:
         value = mapped(lambda leaf: region.read(leaf, 0, columns), plan)
         return as_numpy(held, value, region.copies if columns is None else len(columns))
 
-    def texture(self, number: int) -> Texture | None:
-        if number not in self._textures:
+    def texture(self, number: int, *, as_integers: bool | None = None) -> Texture | None:
+        """The first read or write says what an OpenCL image holds. A query, with None, does not."""
+        is_first_use = as_integers is not None and number not in self._used_textures
+        if is_first_use:
+            self._used_textures.add(number)
+        if number not in self._textures or (is_first_use and as_integers and self._types.is_kernel):
             self._textures[number] = None
             if found := self._descriptor(number):
-                self._textures[number] = texture = self._new_texture(*found)
+                self._textures[number] = texture = self._new_texture(*found, bool(as_integers))
                 self._reserve(texture.nbytes, "device", found[0].name)
         return self._textures[number]
 
@@ -124,10 +130,14 @@ class Memory:
         found = self._variables.at(number)
         return found if found and found[1] < self._inputs.descriptors(found[0]) else None
 
-    def _new_texture(self, variable: Variable, element: int) -> Texture:
-        image_type, slot = self._types.image_type(variable.type), slot_of(variable, element)
+    def _new_texture(self, variable: Variable, element: int, as_integers: bool) -> Texture:
+        image_type = self._types.image_type(variable.type, as_integers=as_integers)
+        slot = slot_of(variable, element)
         if slot in self._inputs.images:
-            return Texture.of(image_type, self._inputs.images[slot])
+            try:
+                return Texture.of(image_type, self._inputs.images[slot])
+            except ValueError as error:
+                raise SpirvError(f"{variable.name}: {error}") from error
         place, dtype, seed = place_of(variable, element), image_type.dtype, self._seed
         if seed is None or place is None:
             return Texture.filled(image_type, lambda count: np.zeros(count, dtype))

@@ -102,12 +102,6 @@ def _read(lanes: Lanes, size: int, value: Array, source: Array) -> Array:
     return np.asarray(_grid(group, place, size + 1, value)[..., group, source])
 
 
-def _broadcast(lanes: Lanes, size: int, value: Array, source: Array) -> Array:
-    if source.ndim > 1:
-        raise ValueError("a broadcast needs one index, not a vector of them")
-    return _read(lanes, size, value, source)
-
-
 def _leaders(lanes: Lanes, size: int) -> Array:
     """For each lane, the entry of the first active lane of its subgroup."""
     return np.asarray(np.searchsorted(lanes, lanes // size * size))
@@ -212,7 +206,7 @@ _PLAIN: dict[str, SubgroupEvaluator] = {
     "All": _all,
     "Any": _any,
     "AllEqual": _all_equal,
-    **dict.fromkeys(("Broadcast", "Shuffle", "ReadInvocation", "ShuffleINTEL"), _broadcast),
+    **dict.fromkeys(("Broadcast", "Shuffle", "ReadInvocation", "ShuffleINTEL"), _read),
     **dict.fromkeys(("BroadcastFirst", "FirstInvocation"), _first),
     "Ballot": _ballot,
     "Partition": _partition,

@@ -157,7 +157,7 @@ class Translator:
         batch, (codes, names) = self._batch, operations(self._batch)
         if batch.opcodes[position] == Op.SpecConstantOp:
             return batch.grammar.opcode_name(batch.instruction_words(position)[3])
-        name = names[codes[position]]
+        name: str = names[codes[position]]
         return name if batch.opcodes[position] in EXTENDED else name.partition(":")[2]
 
     def _site(self, position: int) -> Site:

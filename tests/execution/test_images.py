@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spvnb import SpirvError
 from spvnb.execution.images.instructions import image_evaluator
 from spvnb.execution.images.samplers import Sampler, literal_sampler
 from spvnb.execution.images.textures import ImageType, Texture
@@ -117,7 +118,7 @@ def test_bad_images(image_type, given, cause):
     ],
 )
 def test_bad_samplers(options, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(SpirvError, match=cause):
         Sampler(**options)
 
 

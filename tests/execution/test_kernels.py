@@ -105,3 +105,23 @@ def test_printf_reads_its_template_from_memory():
         %start = OpSpecConstantOp %first InBoundsPtrAccessChain %template %c0 %c0"""
     run = kernel("%a = OpExtInst %u32 %std printf %start %n %c5", top).run({"n": -1})
     assert run.printed.text.tolist() == ["-1 of 5"]
+
+
+def test_a_broadcast_names_its_source_by_coordinates():
+    body = """%pair = OpCompositeConstruct %v3 %c1 %c1 %c0 | %y = OpCompositeExtract %u64 %all 1
+        %sum = OpIAdd %u64 %id %y | %own = OpUConvert %u32 %sum
+        %a = OpGroupBroadcast %u32 %c2 %own %pair | OpStore %words %a"""
+    assert kernel(body).run(workgroup_size=(3, 2)).value("words")[0] == 2
+
+
+def test_an_image_holds_what_it_is_read_as():
+    module = spvnb.assemble("""OpCapability Kernel\nOpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %main "main"\nOpName %image "image"
+        %void = OpTypeVoid\n%u32 = OpTypeInt 32 0\n%v4 = OpTypeVector %u32 4
+        %c0 = OpConstant %u32 0\n%c1 = OpConstant %u32 1
+        %line = OpTypeImage %void 1D 0 0 0 0 Unknown ReadWrite\n%fn = OpTypeFunction %void %line
+        %main = OpFunction %void None %fn\n%image = OpFunctionParameter %line\n%entry = OpLabel
+        %size = OpImageQuerySize %u32 %image\n%texel = OpImageRead %v4 %image %c0
+        %sum = OpIAdd %v4 %texel %texel\nOpImageWrite %image %c1 %sum\nOpReturn\nOpFunctionEnd""")
+    assert module.run({"image": np.array([7, 0], np.uint8)}).value("image") == [7, 14]
+    assert module.run({"image": [2**30 + 1, 0]}).value("image")[1] == 2**31 + 2

@@ -7,6 +7,7 @@ from numbers import Real
 import numpy as np
 
 from spvnb.ir.semantics.values import Array
+from spvnb.support.errors import SpirvError
 
 COMPARISONS: dict[str, Callable[[Array, Array], Array]] = {
     "never": lambda reference, depth: np.zeros_like(reference < depth),
@@ -73,10 +74,10 @@ class Sampler:
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) not in choices:
                 listed = ", ".join(map(repr, choices))
-                raise ValueError(f"a sampler's {name} must be one of {listed}, not {value!r}")
+                raise SpirvError(f"a sampler's {name} must be one of {listed}, not {value!r}")
         border: tuple[object, ...] = tuple(self.border) if np.iterable(self.border) else ()
         if len(border) != 4 or not all(isinstance(channel, Real) for channel in border):
-            raise ValueError(f"a sampler's border must be four numbers, not {self.border!r}")
+            raise SpirvError(f"a sampler's border must be four numbers, not {self.border!r}")
         object.__setattr__(self, "border", tuple(map(float, self.border)))
 
 

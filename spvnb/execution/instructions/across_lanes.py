@@ -7,6 +7,7 @@ import numpy as np
 from spvnb.execution import quads
 from spvnb.execution.code import Compute
 from spvnb.execution.instructions.sites import Builder, Site
+from spvnb.execution.launches import Dispatch
 from spvnb.execution.subgroups import subgroup_evaluator
 from spvnb.execution.wave import Access, Wave
 from spvnb.grammar import enumerant
@@ -67,11 +68,21 @@ def _group(site: Site) -> Compute | None:
     has_scope = batch.grammar.core.by_name[site.name].operands[2].kind == "IdScope"
     is_for_workgroup = has_scope and site.constant(0) == _WORKGROUP
     site.operands = site.operands[has_scope:]
+    if site.name == "OpGroupBroadcast" and site.operand_type(1).form == "vector":
+        return lambda wave, value, place: evaluate(
+            wave.lanes, wave.launch.together, value, _local_index(wave, place)
+        )
     if is_for_workgroup:
         return lambda wave, *values: evaluate(wave.lanes, wave.launch.together, *values)
     return lambda wave, *values: evaluate(
         wave.slots[wave.lanes], wave.launch.subgroup_size, *values
     )
+
+
+def _local_index(wave: Wave, place: Array) -> Array:
+    assert isinstance(wave.launch, Dispatch)
+    width, height, _ = wave.launch.group_size
+    return np.asarray(np.dot([1, width, width * height][: len(place)], place.astype(np.int64)))
 
 
 def _demote(site: Site) -> Compute:

@@ -14,7 +14,7 @@ from spvnb.execution.instructions.sites import Builder, Site
 from spvnb.execution.layout import ADDRESS
 from spvnb.execution.wave import Wave, grouped
 from spvnb.grammar.computing import takes_derivative
-from spvnb.ir.semantics.values import Array
+from spvnb.ir.semantics.values import Array, Numeric
 
 _SAMPLER_BITS = np.uint64(0xFFFFFFFF)
 
@@ -49,6 +49,10 @@ def _image(site: Site) -> Compute | None:
     is_implicit = takes_derivative(f"Image:{site.name}")
     is_attachment = site.types.image_type(of).dim == "SubpassData" and "Read" in site.name
 
+    texel = site.types.value_type(site.operand_type(2)) if result is None else result
+    is_integer = isinstance(texel, Numeric) and texel.dtype.kind != "f"
+    as_integers = None if "Query" in site.name else is_integer
+
     def compute(wave: Wave, handles: Array, *operands: Array) -> Any:
         writers, value = None, None if result is None else zero(result)
         if is_implicit:
@@ -61,7 +65,7 @@ def _image(site: Site) -> Compute | None:
             if not len(writers):
                 return operands[1]
         for handle, entries in _by_handle(handles, writers):
-            texture = wave.memory.texture(handle >> 32)
+            texture = wave.memory.texture(handle >> 32, as_integers=as_integers)
             if texture is None:
                 _report(wave, handle >> 32, entries, None)
                 continue
