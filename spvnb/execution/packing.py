@@ -55,8 +55,9 @@ class Packer:
 
     def pack(self, of: Type, given: Any, path: str) -> None:
         """A whole region, which may also be given as bytes, or as its only member."""
-        if isinstance(given, np.ndarray | np.void) and self._is_raw(of, given):
-            given = given.tobytes()
+        if isinstance(given, np.ndarray | np.void):
+            raw = self._as_bytes(of, given, path)
+            given = given if raw is None else raw
         if isinstance(given, _BYTES):
             self._packed.raw = np.frombuffer(bytes(given), np.uint8)
             self._packed.size = len(self._packed.raw)
@@ -66,18 +67,31 @@ class Packer:
             at, of = at + self._types.offsets(of)[0], of.members[0].type
         self._put(of, at, given, path)
 
-    def _is_raw(self, of: Type, given: Array | np.void) -> bool:
-        """An array is taken by its values where they can be matched to the type, else as bytes."""
+    def _as_bytes(self, of: Type, given: Array | np.void, path: str) -> bytes | None:
+        """None for an array that is to be taken by its values, as it can be matched to the type."""
         if self._leading or given.dtype.metadata == _BY_VALUE:
-            return False
+            return None
         if given.dtype.names:
             with suppress(SpirvError):
                 length = self._types.runtime_length(of, given.itemsize)
-                return given.size == 1 and given.dtype == type_dtype(of, length)
-            return False
-        while len(of.members) == 1:
-            of = of.members[0].type
-        return bool(of.peel()[1].members)
+                if given.size == 1 and given.dtype == type_dtype(of, length):
+                    return given.tobytes()
+            return None
+        if given.dtype == np.uint8 and given.ndim == 1:
+            return given.tobytes()
+        found = list(leaves(self._types.plan(of, 1)))
+        if len(found) == 1 and not _holds_structs(of):
+            is_shaped = given.shape[1:] == found[0].offsets.shape[1:]
+            if is_shaped or not given.ndim or not (of.members or of.is_runtime_array):
+                return None
+        if len({leaf.stored for leaf in found}) == 1:
+            return _numbers(given, found[0], path).astype(found[0].stored).tobytes()
+        if given.dtype.kind not in "iuf" or all(
+            given.itemsize > leaf.stored.itemsize for leaf in found
+        ):
+            cause = f"holds several types, so an array of {given.dtype} cannot be its bytes"
+            raise SpirvError(f"{path} {cause}; give a dict, a structured array or .tobytes()")
+        return given.tobytes()
 
     def _put(self, of: Type, at: Array, given: Any, path: str) -> None:
         """`at` has the offset of each of the values that are given along the first axes."""
@@ -137,8 +151,8 @@ class Packer:
         while _fields(given) == (WRAPPER_FIELD,):
             given = given[WRAPPER_FIELD]
         numbers, shape = _numbers(given, leaf, path), at.shape + leaf.offsets.shape
-        if of.is_runtime_array and numbers.ndim == 1 and numbers.size % leaf.offsets.size == 0:
-            numbers = numbers.reshape(-1, *shape[1:])
+        if of.is_runtime_array and not numbers.size:
+            numbers = numbers.reshape(0, *shape[1:])
         axes = numbers.shape[: max(numbers.ndim - len(shape), 0)]
         if axes and any(_fits(axes, allowed) for allowed in self._leading):
             numbers = np.moveaxis(numbers.reshape(-1, *numbers.shape[len(axes) :]), 0, -1)
@@ -154,9 +168,15 @@ class Packer:
         leaf = leaf.at(at)
         if numbers.shape[:-1] != leaf.offsets.shape or not numbers.shape[-1]:
             wanted = str(shape).replace("(1", "(n", of.is_runtime_array)
-            cause = f"has the shape {wanted}, and what is given has {np.shape(given)}"
-            raise SpirvError(f"{path}, a {self._types.name(of)}, {cause}")
+            cause = f"needs the shape {wanted}, and what is given has {np.shape(given)}"
+            raise SpirvError(f"{path}, of type {self._types.name(of)}, {cause}")
         self._packed.writes.append((leaf, numbers))
+
+
+def _holds_structs(of: Type) -> bool:
+    while len(of.members) == 1:
+        of = of.members[0].type
+    return bool(of.peel()[1].members)
 
 
 def _is_list(given: Any) -> bool:

@@ -70,6 +70,21 @@ def test_bytes_follow_std140(scene):
     assert scene.run({"scene": typed, "Out": as_floats}).value("Out") == EXPECTED
 
 
+def test_plain_arrays_are_values_or_else_bytes(glsl):
+    module = glsl("""struct Ball { vec3 place; float size; };
+        layout(binding = 0) buffer A { vec3 points[]; };
+        layout(binding = 1) buffer B { Ball balls[]; };
+        layout(binding = 2) buffer C { int count; float scale; }; void main() {}""")
+    points, padded = [[0, 1, 2], [4, 5, 6]], np.arange(8, dtype=np.float32)
+    for given in (np.array(points), padded, padded.reshape(2, 4), padded.view(np.uint8)):
+        assert module.run({"A": given}).value("points") == points
+    balls = module.run({"B": np.arange(8.0)}).value("balls")
+    assert balls == [{"place": [0, 1, 2], "size": 3}, {"place": [4, 5, 6], "size": 7}]
+    assert module.run({"C": np.int32([3, 0x40000000])}).value("C") == {"count": 3, "scale": 2}
+    with pytest.raises(spvnb.SpirvError, match="C holds several types, so an array of float64"):
+        module.run({"C": np.array([3, 2.0])})
+
+
 def test_results_can_be_given_again(scene):
     first = scene.run(seed=4)
     again = scene.run({key: first.outputs[key] for key in ("scene", "push")} | {"Out": [0, 0, [0]]})
