@@ -9,7 +9,7 @@ import re
 import shlex
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import spvnb
@@ -32,6 +32,12 @@ _VIEWS: dict[str, Callable[["Module"], object]] = {
     "reflection": lambda module: module.reflect(),
     "none": lambda module: None,
 }
+_RUNS: dict[str, Callable[..., object]] = {
+    "picture": lambda module, size=(), **given: module.render(*size, **given),
+    "run": lambda module, **given: module.run(**given),
+}
+_RUN_OPTIONS = {"inputs": _RUNS, "seed": _RUNS, "size": ["picture"], "groups": ["run"]}
+"""Each with the views that take it."""
 _LANGUAGES = {"glsl": "GLSL", "hlsl": "HLSL", "slang": "Slang"}
 _MOST_PROBLEMS = 5
 _RED, _PLAIN = "\x1b[31m", "\x1b[0m"
@@ -72,7 +78,7 @@ class _Magic:
             options = self._parser.parse_args(shlex.split(line, comments=True))
         except ValueError as error:
             self._parser.error(str(error))
-        name = options.output or "cell"
+        name, settings = options.output or "cell", self._run_settings(options)
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", SpirvWarning)
@@ -85,6 +91,8 @@ class _Magic:
                 self._shell.user_ns[options.output] = module
             if options.validate:
                 _validate(module, options.target_env, cell if self._language == "spirv" else "")
+            if options.show in _RUNS:
+                return _run(module, options.show, settings, cell if compiler else "")
             has_lines = self._language != "spirv" and len(module.source_lines) > 0
             return _VIEWS[options.show or ("source" if has_lines else "listing")](module)
         except SpirvError as error:
@@ -92,6 +100,17 @@ class _Magic:
             if isinstance(error, CompileError) and not options.compiler:
                 located.report = [*located.report, *error.__notes__]
             raise located from None
+
+    def _run_settings(self, options: argparse.Namespace) -> dict[str, Any]:
+        given = {key: value for key in _RUN_OPTIONS if (value := getattr(options, key)) is not None}
+        for key in given:
+            if options.show not in _RUN_OPTIONS[key]:
+                self._parser.error(f"--{key} goes with --show {' or '.join(_RUN_OPTIONS[key])}")
+        if variable := options.inputs:
+            given["inputs"] = self._shell.user_ns.get(variable)
+            if not isinstance(given["inputs"], Mapping):
+                self._parser.error(f"--inputs: there is no dict named {variable}")
+        return given
 
     def _build(self, options: argparse.Namespace, cell: str, name: str) -> tuple["Module", str]:
         """The module, and the compiler that ran, if one did."""
@@ -138,7 +157,10 @@ class _Magic:
                     excerpt = [f"{line:>5} | {cut(text, 200)}"]
                     if column is not None and column <= 200:
                         excerpt.append(f"      | {' ' * (column - 1)}{_RED}^{_PLAIN}")
-            located.append(CellError(problem.cause, source=source, line=line, column=column))
+            offset = None if line else problem.offset
+            located.append(
+                CellError(problem.cause, source=source, offset=offset, line=line, column=column)
+            )
             message = printable(str(located[-1]), keep="\n")
             report += [f"{_RED}SpirvError{_PLAIN}: {message}", *excerpt]
         if len(problems) > _MOST_PROBLEMS:
@@ -158,6 +180,24 @@ def load_ipython_extension(ipython: "InteractiveShell") -> None:
         ipython.events.register("pre_run_cell", magic.note_cell)
 
 
+def _run(module: "Module", view: str, settings: dict[str, Any], source: str) -> object:
+    """An error at an instruction is given its line, if that is a line of `source`."""
+    from spvnb.ir.source import source_files
+    from spvnb.ir.source_map import inferred_locations
+
+    try:
+        return _RUNS[view](module, **settings)
+    except SpirvError as error:
+        if error.offset is not None:
+            batch = module._batch
+            at = batch.offsets.searchsorted(error.offset)
+            file, line, _ = (int(column[at]) for column in inferred_locations(batch))
+            own = source.split("\n")[line - 1 : line]
+            if line and own == [source_files(batch)[file].lines.get(line)]:
+                error.line = line
+        raise
+
+
 def _validate(module: "Module", target_env: str | None, assembly: str) -> None:
     verdict = module.validate(target_env).iloc[0]
     if verdict["valid"]:
@@ -175,6 +215,18 @@ def _variable(name: str) -> str:
     return name
 
 
+def _size(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[0-9]+(x[0-9]+)?", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is no size such as 64x48, or 64 for a square")
+    return tuple(map(int, text.split("x") * 2))[:2]
+
+
+def _groups(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[0-9]+(x[0-9]+){0,2}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is no count such as 4, 4x2 or 4x2x2")
+    return (*map(int, text.split("x")), 1, 1)[:3]
+
+
 def _summary(language: str) -> str:
     action = (
         "Assemble the cell"
@@ -188,7 +240,12 @@ def _parser(language: str) -> _Parser:
     parser = _Parser(prog=f"%%{language}", add_help=False)
     add = parser.add_argument
     add("-o", "--output", metavar="NAME", type=_variable, help="bind the module to this variable")
-    add("--show", choices=list(_VIEWS), metavar="VIEW", help=f"one of {', '.join(_VIEWS)}")
+    views = [*_VIEWS, *_RUNS]
+    add("--show", choices=views, metavar="VIEW", help=f"one of {', '.join(views)}")
+    add("--inputs", metavar="NAME", type=_variable, help="a dict of inputs, for a picture or a run")
+    add("--seed", type=int, help="make the other inputs random, and not zero")
+    add("--size", metavar="WxH", type=_size, help="of a picture; 256x256 unless given")
+    add("--groups", metavar="XxYxZ", type=_groups, help="how many workgroups a run has")
     add("--target-env", metavar="ENV", help="such as vulkan1.3 or spv1.4")
     add("--validate", action="store_true", help="stop unless spirv-val accepts the module")
     if language == "spirv":

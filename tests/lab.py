@@ -77,13 +77,13 @@ class Server:
     token: str
     root: Path
 
-    def open(self, browser, cells, *, theme="light", height=1000):
+    def open(self, browser, cells, *, theme="light", width=1280, height=1000):
         """A new notebook of these code cells, once its kernel is ready."""
         name = f"notebook-{len(list(self.root.glob('*.ipynb')))}.ipynb"
         notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, self.root / name)
-        page = browser.new_page(viewport={"width": 1280, "height": height}, color_scheme=theme)
+        page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=theme)
         page.set_default_timeout(PATIENCE * 1000)
         page.goto(f"{self.url}/doc/tree/{name}?token={self.token}")
         page.wait_for_function(

@@ -19,8 +19,14 @@ priced = spvnb.load({{{PRICED!r}: blur.to_bytes()}})""",
     f"priced[{PRICED!r}]",
     "HTML('$y^2$')",
     "markov = examples.explore_markov('OpAccessChain')\nmarkov",
+    """from spvnb.widgets.stepper import Stepper
+stepper = Stepper(examples['teaching-opt/phi.frag.spv'].run({'x': [-3, 1]})._execution)
+stepper""",
+    """inputs = {'frame': {'resolution': [24, 16], 'time': 1}}
+picture = examples['glsl/raymarch.frag.spv'].render(24, 16, inputs)
+picture""",
 ]
-EXPLORER, LISTING, CARD, FORMULA, MARKOV = range(1, 6)
+EXPLORER, LISTING, CARD, FORMULA, MARKOV, STEPPER, PICTURE = range(1, 8)
 
 
 @pytest.fixture(scope="module")
@@ -140,3 +146,42 @@ def test_a_bar_leads_the_markov_explorer_to_its_opcode(lab):
     markov.locator(".sv-explorer-bars").last.get_by_text("OpLoad", exact=True).click()
     expect(markov.locator(".sv-explorer-path code")).to_have_text("OpLoad")
     assert lab.evaluate("markov.opcode") == "'OpLoad'"
+
+
+def test_a_run_is_stepped_forward_and_back(lab):
+    stepper = lab.output(STEPPER)
+    current = stepper.locator(".sv-stepper-listing .sv-stepper-now")
+    chosen = stepper.locator(".sv-stepper-operands .sv-stepper-now")
+
+    def press(button, instruction):
+        stepper.get_by_role("button", name=button).click()
+        expect(current).to_contain_text(instruction)
+
+    press("Step →", "OpLoad %float %x")
+    expect(current).to_contain_text("-3.0")
+    press("End", "OpReturn")
+    press("← Back", "OpStore %result")
+    press("← Back", "OpPhi %float")
+    expect(chosen).to_have_text("%30 9.0 came from %27")
+    assert lab.evaluate("stepper.step") == "13"
+
+    stepper.get_by_label("Invocation").fill("1")
+    stepper.get_by_label("Invocation").press("Enter")
+    expect(stepper.locator(".sv-title")).to_contain_text("invocation 1")
+    stepper.locator(".sv-stepper-listing > div", has_text="OpPhi %bool").click()
+    expect(chosen).to_have_text("%19 true came from %14")
+
+
+def test_a_click_on_a_pixel_opens_its_trace(lab):
+    picture = lab.output(PICTURE)
+    image = picture.locator(".sv-picture img")
+    for x, y in ((17, 11), (0, 15)):
+        scale = image.bounding_box()["width"] / 24
+        image.click(position={"x": (x + 0.9) * scale, "y": (y + 0.1) * scale})
+        steps = int(lab.evaluate(f"len(picture.trace({x}, {y}))"))
+        title = picture.locator(".sv-explorer-title")
+        expect(title).to_contain_text(f"pixel ({x}, {y}): {steps:,} steps")
+    picture.get_by_role("button", name="End").click()
+    expect(picture.locator(".sv-stepper-result")).to_have_text("the invocation ends here")
+    final = picture.locator(".sv-picture-chosen code").inner_text()
+    expect(picture.locator(".sv-stepper-variables")).to_contain_text(final)

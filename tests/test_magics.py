@@ -140,3 +140,39 @@ def test_a_missing_compiler_is_one_line(failure, monkeypatch, tmp_path):
     hide_slang(monkeypatch)
     _, (seen,) = failure(f"%%glsl frag\n{GLSL}")
     assert "apt install glslang-tools" in seen
+
+
+def test_a_picture_and_a_run_take_inputs_from_a_variable(shell, examples):
+    phi = examples["teaching-opt/phi.frag.spv"].disassemble()
+    shell.user_ns["given"] = {"x": -0.5}
+    for size, shape in (("3x2", (2, 3)), ("2", (2, 2))):
+        cell = f"%%spirv --show picture --size {size} --inputs given\n{phi}"
+        picture = shell.run_cell(cell).result
+        assert picture.array.shape == shape and (picture.array == 0.25).all()
+    reduce = examples["glsl/reduce.comp.spv"]
+    cell = f"%%spirv --show run --groups 2x3 --seed 0\n{reduce.disassemble()}"
+    run = shell.run_cell(cell).result
+    assert run.invocations == 6 * 256
+    assert run.value("result") == reduce.run(groups=(2, 3, 1), seed=0).value("result")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--size 4", "--size goes with --show picture"),
+        ("--show picture --size 4x", "'4x' is no size"),
+        ("--show run --inputs absent", "there is no dict named absent"),
+        ("--show picture", "no Fragment entry point"),
+    ],
+)
+def test_mistakes_in_asking_for_a_picture(failure, options, message):
+    _, seen = failure(f"%%spirv {options}\n{ASSEMBLY}")
+    assert message in seen[0]
+
+
+def test_an_error_of_a_run_points_at_the_cells_line(failure, need):
+    need("glslang")
+    code = "#version 450\nlayout(location = 0) out float c;\nvoid main() {\nfor (;;) c++;\n}"
+    _, seen = failure(f"%%glsl frag --show picture --size 1\n{code}")
+    assert "line 5: invocation 0 has not ended" in seen[-2]
+    assert seen[-1] == "    5 | for (;;) c++;"

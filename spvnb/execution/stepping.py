@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spvnb.analysis.control import cfg
+from spvnb.analysis.control.dominance import dominators
 from spvnb.execution.running import Execution
 from spvnb.execution.tracing import History, operands_by_position, record
 from spvnb.grammar import Op
@@ -126,13 +128,24 @@ class Timeline:
         """The positions of the labels that this call of the function has passed, in order."""
         own = slice(self._callers[step] + 1, step + 1)
         is_passed = (self._opcodes[own] == Op.Label) & (self._depths[own] == self._depths[step])
-        return self._positions[own][is_passed]
+        return np.asarray(self._positions[own][is_passed])
 
     def value(self, step: int, position: int) -> Any:
         """What an instruction last gave in this call of its function, or None."""
         latest = self._latest(position, step + 1)
         is_pending = latest == step and self._opcodes[step] == Op.FunctionCall
         return None if latest <= self._callers[step] or is_pending else self.steps[latest].value
+
+    def is_stale(self, step: int, position: int) -> bool:
+        """Has a loop gone round since an instruction gave its value?
+
+        Then its block, or one that dominates it, has been entered again.
+        """
+        blocks, latest = cfg.blocks(self.batch), self._latest(position, step + 1)
+        block = int(blocks.at(np.array([position]))[0])
+        while block >= 0 and self._latest(int(blocks.rows[block]), step + 1) <= latest:
+            block = int(dominators(self.batch).parents[block])
+        return block >= 0
 
     def operands(self, step: int) -> list[Known]:
         """Those that have a value, each once."""

@@ -18,8 +18,8 @@ from spvnb.grammar import Op
 from spvnb.grammar.enumerants import Storage
 from spvnb.ir.friendly import friendly_names
 
-_LARGEST_WATCHED = 1 << 12
-"""In bytes. A larger variable is not copied at each store."""
+_SMALL, _LARGEST, _ALL_LARGE = 1 << 10, 1 << 20, 1 << 25
+"""In bytes. A small variable is copied at each store, and larger ones until they fill a total."""
 _SHOWN_OPERANDS = {Op.Store: 1, Op.ReturnValue: 0}
 
 
@@ -164,6 +164,7 @@ class _Recorder(_Tracer):
             passed_on = (operand for edge in block.edges for _, operand in edge.phis)
             self._unvisited[block.steps[-1].position] += tuple(passed_on)
         self._written: dict[Region, Allocation] = {}
+        self._large_bytes = 0
 
     def step(self, wave: Wave, position: int, value: Any) -> None:
         if (entry := self._find(wave)[0]) is None:
@@ -190,8 +191,10 @@ class _Recorder(_Tracer):
             self._written[region] = allocation
 
     def _contents(self, wave: Wave, allocation: Allocation) -> Any:
-        if allocation.region.size > _LARGEST_WATCHED:
-            return None
+        if (size := allocation.region.size) > _SMALL:
+            if size > min(_LARGEST, _ALL_LARGE - self._large_bytes):
+                return None
+            self._large_bytes += size
         lane = np.flatnonzero(wave.invocations == self._invocation)
         owners = {"invocation": lane, "workgroup": lane // wave.launch.together}
         contents = wave.memory.read(allocation, owners.get(allocation.scope))[0]

@@ -1,5 +1,6 @@
 """`Stepper`: the controls around `views/pages/stepper.py`, which draws a step."""
 
+from collections.abc import Callable
 from functools import partial
 from numbers import Integral
 
@@ -19,9 +20,22 @@ class Stepper(controls.Live):
     """What `run.explore()` and `picture.explore()` give. End a cell with it to use it.
 
     `step` and `invocation` hold what is in view. Set one and the widget follows.
+
+    Examples
+    --------
+    >>> stepper = spvnb.examples()["teaching/call.frag.spv"].render(1, 1).explore()
+    >>> stepper.next_line()
+    >>> stepper.step
+    3
     """
 
-    def __init__(self, execution: Execution, invocation: int = 0) -> None:
+    def __init__(
+        self,
+        execution: Execution,
+        invocation: int = 0,
+        on_invocation: Callable[[int], None] | None = None,
+    ) -> None:
+        self._on_invocation = on_invocation
         self._execution, self._name = execution, execution.program.batch.names[0]
         self._graphs, self._inputs = WayGraphs(execution.program.batch), controls.Inputs()
         self._open(invocation)
@@ -111,7 +125,9 @@ class Stepper(controls.Live):
         if not isinstance(invocation, Integral) or not 0 <= invocation < count:
             cause = f"invocations go from 0 to {count - 1:,}, so there is no {invocation!r}"
             raise NotFoundError(cause, source=self._name)
-        self._timeline = Timeline(self._execution, int(invocation))
+        self._timeline: Timeline = Timeline(self._execution, int(invocation))
+        if self._on_invocation:
+            self._on_invocation(self.invocation)
 
     def _clicked(self, report: str) -> None:
         step = self._timeline.next_visit(self._step, int(report)) if report.isdecimal() else None

@@ -73,6 +73,15 @@ def test_a_result_is_live_until_its_last_use():
     assert timeline.live(timeline.last) == []
 
 
+def test_a_value_is_stale_from_the_back_edge_until_it_is_computed_again():
+    timeline, trace, _ = followed(spvnb.assemble(SWAP))
+    first, second, _ = trace.index[trace.opcode == "OpSLessThan"]
+    header = trace.index[trace.opcode == "OpLabel"][2]
+    steps = range(first, second + 1)
+    stale = [step for step in steps if timeline.is_stale(step, trace.position[first])]
+    assert stale == list(range(header, second))
+
+
 def test_calls(examples):
     timeline, trace, _ = followed(examples["teaching/call.frag.spv"], {"point": [3, 4]})
     outer, first, second = trace.index[trace.opcode == "OpFunctionCall"]

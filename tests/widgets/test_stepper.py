@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import spvnb
+from spvnb.views.core import palette
 from spvnb.views.core.short_values import exact_value, short_value
 from spvnb.views.graphs import way
+from spvnb.widgets.live_picture import LivePicture
 from spvnb.widgets.stepper import Stepper
 
 
@@ -65,7 +67,7 @@ def test_another_invocation_and_its_lanes(examples, screen_of):
     assert "4 of 32 lanes active" in screen.text()
     screen["Invocation"].value = 300
     assert (stepper.invocation, stepper.step) == (300, 0)
-    assert "which is 44 of workgroup 1" in screen.text()
+    assert "workgroup 1, local index 44" in screen.text()
     for name, wrong in (("invocation", 512), ("invocation", 0.5), ("step", 10**6), ("step", "1")):
         with pytest.raises(spvnb.SpirvError, match=f"reduce.comp.spv: {name}s go from 0 to"):
             setattr(stepper, name, wrong)
@@ -103,3 +105,33 @@ def test_values_are_short():
     ]
     assert exact_value([float(np.float32(1 / 3)), 1 / 3]) == "[0.33333334, 0.3333333333333333]"
     assert short_value(np.broadcast_to(7, 10**12), 12) == "[7, 7, 7, 7…"
+
+
+def test_a_click_on_a_picture_opens_that_pixel_and_the_mark_follows(examples, screen_of):
+    picture = examples["glsl/raymarch.frag.spv"].render(6, 4, {"frame": {"resolution": [6, 4]}})
+    screen = screen_of(LivePicture(picture._view, picture.run._execution))
+    screen.click("picture", "6 0")
+    assert "Calls" not in screen.text()
+    for x, y in ((5, 1), (0, 3)):
+        screen.click("picture", f"{x} {y}")
+        assert f"pixel ({x}, {y}): {len(picture.trace(x, y)):,} steps" in screen.text()
+        assert f"Pixel ({x}, {y}) {short_value(picture.array[y, x])}" in screen.text("picture")
+    screen["Invocation"].value = 7
+    assert "Pixel (1, 1)" in screen.text("picture")
+
+
+def test_the_current_block_is_drawn_though_its_function_is_folded(examples, screen_of):
+    head, _, _ = str(examples["teaching/call.frag.spv"].disassemble()).partition("OpLabel")
+    chain = "".join(f"OpBranch %b{n}\n%b{n} = OpLabel\n" for n in range(120))
+    stepper, trace = stepper_of(spvnb.assemble(f"{head}OpLabel\n{chain}OpReturn\nOpFunctionEnd"))
+    for step in (0, 121, 241):
+        stepper.step = step
+        nodes = re.findall(r'<g class="sv-node">.*?</g>', stepper._repr_html_())
+        (marked,) = [node for node in nodes if palette.THEME["mark"].light in node]
+        assert f"block {trace.block[step]}," in marked and len(nodes) < 60
+
+
+def test_a_huge_buffer_is_not_copied(examples, screen_of):
+    inputs = {"source": {"values": np.ones(1 << 19, np.float32)}, "range": {"count": 9}}
+    stepper, _ = stepper_of(examples["glsl/reduce.comp.spv"], inputs)
+    assert "source 2.0 MiB, too large to follow" in screen_of(stepper).text()

@@ -1,24 +1,45 @@
 """`Picture`: a fragment shader, run for every pixel."""
 
-from numbers import Integral
-from typing import Any
+from __future__ import annotations
 
+import base64
+from functools import cached_property
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from spvnb.analysis.reflect.objects import ResourceKey
 from spvnb.api.results.run import Run
-from spvnb.support.errors import NotFoundError
+from spvnb.support.errors import NotFoundError, SpirvError
+from spvnb.support.files import StrPath, write_atomically
+from spvnb.views.core.html import printable
+from spvnb.views.pages.picture import PictureView, png
+
+if TYPE_CHECKING:
+    from spvnb.widgets.stepper import Stepper
 
 
 class Picture:
-    """What `module.render` gives. Pixel (0, 0) is at the top left."""
+    """What `module.render` gives. Pixel (0, 0) is at the top left.
+
+    End a cell with it to see it, and click a pixel to step through that pixel's trace.
+    `np.asarray(picture)` is `picture.array`.
+    """
 
     def __init__(self, run: Run, width: int, height: int, output: ResourceKey | None) -> None:
         self._run, self._width, self._height = run, width, height
         variables = run._execution.program.variables
-        self._output = variables.first_output().id if output is None else output
-        values = run.outputs[self._output]
+        key = variables.first_output().id if output is None else output
+        variable, member = variables.find(key)
+        self._name, self._output = run._execution.program.batch.names[0], member or variable.name
+        if variable.scope != "invocation":
+            cause = f"all pixels share {self._output}, so it makes no picture"
+            raise SpirvError(cause, source=self._name)
+        values = run.outputs[key]
         self._array: NDArray[Any] = values.reshape(height, width, *values.shape[1:])
 
     @property
@@ -47,9 +68,78 @@ class Picture:
         """
         return self._run.trace(self._invocation(x, y))
 
+    def explore(self, x: int | None = None, y: int | None = None) -> Stepper:
+        """Step forward and back through a pixel's trace.
+
+        Parameters
+        ----------
+        x, y
+            Its column and row. By default they are the middle ones.
+
+        Examples
+        --------
+        >>> picture = spvnb.examples()["glsl/raymarch.frag.spv"].render(4, 4, seed=1)
+        >>> picture.explore(x=1, y=2).invocation
+        9
+        """
+        from spvnb.widgets.stepper import Stepper
+
+        x, y = self._width // 2 if x is None else x, self._height // 2 if y is None else y
+        return Stepper(self._run._execution, self._invocation(x, y))
+
+    def save(self, path: StrPath) -> None:
+        """Write the colors that it shows, at its true size. Discarded pixels are transparent.
+
+        Parameters
+        ----------
+        path
+            It must end in `.png`.
+
+        Examples
+        --------
+        >>> picture.save("raymarch.png")  # doctest: +SKIP
+        """
+        if Path(path).suffix.lower() != ".png":
+            raise SpirvError("a picture is saved as .png", source=str(path))
+        if self._view.colours is None:
+            raise SpirvError(self._view.caption, source=self._name)
+        write_atomically(path, png(self._view.colours))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self._array, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"<spvnb.Picture of {self._name!r}: {printable(self._view.caption)}>"
+
+    def _repr_html_(self) -> str:
+        return self._view.html()
+
+    def _repr_png_(self) -> bytes | None:
+        return self._view.shown[0] if self._view.shown else None
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        """Each display is a widget of its own, so a click in one cell leaves the others alone."""
+        from spvnb.widgets.live_picture import LivePicture
+
+        bundle = LivePicture(self._view, self._run._execution)._repr_mimebundle_()
+        if data := self._repr_png_():
+            bundle["image/png"] = base64.b64encode(data).decode()
+        return bundle | {"text/plain": repr(self)}
+
+    @cached_property
+    def _view(self) -> PictureView:
+        found = self._run.problems[["position", "invocation", "message"]]
+        problems = [
+            f"At pixel ({invocation % self._width}, {invocation // self._width}), "
+            f"instruction {position} {message}."
+            for position, invocation, message in found.itertuples(index=False)
+        ]
+        discarded = self._run.discarded.reshape(self._height, self._width)
+        return PictureView(self._name, self._output, self._array, discarded, problems)
+
     def _invocation(self, x: int, y: int) -> int:
         is_whole = isinstance(x, Integral) and isinstance(y, Integral)
         if not (is_whole and 0 <= x < self._width and 0 <= y < self._height):
             cause = f"a picture of {self._width} by {self._height} has no pixel ({x!r}, {y!r})"
-            raise NotFoundError(cause, source=self._run._module._batch.names[0])
+            raise NotFoundError(cause, source=self._name)
         return int(y * self._width + x)

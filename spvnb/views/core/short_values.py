@@ -35,7 +35,7 @@ def _pieces(value: Any, digits: int | None) -> Iterator[str]:
             yield f"{', ' * (place > 0)}{name}: "
             yield from _pieces(member, digits and 4)
         yield "}"
-    elif isinstance(value, list) or getattr(value, "ndim", 0):
+    elif isinstance(value, list) or getattr(value, "ndim", 0) > 0:
         yield "["
         for place, element in enumerate(value):
             yield ", " * (place > 0)

@@ -13,7 +13,7 @@ from spvnb.analysis.control import cfg
 from spvnb.binary.batch import Batch
 from spvnb.views.graphs.blocks import Emphasis
 from spvnb.views.graphs.control_flow import Options, control_flow
-from spvnb.views.graphs.engine import Edge, GraphModel, Node, svg
+from spvnb.views.graphs.engine import Edge, GraphModel, Node, Tone, svg
 from spvnb.views.graphs.engine.layout import Layout, lay_out
 
 
@@ -37,7 +37,7 @@ class WayGraphs:
         passed, taken = set(ids), set(pairwise(ids))
 
         def node(plain: Node) -> Node:
-            tone = "accent" if plain.key in passed else None
+            tone: Tone | None = "accent" if plain.key in passed else None
             return replace(plain, tone=tone, highlight=plain.key == ids[-1], dim=False)
 
         def edge(plain: Edge) -> Edge:

@@ -31,7 +31,8 @@ class Row(NamedTuple):
     exact: str = ""
     note: str = ""
     mark: str = ""
-    """Empty, "now" for what this step chose or changed, or "dim" for what does not count."""
+    """Empty, or "now" for what this step chose or changed, "dim" for what it does not need, and
+    "stale" for a value from an earlier time round a loop."""
 
 
 def describe_invocation(timeline: Timeline) -> str:
@@ -40,7 +41,7 @@ def describe_invocation(timeline: Timeline) -> str:
         return f"pixel ({number % launch.width}, {number // launch.width})"
     if isinstance(launch, Dispatch) and launch.count > launch.together:
         group, index = divmod(number, launch.together)
-        return f"invocation {number:,}, which is {index:,} of workgroup {group:,}"
+        return f"workgroup {group:,}, local index {index:,}"
     return f"invocation {number:,}"
 
 
@@ -57,7 +58,8 @@ def step_html(timeline: Timeline, step: int, graphs: WayGraphs) -> str:
     batch, position = timeline.batch, timeline.steps[step].position
     live, way = timeline.live(step), timeline.way(step)
     if not len(way):  # A function's parameters come before its first label.
-        way = cfg.blocks(batch).rows[cfg.blocks(batch).rows > position][:1]
+        labels = cfg.blocks(batch).rows
+        way = labels[labels > position][:1].astype(np.intp)
     operands, choices = timeline.operands(step), timeline.choices(step)
     in_use = [*live, *operands, *(each.operand for each in choices if each.is_taken)]
     variables, source = timeline.variables(step), _source(timeline, position)
@@ -141,6 +143,8 @@ def _listing(
     for at, line in zip(shown, lines, strict=True):
         row = _valued("", timeline.value(step, at))
         mark = "now" if at == position else "" if at in in_use else "dim"
+        if mark == "dim" and row.text and timeline.is_stale(step, at):
+            mark = "stale"
         tokens = _with_choice(line, timeline.choices(step)) if at == position else line
         found.append((at, tokens, row._replace(mark=mark)))
     return found
