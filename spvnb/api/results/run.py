@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,8 +24,20 @@ from spvnb.execution.tracing import trace
 from spvnb.stats.executed import Executed, active_share
 from spvnb.stats.instructions import Transitions
 from spvnb.stats.markov import Chain
-from spvnb.support.errors import NotFoundError
+from spvnb.support.arguments import check_limits
+from spvnb.support.errors import NotFoundError, SpirvError
 from spvnb.views.graphs.code import with_text
+from spvnb.views.pages.run_card import MOST_OUTPUTS, RunSummary, run_html, run_text
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from spvnb.api.results.graph import Graph
+    from spvnb.api.results.study_views import SourceView
+    from spvnb.ir.positions import Positions
+    from spvnb.widgets.stepper import Stepper
+
+    Blocks = int | str | Iterable[int | str] | pd.DataFrame
 
 
 class Outputs(Mapping[ResourceKey, Any]):
@@ -85,11 +100,7 @@ class Run:
         >>> run.value("GlobalInvocationId", invocation=300)
         [300, 0, 0]
         """
-        found, invocation = self._execution.program.variables.find(key), self._checked(invocation)
-        contents = self._execution.array(*found)
-        if found.variable.scope == "workgroup":
-            invocation //= self._execution.launch.together
-        return as_python(contents if found.variable.scope == "device" else contents[invocation])
+        return as_python(self._seen_by(key, invocation))
 
     def pointee(self, address: int) -> Any:
         """The buffer that a buffer reference leads to, afterwards, in the form of `value`.
@@ -202,6 +213,139 @@ class Run:
         """
         batch, steps = self._module._batch, trace(self._execution, self._checked(invocation))
         return with_text(batch, tables.trace_table(batch, steps))
+
+    def explore(self, invocation: int = 0) -> Stepper:
+        """A widget that steps through an invocation, with its source, block and values.
+
+        Parameters
+        ----------
+        invocation
+            The one to start with.
+
+        Examples
+        --------
+        >>> stepper = spvnb.examples()["teaching/for.frag.spv"].run(seed=1).explore()
+        """
+        from spvnb.widgets.stepper import Stepper
+
+        return Stepper(self._execution, self._checked(invocation))
+
+    def cfg(
+        self,
+        function: int | str | None = None,
+        *,
+        instructions: bool | None = None,
+        color: str = "count",
+        highlight: Blocks = (),
+        highlight_positions: Positions = (),
+        unfold: Blocks = (),
+        within: int | str | None = None,
+        max_blocks: int | None = 40,
+        max_lines: int | None = 30,
+        debug: bool = False,
+    ) -> Graph:
+        """A function's control-flow graph, with how often each block and each edge was taken.
+
+        Blocks show their `count` and `active_share`, and those that never ran are faded.
+
+        Parameters
+        ----------
+        function
+            Its name or id; by default the entry point that ran.
+        color
+            "count" shades the blocks that ran most, and "active_share" those in which most lanes
+            were idle.
+        instructions, highlight, highlight_positions, unfold, within, max_blocks, max_lines, debug
+            As for `Module.cfg`.
+
+        Examples
+        --------
+        >>> run = spvnb.examples()["glsl/reduce.comp.spv"].run(seed=1)
+        >>> graph = run.cfg(color="active_share", instructions=False)
+        """
+        from spvnb.api.results.graph import Graph
+        from spvnb.views.graphs.control_flow import Options, control_flow, focus
+        from spvnb.views.graphs.traffic import Traffic
+
+        check_limits(max_blocks=max_blocks, max_lines=max_lines)
+        batch, blocks = self._module._batch, self.blocks
+        figures = blocks["count"].tolist(), blocks["active_share"].tolist()
+        traffic = Traffic(self.invocations, *figures, self._execution.record.jumps)
+        options = Options(
+            instructions,
+            debug,
+            max_blocks=max_blocks,
+            max_lines=max_lines,
+            color=color,
+            traffic=traffic,
+        )
+        entry = int(batch.scopes.result_id[self._execution.program.entry])
+        number, options = focus(
+            batch, options, function, highlight, highlight_positions, None, unfold, within, entry
+        )
+        draw = partial(control_flow, batch, number)
+        return Graph(
+            draw(options), partial(draw, replace(options, instructions=False, max_blocks=None))
+        )
+
+    def source_view(
+        self, function: str | int | None = None, *, limit: int | None = 1000
+    ) -> SourceView:
+        """The embedded source, with each line's steps, how often it ran, and its active share.
+
+        Raises `SpirvError` if the module does not say where its code is from.
+
+        Parameters
+        ----------
+        function
+            The name or id of the one function to show.
+        limit
+            The most instructions whose lines are shown, or None for all.
+
+        Examples
+        --------
+        >>> run = spvnb.examples()["glsl-debug/reduce.comp.spv"].run(seed=1)
+        >>> int(run.source_view("main").table["count"].max())
+        2304
+        """
+        from spvnb.api.results.study_views import RunSourceView
+
+        return RunSourceView(self._module._batch, function, limit, self._executed.table())
+
+    def __repr__(self) -> str:
+        return run_text(self._summary())
+
+    def _repr_html_(self) -> str:
+        return run_html(self._summary())
+
+    def _summary(self) -> RunSummary:
+        program, outputs = self._execution.program, {}
+        for key in islice(self.outputs, MOST_OUTPUTS):
+            name = key if isinstance(key, str) else f"%{key}"
+            try:
+                outputs[name] = self._seen_by(key, 0)
+            except SpirvError as error:  # A buffer that the run never touched may be too large.
+                outputs[name] = error.cause
+        return RunSummary(
+            name=self._module._batch.names[0],
+            entry_point=program.name,
+            stage=program.stage,
+            invocations=self.invocations,
+            steps=int(self._executed.counts.sum()),
+            active_share=self.active_share,
+            discarded=int(self.discarded.sum()),
+            outputs=outputs,
+            num_outputs=len(self.outputs),
+            problems=self.problems,
+            printed=self.printed,
+        )
+
+    def _seen_by(self, key: ResourceKey, invocation: int) -> Any:
+        found, invocation = self._execution.program.variables.find(key), self._checked(invocation)
+        contents = self._execution.array(*found)
+        if found.variable.scope == "workgroup":
+            invocation //= self._execution.launch.together
+        return contents if found.variable.scope == "device" else contents[invocation]
 
     def _checked(self, invocation: int) -> int:
         if not isinstance(invocation, Integral) or not 0 <= invocation < self.invocations:

@@ -17,7 +17,13 @@ from spvnb.text.disassembler.selection import Selection
 from spvnb.text.disassembler.tokens import instruction_tokens
 from spvnb.views.pages.explanation import instruction_html, instruction_text
 from spvnb.views.pages.module_layout import layout_html, layout_text
-from spvnb.views.pages.source_view import line_heat, mapped_source, source_html, source_text
+from spvnb.views.pages.source_view import (
+    line_heat,
+    mapped_source,
+    run_heat,
+    source_html,
+    source_text,
+)
 
 _LISTED = 1000
 
@@ -131,3 +137,20 @@ class SourceView:
 
     def _repr_html_(self) -> str:
         return source_html(self._batch, self._found, self._limit, self._is_whole, self._heat)
+
+
+class RunSourceView(SourceView):
+    """The lines of a module's source, with how much of a run each one took."""
+
+    def __init__(
+        self, batch: Batch, function: str | int | None, limit: int | None, executed: pd.DataFrame
+    ) -> None:
+        super().__init__(batch, function, limit, None)
+        self._heat = run_heat(batch, self._found, executed)
+        self._counts = executed.set_index("position")["count"]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The table of `module.source_view`, with the `count` of each instruction's executions."""
+        counts = self._counts.reindex(self._found.positions, fill_value=0)
+        return super().table.assign(count=counts.to_numpy())

@@ -23,6 +23,7 @@ from spvnb.views.graphs.engine import Cluster, Edge, GraphModel, LegendEntry, No
 from spvnb.views.graphs.exploring import EDGES_PER_NODE
 from spvnb.views.graphs.jumps import arrow_legend, arrows
 from spvnb.views.graphs.outline import Outline, Part, fold
+from spvnb.views.graphs.traffic import Traffic, with_traffic
 
 MAX_BLOCKS, MAX_LINES = 40, 30
 _MAX_COLUMNS, _MAX_WAYS_OUT = 80, 6
@@ -41,6 +42,8 @@ class Options:
     max_blocks: int | None = MAX_BLOCKS
     max_lines: int | None = MAX_LINES
     color: str | None = None
+    traffic: Traffic | None = None
+    """The counts of a run, one of whose figures `color` then names."""
 
 
 def focus(
@@ -52,15 +55,21 @@ def focus(
     shade: Any,
     unfold: Any,
     within: Any,
+    entry: int | None = None,
 ) -> tuple[int, Options]:
     """The function to draw, and `options` with the blocks that a user named in `Module.cfg`."""
     opened, inside = named_blocks(batch, unfold), named_blocks(batch, within)
-    number, emphasis = emphasis_in(batch, function, highlight, positions, shade, opened | inside)
+    number, emphasis = emphasis_in(
+        batch, function, highlight, positions, shade, opened | inside, entry
+    )
     header = _header_around(batch, number, min(inside)) if inside else None
     return number, replace(options, emphasis=emphasis, unfold=opened, within=header)
 
 
 def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
+    if options.traffic:
+        model, parts, _ = _drawn(batch, function, options)
+        return with_traffic(options.traffic, options.color, model, parts)
     if options.color is None:
         return _drawn(batch, function, options)[0]
     # The analysis of values is slow to import, and a plain graph does without it.

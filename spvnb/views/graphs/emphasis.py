@@ -45,17 +45,20 @@ def emphasis_in(
     positions: Any,
     shade: Any,
     also: Iterable[int] = (),
+    entry: int | None = None,
 ) -> tuple[int, Emphasis]:
     """The function to draw, and what stands out in it.
 
     With no function named it is the entry point, unless the blocks that are named (`also` among
-    them) all lie elsewhere: then it is the function of the first.
+    them) all lie elsewhere: then it is the function of the first. `entry` is the id of the entry
+    point's function, where that is not the module's first.
     """
     blocks = cfg.blocks(batch)
     rows = named_positions(batch.names[0], len(batch.opcodes), positions).tolist()
     enclosing = blocks.at(np.array(rows, np.int64)).tolist()
     marked = named_blocks(batch, highlight) | {block for block in enclosing if block >= 0}
-    number, named = find_function(batch, function), sorted({*marked, *also})
+    number = find_function(batch, entry if function is None else function)
+    named = sorted({*marked, *also})
     if function is None and named and number not in blocks.functions[named]:
         number = int(blocks.functions[named[0]])
     span = cfg.functions(batch).blocks_of(number)

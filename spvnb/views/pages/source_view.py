@@ -2,9 +2,11 @@
 
 import math
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from spvnb.analysis.control.cfg import functions
 from spvnb.analysis.control.function_lookup import find_function
@@ -14,7 +16,7 @@ from spvnb.ir.debug import is_debug
 from spvnb.ir.source import source_files
 from spvnb.ir.source_map import SourceMap, source_map
 from spvnb.support.errors import SpirvError
-from spvnb.views.core.html import cut, plural, printable, render
+from spvnb.views.core.html import cut, format_share, plural, printable, render
 from spvnb.views.pages.code_lines import CodeLine, code_lines
 
 _LONGEST_LINE, _LONG, _TEXT_INSTRUCTIONS = 200, 120, 80
@@ -32,11 +34,15 @@ class Row(NamedTuple):
 
 
 class Heat(NamedTuple):
-    """A figure of cost for the lines of a view."""
+    """A figure of cost, or of a run, for the lines of a view."""
 
     figure: str
     values: dict[tuple[str, int], int]
     """By file and line, for those that have any."""
+    columns: Mapping[str, Mapping[tuple[str, int], str]] = {}
+    """Further figures of those lines, by heading."""
+    counts: Mapping[int, int] = {}
+    """By position: how often a run executed each instruction that it could."""
 
     @property
     def most(self) -> int:
@@ -59,6 +65,25 @@ def line_heat(batch: Batch, found: SourceMap, color: str) -> Heat:
     shown = set(zip(names, found.lines.tolist(), strict=True))
     rows = table[["file", "line", figure]].itertuples(index=False)
     return Heat(figure, {(file, line): n for file, line, n in rows if n and (file, line) in shown})
+
+
+def run_heat(batch: Batch, found: SourceMap, executed: pd.DataFrame) -> Heat:
+    """From `run.instructions`."""
+    names = [source_files(batch)[number].name for number in found.files.tolist()]
+    places = {"position": found.positions, "file": names, "at": found.lines, "lent": found.inferred}
+    code = pd.DataFrame(places).merge(executed)
+    ran = code[code["count"] > 0].assign(lanes=lambda ran: ran["count"] / ran["active_share"])
+    lines = ran.groupby(["file", "at"])
+    steps, lanes = lines["count"].sum(), lines["lanes"].sum()
+    # An instruction that only borrows its line may lie in another block, such as a loop's header.
+    stated = ran[~ran["lent"]].groupby(["file", "at"])["count"].max()
+    times = stated.reindex(steps.index).fillna(lines["count"].max())
+    columns: dict[str, Any] = {
+        "ran": times.map("{:,.0f}×".format).to_dict(),
+        "active": (steps / lanes).map(format_share).to_dict(),
+    }
+    values = code.groupby(["file", "at"])["count"].sum().to_dict()
+    return Heat("steps", values, columns, dict(code[["position", "count"]].to_numpy()))
 
 
 def source_html(
@@ -108,14 +133,20 @@ def _heat_text(
     """Each line after its figure and a bar, without the instructions."""
     lines, most = [heat.summary], heat.most
     width = len(f"{most:,}")
+    widths = {name: max(map(len, [name, *texts.values()])) for name, texts in heat.columns.items()}
+    if widths:
+        lines.append(" ".join([" " * (width + 1 + _BAR), *map(str.rjust, widths, widths.values())]))
     for name, rows in _files(batch, found, limit, is_whole):
         lines.append(printable(cut(name)))
         for number, text in (line for row in rows for line in row.lines):
-            value = heat.values.get((name, number), 0)
-            figure, bar = (
-                (f"{value:,}", "#" * math.ceil(_BAR * value / most)) if value else ("", "")
-            )
-            lines.append(f"{figure:>{width}} {bar:{_BAR}} {number or '':>4} | {text}".rstrip())
+            value = heat.values.get((name, number))
+            figure = "" if value is None else f"{value:,}"
+            bar = "#" * math.ceil(_BAR * value / most) if value else ""
+            cells = [f"{figure:>{width}} {bar:{_BAR}}"]
+            cells += [
+                heat.columns[key].get((name, number), "").rjust(n) for key, n in widths.items()
+            ]
+            lines.append(f"{' '.join(cells)} {number or '':>4} | {text}".rstrip())
     return "\n".join([*lines, _cut_note(found, limit)]).rstrip()
 
 
