@@ -53,5 +53,6 @@ from .transform.flags import Remap as Remap
 from .widgets.explorer import Explorer as Explorer
 from .widgets.markov_explorer import MarkovExplorer as MarkovExplorer
 from .widgets.pass_explorer import PassExplorer as PassExplorer
+from .widgets.stepper import Stepper as Stepper
 
 __version__: str

@@ -19,9 +19,7 @@ priced = spvnb.load({{{PRICED!r}: blur.to_bytes()}})""",
     f"priced[{PRICED!r}]",
     "HTML('$y^2$')",
     "markov = examples.explore_markov('OpAccessChain')\nmarkov",
-    """from spvnb.widgets.stepper import Stepper
-stepper = Stepper(examples['teaching-opt/phi.frag.spv'].run({'x': [-3, 1]})._execution)
-stepper""",
+    "stepper = examples['teaching-opt/phi.frag.spv'].run({'x': [-3, 1]}).explore()\nstepper",
     """inputs = {'frame': {'resolution': [24, 16], 'time': 1}}
 picture = examples['glsl/raymarch.frag.spv'].render(24, 16, inputs)
 picture""",

@@ -10,12 +10,11 @@ from spvnb.views.core import palette
 from spvnb.views.core.short_values import exact_value, short_value
 from spvnb.views.graphs import way
 from spvnb.widgets.live_picture import LivePicture
-from spvnb.widgets.stepper import Stepper
 
 
 def stepper_of(module, inputs=None, invocation=0, **options):
     run = module.run(inputs, **options)
-    return Stepper(run._execution, invocation), run.trace(invocation)
+    return run.explore(invocation), run.trace(invocation)
 
 
 def test_buttons_slider_clicks_and_python_agree(examples, screen_of):

@@ -48,9 +48,8 @@ class WayGraphs:
             return replace(plain, tone="muted", weight=0)
 
         model = replace(model, nodes=[*map(node, model.nodes)], edges=[*map(edge, model.edges)])
-        body = svg._body(model, layout)
-        inline = svg._svg(body, layout.width, layout.height, model.title, "sv-drawing")
-        rules = svg._theme_rules(inline, ".sv-stepper-graph")
+        inline = svg.drawing(model, layout)
+        rules = svg.theme_rules(inline, ".sv-stepper-graph")
         return Drawing(Markup(inline), Markup(rules), layout.width)
 
     def _showing(self, block: int) -> tuple[GraphModel, Layout]:

@@ -36,7 +36,7 @@ def _body(model: GraphModel, layout: Layout) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _theme_rules(markup: str, scope: str) -> str:
+def theme_rules(markup: str, scope: str) -> str:
     """CSS that swaps each light colour in `markup` for a pair that follows the colour scheme."""
     return "".join(
         f'{scope} [{paint}="{light}"]{{{paint}:light-dark({light},{dark})}}'
@@ -90,14 +90,19 @@ def document(model: GraphModel, layout: Layout, *, captions: bool = True) -> str
     parts += [shapes.element("g", _body(model, layout), transform=shift), legend]
     inner = shapes.element("rect", width="100%", height="100%", fill="paper")
     inner += shapes.element("g", "\n".join(parts), transform="translate(10 10)")
-    rules = _theme_rules(inner + shapes.element("g", fill="text"), ".sv-saved")
+    rules = theme_rules(inner + shapes.element("g", fill="text"), ".sv-saved")
     style = f"<style>.sv-saved{{color-scheme:light dark}}{escape(rules, quote=False)}</style>"
     return _svg(style + inner, width + 20, bottom + 20, model.title, "sv-saved")
 
 
+def drawing(model: GraphModel, layout: Layout) -> str:
+    """The bare `<svg>`, in light colours until `theme_rules` apply to it."""
+    return _svg(_body(model, layout), layout.width, layout.height, model.title, "sv-drawing")
+
+
 def fragment(model: GraphModel, layout: Layout) -> str:
     """A card that holds the drawing, its legend and its note."""
-    inline = _svg(_body(model, layout), layout.width, layout.height, model.title, "sv-drawing")
+    inline = drawing(model, layout)
     legend = ""
     if model.legend:
         legend = _svg(*shapes.draw_legend(model.legend, 0, _CARD_WIDTH), "Legend", "sv-drawing-key")
@@ -110,7 +115,7 @@ def fragment(model: GraphModel, layout: Layout) -> str:
         note=_note(model),
         inline=Markup(inline),
         legend=Markup(legend),
-        rules=Markup(_theme_rules(inline + legend, ".sv-drawing-live")),
+        rules=Markup(theme_rules(inline + legend, ".sv-drawing-live")),
         image=image.decode(),
         wide=layout.width > _CARD_WIDTH,
         zoom=layout.width * _LEGIBLE_SCALE > _CARD_WIDTH,
