@@ -151,8 +151,8 @@ class Packer:
         while _fields(given) == (WRAPPER_FIELD,):
             given = given[WRAPPER_FIELD]
         numbers, shape = _numbers(given, leaf, path), at.shape + leaf.offsets.shape
-        if of.is_runtime_array and not numbers.size:
-            numbers = numbers.reshape(0, *shape[1:])
+        if of.is_runtime_array and numbers.ndim and (len(shape) == 1 or not numbers.size):
+            numbers = numbers.reshape(numbers.size, *shape[1:])
         axes = numbers.shape[: max(numbers.ndim - len(shape), 0)]
         if axes and any(_fits(axes, allowed) for allowed in self._leading):
             numbers = np.moveaxis(numbers.reshape(-1, *numbers.shape[len(axes) :]), 0, -1)
