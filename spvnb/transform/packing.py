@@ -1,68 +1,79 @@
 """How small sets of modules get under general-purpose compressors."""
 
-import re
-import zlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import zstandard
+from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads, stream_threads
 from spvnb.support.progress import with_progress
+from spvnb.transform.codecs import UNPACKED, Builtin, Codecs, Own, checked_codecs
 from spvnb.transform.flags import Remap
 from spvnb.transform.request import Request
 
-UNPACKED = "none"
-_LEVELS = {"zlib": range(1, 10), "zstd": range(1, 23)}
+COLUMNS = ("form", "codec", "size_bytes", "share")
+"""Those of the table, after the ones that it is grouped by."""
 _STEP_BYTES = 1 << 19
 """What a compressor takes between two chances to stop: under a second for the slowest."""
 
+Sizes = NDArray[np.int64]
 
-def _parse_codec(codec: str) -> tuple[str, int]:
-    """The family and level of a name such as "zstd-19"."""
-    found = re.fullmatch(r"(zlib|zstd)-([0-9]{1,2})", codec)
-    if not found or int(found[2]) not in _LEVELS[found[1]]:
-        raise SpirvError(f"there is no codec {codec!r}; there are zlib-1 to 9 and zstd-1 to 22")
-    return found[1], int(found[2])
+
+class _Form(NamedTuple):
+    """The modules in one form, group after group."""
+
+    binaries: list[bytes]
+    groups: list[int]
+    starts: list[int]
+    """Where each group begins, then the number of modules."""
+    sizes: Sizes
+    """Each group's bytes."""
 
 
 def sizes_frame(
-    batches: Sequence[Batch], codecs: Sequence[str], flags: Remap | int, together: bool
+    batches: Sequence[Batch],
+    codecs: Codecs,
+    flags: Remap | int,
+    together: bool,
+    labels: pd.DataFrame | None,
 ) -> tuple[pd.DataFrame, dict[str, SpirvError]]:
-    """A row per form and codec, and by name the errors of the modules that no form counts."""
-    codecs = list(dict.fromkeys([UNPACKED, *([codecs] if isinstance(codecs, str) else codecs)]))
-    compressors = [_parse_codec(codec) for codec in codecs[1:]]
+    """A row per group, form and codec, and by name the errors of the modules that no form counts.
+
+    `labels` has a row for each module, with the columns to group by.
+    """
+    chosen = checked_codecs(codecs)
     passes = {"raw": Remap.NONE, "stripped": Remap.STRIP, "remapped": flags}
     requests = [Request.checked(each) for each in passes.values()]
-    parts = map_threads(partial(_forms, requests), batches, "Remapping")
+    parts = map_threads(partial(_binaries, requests), batches, "Remapping")
     refused = {name: error for _, errors in parts for name, error in errors.items()}
-    forms = [[data for part, _ in parts for data in part[at]] for at in range(len(requests))]
+    kept = np.array([name not in refused for batch in batches for name in batch.names], np.bool_)
+    groups, keys = _groups(labels, kept)
+    forms = [
+        _grouped([data for part, _ in parts for data in part[at]], groups, len(keys))
+        for at in range(len(requests))
+    ]
 
-    steps = sum(map(len, forms[0])) // _STEP_BYTES + 1
-    pack = _pack_together if together else _pack_each
-    packers = [pack(form, *each, steps) for form in forms for each in compressors]
-    packed = np.zeros(len(packers), np.int64)
-    for _ in with_progress(range(steps), "Compressing", "steps"):
-        packed += np.fromiter(stream_threads(next, packers), np.int64)
-    sizes = np.c_[[sum(map(len, form)) for form in forms], packed.reshape(len(forms), -1)].ravel()
-    table = {
-        "form": pd.Categorical(
-            np.repeat(list(passes), len(codecs)), pd.Index(list(passes), dtype=STR), True
-        ),
-        "codec": pd.Categorical(codecs * len(passes), pd.Index(codecs, dtype=STR), True),
-        "size_bytes": sizes,
-        "share": sizes / (sizes[0] or np.nan),
-    }
-    return pd.DataFrame(table), refused
+    sizes = _packed_sizes(forms, list(chosen.values()), together)
+    whole = np.where(sizes[:, :1, :1], sizes[:, :1, :1], np.nan)
+    group, form, codec = np.indices(sizes.shape).reshape(3, -1)
+    columns = (
+        pd.Categorical.from_codes(form, pd.Index(list(passes), dtype=STR), True),
+        pd.Categorical.from_codes(codec, pd.Index([UNPACKED, *chosen], dtype=STR), True),
+        sizes.ravel(),
+        (sizes / whole).ravel(),
+    )
+    table = keys.iloc[group].reset_index(drop=True)
+    return pd.DataFrame(dict(table.items()) | dict(zip(COLUMNS, columns, strict=True))), refused
 
 
-def _forms(
+def _binaries(
     requests: Sequence[Request], batch: Batch
 ) -> tuple[list[list[bytes]], dict[str, SpirvError]]:
     """For each request, the binaries of the modules that none refuses."""
@@ -75,31 +86,86 @@ def _forms(
     return forms, refused
 
 
-def _shares(binaries: list[bytes], steps: int) -> Iterator[list[bytes]]:
+def _groups(labels: pd.DataFrame | None, kept: NDArray[np.bool_]) -> tuple[Sizes, pd.DataFrame]:
+    """The group of each module that is kept, and a row of labels for each group."""
+    if labels is None:
+        return np.zeros(kept.sum(), np.int64), pd.DataFrame(index=[0])
+    labels = labels[kept]
+    groups = labels.groupby(list(labels.columns), dropna=False, observed=True).ngroup()
+    _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
+    return numbers, labels.iloc[firsts]
+
+
+def _grouped(binaries: list[bytes], groups: Sizes, num_groups: int) -> _Form:
+    order = np.argsort(groups, kind="stable")
+    binaries, groups = [binaries[at] for at in order], groups[order]
+    starts = np.searchsorted(groups, np.arange(num_groups + 1))
+    sizes = np.diff(np.cumsum([0, *map(len, binaries)])[starts])
+    return _Form(binaries, groups.tolist(), starts.tolist(), sizes)
+
+
+def _packed_sizes(forms: list[_Form], codecs: list[Builtin | Own], together: bool) -> Sizes:
+    """By group, form and codec, with the unpacked size as codec 0."""
+    sizes = np.zeros((len(forms[0].sizes), len(forms), 1 + len(codecs)), np.int64)
+    steps = int(forms[0].sizes.sum()) // _STEP_BYTES + 1
+    threaded: list[Iterator[None]] = []
+    own: list[Iterator[None]] = []
+    for row, form in enumerate(forms):
+        sizes[:, row, 0] = form.sizes
+        for column, codec in enumerate(codecs, 1):
+            out = sizes[:, row, column]
+            if isinstance(codec, Own):
+                own.append(_pack_own(form, codec, together, steps, out))
+            else:
+                threaded.append(
+                    (_pack_together if together else _pack_each)(form, codec, steps, out)
+                )
+    for _ in with_progress(range(steps), "Compressing", "steps"):
+        list(stream_threads(next, threaded))
+        for packer in own:  # A user's function may not be safe on threads.
+            next(packer)
+    return sizes
+
+
+def _shares(form: _Form, steps: int) -> Iterator[range]:
     """`steps` runs of modules, of about equal size."""
-    ends = np.cumsum([0, *map(len, binaries)])
+    ends = np.cumsum([0, *map(len, form.binaries)])
     bounds = np.searchsorted(ends, np.linspace(0, ends[-1], steps + 1))
-    return (binaries[start:stop] for start, stop in pairwise(bounds))
+    return (range(start, stop) for start, stop in pairwise(bounds))
 
 
-def _pack_each(binaries: list[bytes], family: str, level: int, steps: int) -> Iterator[int]:
-    """The bytes that each step adds when every module is packed alone, as in a .zip."""
-    pack = (
-        zstandard.ZstdCompressor(level).compress
-        if family == "zstd"
-        else partial(zlib.compress, level=level)
-    )
-    return (sum(len(pack(data)) for data in share) for share in _shares(binaries, steps))
+def _pack_each(form: _Form, codec: Builtin, steps: int, out: Sizes) -> Iterator[None]:
+    """Add to `out`, a step at a time, what each module takes alone, as in a .zip."""
+    pack = codec.packer()
+    for share in _shares(form, steps):
+        for at in share:
+            out[form.groups[at]] += len(pack(form.binaries[at]))
+        yield
 
 
-def _pack_together(binaries: list[bytes], family: str, level: int, steps: int) -> Iterator[int]:
-    """The bytes that each step adds to one stream, as in a .tar.zst."""
-    size = sum(map(len, binaries))
-    stream = (
-        zstandard.ZstdCompressor(level).compressobj(size)
-        if family == "zstd"
-        else zlib.compressobj(level)
-    )
-    for step, share in enumerate(_shares(binaries, steps), 1):
-        packed = stream.compress(b"".join(share)) + (stream.flush() if step == steps else b"")
-        yield len(packed) if binaries else 0
+def _pack_together(form: _Form, codec: Builtin, steps: int, out: Sizes) -> Iterator[None]:
+    """The same for one stream of each group, as in a .tar.zst."""
+    for share in _shares(form, steps):
+        at = share.start
+        while at < share.stop:
+            group = form.groups[at]
+            if at == form.starts[group]:
+                stream = codec.stream(int(form.sizes[group]))
+            stop = min(share.stop, form.starts[group + 1])
+            out[group] += len(stream.compress(b"".join(form.binaries[at:stop])))
+            if stop == form.starts[group + 1]:
+                out[group] += len(stream.flush())
+            at = stop
+        yield
+
+
+def _pack_own(form: _Form, codec: Own, together: bool, steps: int, out: Sizes) -> Iterator[None]:
+    """A function is no stream, so it gets a whole group in the step that reaches its end."""
+    for share in _shares(form, steps):
+        for at in share:
+            group = form.groups[at]
+            if not together:
+                out[group] += codec.size_of(form.binaries[at])
+            elif at + 1 == form.starts[group + 1]:
+                out[group] = codec.size_of(b"".join(form.binaries[form.starts[group] : at + 1]))
+        yield

@@ -7,16 +7,21 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from spvnb.api.results.statistics import By, by_columns
 from spvnb.io.loading.contents import Contents, LoadError, errors_frame
-from spvnb.support.errors import warn_of_refusals
+from spvnb.io.loading.summary import labels_table
+from spvnb.support.errors import NotFoundError, SpirvError, warn_of_refusals
 from spvnb.support.pandas_compat import lazy_copy
+from spvnb.transform.codecs import Codecs
 from spvnb.transform.flags import Remap
-from spvnb.transform.packing import sizes_frame
+from spvnb.transform.packing import COLUMNS, sizes_frame
 from spvnb.views.core.html import plural
 from spvnb.views.core.text_tables import table_lines
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_PRINTED_ROWS = 60
 
 
 class Compression:
@@ -36,37 +41,74 @@ class Compression:
     def table(self) -> pd.DataFrame:
         """One row per `form` (raw, stripped, remapped) and `codec` ("none" for unpacked).
 
-        `size_bytes` is the packed size, and `share` is that over the raw, unpacked size.
+        `size_bytes` is the packed size, and `share` is that over the raw, unpacked size. With
+        `by`, each group has those rows, after its own columns, and shares are of the group's size.
         """
         return lazy_copy(self._table)
 
     @property
     def sizes(self) -> pd.DataFrame:
-        """The bytes of `table` as a grid: a row per form, and a column per codec."""
-        return self._table.pivot(index="form", columns="codec", values="size_bytes")
+        """The bytes of `table` as a grid: a row per form of each group, and a column per codec."""
+        codecs = self._table["codec"].dtype
+        columns = pd.CategoricalIndex(self._codecs, dtype=codecs, name="codec")
+        rows = self._table.iloc[:: len(columns)].set_index([*self._by, "form"]).index
+        sizes = self._table["size_bytes"].to_numpy().reshape(-1, len(columns))
+        return pd.DataFrame(sizes, rows, columns, copy=True)
 
-    def plot(self, *, ax: Axes | None = None) -> Axes:
-        """Bars of the three forms under each codec."""
-        from spvnb.views.pages.compression import compression_plot
+    def plot(self, *, codec: str | None = None, ax: Axes | None = None) -> Axes:
+        """Bars of the three forms under each codec, or with `by`, of the largest groups.
 
-        return compression_plot(self._table, self._subtitle, ax)
+        Parameters
+        ----------
+        codec
+            Draw only this codec. Groups are drawn under one, by default the last.
+        ax
+            The axes to draw on; by default those of a new figure.
+
+        Examples
+        --------
+        >>> spvnb.examples().compression(codecs=["zstd-3"], by="folder").plot()
+        """
+        from spvnb.views.pages.compression import codecs_plot, groups_plot
+
+        if codec is not None and codec not in self._codecs:
+            raise NotFoundError(f"no codec {codec!r} was measured, only {', '.join(self._codecs)}")
+        if self._by:
+            return groups_plot(self._table, self._by, codec or self._codecs[-1], self._subtitle, ax)
+        return codecs_plot(self._table, codec, self._subtitle, ax)
 
     def _repr_html_(self) -> str:
         from spvnb.views.pages.compression import compression_html
 
-        return compression_html(self._table, self._subtitle)
+        return compression_html(self._table, self._by, self._subtitle)
 
     def __repr__(self) -> str:
-        sizes = self.sizes.set_axis(list(self.sizes.columns), axis="columns").reset_index()
-        return "\n".join([f"<Compression of {self._subtitle}, in bytes>", *table_lines(sizes, 0)])
+        sizes = self.sizes.set_axis(self._codecs, axis="columns").reset_index(allow_duplicates=True)
+        lines = table_lines(sizes, 0, _PRINTED_ROWS)
+        return "\n".join([f"<Compression of {self._subtitle}, in bytes>", *lines])
+
+    @property
+    def _by(self) -> list[str]:
+        return list(self._table.columns[: -len(COLUMNS)])
+
+    @property
+    def _codecs(self) -> list[str]:
+        return list(self._table["codec"].cat.categories)
 
 
 def measure(
-    contents: Contents, codecs: Sequence[str], flags: Remap | int, together: bool
+    contents: Contents, codecs: Codecs, flags: Remap | int, together: bool, by: By = None
 ) -> Compression:
-    table, refused = sizes_frame(contents.batches, codecs, flags, together)
+    columns = by_columns(by)
+    labels = labels_table(contents, columns) if columns else None
+    for column in columns:
+        if column in COLUMNS:
+            raise SpirvError(f"cannot group by {column!r}: the result has a column of that name")
+    table, refused = sizes_frame(contents.batches, codecs, flags, together, labels)
     warn_of_refusals(list(refused.values()), len(contents.names), "remapped (see .errors)")
     how = "packed together" if together else "packed one by one"
+    if columns:
+        how = f"{how if together else how + ','} by {' and '.join(columns)}"
     subtitle = f"{plural(len(contents.names) - len(refused), 'module')}, {how}"
     if refused:
         subtitle += f" ({len(refused):,} left out, which cannot be remapped)"
