@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from spvnb.api.results.compression import Compression
     from spvnb.api.results.passes import CorpusPasses
     from spvnb.api.results.reflection import CorpusReflection
+    from spvnb.api.results.tokens import Tokens
+    from spvnb.transform.codecs import Codecs
     from spvnb.widgets.explorer import Explorer
 
 Selection = str | Iterable[str] | Iterable[bool] | Callable[[pd.DataFrame], Any]
@@ -191,6 +193,25 @@ class Corpus(Loaded):
         """
         values = each_module.apply(function, with_progress(self, "Mapping", "modules"))
         return each_module.by_name(values, self._contents.names)
+
+    def tokens(self, *, relative: bool = False) -> Tokens:
+        """Each module as integers, over a vocabulary that is the same for every corpus.
+
+        Nothing is lost: the result's `module(name)` has the same bytes. It takes two bytes a token.
+
+        Parameters
+        ----------
+        relative
+            Spell an id by where it is defined, as in "three results back", in place of its number.
+
+        Examples
+        --------
+        >>> tokens = spvnb.examples().tokens(relative=True)
+        >>> tokens.flat, tokens.offsets, tokens["glsl/pbr.frag.spv"], len(tokens.vocabulary)
+        """
+        from spvnb.api.results.tokens import tokenize
+
+        return tokenize(self, relative)
 
     def explore(self) -> Explorer[Corpus, Module]:
         """A widget to filter the modules, watch their opcodes follow, and look into any of them.
@@ -360,20 +381,37 @@ class Corpus(Loaded):
     def compression(
         self,
         *,
-        codecs: Sequence[str] = ("zlib-9", "zstd-3", "zstd-19"),
+        codecs: Codecs = ("zlib-9", "zstd-3", "zstd-19"),
         flags: Remap | int = Remap.DO_EVERYTHING,
         together: bool = True,
+        by: str | Sequence[str] | None = None,
     ) -> Compression:
-        """The corpus' size raw, stripped, and remapped with `flags`, under each codec.
+        """The corpus' size raw, stripped and remapped, under each codec.
 
-        Modules are packed `together` as one stream, in order of name, or else each alone. One that
-        `remap` refuses is left out of every form, with a warning and a row in the result's
-        `errors`. `zlib-9` and `zstd-19` pack only a few MB a second; `zlib-6` and `zstd-3` give a
-        quick look.
+        A module that `remap` refuses is left out of every form, with a warning and a row in the
+        result's `errors`.
+
+        Parameters
+        ----------
+        codecs
+            Names from `zlib-1` to 9, `zstd-1` to 22 and `xz-0` to 9, or your own functions from
+            bytes to bytes; in a list, or in a dict that names them. `zlib-9`, `zstd-19` and xz pack
+            only a few MB a second; `zlib-6` and `zstd-3` give a quick look.
+        flags
+            What the form `remapped` means.
+        together
+            Pack the modules as one stream, in order of name, and not each alone.
+        by
+            Columns of `modules`. Each group is packed as if it were a corpus of its own.
+
+        Examples
+        --------
+        >>> import bz2
+        >>> spvnb.examples().compression(codecs=["xz-6", bz2.compress], by="folder").sizes
         """
         from spvnb.api.results.compression import measure
 
-        return measure(self._contents, codecs, flags, together)
+        return measure(self._contents, codecs, flags, together, by)
 
     # Through spirv-opt
 

@@ -13,6 +13,7 @@ from spvnb.api.base import Loaded, Modules, Result
 from spvnb.api.corpus import Corpus, Selection
 from spvnb.api.module import Module
 from spvnb.api.opening import check_errors_option
+from spvnb.api.results.tokens import Tokens, tokenize
 from spvnb.api.tables import EXPORTED, Table, builders_of
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
@@ -164,6 +165,10 @@ class Scan(Modules["dd.DataFrame"]):
         """As `Corpus.cover`. The result is in memory."""
         reasons = subsets.cover(self, features)
         return self.load(reasons.index).assign(taken_for=reasons)
+
+    def tokens(self, *, relative: bool = False) -> Tokens:
+        """As `Corpus.tokens`. The result is in memory."""
+        return tokenize(self, relative)
 
     def write(self, folder: StrPath) -> "pd.Series[str]":
         """As `Corpus.write`. The folder is on this machine."""

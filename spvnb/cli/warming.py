@@ -62,6 +62,7 @@ def _statistics() -> None:
 
 def _remapping() -> None:
     _corpora()[1].remap()
+    _corpora()[1].tokens(relative=True).module(_SHADER)
 
 
 def _reflection() -> None:

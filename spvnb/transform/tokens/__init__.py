@@ -1,0 +1,1 @@
+"""Modules as sequences of small integers for language models, and back. See docs/tokens.md."""
