@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from spvnb.api import each_module, recorded, shared
+from spvnb.api import each_module, grouping, recorded, shared
 from spvnb.api.base import Loaded
+from spvnb.api.grouping import Grouping
 from spvnb.api.module import Module
 from spvnb.api.tables import EXPORTED, builders_of
 from spvnb.binary.batch import Batch
@@ -142,6 +143,36 @@ class Corpus(Loaded):
         from spvnb.api.subsets import sample
 
         return self.select(sample(self._contents.names, n, seed))
+
+    def split(
+        self, test: float = 0.2, *, group: Grouping | None = None, seed: int | None = 0
+    ) -> tuple[Corpus, Corpus]:
+        """`(train, test)`, at random, with each group of modules whole on one side.
+
+        Parameters
+        ----------
+        test
+            A share of the modules, as a float, or their count. It is met as nearly as the groups
+            allow without leaving a side empty.
+        group
+            By default "fingerprint". Also a column of `modules`, a Series by name such as
+            `families()`, or whatever else `groupby` takes. With "module", each stands alone.
+        seed
+            The choice depends only on this, the names and the groups. None draws afresh.
+
+        Examples
+        --------
+        >>> corpus = spvnb.examples()
+        >>> train, test = corpus.split(test=20, group=corpus.families(), seed=1)
+        >>> len(test)
+        20
+        """
+        from spvnb.api.splitting import held_out, wanted_count
+
+        wanted = wanted_count(test, len(self))
+        parts = grouping.groups(self, "fingerprint" if group is None else group)
+        held = held_out(self._contents.names, parts.values(), wanted, seed)
+        return self._take(set(range(len(self))) - held), self._take(held)
 
     def cover(self, features: str | Iterable[str] = ("opcodes", "capabilities")) -> Corpus:
         """A few modules that have, between them, every feature that this corpus has.
