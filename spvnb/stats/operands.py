@@ -16,7 +16,7 @@ from spvnb.grammar import Grammar, Op
 from spvnb.stats.counting import CodeStatistic, Occurrences, Statistic
 from spvnb.stats.operand_walk import SizedLiterals, WordLiterals, walk_operands
 from spvnb.stats.ordering import row_identity
-from spvnb.support.arrays import Indices, Mask, Rows, indices, pooled_empty
+from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, pooled_empty
 from spvnb.support.kernels import kernel
 from spvnb.support.pandas_compat import STR
 
@@ -31,7 +31,7 @@ def _sized_literals(batch: Batch, is_wanted: Callable[[SizedLiterals], Mask]) ->
 def _word_literal_rows(batch: Batch) -> Rows:
     """The instruction of each of the walk's `word_literals`."""
     operands = batch.operands_of(~batch.machine.is_id)
-    return batch.operand_rows.take(operands[batch.operand_sizes(operands) == 1])
+    return lookup(batch.operand_rows, operands[batch.operand_sizes(operands) == 1])
 
 
 class Constants(Statistic):

@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from spvnb.views.core.html import cut, format_share, plural, printable, render
+from spvnb.views.core.short_values import short_value
 
 MOST_OUTPUTS = 8
-_MOST_ROWS, _MOST_ITEMS, _LONGEST_VALUE = 5, 6, 70
+_MOST_ROWS, _LONGEST_VALUE = 5, 100
 
 
 class RunSummary(NamedTuple):
@@ -66,25 +66,6 @@ def run_text(run: RunSummary) -> str:
 
 
 def _outputs(run: RunSummary) -> list[tuple[str, str]]:
-    return [(cut(key, 40), _brief(value, _LONGEST_VALUE)) for key, value in run.outputs.items()]
-
-
-def _brief(value: Any, width: int) -> str:
-    """Of a NumPy value or a list of them. Only what fits in about `width` characters is read."""
-    if isinstance(value, str):
-        return cut(value)
-    names = getattr(getattr(value, "dtype", None), "names", None)
-    if isinstance(value, list) or value.ndim:
-        count, brackets, items = len(value), "[]", (("", each) for each in value[:_MOST_ITEMS])
-    elif names is not None:
-        count, brackets, items = len(names), "{}", ((f"{cut(n, 40)}: ", value[n]) for n in names)
-    else:
-        return f"{value:.4g}" if np.issubdtype(value.dtype, np.floating) else str(value)
-    texts: list[str] = []
-    for label, item in items:
-        if width <= 0 and not isinstance(item, np.number):
-            break
-        texts.append(label + _brief(item, width - len(label) - 2))
-        width -= len(texts[-1]) + 2
-    texts += ["…" if names else f"… {count:,} in all"] * (count > len(texts))
-    return brackets[0] + ", ".join(texts) + brackets[1]
+    return [
+        (cut(key, 40), short_value(value, _LONGEST_VALUE)) for key, value in run.outputs.items()
+    ]

@@ -82,7 +82,7 @@ def run_heat(batch: Batch, found: SourceMap, executed: pd.DataFrame) -> Heat:
         "ran": times.map("{:,.0f}×".format).to_dict(),
         "active": (steps / lanes).map(format_share).to_dict(),
     }
-    values = code.groupby(["file", "at"])["count"].sum().to_dict()
+    values: dict[Any, int] = code.groupby(["file", "at"])["count"].sum().to_dict()
     return Heat("steps", values, columns, dict(code[["position", "count"]].to_numpy()))
 
 

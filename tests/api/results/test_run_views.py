@@ -140,7 +140,7 @@ def test_the_summary(run):
         "<spvnb.Run of 'rows.spv', Fragment 'main': "
         "15 invocations, 612 steps, 46.4% active, 4 discarded>",
         "outputs of invocation 0:",
-        "  color = 0",
+        "  color = 0.0",
     ]
     assert "<b>612</b> steps" in run._repr_html_()
 
@@ -170,7 +170,8 @@ def test_the_summary_is_bounded_and_escaped():
     body = f"{STORE}\n%printed = OpExtInst %void %printing DebugPrintf %format %index"
     run = buffer_writer(7, body).run(groups=100)
     text, html = repr(run), run._repr_html_()
-    assert "[0, 1, 2, 3, 4, 5, … 7 in all]" in text
+    assert "[0, 1, 2, 3, 4, 5, 6]" in text
+    assert len(repr(buffer_writer(10**6, STORE).run())) < 300
     assert "out_of_bounds at position" in text
     assert text.endswith("  [4] <i>4\\x1b\n  and 795 more")
     assert "800 printed lines" in html
