@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 
 import spvnb
@@ -12,6 +13,7 @@ import spvnb
 COURSE = Path(__file__).parents[1] / "notebooks" / "course"
 CHECKER = runpy.run_path(str(COURSE / "exercises.py"))
 check, framed = CHECKER["check"], CHECKER["framed"]
+FIGURES = runpy.run_path(str(COURSE / "figures.py"))
 LESSONS = {path.name: nbformat.read(path, 4).cells for path in sorted(COURSE.glob("*.ipynb"))}
 CELLS = [cell for cells in LESSONS.values() for cell in cells]
 SOLUTION = re.compile(r"<summary>Solution to (\S+)</summary>\n\n```python\n(.*?)```", re.DOTALL)
@@ -56,6 +58,10 @@ WRONG = {
     "9.2": 2,
     "9.3": "ocean.vert",
     "9.4": {"%g = ": "%f = OpFNegate %float %b\n%g = "},
+    "10.1": 3 / 8,
+    "10.2": [8, 5],
+    "10.3": [0, 7, 14],
+    "10.4": {"%result %slope": "%result %value"},
 }
 
 
@@ -144,14 +150,46 @@ def test_a_list_is_not_the_number_that_it_holds():
         assert check("5.2", answer).message == CHECKER["EXERCISES"]["5.2"][1]
 
 
+def test_a_derivative_that_stays_in_the_branch_is_named():
+    line = "   %slope = OpDPdx %float %value\n"
+    answer = edited("10.4", {line: "", "%then = OpLabel\n": "%then = OpLabel\n" + line})
+    assert "only part of the quad" in check("10.4", answer).message
+
+
+@pytest.mark.parametrize("folder", ["teaching", "teaching-opt"])
+@pytest.mark.parametrize("name", ["if", "phi", "while", "do_while"])
+def test_figures_put_together_the_lanes_that_ran_together(folder, name):
+    module = spvnb.examples()[f"{folder}/{name}.frag.spv"]
+    run = module.run({"x": [3, -1, 12, 2, 6, 0.5, -4, 1.5]}, subgroup_size=8)
+    steps = list(FIGURES["lockstep"](run))
+    assert sum(map(len, steps)) == run.instructions["count"].sum()
+    assert all(row.active == len(step) for step in steps for row in step.values())
+
+
+def test_a_table_leaves_blank_what_an_invocation_did_not_run():
+    run = spvnb.examples()["teaching/if.frag.spv"].run({"x": [4, -3]})
+    table = FIGURES["values"](run, "OpExtInst", "%22", by="x")
+    assert [row[1:] for row in table.rows] == [["x = 4", "x = -3"], ["2", ""], ["", "3"]]
+
+
+@pytest.mark.parametrize("rules", ["std140", "std430", "scalar"])
+def test_a_buffer_is_drawn_at_the_offsets_that_a_run_reads(rules):
+    module = spvnb.examples()[f"teaching/layout_{rules}.comp.spv"]
+    dtype = module.reflect().dtype("data")["particle"]
+    each_word_its_offset = np.arange(0, dtype.itemsize, 4, dtype=np.float32).tobytes()
+    particle = module.run({"data": each_word_its_offset}).value("data")["particle"]
+    for name in ("position", "uv", "weights", "rotation"):
+        assert FIGURES["_offsets"](*dtype.fields[name]) == np.ravel(particle[name]).tolist()
+
+
 def test_the_assembly_that_is_taught_is_valid(tool):
-    modules = [framed(answer_of(SOLUTIONS[number])) for number in ("8.2", "8.3", "9.4")]
+    modules = [framed(answer_of(SOLUTIONS[number])) for number in ("8.2", "8.3", "9.4", "10.4")]
     modules += [
         spvnb.assemble(cell.source.split("\n", 1)[1], target_env="vulkan1.1")
         for cell in CELLS
         if cell.source.startswith("%%spirv")
     ]
-    assert len(modules) == 5
+    assert len(modules) == 8
     for module in modules:
         tool("spirv-val", "--target-env", "vulkan1.1", "-", data=module.to_bytes())
 

@@ -142,7 +142,7 @@ OpFunctionEnd
 # Like a driver, `run` takes a module to be valid, and the course must do without a validator.
 # These are the opcodes that an answer may use, with the kinds of their result and their operands.
 _SIGNATURES = {
-    "OpF(Add|Sub|Mul|Div|Negate)": ("f32", "f32( f32)?"),
+    "OpF(Add|Sub|Mul|Div|Negate)|OpDPdx(Fine|Coarse)?": ("f32", "f32( f32)?"),
     "OpF(Ord|Unord).+": ("bool", "f32 f32"),
     "OpSelect": ("f32", "bool f32 f32"),
     "OpPhi": ("f32", "f32 block( f32 block)*"),
@@ -188,17 +188,20 @@ def _check_types(module):
             )
 
 
-def _result(module, x):
-    """What a framed shader leaves in `result`, or None."""
+def _run(module, x):
     try:
-        run = module.run({"x": x}, max_steps=_MAX_STEPS)
+        return module.run({"x": x}, max_steps=_MAX_STEPS)
     except spvnb.SpirvError as error:
         if "max_steps" in error.cause:
             raise Mistake(f"For x = {x}, the shader never returns.") from None
         raise Mistake(
             f"For x = {x}, it cannot run: an instruction needs a value that its path has not made."
         ) from None
-    stores = module.uses("result").query("opcode == 'OpStore'").position
+
+
+def _result(module, x):
+    """What a framed shader leaves in `result`, or None."""
+    run, stores = _run(module, x), module.uses("result").query("opcode == 'OpStore'").position
     return run.value("result") if run.trace().position.isin(stores).any() else None
 
 
@@ -217,6 +220,17 @@ def _computes(function, *, at_most=None):
         return True
 
     return judge
+
+
+def _mends_derivative(body):
+    module, quads, expected = framed(body), [-1, 2, -1, 2, 3, 8, 3, 8], [0, 3, 0, 3, 5, 5, 5, 5]
+    _check_types(module)
+    run = _run(module, quads)
+    if len(run.problems):
+        raise Mistake("The derivative is still taken where only part of the quad is active.")
+    if (found := run.outputs["result"].tolist()) != expected:
+        raise Mistake(f"For two quads with x = {quads}, the results are {found}, not {expected}.")
+    return True
 
 
 def _declares_mat2(text):
@@ -337,6 +351,17 @@ def _is_shader(expected):
     return lambda name: str(name).split("/")[-1].removesuffix(".spv") + ".spv" == expected()
 
 
+def _block(name, block, x):
+    """How a block of an optimised example fares in subgroups of four."""
+    run = _module(name, "teaching-opt").run({"x": x}, subgroup_size=4)
+    return run.blocks.set_index("id").loc[block]
+
+
+def _scan_of_odd(numbers):
+    odd = [n for n in numbers if n % 2]
+    return [sum(odd[:place]) for place in range(len(odd))]
+
+
 EXERCISES = {
     "1.1": (
         _equals(lambda: _module("color.frag").bound - 1),
@@ -437,4 +462,17 @@ EXERCISES = {
         _computes(lambda x: (x + 1) * (x + 1), at_most=4),
         "Load x once, use the sum twice, and keep nothing in a variable.",
     ),
+    "10.1": (
+        _equals(lambda: _block("if.frag", 20, [1, 2, 3, 4, 5, -6, -7, -8]).active_share),
+        "A subgroup in which no lane takes the arm skips it, and so does not count.",
+    ),
+    "10.2": (
+        _equals(lambda: _block("while.frag", 14, [1, 2, 3, 32])[["subgroups", "count"]]),
+        "The subgroup goes round until its last lane is done. The lanes' own rounds add up.",
+    ),
+    "10.3": (
+        _equals(lambda: _scan_of_odd([5, 2, 7, 1])),
+        "A lane that is masked off adds nothing, and no lane counts its own number.",
+    ),
+    "10.4": (_mends_derivative, "Take the derivative before the lanes part, and use it after."),
 }
