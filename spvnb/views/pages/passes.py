@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
+from spvnb.compare.module_counts import METRICS
 from spvnb.views.core.html import cut, frame_table, macros, plural, printable, render
 from spvnb.views.core.text_tables import table_lines
 from spvnb.views.core.wording import amount, signed, signed_share
@@ -76,8 +77,8 @@ def _span(row: dict[Any, Any], longest: float) -> Markup:
 
 
 def _steps_table(report: Report, busy: pd.DataFrame, is_corpus: bool) -> Markup:
-    metrics = list(report.table.columns[3:])
-    metrics = sorted(metrics, key=lambda metric: metric != "instructions")
+    # Those that were asked for come before the usual ones, which may be scrolled out of sight.
+    metrics = sorted(report.table.columns[3:], key=lambda m: (m != "instructions", m in METRICS))
     figures = {metric: report.of_metric(metric) for metric in metrics}
     counted = figures["instructions"]
     longest = max(1, *(max(row["before"], row["after"]) for row in counted.values()))

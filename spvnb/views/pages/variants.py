@@ -19,7 +19,7 @@ _TONES = {
     **dict.fromkeys(["entry_point", "capability", "extension"], "warn"),
     **dict.fromkeys(["resource", "member"], "accent"),
     "function": "good",
-    "constant": "bad",
+    "constant": "muted",
     "opcode": "",
 }
 
