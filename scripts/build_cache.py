@@ -1,6 +1,6 @@
-"""Rebuild corpora/game.foz, the Fossilize cache of an imagined game, from corpora/modules.
+"""Rebuild corpora/game.foz, the Fossilize cache of an imagined game, from compiled modules.
 
-    python scripts/build_cache.py [--output FILE]
+    python scripts/build_cache.py [--compile] [--output FILE]
 
 The pipelines have stages and specializations, and no layouts or fixed-function state. Hashes are
 cut from SHA-256, as Fossilize lets a recorder choose its own.
@@ -10,6 +10,7 @@ import argparse
 import hashlib
 import struct
 import sys
+from itertools import combinations
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -17,12 +18,27 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from helpers import packing  # noqa: E402
 
+import spvnb  # noqa: E402
 from spvnb.support.files import write_atomically  # noqa: E402
 
 BITS = {"vert": 1, "tesc": 2, "tese": 4, "geom": 8, "frag": 16, "comp": 32, "task": 64}
 BITS |= {"mesh": 128, "rgen": 256, "rahit": 512, "rchit": 1024, "rmiss": 2048, "rint": 4096}
 BITS |= {"rcall": 8192}
 LIBRARY = 0x800
+OPTIONS = ("ALPHA_TEST", "NORMAL_MAP", "SHADOWS")
+PERMUTATIONS = {
+    "-".join(["material", *macros]).lower() + ".frag": macros
+    for size in range(len(OPTIONS) + 1)
+    for macros in combinations(OPTIONS, size)
+}
+
+
+def compile_permutations():
+    source = ROOT / "corpora/permutations/material.frag"
+    for name, macros in PERMUTATIONS.items():
+        defines = dict.fromkeys(macros, 1)
+        module = spvnb.compile(source, defines=defines, debug=False, compiler="glslang")
+        write_atomically(source.with_name(f"{name}.spv"), module.to_bytes())
 
 
 def hash_of(*parts):
@@ -45,7 +61,8 @@ class Cache:
 
     def stage(self, name, *values, folder="glsl", copy=0):
         """`values` are for the constants from 0 on. A `copy` has the bytes but not the hash."""
-        data = (ROOT / "corpora/modules" / folder / f"{name}.spv").read_bytes()
+        parent = ROOT / ("corpora" if folder == "permutations" else "corpora/modules")
+        data = (parent / folder / f"{name}.spv").read_bytes()
         key = hash_of(folder, name, copy)
         self.entries[4, key] = packing.foz_module(key, data)
         given = {spec_id: as_bytes(value) for spec_id, value in enumerate(values)}
@@ -73,6 +90,8 @@ def record(cache):
     stage, graphics, compute = cache.stage, cache.graphics, cache.compute
 
     graphics(stage("pbr.vert"), stage("pbr.frag"))
+    for name in PERMUTATIONS:
+        graphics(stage("pbr.vert"), stage(name, folder="permutations"))
     graphics(stage("vertex_pulling.vert"), stage("bindless.frag"))
     graphics(*(stage(f"terrain.{each}") for each in ("vert", "tesc", "tese", "frag")))
     # These only draw depth.
@@ -112,9 +131,13 @@ def record(cache):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=ROOT / "corpora/game.foz")
+    parser.add_argument("--compile", action="store_true", help="first rebuild corpora/permutations")
+    arguments = parser.parse_args()
+    if arguments.compile:
+        compile_permutations()
     cache = Cache()
     record(cache)
-    write_atomically(parser.parse_args().output, packing.foz(*cache.entries.values()))
+    write_atomically(arguments.output, packing.foz(*cache.entries.values()))
 
 
 if __name__ == "__main__":

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from spvnb.analysis.reflect.pipeline import pipeline_tables
+from spvnb.api.base import Modules
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.results.reflection import Reflection
+from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import lazy_copy
 
 if TYPE_CHECKING:
@@ -65,13 +67,22 @@ def pipeline(*modules: Module | Reflection | Corpus) -> Pipeline:
     """Merge the stages of a pipeline, given in any order, and check them against one another.
 
     Every entry point of each module is a stage. To choose one, or to specialize it, pass
-    `module.reflect(entry_point, specialize)` in place of the module.
+    `module.reflect(entry_point, specialize)` in place of the module. A corpus stands for its
+    modules. To check all the pipelines that a cache records, use `corpus.check_pipelines()`.
     """
     reflected: list[ReflectedModule] = []
     for given in modules:
         for each in given if isinstance(given, Corpus) else [given]:
             if not isinstance(each, Module | Reflection):
                 cause = f"a stage is a module or its reflection, not a {type(each).__name__}"
-                raise TypeError(f"{cause}; see spvnb.read()")
+                hint = "its load()" if isinstance(each, Modules) else "spvnb.read()"
+                raise TypeError(f"{cause}; see {hint}")
             reflected.append((each.reflect() if isinstance(each, Module) else each)._module)
-    return Pipeline(pipeline_tables(reflected))
+    try:
+        return Pipeline(pipeline_tables(reflected))
+    except SpirvError as error:
+        if not any(isinstance(each, Corpus) and each._pipelines.records() for each in modules):
+            raise
+        advice = "to check each pipeline that a corpus records, use its check_pipelines()"
+        cause = error.cause.partition("; ")[0]
+        raise SpirvError(f"{cause}; {advice}", source=error.source) from None

@@ -36,6 +36,8 @@ _NAMING_COLUMNS = {
 
 def cover(modules: Modules[Any], features: str | Iterable[str]) -> "pd.Series[str]":
     """By the name of each module that is taken, what it is taken for."""
+    if isinstance(features, pd.Series):
+        raise SpirvError("cover takes names; to cover a Series' values, join it and give its name")
     wanted = [features] if isinstance(features, str) else list(dict.fromkeys(features))
     if not wanted:
         raise SpirvError("name at least one kind of feature to cover, such as 'opcodes'")

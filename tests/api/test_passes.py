@@ -65,6 +65,8 @@ def test_the_figures_are_those_of_compare(corpus, passes):
     assert passes.compare("loop-unroll").worst()["module"][0] == "glsl/ocean.vert.spv"
     with pytest.raises(SpirvError, match=r"made changes at steps \d+, \d+"):
         passes.corpus("eliminate-dead-code-aggressive")
+    own = corpus["glsl/ocean.vert.spv"].passes("--scalar-replacement=100")
+    assert own.module("scalar-replacement") == own.module(1) != own.module(0)
 
 
 def test_an_option_holds_from_the_first_step_wherever_it_stands(by_hand):

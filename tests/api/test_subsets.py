@@ -69,6 +69,8 @@ def test_features_that_do_not_exist_are_refused(sample):
         sample.cover(["opcods"])
     with pytest.raises(spvnb.SpirvError, match="at least one"):
         sample.cover([])
+    with pytest.raises(spvnb.SpirvError, match="join it and give its name"):
+        sample.cover(sample.families())
 
 
 def test_a_sample_is_repeatable_nested_and_even(examples, sample):

@@ -137,12 +137,12 @@ class _Passes:
             return int(step) % len(names)
         if not isinstance(step, str):
             raise NotFoundError(f"there is no step {step!r}; they go from 0 to {len(names) - 1}")
-        named = [number for number, name in enumerate(names) if name == step.removeprefix("--")]
+        wanted = step.removeprefix("--")
+        named = [at for at, name in enumerate(names) if wanted in (name, name.partition("=")[0])]
         if not named:
             raise NotFoundError(f"no pass is named {step!r}{did_you_mean(step, names)}")
-        first, *others = [number for number in named if self._histories.changed[number]] or named[
-            :1
-        ]
+        busy = [number for number in named if self._histories.changed[number]]
+        first, *others = busy or named[:1]
         if others:
             listed = ", ".join(map(str, [first, *others]))
             raise SpirvError(f"{step!r} made changes at steps {listed}; give one of those numbers")
@@ -171,7 +171,7 @@ class CorpusPasses(_Passes):
     @property
     def errors(self) -> pd.DataFrame:
         """The corpus' `errors`, with the modules that spirv-opt failed on. No step counts those."""
-        return errors_frame(self._trial.source.errors)
+        return spvnb.Corpus(self._trial.source).errors
 
     def corpus(self, step: int | str = -1) -> spvnb.Corpus:
         """The corpus after `step`, with its own columns.
@@ -212,7 +212,8 @@ class CorpusPasses(_Passes):
     def _corpus_report(self) -> Report:
         from spvnb.views.core.html import plural
 
-        return self._report(plural(len(self._trial.binaries), "module"), self.errors)
+        failed = errors_frame(self._trial.source.errors)
+        return self._report(plural(len(self._trial.binaries), "module"), failed)
 
     def __repr__(self) -> str:
         from spvnb.views.pages.passes import passes_text

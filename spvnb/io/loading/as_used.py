@@ -22,6 +22,8 @@ from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads
 from spvnb.support.progress import with_progress
 
+_LABELS = ["specialized_from", "specialization"]
+
 
 class _Variant(NamedTuple):
     module: str
@@ -31,7 +33,7 @@ class _Variant(NamedTuple):
 def as_used(source: Contents) -> tuple[Contents, list[str]]:
     """The modules, and a message for each value that could not be set."""
     constants = merged(map_threads(constants_by_module, source.batches))
-    records = source.pipelines.among(source.names).records()
+    records = source.own_pipelines.records()
 
     @cache
     def variant_of(module: str, data: SpecializationData) -> _Variant:
@@ -64,21 +66,17 @@ def as_used(source: Contents) -> tuple[Contents, list[str]]:
     shown = with_progress(variants, "Specializing", "modules")
     batches = decode_sound(map(binary, shown), source.batches[0].headers)
     extras = source.extras.iloc[[indices[each.module] for each in variants]].reset_index(drop=True)
-    added: dict[str, list[str | None]] = {
-        "specialized_from": [each.module for each in variants],
-        "specialization": [each.specialization for each in variants],
-    }
-    extras = extras.assign(
-        **{
-            name: pd.array(values, dtype=STR)
-            for name, values in added.items()
-            if name not in extras
-        }
-    )
-    used = with_stages(records, moved)
-    return Contents(
-        batches, extras, partial_errors(source.errors), Pipelines(lambda: used)
-    ), messages
+    used, errors = with_stages(records, moved), partial_errors(source.errors)
+    return Contents(batches, _labelled(extras, variants), errors, Pipelines(lambda: used)), messages
+
+
+def _labelled(extras: pd.DataFrame, variants: list[_Variant]) -> pd.DataFrame:
+    """A module keeps the labels of an earlier `as_used`, and a user's own column stays."""
+    labels = pd.DataFrame(variants, columns=_LABELS).astype(STR)
+    if all(name in extras and extras[name].dtype == STR for name in _LABELS):
+        is_new = extras["specialized_from"].isna()
+        return extras.assign(**{name: extras[name].mask(is_new, labels[name]) for name in _LABELS})
+    return extras.assign(**{name: labels[name] for name in _LABELS if name not in extras})
 
 
 def _name(variant: _Variant, data: SpecializationData) -> str:

@@ -25,7 +25,7 @@ from spvnb.ir.specialization_data import (
     misfits,
     settable_values,
 )
-from spvnb.support.errors import NotFoundError, SpirvError
+from spvnb.support.errors import NotFoundError, SpirvError, warn
 from spvnb.support.parallel import map_threads
 from spvnb.support.progress import with_progress
 
@@ -46,6 +46,8 @@ class _Shader(NamedTuple):
 
 def problems_frame(contents: Contents) -> pd.DataFrame:
     records = contents.own_pipelines.records()
+    if contents.names and not records:  # An empty table would read as a clean bill of health.
+        warn("there is nothing to check: no recorded pipeline uses any of these modules")
     checker = _Checker(contents)
     shader, check = cache(checker.shader), cache(checker.check)
     rows: list[Row] = []

@@ -18,7 +18,7 @@ def selected_names(chosen: Iterable[Any], names: "list[str] | pd.Index[str]") ->
         return [chosen]
     values = chosen if isinstance(chosen, pd.Series) else pd.Series(list(chosen))
     if not pd.api.types.is_bool_dtype(values):
-        return list(values.unique())
+        return list(values.dropna().unique())  # A null in `pipelines.module` names no module.
     marked = values.fillna(False).to_numpy(bool)
     if values.index.dtype.kind not in "iu":
         return list(values.index[marked])
@@ -57,5 +57,5 @@ def without_duplicates(contents: Contents) -> Contents:
     """The first of each binary, to which the pipelines of the others now lead."""
     twins, names = first_twins(contents), contents.names
     pipelines = contents.pipelines.renamed(names, [names[index] for index in twins])
-    errors = partial_errors(contents.errors)
-    return replace(contents, errors=errors, pipelines=pipelines).take(sorted(set(twins)))
+    kept = contents.take(sorted(set(twins)))
+    return replace(kept, errors=partial_errors(contents.errors), pipelines=pipelines)

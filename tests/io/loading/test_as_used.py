@@ -118,6 +118,38 @@ def test_one_module_for_each_module_and_specialization(game):
 def test_with_no_pipelines_it_is_empty_and_says_so():
     with pytest.warns(spvnb.SpirvWarning, match="no recorded pipeline uses"):
         assert len(spvnb.load(ONE).as_used()) == 0
+    with pytest.warns(spvnb.SpirvWarning, match="nothing to check"):
+        assert spvnb.load(ONE).check_pipelines().empty
+
+
+def test_labels_are_added_beside_earlier_ones_and_spare_a_users_own(game):
+    keys = ["specialized_from", "specialization"]
+    used = game.as_used()
+    both = spvnb.concat({"new": game, "old": used}).as_used().groupby("folder")
+    assert both["old"].modules[keys].values.tolist() == used.modules[keys].values.tolist()
+    assert both["new"].modules.specialization.tolist() == used.modules.specialization.tolist()
+    assert both["new"].modules.specialized_from.str.startswith("new/").all()
+    assert (game.assign(specialization=7).as_used().modules.specialization == 7).all()
+
+
+def test_a_whole_cache_as_one_pipeline_is_sent_to_check_pipelines(game, examples):
+    with pytest.raises(spvnb.SpirvError, match=r"one Vertex stage.*use its check_pipelines\(\)$"):
+        spvnb.pipeline(game)
+    with pytest.raises(spvnb.SpirvError, match="are two; leave one out"):
+        spvnb.pipeline(examples.select(["glsl/pbr.vert.spv", "glsl/ocean.vert.spv"]))
+    with pytest.raises(TypeError, match=r"not a Scan; see its load\(\)"):
+        spvnb.pipeline(spvnb.scan(GAME))
+
+
+def test_the_permutations_of_the_uber_shader_show_its_macros(game):
+    family = game.select(game.families() == 0)
+    built = spvnb.load(GAME.parent / "permutations")
+    assert set(family.modules.sha256) == set(built.modules.sha256)
+    members = built.variants().members
+    for macro, feature in {"alpha_test": "OpKill", "normal_map": "Cross"}.items():
+        having = members.module[members.name == feature]
+        assert having.tolist() == [name for name in built.modules.index if macro in name]
+    assert members.option.nunique() == 3
 
 
 def test_a_value_of_the_wrong_size_leaves_the_default():

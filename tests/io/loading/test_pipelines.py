@@ -64,7 +64,7 @@ def test_the_columns_are_the_same_with_no_pipelines(game):
         ours, expected = getattr(plain, name), getattr(game, name)
         assert ours.empty
         assert ours.dtypes.astype(str).equals(expected.dtypes.astype(str))
-    assert plain.check_pipelines().empty
+    assert quietly(plain.check_pipelines).empty
 
 
 def test_the_example_cache_is_what_its_script_writes(game, tmp_path, monkeypatch):
@@ -162,6 +162,14 @@ def test_unique_leads_stages_to_the_twin(game):
     assert len(unique) < len(game)
     digests = [each.modules.sha256[each.pipelines.module].tolist() for each in (unique, game)]
     assert digests[0] == digests[1]
+
+
+def test_a_pipeline_whose_modules_were_never_found_is_not_dropped():
+    corpus = quietly(spvnb.load, foz(*MODULES, PIPELINE, foz_pipeline(6, 2, foz_stage(1, 0xC))))
+    for each in (corpus.unique(), corpus.as_used()):
+        assert rows(each.pipelines, "module") == [(B,), (A,), (None,)]
+        assert "not_checked" in each.check_pipelines().kind.tolist()
+    assert binaries(corpus.select(corpus.pipelines.module)) == binaries(corpus)
 
 
 def test_transforms_keep_them(game):
