@@ -37,13 +37,13 @@ from .api.results.similarity_map import SimilarityMap as SimilarityMap
 from .api.results.study_views import InstructionExplanation as InstructionExplanation
 from .api.results.study_views import ModuleLayout as ModuleLayout
 from .api.results.study_views import SourceView as SourceView
-from .api.results.tokens import Tokens as Tokens
-from .api.results.tokens import read_tokens as read_tokens
 from .api.results.variants import Variants as Variants
 from .api.results.word_view import WordView as WordView
 from .api.results.word_view import word_view as word_view
 from .api.scan import Scan as Scan
 from .api.scan import scan as scan
+from .api.tokens import Tokens as Tokens
+from .api.tokens import read_tokens as read_tokens
 from .execution.images.samplers import Sampler as Sampler
 from .grammar import use_headers as use_headers
 from .magics import load_ipython_extension as load_ipython_extension

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from spvnb.api.results.compression import Compression
     from spvnb.api.results.passes import CorpusPasses
     from spvnb.api.results.reflection import CorpusReflection
-    from spvnb.api.results.tokens import Tokens
+    from spvnb.api.tokens import Tokens
     from spvnb.transform.codecs import Codecs
     from spvnb.widgets.explorer import Explorer
 
@@ -240,7 +240,7 @@ class Corpus(Loaded):
         >>> tokens = spvnb.examples().tokens(relative=True)
         >>> tokens.flat, tokens.offsets, tokens["glsl/pbr.frag.spv"], len(tokens.vocabulary)
         """
-        from spvnb.api.results.tokens import tokenize
+        from spvnb.api.tokens import tokenize
 
         return tokenize(self, relative)
 

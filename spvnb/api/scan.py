@@ -13,8 +13,8 @@ from spvnb.api.base import Loaded, Modules, Result
 from spvnb.api.corpus import Corpus, Selection
 from spvnb.api.module import Module
 from spvnb.api.opening import check_errors_option
-from spvnb.api.results.tokens import Tokens, tokenize
 from spvnb.api.tables import EXPORTED, Table, builders_of
+from spvnb.api.tokens import Tokens, tokenize
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.contents import (

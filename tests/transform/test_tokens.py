@@ -64,7 +64,7 @@ def test_vocabulary_1_never_changes():
 
 
 def test_the_vocabulary_agrees_with_the_specification(examples):
-    tokens, known = examples[0].tokens(), token_set()
+    tokens, known = examples.select([examples[0].name]).tokens(), token_set()
     marks = [tokens.vocabulary[at] for at in (tokens.pad, tokens.begin, tokens.end, tokens.mask)]
     assert (marks, tokens.version) == (["<pad>", "<begin>", "<end>", "<mask>"], 1)
     values = {"OpLoad": 61, "Decoration.Binding": 33, "GLSL.std.450.Sqrt": 31, "1.0": 0x3F800000}
@@ -296,7 +296,7 @@ def test_arrays_columns_and_counts(examples):
     assert (tokens.flat.dtype, tokens.offsets.dtype) == (np.uint16, np.int64)
     assert np.array_equal(np.concatenate(list(tokens)), tokens.flat)
     assert np.flatnonzero(tokens.flat == tokens.begin).tolist() == tokens.offsets[:-1].tolist()
-    assert np.array_equal(tokens[-1], corpus[4].tokens()[corpus[4].name])
+    assert np.array_equal(tokens[-1], spvnb.concat([corpus[4]]).tokens()[corpus[4].name])
     assert tokens.modules.equals(corpus.modules[["label"]])
     assert tokens.module(2).modules.label.tolist() == [4]
     opcodes = tokens.counts.query("kind == 'opcode' and count > 0").set_index("name")["count"]
