@@ -27,6 +27,10 @@ from spvnb.support.parallel import map_threads
 GROUP = "_group"
 EVERY_ROW = slice(None)
 _WORTH_THREADS = 50_000
+_MEASURES = (
+    *("count", "share", "share_low", "share_high"),
+    *("modules", "module_share", "module_share_low", "module_share_high"),
+)
 _SAME_AS_IN_MODULES = {"version", "generator"}
 
 
@@ -100,6 +104,21 @@ def named(name: str, column: pa.ChunkedArray, grammar: Grammar) -> Any:
     return column.to_numpy().astype(np.uint64 if column.type == pa.uint64() else np.int64)
 
 
+class Cells(NamedTuple):
+    """The counts by module, which weights and intervals need. A cell is a row in one module."""
+
+    groups: Keys
+    """Each module's value of `GROUP`."""
+    sizes: Rows
+    """How many cells each module has."""
+    rows: Indices
+    counts: Indices
+
+
+Estimate = Callable[[Cells, Rows, Rows], dict[str, NDArray[np.float64]]]
+"""The columns of shares, from the cells and from each row's total and group."""
+
+
 class Counts(NamedTuple):
     table: pa.Table
     """The statistic's keys, the sums (`count`, `modules`), and with `by`, `GROUP`."""
@@ -110,6 +129,7 @@ class Counts(NamedTuple):
     group_sizes: NDArray[np.int64]
     """The number of modules in each group."""
     headers: str | None
+    cells: Cells | None = None
 
 
 def count(
@@ -118,10 +138,13 @@ def count(
     found: Occurrences,
     labels: pd.DataFrame | None,
     repeats: NDArray[np.int64] | None = None,
+    *,
+    by_module: bool = False,
 ) -> Counts:
     """`labels` has a row for each module, with the columns to group by.
 
-    `repeats` says how many times each thing counts, where that is not once.
+    `repeats` says how many times each thing counts, where that is not once. `by_module` keeps
+    the `cells`.
     """
     keys, starts, describe, weights = found
     module_groups, labels = _group(labels, len(batch))
@@ -143,7 +166,19 @@ def count(
     def notes(rows: Indices) -> dict[str, Any]:
         return statistic.annotate(batch, firsts.take(rows))
 
-    return Counts(pa.table(columns), notes, labels, np.bincount(module_groups), batch.headers)
+    sizes, cells = np.bincount(module_groups), None
+    if by_module:
+        cells = _cells(
+            codes, starts, module_groups, weights if statistic.weighed == "count" else None
+        )
+    return Counts(pa.table(columns), notes, labels, sizes, batch.headers, cells)
+
+
+def _cells(codes: Indices, starts: Rows, groups: Keys, weights: Indices | None) -> Cells:
+    # SKIP has every bit set, so it stays SKIP.
+    places, firsts = distinct(np.repeat(np.arange(len(groups)) << 32, np.diff(starts)) | codes)
+    counts = np.bincount(places + 1, weights, 1)[1:].astype(np.int32)
+    return Cells(groups, np.diff(np.searchsorted(firsts, starts)), codes[firsts], counts)
 
 
 _TALLY = np.dtype([("count", np.int32), ("modules", np.int32), ("last_module", np.int32)])
@@ -205,7 +240,19 @@ def merge(statistic: Statistic, parts: Sequence[Counts]) -> Counts:
     columns = {name: merged(name) for name in table.column_names}
     notes = partial(_rows_of, _first_notes(parts, firsts) if statistic.notes else pa.table({}))
     group_sizes = _sums(numbers, [sizes], numbers.max(initial=-1) + 1)
-    return Counts(pa.table(columns), notes, labels, group_sizes, parts[0].headers)
+    cells = parts[0].cells and _merged_cells(parts, np.split(numbers, bases[1:-1]), codes)
+    return Counts(pa.table(columns), notes, labels, group_sizes, parts[0].headers, cells)
+
+
+def _merged_cells(parts: Sequence[Counts], groups: Sequence[Keys], codes: Indices) -> Cells:
+    """`groups` renumbers each part's groups, and `codes` the rows of all their tables."""
+    rows = np.split(codes, np.cumsum([len(part.table) for part in parts[:-1]]))
+    renumbered = [
+        cells._replace(groups=own_groups[cells.groups], rows=own_rows[cells.rows])
+        for part, own_groups, own_rows in zip(parts, groups, rows, strict=True)
+        if (cells := part.cells)
+    ]
+    return Cells._make(map(np.concatenate, zip(*renumbered, strict=True)))
 
 
 def _first_notes(parts: Sequence[Counts], firsts: Indices) -> pa.Table:
@@ -238,7 +285,7 @@ def _add_at(sums: Keys, codes: Indices, values: Rows) -> None:
         sums[np.uint32(codes[item] + 1)] += values[item]
 
 
-def finish(statistic: Statistic, counts: Counts) -> pd.DataFrame:
+def finish(statistic: Statistic, counts: Counts, estimate: Estimate | None = None) -> pd.DataFrame:
     """The table that users see."""
     table = counts.table
     for name, column in _all_notes(counts).items():
@@ -248,6 +295,7 @@ def finish(statistic: Statistic, counts: Counts) -> pd.DataFrame:
     labels = {} if counts.labels is None else _label_columns(counts.labels, group)
     shown = statistic.present(table, grammar_at(counts.headers))
     totals, sizes = number.sum(), counts.group_sizes.sum()
+    within: Rows = group
     if labels or statistic.shares_within:
         within, firsts = row_identity([group, *(table[name] for name in statistic.shares_within)])
         totals = _sums(within, [number], len(firsts)).take(within)
@@ -258,6 +306,9 @@ def finish(statistic: Statistic, counts: Counts) -> pd.DataFrame:
         "modules": modules,
         "module_share": modules / sizes,
     }
+    if estimate and counts.cells:
+        measures |= estimate(counts.cells, within, group)
+        measures = {name: measures[name] for name in _MEASURES if name in measures}
     if statistic.weighed:
         measures[statistic.weighed] = np.array(table[statistic.weighed], np.int64)
     if clash := labels.keys() & {*shown, *measures} - _SAME_AS_IN_MODULES:

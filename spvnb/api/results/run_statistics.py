@@ -8,6 +8,7 @@ import pandas as pd
 from spvnb.api.base import OneModule
 from spvnb.api.results.plots import Plots
 from spvnb.api.results.statistics import By, Statistics, by_columns
+from spvnb.api.sampling import Sampling, SamplingOptions
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.summary import labels_table
 from spvnb.stats.counting import CodeStatistic, Statistic
@@ -36,7 +37,10 @@ class RunStatistics(Statistics):
         super().__init__(module)
         self._contents, self._executed = module._contents, executed
 
-    def _tabulate(self, statistic: Statistic, by: By) -> pd.DataFrame:
+    def _tabulate(self, statistic: Statistic, by: By, options: SamplingOptions) -> pd.DataFrame:
+        if Sampling.of(options):
+            cause = "a run is of one module, so there are no modules to resample, weigh or average"
+            raise SpirvError(cause, source=self._executed.batch.names[0])
         if not isinstance(statistic, CodeStatistic):
             _refuse(self._executed, "statistic", self._offered)
         labels = labels_table(self._contents, columns) if (columns := by_columns(by)) else None

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from spvnb.api.base import Loaded, Modules
+from spvnb.api.sampling import Sampling, SamplingOptions, named_columns
 from spvnb.binary.batch import Batch
+from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
 from spvnb.stats import counting, descriptors, headers, idioms, instructions, operands
 from spvnb.stats.counting import Counts, Statistic
@@ -26,12 +28,44 @@ def tabulate(modules: Modules[Any], statistic: Statistic, by: By = None) -> pd.D
     return counting.finish(statistic, modules._reduce(work, partial(counting.merge, statistic)))
 
 
+def _estimate(
+    modules: Modules[Any], statistic: Statistic, by: By, sampling: Sampling
+) -> pd.DataFrame:
+    """As `tabulate`, with shares that are weighted, averaged or given intervals."""
+    from spvnb.stats.estimates import estimate
+
+    count = partial(_count, statistic, by_columns(by), isinstance(modules, Loaded), by_module=True)
+    work = partial(_with_columns, count, sampling.columns)
+    counts, columns = modules._reduce(work, partial(_merge_with_columns, statistic))
+    return counting.finish(statistic, counts, partial(estimate, sampling.design(columns)))
+
+
+def _with_columns(
+    count: Callable[..., Counts], columns: list[str], batch: Batch, extras: pd.DataFrame
+) -> tuple[Counts, pd.DataFrame]:
+    return count(batch, extras), named_columns(columns, batch, extras)
+
+
+def _merge_with_columns(
+    statistic: Statistic, parts: Sequence[tuple[Counts, pd.DataFrame]]
+) -> tuple[Counts, pd.DataFrame]:
+    counts, columns = zip(*parts, strict=True)
+    return counting.merge(statistic, counts), concat_frames(list(columns))
+
+
 def _count(
-    statistic: Statistic, by: list[str], is_kept: bool, batch: Batch, extras: pd.DataFrame
+    statistic: Statistic,
+    by: list[str],
+    is_kept: bool,
+    batch: Batch,
+    extras: pd.DataFrame,
+    by_module: bool = False,
 ) -> Counts:
     """A scan does not keep its batches, so its notes cannot wait until the counts are merged."""
     labels = module_labels(batch, extras, by) if by else None
-    counts = counting.count(statistic, batch, statistic.occurrences(batch), labels)
+    counts = counting.count(
+        statistic, batch, statistic.occurrences(batch), labels, by_module=by_module
+    )
     return counts if is_kept else counting.detach(counts)
 
 
@@ -41,6 +75,26 @@ class Statistics:
     Each method gives its key columns, then `count`, `share` (of the counts in its group),
     `modules` (how many hold it) and `module_share`, with the commonest row first. `by` names
     columns of `modules` to group by, or `module` for each module alone.
+
+    Every method also takes these. A column is one of `modules`, or a Series by module name.
+
+    ci
+        A level such as 0.95. It adds `share_low`, `share_high`, `module_share_low` and
+        `module_share_high`, by resampling modules. They are null for a group of one cluster.
+    cluster
+        A column, or "fingerprint". Modules with one value are resampled together.
+    weights
+        A column of how much each module counts in both shares. The counts stay as they are.
+    average
+        "pooled" takes `share` of all the counts, so large modules count for more. "modules" takes
+        the mean of the modules' own shares.
+    seed
+        Of the resampling: 0 unless given, and different on each call if None.
+
+    Examples
+    --------
+    >>> corpus = spvnb.examples()
+    >>> corpus.stats.opcodes(ci=0.95, cluster=corpus.families(), average="modules")
     """
 
     _offered: tuple[str, ...]
@@ -48,27 +102,34 @@ class Statistics:
     def __init__(self, modules: Modules[Any]) -> None:
         self._modules = modules
 
-    def versions(self, *, by: By = None) -> pd.DataFrame:
+    def versions(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """Modules by SPIR-V version."""
-        return self._tabulate(headers.Versions(), by)
+        return self._tabulate(headers.Versions(), by, sampling)
 
-    def generators(self, *, by: By = None) -> pd.DataFrame:
+    def generators(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """Modules by the tool that made them, and its version."""
-        return self._tabulate(headers.Generators(), by)
+        return self._tabulate(headers.Generators(), by, sampling)
 
-    def capabilities(self, *, by: By = None) -> pd.DataFrame:
+    def capabilities(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """Declared capabilities."""
-        return self._tabulate(headers.Capabilities(), by)
+        return self._tabulate(headers.Capabilities(), by, sampling)
 
-    def extensions(self, *, by: By = None) -> pd.DataFrame:
+    def extensions(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """Declared extensions."""
-        return self._tabulate(headers.Extensions(), by)
+        return self._tabulate(headers.Extensions(), by, sampling)
 
-    def requirements(self, *, by: By = None) -> pd.DataFrame:
+    def requirements(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """Versions, capabilities and extensions, with what each `needs` of a Vulkan device."""
-        return self._tabulate(Requirements(), by)
+        return self._tabulate(Requirements(), by, sampling)
 
-    def opcodes(self, *, by: By = None, debug: bool = True, extended: bool = False) -> pd.DataFrame:
+    def opcodes(
+        self,
+        *,
+        by: By = None,
+        debug: bool = True,
+        extended: bool = False,
+        **sampling: Unpack[SamplingOptions],
+    ) -> pd.DataFrame:
         """Instructions by opcode, with the words that they take.
 
         `by` also takes `type`, the result's type. `debug=False` leaves out debug instructions, and
@@ -76,65 +137,83 @@ class Statistics:
         """
         columns = by_columns(by)
         statistic = instructions.Opcodes(by_type="type" in columns, debug=debug, extended=extended)
-        return self._tabulate(statistic, [name for name in columns if name != "type"])
+        return self._tabulate(statistic, [name for name in columns if name != "type"], sampling)
 
-    def arities(self, *, by: By = None) -> pd.DataFrame:
+    def arities(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """Instructions by opcode and number of operands."""
-        return self._tabulate(instructions.Arities(), by)
+        return self._tabulate(instructions.Arities(), by, sampling)
 
-    def transitions(self, gap: int = 0, *, by: By = None) -> pd.DataFrame:
+    def transitions(
+        self, gap: int = 0, *, by: By = None, **sampling: Unpack[SamplingOptions]
+    ) -> pd.DataFrame:
         """Pairs of opcodes with `gap` instructions between them; `share` is within the first."""
-        return self._tabulate(instructions.Transitions(gap=gap), by)
+        return self._tabulate(instructions.Transitions(gap=gap), by, sampling)
 
-    def arity_transitions(self, *, by: By = None) -> pd.DataFrame:
+    def arity_transitions(
+        self, *, by: By = None, **sampling: Unpack[SamplingOptions]
+    ) -> pd.DataFrame:
         """Neighbouring opcodes, with the second's number of operands."""
-        return self._tabulate(instructions.ArityTransitions(), by)
+        return self._tabulate(instructions.ArityTransitions(), by, sampling)
 
-    def constants(self, *, by: By = None) -> pd.DataFrame:
+    def constants(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """`OpConstant` by type and bits, with the value as a float and as exact text."""
-        return self._tabulate(operands.Constants(), by)
+        return self._tabulate(operands.Constants(), by, sampling)
 
-    def enums(self, *, by: By = None) -> pd.DataFrame:
+    def enums(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """Operands of every enumerated kind, by name; masks bit by bit."""
-        return self._tabulate(operands.Enums(), by)
+        return self._tabulate(operands.Enums(), by, sampling)
 
-    def strings(self, *, by: By = None) -> pd.DataFrame:
+    def strings(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """String operands, by the opcode that holds them."""
-        return self._tabulate(operands.Strings(), by)
+        return self._tabulate(operands.Strings(), by, sampling)
 
-    def slot_words(self, *, by: By = None) -> pd.DataFrame:
+    def slot_words(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """One-word operands that are not ids, by opcode and slot."""
-        return self._tabulate(operands.SlotWords(), by)
+        return self._tabulate(operands.SlotWords(), by, sampling)
 
-    def id_descriptors(self, *, by: By = None) -> pd.DataFrame:
+    def id_descriptors(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """Id operands by descriptor, the hash that `spirv-stats` gives a definition."""
-        return self._tabulate(descriptors.IdDescriptors(), by)
+        return self._tabulate(descriptors.IdDescriptors(), by, sampling)
 
-    def slot_descriptors(self, *, by: By = None) -> pd.DataFrame:
+    def slot_descriptors(
+        self, *, by: By = None, **sampling: Unpack[SamplingOptions]
+    ) -> pd.DataFrame:
         """Id operands by opcode, slot and descriptor."""
-        return self._tabulate(descriptors.SlotDescriptors(), by)
+        return self._tabulate(descriptors.SlotDescriptors(), by, sampling)
 
-    def ext_instructions(self, *, by: By = None) -> pd.DataFrame:
+    def ext_instructions(
+        self, *, by: By = None, **sampling: Unpack[SamplingOptions]
+    ) -> pd.DataFrame:
         """Extended instructions, by set and name."""
-        return self._tabulate(instructions.ExtInstructions(), by)
+        return self._tabulate(instructions.ExtInstructions(), by, sampling)
 
     def ngrams(
-        self, n: int = 3, *, by: By = None, debug: bool = False, declarations: bool = False
+        self,
+        n: int = 3,
+        *,
+        by: By = None,
+        debug: bool = False,
+        declarations: bool = False,
+        **sampling: Unpack[SamplingOptions],
     ) -> pd.DataFrame:
         """Runs of `n` instructions in functions, each spelt as a pattern for `search`.
 
         `debug=True` counts debug instructions, and `declarations=True` what precedes functions.
         """
-        return self._tabulate(idioms.Ngrams(n, debug, declarations), by)
+        return self._tabulate(idioms.Ngrams(n, debug, declarations), by, sampling)
 
-    def producers(self, *, by: By = None, declarations: bool = False) -> pd.DataFrame:
+    def producers(
+        self, *, by: By = None, declarations: bool = False, **sampling: Unpack[SamplingOptions]
+    ) -> pd.DataFrame:
         """Uses of values, by the instruction that made each and the one that consumes it.
 
         `declarations=True` also counts the uses of constants and global variables.
         """
-        return self._tabulate(idioms.Producers(declarations), by)
+        return self._tabulate(idioms.Producers(declarations), by, sampling)
 
-    def _tabulate(self, statistic: Statistic, by: By) -> pd.DataFrame:
+    def _tabulate(self, statistic: Statistic, by: By, options: SamplingOptions) -> pd.DataFrame:
+        if sampling := Sampling.of(options):
+            return _estimate(self._modules, statistic, by, sampling)
         return tabulate(self._modules, statistic, by)
 
     def _named(self, name: str) -> Callable[..., pd.DataFrame]:
