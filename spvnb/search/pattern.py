@@ -4,7 +4,9 @@ A match is a row of numbers. Each variable has a column in it for the operand th
 and each step or named instruction has one, its `place`, for the row that it matched.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 
@@ -16,6 +18,10 @@ class Names(NamedTuple):
     """An index into `Grammar.sets`, and an instruction's number in that set."""
     enumerants: tuple[tuple[str, int], ...] = ()
     """A kind of operand, and a value."""
+
+
+def union(several: Iterable[Names]) -> Names:
+    return Names(*(tuple(dict.fromkeys(chain(*field))) for field in zip(*several, strict=True)))
 
 
 @dataclass(frozen=True)

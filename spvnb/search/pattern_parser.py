@@ -4,7 +4,8 @@ pattern = term {["..."] term}
 term    = [variable "="] every {"|" every}
 every   = atom {"&" atom}
 atom    = "_" | value | variable | "!" atom | "(" term ")" | test
-        | name ["(" [term {"," term}] [[","] "..."] ")"]
+        | name ["(" list ")"] | "(" names ")(" list ")"
+list    = [term {"," term}] [[","] "..."]
 test    = "type(" names ")" | "decorated(" names {"," term} ")"
         | "uniformity(" names ")" | "control(" names ")"
 names   = name {"|" name}
@@ -20,7 +21,7 @@ from spvnb.grammar import Grammar
 from spvnb.search import pattern as tree
 from spvnb.search.pattern import Instruction, Names, Pattern, Run, Step, Term
 from spvnb.search.pattern_names import look_up, near_match, operand_range, type_expression
-from spvnb.support.errors import SpirvError, did_you_mean
+from spvnb.support.errors import SpirvError, did_you_mean, warn
 
 MOST_TOKENS = 256
 """This also bounds how deep anything recurses on a pattern."""
@@ -51,6 +52,10 @@ class _Token(NamedTuple):
     kind: str
     text: str
     start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
 
     def __str__(self) -> str:
         return repr(self.text) if self.text else "the end of the pattern"
@@ -132,14 +137,38 @@ class _Parser:
         if self._next.kind == "word" and self._tokens[self._at + 1].text == "=":
             column = self._variable(self._next)
             self._at += 2
-        before = set(self._bound)
+        before, starts = set(self._bound), [self._at]
         terms = [self._every(depth)]
         while self._take("|"):
             self._bound = set(before)
+            starts.append(self._at)
             terms.append(self._every(depth))
+        self._warn_of_unshared_operands(terms, starts)
         term = terms[0] if len(terms) == 1 else tree.Choice(tuple(terms))
         self._bound = before | tree.always_bound(term)
         return term if column is None else tree.Variable(column, term)
+
+    def _warn_of_unshared_operands(self, terms: list[Term], starts: list[int]) -> None:
+        """`A|B(x, x)` is any `A`, which is seldom meant if `A` could take those operands too."""
+        *others, last = terms
+        if not (others and isinstance(last, Instruction) and last.names and last.operands):
+            return
+        for term, start in zip(others, starts, strict=False):
+            is_bare = self._tokens[start + 1].text == "|"
+            if not (is_bare and isinstance(term, Instruction) and term.names):
+                return
+            if not (term.names.opcodes or term.names.extended):
+                return
+            fewest, most = operand_range(self._grammar, term.names)
+            if len(last.operands) > most or (len(last.operands) < fewest and not last.is_open):
+                return
+        names = [self._tokens[start].text for start in starts]
+        operands = self._text[self._tokens[starts[-1] + 1].start : self._tokens[self._at - 1].end]
+        warn(
+            f"in this pattern only {names[-1]} has the operands {operands}, and any {names[0]} "
+            f"matches; write ({'|'.join(names)}){operands} to give them to all, or "
+            f"{names[0]}(...) to mean any"
+        )
 
     def _every(self, depth: int) -> Term:
         terms = [self._atom(depth)]
@@ -178,7 +207,7 @@ class _Parser:
         if self._take("!"):
             return self._negation(depth)
         if self._take("("):
-            return self._closed(self._term(depth))
+            return self._shared_call(depth) or self._closed(self._term(depth))
         if token.kind in ("mark", "end"):
             wanted = "an operand" if depth else "an instruction"
             self._fail(token, f"expected {wanted}, not {token}")
@@ -194,7 +223,7 @@ class _Parser:
         if token.text in _TRUTHS:
             return tree.Value(_TRUTHS[token.text])
         if self._take("("):
-            return self._test(token, depth) or self._call(token, depth)
+            return self._test(token, depth) or self._call([token], depth)
         if token.text in ("_", "*"):
             return tree.Anything()
         if depth and _VARIABLE.fullmatch(token.text):
@@ -253,8 +282,27 @@ class _Parser:
             self._fail(token, f"there is no {noun} {token}{hint}")
         return names
 
-    def _call(self, token: _Token, depth: int) -> Instruction:
-        names = None if token.text in ("_", "*") else self._names(token, enumerants=False)
+    def _shared_call(self, depth: int) -> Instruction | None:
+        """The rest of `(A|B)(x, y)`. After a space, the second group would be the next step."""
+        end = self._at
+        while self._tokens[end].kind == "word" and self._tokens[end + 1].text == "|":
+            end += 2
+        if self._tokens[end].kind != "word" or self._tokens[end + 1].text != ")":
+            return None
+        if not self._text.startswith(")(", self._tokens[end + 1].start):
+            return None
+        if depth > MOST_NESTING:
+            self._fail(self._next, f"it is nested more than {MOST_NESTING} deep")
+        tokens, self._at = self._tokens[self._at : end + 1 : 2], end + 3
+        return self._call(tokens, depth)
+
+    def _call(self, tokens: list[_Token], depth: int) -> Instruction:
+        """An instruction with any of these names, and the operands that follow."""
+        named = {
+            token: self._names(token, enumerants=False)
+            for token in tokens
+            if token.text not in ("_", "*")
+        }
         operands: list[Term] = []
         while self._next.text not in (")", "..."):
             operands.append(self._term(depth + 1))
@@ -263,14 +311,15 @@ class _Parser:
         is_open = self._take("...")
         if not self._take(")"):
             self._fail(self._next, f"expected ')', as ... ends the operands, not {self._next}")
-        if names is not None:
+        for token, names in named.items():
             fewest, most = operand_range(self._grammar, names)
             if len(operands) > most:
                 self._fail(token, f"{token.text} has {_operands(most)}, not {len(operands)}")
             if len(operands) < fewest and not is_open:
                 cause = f"{token.text} needs {_operands(fewest)}, not {len(operands)}"
                 self._fail(token, f"{cause}; write _ for any one, or end with ...")
-        return Instruction(names, self._new_column(), tuple(operands), is_open)
+        either = tree.union(named.values()) if len(named) == len(tokens) else None
+        return Instruction(either, self._new_column(), tuple(operands), is_open)
 
 
 def _operands(count: float) -> str:

@@ -85,6 +85,15 @@ def module():
         ("OpExtInst(_, _, OpDot, _)", {}, []),
         ("OpExtInst(OpExtInstImport, _, _, OpDot)", {}, [44]),
         ("OpFMul(x, x)", {}, [37]),
+        ("(OpFAdd|OpFMul)(x, x)", {}, [37]),
+        ("(OpFAdd|OpFSub)(OpFMul, _)", {}, [38]),  # Only the sum is tried in both orders.
+        ("(FMax|OpFSub|OpFAdd)(0.1, _)", {}, [39, 44]),
+        ("OpFAdd((OpDot|OpFMul)(x, x), _)", {}, [38]),
+        ("(Sqrt|OpFNegate)(OpDot)", {}, [36]),
+        ("(Sqrt|OpFNegate) (OpDot|OpFMul)", {}, [36]),
+        ("(Sqrt|OpFNegate) (OpDot)", {}, []),
+        ("(OpFAdd|_)(x, x)", {}, [16, 37, 46]),
+        ("OpFAdd(...)|OpFMul(x, x)", {}, [37, 38]),
         ("OpDot(x, x)", {}, []),
         ("OpDot(x, x)", {"merge_loads": True}, [35]),
         ("Sqrt(OpDot(x, x))", {"merge_loads": True}, [36]),
@@ -346,3 +355,21 @@ def test_shown_hits_are_bounded_and_escaped(examples, module):
 def test_what_cannot_be_shown(module, arguments, cause):
     with pytest.raises(spvnb.SpirvError, match=cause):
         module.show_hits(**arguments)
+
+
+def test_operands_after_alternatives_belong_to_the_last_with_a_warning(module, recwarn):
+    assert module.search("OpReturn|OpFMul(x, x)").opcode.tolist() == ["OpFMul", "OpReturn"]
+    assert not recwarn  # A return has no operands, so they cannot have been meant for it.
+    with pytest.warns(spvnb.SpirvWarning, match=r"write \(OpFAdd\|OpFMul\)\(x, x\) to give"):
+        assert module.search("OpFAdd|OpFMul(x, x)").result_id.tolist() == [37, 38]
+
+
+def test_shared_operands_must_suit_each_alternative(module):
+    with pytest.raises(spvnb.SpirvError, match="column 9: OpFNegate has 1 operand"):
+        module.search("(OpFAdd|OpFNegate)(x, x)")
+
+
+def test_the_manuals_join_gives_each_hit_its_block(module):
+    hits = module.search("OpDot")
+    blocks = module.blocks.rename(columns={"id": "block", "position": "block_position"})
+    assert hits.merge(blocks).terminator.tolist() == ["OpBranch"] * 3 + ["OpReturn"]
