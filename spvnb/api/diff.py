@@ -12,16 +12,21 @@ from spvnb.diff.diff_tables import changes_frame, ids_frame
 from spvnb.diff.difference import Differences
 from spvnb.diff.interface import interface_frame
 from spvnb.io.sources import Source
+from spvnb.support import formats
 from spvnb.support.errors import SpirvError
-from spvnb.support.files import StrPath, write_atomically
+from spvnb.support.files import StrPath
 from spvnb.support.pandas_compat import lazy_copy
-from spvnb.views.core.html import page
+from spvnb.views.core.saving import Savable, page_of
+from spvnb.views.core.text_tables import csv_pieces, json_pieces
+from spvnb.views.graphs.engine import text_picture
 from spvnb.views.pages import diff as view
 
 _REPR_LINES = 40
+_LINE_KINDS = {"-": "number", "+": "string", "<": "result", ">": "result", "@": "comment"}
+"""By a unified line's first character, the kind of token whose colour it has in a picture."""
 
 
-class Diff:
+class Diff(Savable):
     """The differences between two modules, from `spvnb.diff`.
 
     Its length is their number, so it is false if there are none. `str()` gives unified text.
@@ -75,13 +80,41 @@ class Diff:
         """Which id became which: `before_id` and `after_id`, one null if it has no partner."""
         return ids_frame(self._differences)
 
-    def save(self, path: StrPath) -> None:
-        """Write the whole diff: side by side if the name ends in `.html`, else as unified text."""
-        if Path(path).suffix.lower() == ".html":
-            title = f"{self.before.name} → {self.after.name}"
-            write_atomically(path, page(title, [self._html(None)], wide=True))
-        else:
-            write_atomically(path, str(self))
+    def save(self, path: StrPath, *, format: str | None = None) -> None:
+        """Write the whole diff: side by side if the name ends in `.html`, else as unified text.
+
+        Parameters
+        ----------
+        path
+            A suffix that promises any other format, such as `.png`, gets the text and a warning.
+        format
+            "txt", "html", "csv" or "json" for `changes`, or for a picture of the text "svg", "png"
+            or "pdf".
+
+        Examples
+        --------
+        >>> spvnb.diff(before, after).save("changes.csv", format="csv")  # doctest: +SKIP
+        """
+        if format is None:
+            format = "html" if Path(path).suffix.lower() == ".html" else "txt"
+            if format == "txt" and formats.named_by(path) != "txt":
+                advice = "changes is a DataFrame, and before and after are modules"
+                formats.warn_of_suffix(path, "unified text", self._writers(), advice)
+        super().save(path, format=format)
+
+    def _writers(self) -> formats.Writers:
+        title = f"{self.before.name} → {self.after.name}"
+        return {
+            "txt": self.__str__,
+            "html": lambda: page_of(title, self._html(None)),
+            "csv": lambda: "".join(csv_pieces([self._changes])),
+            "json": lambda: "".join(json_pieces([self._changes])),
+            **text_picture.writers(self._code),
+        }
+
+    def _code(self) -> text_picture.Code:
+        lines = [[(line, _LINE_KINDS.get(line[:1], ""))] for line in str(self).split("\n")[:-1]]
+        return text_picture.Code(view.summary(self.counts), lines)
 
     @cached_property
     def _changes(self) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from spvnb.ir.index import module_index
 from spvnb.ir.uses import use_counts
 from spvnb.text.disassembler.tokens import Token, instruction_tokens
 from spvnb.views.core import html
+from spvnb.views.core.saving import Savable
 from spvnb.views.graphs.engine.metrics import fit_line, plain
 
 _SHOWN_COLUMNS = 400
@@ -22,7 +23,7 @@ _POINTER_TYPES = (Op.TypePointer, Op.TypeUntypedPointerKHR)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Definition:
+class Definition(Savable):
     """The instruction that defines an id. What does not apply to it is None."""
 
     id: int

@@ -4,10 +4,11 @@ import pandas as pd
 
 from spvnb.analysis.values.levels import LEVELS
 from spvnb.binary.batch import Batch
+from spvnb.views.core.saving import Savable
 from spvnb.views.pages.divergence import causes_frame, causes_html, causes_of, causes_text
 
 
-class Divergence:
+class Divergence(Savable):
     """What `module.why_divergent` gives. Its length is the number of steps: 0 if nothing varies."""
 
     def __init__(self, batch: Batch, position: int, of: str | None) -> None:

@@ -2,24 +2,31 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.ir.positions import Positions, named_positions
+from spvnb.support import formats
 from spvnb.support.errors import SpirvError
-from spvnb.support.files import StrPath, write_atomically
+from spvnb.support.files import StrPath
 from spvnb.text.disassembler.selection import Selection
+from spvnb.views.core.saving import Savable, page_of
+
+if TYPE_CHECKING:
+    from spvnb.views.graphs.engine.text_picture import Code
 
 
 def is_page(path: StrPath) -> bool:
     return str(path).lower().endswith((".html", ".htm"))
 
 
-class Excerpt(ABC):
+class Excerpt(Savable, ABC):
     """Some instructions of one module. Immutable: each method gives a new one."""
+
+    _TEXT_FORMATS: tuple[str, ...] = ("txt",)
 
     def __init__(self, batch: Batch, selection: Selection, count: int, limit: int | None) -> None:
         if limit is not None and limit < 1:
@@ -69,20 +76,44 @@ class Excerpt(ABC):
             raise SpirvError(f"context must be 0 or more, not {context}")
         return self._with(self._selection.marking(self._named(positions), context))
 
-    def save(self, path: StrPath) -> None:
-        """Write the text, atomically; or, to a name that ends in `.html`, the view as a page."""
-        if is_page(path):
-            from spvnb.views.core.html import page
+    def save(self, path: StrPath, *, format: str | None = None) -> None:
+        """Write the text, atomically; or, to a name that ends in `.html`, the view as a page.
 
-            write_atomically(path, page(self._batch.names[0], [self._repr_html_()], wide=True))
-        else:
-            write_atomically(path, bytes(self))
+        Parameters
+        ----------
+        path
+            A suffix that promises any other format, such as `.png`, gets the text and a warning.
+        format
+            "txt", "html", or for a picture of the text "svg", "png" or "pdf".
+
+        Examples
+        --------
+        >>> listing["main"].save("main.png", format="png")  # doctest: +SKIP
+        """
+        if format is None:
+            format = "html" if is_page(path) else "txt"
+            if format == "txt" and formats.named_by(path) not in self._TEXT_FORMATS:
+                advice = "module.save() writes the binary, and module.instructions is a table"
+                formats.warn_of_suffix(path, "text", self._writers(), advice)
+        super().save(path, format=format)
+
+    def _writers(self) -> formats.Writers:
+        from spvnb.views.graphs.engine import text_picture
+
+        return {
+            **dict.fromkeys(self._TEXT_FORMATS, self.__bytes__),
+            "html": lambda: page_of(self._batch.names[0], self._repr_html_()),
+            **text_picture.writers(self._code),
+        }
 
     def __bytes__(self) -> bytes:
         return str(self).encode()
 
     @abstractmethod
     def _repr_html_(self) -> str: ...
+
+    @abstractmethod
+    def _code(self) -> "Code": ...
 
     def _named(self, given: Positions) -> NDArray[np.intp]:
         return named_positions(self._batch.names[0], self._count, given)

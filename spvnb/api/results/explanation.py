@@ -14,6 +14,7 @@ from spvnb.grammar import Grammar, current_headers, grammar_at, terms
 from spvnb.grammar.terms import Term
 from spvnb.grammar.vulkan import Requirement, Way
 from spvnb.support.pandas_compat import STR
+from spvnb.views.core.saving import Savable
 
 if TYPE_CHECKING:
     from spvnb.views.pages.explanation import Shown
@@ -33,7 +34,7 @@ class Example:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Explanation:
+class Explanation(Savable):
     """What `spvnb.explain` gives: the likeliest meaning of a name. `meanings` has them all."""
 
     name: str

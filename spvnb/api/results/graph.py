@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spvnb.support import toolchain
-from spvnb.support.errors import SpirvError
-from spvnb.support.files import StrPath, write_atomically
+from spvnb.support.formats import Writers
 from spvnb.views.core import html
+from spvnb.views.core.saving import PICTURES, Savable, page_of
 from spvnb.views.graphs.engine import GraphModel, dot, layout, svg
 
 if TYPE_CHECKING:
@@ -22,10 +21,11 @@ _MAX_SHOWN_NODES = 1000
 _MAX_SHOWN_EDGES = 2500
 
 
-class Graph:
+class Graph(Savable):
     """A graph that draws itself in a notebook, whether or not Graphviz is installed.
 
-    Limits on its size hold for pictures and DOT, but not for `to_networkx`.
+    Limits on its size hold for pictures and DOT, but not for `to_networkx`. `save` takes
+    `.svg`, `.png`, `.pdf` and `.html`, and `.dot` or `.gv` for DOT text.
     """
 
     def __init__(self, model: GraphModel, whole: Callable[[], GraphModel] | None = None) -> None:
@@ -56,29 +56,19 @@ class Graph:
         )
         return graph
 
-    def save(self, path: StrPath) -> None:
-        """Write the graph in the format that the file's suffix names.
+    def _writers(self) -> Writers:
+        model = self._model
+        return {
+            **{each: partial(self._picture, each) for each in PICTURES},
+            "html": lambda: page_of(model.title, svg.fragment(model, self._layout)),
+            "dot": lambda: self.dot.source,
+        }
 
-        `.svg` and `.html` are self-contained pictures, and `.dot` and `.gv` are DOT text.
-        `.png` and `.pdf` are drawn by Graphviz's `dot`, which must then be installed.
-        """
-        content: str | bytes
-        match suffix := Path(path).suffix.lower():
-            case ".svg":
-                content = svg.document(self._model, self._layout) + "\n"
-            case ".html":
-                card = svg.fragment(self._model, self._layout)
-                content = html.page(self._model.title, [card], wide=True)
-            case ".dot" | ".gv":
-                content = self.dot.source
-            case ".png" | ".pdf":
-                flags = ["-Tpng", "-Gdpi=144"] if suffix == ".png" else ["-Tpdf"]
-                source = self.dot.source.encode()
-                content = toolchain.run("dot", flags, source, timeout=layout.TIMEOUT).stdout
-            case _:
-                cause = "a graph is saved as .svg, .html, .dot, .gv, .png or .pdf"
-                raise SpirvError(cause, source=str(path))
-        write_atomically(path, content)
+    def _picture(self, format: str) -> str | bytes:
+        if format == "svg" or not layout.uses_dot():
+            return svg.converted(svg.document(self._model, self._layout), format)
+        flags = ["-Tpng", "-Gdpi=144"] if format == "png" else ["-Tpdf"]
+        return toolchain.run("dot", flags, self.dot.source.encode(), timeout=layout.TIMEOUT).stdout
 
     @cached_property
     def _layout(self) -> layout.Layout:

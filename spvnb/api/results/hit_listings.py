@@ -10,11 +10,12 @@ from spvnb.binary.batch import Batch
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
 from spvnb.text.disassembler.lines import Options
+from spvnb.views.core.saving import Savable
 
 _MOST_LINES = 200
 
 
-class HitListings:
+class HitListings(Savable):
     """What `show_hits` gives."""
 
     def __init__(self, listings: dict[str, Listing], summary: str) -> None:

@@ -9,10 +9,11 @@ from spvnb.analysis.lint.findings import SEVERITIES
 from spvnb.binary.batch import Batch
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import lazy_copy
+from spvnb.views.core.saving import Savable
 from spvnb.views.pages import findings as view
 
 
-class LintView:
+class LintView(Savable):
     """What `show_lint` gives. Its length is the number of findings, shown or not."""
 
     def __init__(

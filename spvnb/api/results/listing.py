@@ -1,12 +1,16 @@
 """`Listing`: a module's instructions as text, and as a linked view."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from spvnb.api.results.excerpt import Excerpt
 from spvnb.binary.batch import Batch
 from spvnb.text.disassembler.lines import Options
 from spvnb.text.disassembler.selection import Selection, listed_rows
 from spvnb.views.pages.listing_text import listing_bytes, listing_text
+
+if TYPE_CHECKING:
+    from spvnb.views.graphs.engine.text_picture import Code
 
 
 class Listing(Excerpt):
@@ -15,6 +19,8 @@ class Listing(Excerpt):
     `str(listing)` is what spirv-dis prints, and is never cut. Where a string in the module is not
     UTF-8 it has U+FFFD; `bytes(listing)` and `save` keep every byte.
     """
+
+    _TEXT_FORMATS = ("txt", "spvasm")
 
     def __init__(
         self,
@@ -41,6 +47,11 @@ class Listing(Excerpt):
         return listing_text(
             self._batch, self._selection, self._options, self._limit, self._uniformity
         )
+
+    def _code(self) -> "Code":
+        from spvnb.views.pages.listing_picture import listing_code
+
+        return listing_code(self._batch, self._selection, self._options, self._uniformity)
 
     def _repr_html_(self) -> str:
         from spvnb.views.pages.listing import listing_html

@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 from functools import cached_property
 from numbers import Integral
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,19 +14,21 @@ from numpy.typing import DTypeLike, NDArray
 from spvnb.analysis.reflect.objects import ResourceKey
 from spvnb.api.results.run import Run
 from spvnb.support.errors import NotFoundError, SpirvError
-from spvnb.support.files import StrPath, write_atomically
+from spvnb.support.formats import Writers
 from spvnb.views.core.html import printable
+from spvnb.views.core.saving import Savable
 from spvnb.views.pages.picture import PictureView, png
 
 if TYPE_CHECKING:
     from spvnb.widgets.stepper import Stepper
 
 
-class Picture:
+class Picture(Savable):
     """What `module.render` gives. Pixel (0, 0) is at the top left.
 
     End a cell with it to see it, and click a pixel to step through that pixel's trace.
-    `np.asarray(picture)` is `picture.array`.
+    `np.asarray(picture)` is `picture.array`. `save` writes `.png` and `.svg` at the true size, with
+    discarded pixels transparent, and `.html`.
     """
 
     def __init__(self, run: Run, width: int, height: int, output: ResourceKey | None) -> None:
@@ -87,23 +88,22 @@ class Picture:
         x, y = self._width // 2 if x is None else x, self._height // 2 if y is None else y
         return Stepper(self._run._execution, self._invocation(x, y))
 
-    def save(self, path: StrPath) -> None:
-        """Write the colors that it shows, at its true size. Discarded pixels are transparent.
+    def _writers(self) -> Writers:
+        return {"png": self._png, "svg": self._svg, **super()._writers()}
 
-        Parameters
-        ----------
-        path
-            It must end in `.png`.
-
-        Examples
-        --------
-        >>> picture.save("raymarch.png")  # doctest: +SKIP
-        """
-        if Path(path).suffix.lower() != ".png":
-            raise SpirvError("a picture is saved as .png", source=str(path))
+    def _png(self) -> bytes:
         if self._view.colours is None:
             raise SpirvError(self._view.caption, source=self._name)
-        write_atomically(path, png(self._view.colours))
+        return png(self._view.colours)
+
+    def _svg(self) -> str:
+        size = f'width="{self._width}" height="{self._height}"'
+        data = f"data:image/png;base64,{base64.b64encode(self._png()).decode()}"
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" {size} '
+            f'viewBox="0 0 {self._width} {self._height}">'
+            f'<image {size} style="image-rendering:pixelated" href="{data}"/></svg>\n'
+        )
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self._array, dtype, copy=copy)

@@ -20,9 +20,10 @@ from spvnb.ir.constants import Specialization, specialized
 from spvnb.support.errors import SpirvError, warn_of_refusals
 from spvnb.support.pandas_compat import lazy_copy
 from spvnb.support.parallel import map_threads
+from spvnb.views.core.saving import Savable
 
 
-class _Tables:
+class _Tables(Savable):
     def __init__(self, parts: Sequence[Reflected]) -> None:
         self._parts = parts
         self._built: dict[str, pd.DataFrame] = {}

@@ -23,6 +23,7 @@ from spvnb.transform import record
 from spvnb.transform.flags import Remap
 from spvnb.transform.passes import Run
 from spvnb.transform.request import Request
+from spvnb.views.core.saving import Savable
 
 Result = TypeVar("Result")
 
@@ -41,7 +42,7 @@ class _Input(NamedTuple):
         return decode(list(self.binaries), list(self.binaries.values()), self.headers)[0]
 
 
-class Remapping:
+class Remapping(Savable):
     """What `remap` did to a module or a corpus; its result has this as `remapping`."""
 
     def __init__(self, request: Request, inputs: list[_Input]) -> None:

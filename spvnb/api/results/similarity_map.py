@@ -12,12 +12,13 @@ from spvnb.io.loading.summary import module_labels
 from spvnb.similarity.projection import Projection
 from spvnb.support.errors import NotFoundError, did_you_mean
 from spvnb.support.pandas_compat import lazy_copy
+from spvnb.views.core.saving import Plotted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class SimilarityMap:
+class SimilarityMap(Plotted):
     """What `corpus.similarity_map()` gives. Modules with a like mix of instructions lie close."""
 
     def __init__(self, projection: Projection, modules: Modules[Any]) -> None:

@@ -1,5 +1,7 @@
 """`WordView` and `word_view`: a binary's words beside what they mean, even if it is damaged."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from spvnb.api.results.excerpt import Excerpt
@@ -8,6 +10,9 @@ from spvnb.io.sources import Source
 from spvnb.support.errors import SpirvError
 from spvnb.text.disassembler.selection import Selection
 from spvnb.text.salvage import Salvage
+
+if TYPE_CHECKING:
+    from spvnb.views.graphs.engine.text_picture import Code
 
 _REPR_INSTRUCTIONS = 40
 
@@ -34,6 +39,11 @@ class WordView(Excerpt):
 
         limit = min(self._limit or _REPR_INSTRUCTIONS, _REPR_INSTRUCTIONS)
         return words_text(self._found, self._selection, self._raw_ids, limit)
+
+    def _code(self) -> "Code":
+        from spvnb.views.graphs.engine.text_picture import Code
+
+        return Code(self._batch.names[0], [[(line, "")] for line in str(self).splitlines()])
 
     def _repr_html_(self) -> str:
         from spvnb.views.pages.words import words_html

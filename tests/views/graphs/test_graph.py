@@ -198,13 +198,11 @@ def test_save(suffix, start, need, tmp_path):
     assert (tmp_path / f"graph.{suffix}").read_bytes().startswith(start)
 
 
-@pytest.mark.parametrize(("name", "cause"), [("a.png", "install"), ("a.jpg", r"saved as \.svg")])
-def test_failed_save_keeps_the_old_file(name, cause, monkeypatch, tmp_path):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    (tmp_path / name).write_text("old")
-    with pytest.raises(SpirvError, match=cause):
-        Graph(LOOP).save(tmp_path / name)
-    assert (tmp_path / name).read_text() == "old"
+def test_failed_save_keeps_the_old_file(tmp_path):
+    (tmp_path / "a.jpg").write_text("old")
+    with pytest.raises(SpirvError, match=r"saved as \.svg"):
+        Graph(LOOP).save(tmp_path / "a.jpg")
+    assert (tmp_path / "a.jpg").read_text() == "old"
 
 
 # How far each text stands out of the last box drawn before it, and out of the whole picture.

@@ -45,10 +45,14 @@ class Layout:
     clusters: dict[int, Box]
 
 
+def uses_dot() -> bool:
+    """Each build of Graphviz places things differently; the bundled one is the same everywhere."""
+    return os.environ.get("SPVNB_LAYOUT") != "bundled" and bool(toolchain.find("dot"))
+
+
 def run_graphviz(source: str) -> Any:
     """The parsed JSON of DOT source after layout."""
-    # Each build of Graphviz places things differently; the bundled one is the same everywhere.
-    if os.environ.get("SPVNB_LAYOUT") != "bundled" and toolchain.find("dot"):
+    if uses_dot():
         output = toolchain.run("dot", ["-Tjson0"], source.encode(), timeout=TIMEOUT).stdout
         return json.loads(output)
     from spvnb.views.graphs.engine.bundled import lay_out_json

@@ -88,11 +88,25 @@ def document(model: GraphModel, layout: Layout, *, captions: bool = True) -> str
             bottom += text.LINE_HEIGHT
     shift = f"translate({(width - layout.width) / 2:.0f} {top:.0f})"
     parts += [shapes.element("g", _body(model, layout), transform=shift), legend]
+    return on_paper(parts, width, bottom, model.title)
+
+
+def on_paper(parts: list[str], width: float, height: float, title: str) -> str:
+    """An SVG file of these elements, on a background that follows the reader's theme."""
     inner = shapes.element("rect", width="100%", height="100%", fill="paper")
     inner += shapes.element("g", "\n".join(parts), transform="translate(10 10)")
     rules = theme_rules(inner + shapes.element("g", fill="text"), ".sv-saved")
     style = f"<style>.sv-saved{{color-scheme:light dark}}{escape(rules, quote=False)}</style>"
-    return _svg(style + inner, width + 20, bottom + 20, model.title, "sv-saved")
+    return _svg(style + inner, width + 20, height + 20, title, "sv-saved")
+
+
+def converted(document: str, format: str) -> str | bytes:
+    """The content of a file in the format "svg", "png" or "pdf"."""
+    if format == "svg":
+        return document + "\n"
+    from spvnb.views.graphs.engine.painting import paint
+
+    return paint(document, format)
 
 
 def drawing(model: GraphModel, layout: Layout) -> str:
