@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from spvnb.grammar.generators import short_name
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
 from spvnb.views.core.html import cut, printable
@@ -47,6 +48,11 @@ def labels(
 
 def short(label: str, limit: int = LONGEST_LABEL) -> str:
     return cut(printable(label), limit)
+
+
+def display_name(group: object) -> str:
+    """A group's name for a legend, in which generators have their short names."""
+    return ", ".join(map(short_name, str(group).split(", ")))
 
 
 def largest_groups(

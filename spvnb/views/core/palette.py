@@ -45,6 +45,9 @@ SKY, VERMILION, INDIGO, OLIVE = "#74bde8", "#d55e35", "#6b56a8", "#b5b849"
 GREY = "#a5adb9"
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, INDIGO, OLIVE)
 
+# For the groups of a plot. Each has a lightness of its own, so they also stay apart in grey.
+GROUPS = (BLUE, ORANGE, "#0b5345", "#d078a8", "#9bd0f2", "#a83c14", "#33206e", "#e9e27c")
+
 # By level of uniformity. They differ in lightness as well as hue, so that they stay apart in the
 # common kinds of colour blindness.
 LEVEL_COLOURS = {

@@ -1,39 +1,403 @@
-"""One slide-ready style for matplotlib plots, which leaves the global rcParams alone.
+"""What all plots share. They follow rcParams, fit their axes, and change no global setting.
 
-    ax = axes(ax, (7, 4))
-    ax.barh([literal(name) for name in names], shares, color=palette.BLUE)
-    share_ticks(ax.xaxis)
-    return finish(ax, title="Commonest opcodes", subtitle="120 modules", grid="x")
+A plot is a function of a table, `ax` and the user's `**look`, which the public method passes on:
 
-Figures have a white ground of their own, so one picture reads in both themes. Text given to
-`finish` and `legend` is shown as it is; pass any other text from users through `literal`.
-matplotlib is imported on the first call.
+    def bits_plot(table: pd.DataFrame, ax: Axes | None, **look: Unpack[Look]) -> Axes:
+        plot = Plot(ax, look)
+        ax = plot.open(7.5, 4)  # inches, for a new figure in the default style
+        marks = plot.style.marks(["training", "held out"])
+        for name, mark in marks.items():
+            ax.plot(table["order"], table[name], **mark.line, marker=mark.marker)
+        plot.legend(marks, "line")
+        plot.name_point("best", 2, 1.9)
+        return plot.finish(title="Bits", subtitle="120 modules", xlabel="order", grid="y")
+
+Write no colour or font size of your own: `plot.style` has `text`, `muted`, `faint`, `line`,
+`paper`, `font_size` and `small`, and `scale` for the widths of lines and dots. `finish` comes
+last, since it measures: it places the legend, wraps the headings and thins the ticks. Text given
+to `Plot` is shown as it is; pass any other text from users through `literal`. In the default style
+figures have a white ground, so one picture reads in both of Jupyter's themes. The public method
+ends in `ax=None, **look: Unpack[Look]`.
 """
 
-from __future__ import annotations
+import math
+from collections.abc import Iterable, Mapping
+from functools import partial
+from numbers import Real
+from typing import Any, Literal
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.colors import Colormap
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
+from matplotlib.text import Annotation, Text
+from matplotlib.ticker import FixedLocator
+from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 
+from spvnb.support.errors import SpirvError, did_you_mean
 from spvnb.views.core import palette
 from spvnb.views.core.html import format_bytes, format_number, printable
+from spvnb.views.plots import fitting
+from spvnb.views.plots.look import Look, UpTo
+from spvnb.views.plots.style import Mark, Style, rc
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
-    from matplotlib.cm import ScalarMappable
-    from matplotlib.colorbar import Colorbar
-    from matplotlib.colors import Colormap
+Handle = Literal["bar", "line", "dot"]
 
-TEXT, MUTED, LINE, PAPER = (
-    palette.THEME[name].light for name in ("text", "muted", "line", "paper")
-)
-FONT_SIZE = 9
+# In multiples of the font size.
+_NARROW = 46
+_LINE = 1.25
 
 
 def literal(text: object) -> str:
     """Text that matplotlib draws as it is, rather than as mathematics between dollar signs."""
-    return printable(str(text), keep="\n").replace("$", r"\$")
+    shown = printable(str(text), keep="\n")
+    return shown.replace("$", r"\$") if matplotlib.rcParams["text.parse_math"] else shown
+
+
+class Plot:
+    """One plot, from the user's arguments to the finished axes."""
+
+    ax: Axes
+
+    def __init__(self, ax: Axes | None, look: Look) -> None:
+        for name in sorted(look.keys() - Look.__annotations__.keys()):
+            hint = did_you_mean(name, list(Look.__annotations__))
+            raise TypeError(f"unexpected keyword argument {name!r}{hint}")
+        self._given, self._title = ax, look.get("title")
+        self._inches = width, height = _inches(ax, look.get("figsize"))
+        shrink = min(1, (width or math.inf) / 5, (height or math.inf) / 3.2)
+        self.style = Style(look.get("color"), max(shrink, 0.75))
+        self.is_narrow = 72 * (width or math.inf) < _NARROW * self.style.font_size
+        self._legend: tuple[list[Any], list[str], str, bool] | None = None
+        self._notes: list[Annotation] = []
+        self._names: list[Annotation] = []
+        self._row_share = 0.0
+
+    def rows_that_fit(self, top: int, lines: float = 1, spare: float = 0) -> int:
+        """Lower a default `top` for rows of that many `lines`, with `spare` more for a legend."""
+        height = self._inches[1]
+        if not isinstance(top, UpTo) or height is None:
+            return top
+        headings = 0 if self._title is False else 3.2 + self.is_narrow
+        left = 72 * height / (_LINE * self.style.font_size) - 3.6 - headings - spare
+        return min(top, max(int(left / lines), 3))
+
+    def open(self, width: float, height: float) -> Axes:
+        """The user's axes, or those of a new figure, styled and ready to draw on."""
+        style, ax = self.style, self._given
+        if ax is None:
+            from matplotlib import pyplot
+
+            height = height * style.scale * (1.1 if self.is_narrow else 1)
+            size = self._inches[0] or width * max(style.scale, 1), self._inches[1] or height
+            _, ax = pyplot.subplots(figsize=size, dpi=rc("figure.dpi", 110), layout="constrained")
+        self.ax, self._em = ax, style.font_size * ax.figure.dpi / 72
+        self._cell = fitting.cell_of(ax).padded(-0.05 * ax.figure.dpi)
+        ax.set_axisbelow(True)
+        for side in ("left", "bottom", "right", "top"):
+            shown = rc(f"axes.spines.{side}", side in ("left", "bottom"))
+            ax.spines[side].set(visible=shown, color=rc("axes.edgecolor", style.line))
+        for name in "xy":
+            ax.tick_params(
+                name,  # type: ignore[arg-type]
+                which="both",
+                length=rc(f"{name}tick.major.size", 0),
+                pad=rc(f"{name}tick.major.pad", 5 * style.scale),
+                labelsize=style.size_of(f"{name}tick.labelsize"),
+                labelcolor=_tick_colour(name, style.text),
+            )
+        return ax
+
+    def rows(self, labels: Iterable[str], least: int = 1, share: float = 0.5) -> None:
+        """Name the rows from the top down, in at most that `share` of the width."""
+        texts = [literal(label) for label in labels]
+        self.ax.set_yticks(range(len(texts)), texts)
+        self.ax.set_ylim(max(len(texts), least) - 0.4, -0.6)
+        self.ax.tick_params("y", which="minor", left=False, right=False)
+        self._row_share = share
+
+    def note(self, text: str, x: float, row: float, side: int = 1, colour: str = "") -> None:
+        """A figure to the right of a bar's end, or with `side` -1 to its left."""
+        note = self.ax.annotate(
+            literal(text),
+            (x, row),
+            (3 * side * self.style.scale, 0),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+            va="center_baseline",
+            size=self.style.small,
+            color=colour or self.style.muted,
+        )
+        self._notes.append(note)
+
+    def error_bars(self, rows: Any, lows: Any, highs: Any) -> None:
+        """Level intervals, of which those with a null bound are left out."""
+        rows, lows, highs = (np.asarray(each, float) for each in (rows, lows, highs))
+        known = np.isfinite(lows) & np.isfinite(highs)
+        look: dict[str, Any] = {"color": self.style.text, "lw": 0.9 * self.style.scale, "zorder": 3}
+        lines = self.ax.hlines(rows[known], lows[known], highs[known], **look)
+        # A rim keeps them visible on a bar that is as dark as they are.
+        rim = withStroke(linewidth=1.7 * self.style.scale, foreground=self.style.paper, alpha=0.7)
+        lines.set_path_effects([rim])
+
+    def name_point(self, text: str, x: float, y: float) -> None:
+        """A label near a point, which `finish` puts where it covers no line, dot or other label."""
+        style = self.style
+        name = self.ax.annotate(
+            literal(text),
+            (x, y),
+            (0, 0),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            size=style.small,
+            color=style.text,
+            arrowprops={"arrowstyle": "-", "color": style.muted, "lw": 0.5, "shrinkA": 0},
+        )
+        name.set_in_layout(False)
+        self._names.append(name)
+
+    def legend(
+        self,
+        marks: Mapping[str, Mark],
+        handle: Handle = "bar",
+        *,
+        labels: Iterable[str] | None = None,
+        title: str = "",
+        above: bool = False,
+    ) -> None:
+        """It goes to the right of the axes, or above them where it would take too much width."""
+        scale = self.style.scale
+        handles = [
+            Patch(**mark.bar)
+            if handle == "bar"
+            else Line2D([], [], **mark.line, lw=1.6 * scale)
+            if handle == "line"
+            else Line2D([], [], **mark.dot, ls="", ms=6 * scale, mew=0)
+            for mark in marks.values()
+        ]
+        self._legend = handles, [literal(each) for each in labels or marks], literal(title), above
+        self._handle_length = 2.2 if handle == "line" else 1.0
+
+    def finish(
+        self,
+        *,
+        title: str = "",
+        subtitle: str = "",
+        xlabel: str = "",
+        ylabel: str = "",
+        grid: Literal["x", "y", "both"] | None = None,
+    ) -> Axes:
+        """Add the headings, the axis labels, and grid lines for the axis that carries values."""
+        ax, style, cell = self.ax, self.style, self._cell
+        self._label_axes(xlabel, ylabel, grid)
+        self._shorten_rows()
+        if self._title not in (None, True):
+            # The user's own title may hold mathematics.
+            self._head(str(self._title or ""), "")
+        else:
+            self._head(literal(title), literal(subtitle))
+        is_movable = not fitting.is_laid_out_by_hand(ax)
+        if is_movable:
+            self._align_headings()
+            fitting.fit_in(ax, cell)
+            middle = (ax.bbox.p0 + ax.bbox.p1) / 2
+            across, upright = 2 * np.minimum(middle - cell.p0, cell.p1 - middle)
+            fitting.wrap(ax.xaxis.label, across)
+            fitting.wrap(ax.yaxis.label, min(upright, 1.1 * ax.bbox.height))
+            fitting.fit_in(ax, cell)
+        self._shrink_rows()
+        fitting.widen_for(ax, self._notes)
+        for axis in (ax.xaxis, ax.yaxis):
+            if not isinstance(axis.get_major_locator(), FixedLocator):
+                fitting.thin_ticks(axis, self._em * (0.6 if axis is ax.xaxis else 0.1))
+        self._align_headings()
+        if is_movable:
+            fitting.fit_in(ax, cell)
+        for name in self._names:
+            measure = partial(fitting.width_of, self._ruler(style.small))
+            name.set_text(fitting.shortened(name.get_text(), measure, 0.55 * ax.bbox.width))
+        if self._names:
+            fitting.place_clear(ax, self._names, 0.6 * self._em)
+        return ax
+
+    def _ruler(self, size: Any) -> Text:
+        """A text to measure others by."""
+        ruler = Text(fontsize=size)
+        ruler.set_figure(self.ax.figure)
+        return ruler
+
+    def _label_axes(self, xlabel: str, ylabel: str, grid: str | None) -> None:
+        ax, style = self.ax, self.style
+        look = {
+            "size": style.size_of("axes.labelsize"),
+            "color": rc("axes.labelcolor", style.muted),
+            "labelpad": rc("axes.labelpad", 6 * style.scale),
+        }
+        ax.set_xlabel(literal(xlabel), **look)
+        ax.set_ylabel(literal(ylabel), **look)
+        ax.grid(False)
+        if grid:
+            # The grid of a dark or grey style is as strong as its text, and is meant to be off.
+            colour = rc("grid.color", style.line) if rc("axes.grid", False) else style.line
+            width = rc("grid.linewidth", 0.6)
+            ax.grid(True, axis=grid, color=colour, linewidth=width)  # type: ignore[arg-type]
+        if grid in ("x", "y"):
+            ax.spines["bottom" if grid == "x" else "left"].set_visible(False)
+            ax.tick_params(grid, labelcolor=_tick_colour(grid, style.muted))  # type: ignore[arg-type]
+
+    def _shorten_rows(self) -> None:
+        if self._row_share and (labels := self.ax.get_yticklabels()):
+            measure = partial(fitting.width_of, self._ruler(labels[0].get_fontsize()))
+            width = self._row_share * self._cell.width
+            texts = [fitting.shortened(label.get_text(), measure, width) for label in labels]
+            self.ax.set_yticks(self.ax.get_yticks(), texts)
+
+    def _shrink_rows(self) -> None:
+        """More rows than fit were asked for, so their text gets smaller."""
+        ax = self.ax
+        if not self._row_share or not (labels := ax.get_yticklabels()):
+            return
+        pitch = ax.bbox.height / abs(np.diff(ax.get_ylim())[0]) * 72 / ax.figure.dpi
+        lines = 1 + max(label.get_text().count("\n") for label in labels)
+        size = min(float(labels[0].get_fontsize()), pitch / lines / 1.12)
+        for axes in (ax, *ax.child_axes):
+            if own := axes.get_yticklabels():
+                axes.tick_params("y", labelsize=min(size, float(own[0].get_fontsize())))
+        step = np.diff(np.unique([note.xy[1] for note in self._notes])).min(initial=1)
+        for note in self._notes:
+            note.set_fontsize(min(self.style.small, step * pitch / 1.08))
+
+    def _head(self, title: str, subtitle: str) -> None:
+        """Stack the legend, the subtitle and the title above the axes."""
+        ax, style, points = self.ax, self.style, 72 / self.ax.figure.dpi
+        # `_align_headings` moves all three through this one shift, in inches.
+        self._shift = Affine2D()
+        self._headings: list[Any] = []
+        inches = ax.figure.dpi_scale_trans
+        shift = inches.inverted() + self._shift + inches
+        rise = 0.6 * style.font_size
+        if legend := self._draw_legend(shift, rise):
+            self._headings.append(legend)
+            rise += legend.get_window_extent().height * points + 0.5 * style.font_size
+        if subtitle:
+            raised = ax.transAxes + ScaledTranslation(0, rise / 72, inches) + shift
+            look: dict[str, Any] = {"size": style.font_size, "color": style.muted, "va": "bottom"}
+            text = ax.text(0, 1, subtitle, transform=raised, **look)
+            fitting.wrap(text, self._cell.width)
+            self._headings.append(text)
+            rise += text.get_window_extent().height * points + 0.15 * style.font_size
+        side = rc("axes.titlelocation", "left")
+        heading = ax.set_title(
+            title,
+            loc=side,
+            y=1,
+            pad=rise + 0.4 * style.font_size,
+            size=style.size_of("axes.titlesize", 1.2 if rc("font.size", None) else 4 / 3),
+            weight=rc("axes.titleweight", "bold"),
+            color=rc("axes.titlecolor", style.text),
+        )
+        fitting.wrap(heading, self._cell.width)
+        if side == "left":
+            heading.set_transform(heading.get_transform() + shift)
+            self._headings.append(heading)
+
+    def _draw_legend(self, shift: Transform, rise: float) -> Legend | None:
+        """The legend, if it went above the axes."""
+        if self._legend is None or not self._legend[0]:
+            return None
+        ax, style, cell = self.ax, self.style, self._cell
+        handles, labels, title, above = self._legend
+        size = style.size_of("legend.fontsize")
+        measure = partial(fitting.width_of, self._ruler(size))
+        draw = partial(
+            ax.legend,
+            handles,
+            alignment="left",
+            frameon=False,
+            fontsize=size,
+            title_fontsize=size,
+            labelcolor=style.text,
+            handlelength=self._handle_length,
+            handleheight=0.9,
+            handletextpad=0.5,
+        )
+        if not (above or self.is_narrow):
+            legend = draw(labels, title=title, loc="upper left", bbox_to_anchor=(1.01, 1))
+            legend.get_title().set_color(style.muted)
+            box = legend.get_window_extent()
+            if box.width < 0.36 * cell.width and box.height < cell.height - 5 * self._em:
+                return None
+        labels = [fitting.shortened(label, measure, 0.8 * cell.width) for label in labels]
+        raised = ax.transAxes + ScaledTranslation(0, rise / 72, ax.figure.dpi_scale_trans) + shift
+        tight = {"borderpad": 0, "borderaxespad": 0, "labelspacing": 0.25, "columnspacing": 1.1}
+        for rows in range(1, len(labels) + 1):
+            place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "bbox_transform": raised}
+            legend = draw(labels, ncols=math.ceil(len(labels) / rows), **place, **tight)
+            if legend.get_window_extent().width <= cell.width:
+                break
+        return legend
+
+    def _align_headings(self) -> None:
+        """They start where the axes do, or else where the labels on their left do."""
+        ax = self.ax
+        widest = max((each.get_window_extent().width for each in self._headings), default=0)
+        labels = ax.yaxis.get_tightbbox()
+        margin = max(ax.bbox.x0 - labels.x0, 0) if labels else 0
+        self._shift.clear()
+        if self.is_narrow or widest > self._cell.width - margin:
+            self._shift.translate(-margin / ax.figure.dpi, 0)
+
+
+def _inches(ax: Axes | None, figsize: Any) -> tuple[float | None, float | None]:
+    """The width and height that the user has fixed."""
+    if ax is not None:
+        if figsize is not None:
+            raise SpirvError("figsize is for a new figure, so it cannot go with ax")
+        cell = fitting.cell_of(ax)
+        return cell.width / ax.figure.dpi, cell.height / ax.figure.dpi
+    if figsize is None:
+        width, height = rc("figure.figsize", (None, None))
+        return width, height
+    match list(figsize) if np.iterable(figsize) else None:
+        case [Real() as width, (Real() | None) as height] if all(
+            each is None or 0 < float(each) < math.inf for each in (width, height)
+        ):
+            return float(width), None if height is None else float(height)
+    raise SpirvError(f"figsize must be a width and a height in inches, not {figsize!r}")
+
+
+def _tick_colour(axis: str, otherwise: str) -> Any:
+    return rc(f"{axis}tick.labelcolor", rc(f"{axis}tick.color", otherwise))
+
+
+def share_ticks(axis: Axis) -> None:
+    """Label fractions as percentages."""
+    axis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
+
+
+def count_ticks(axis: Axis) -> None:
+    """Label counts with thousands separators."""
+    axis.set_major_formatter(lambda value, _: format_number(value))
+
+
+def byte_ticks(axis: Axis) -> None:
+    """Label sizes as B, KiB or MiB."""
+    axis.set_major_formatter(lambda value, _: format_bytes(value).replace(".0 ", " "))
+
+
+# What follows serves the plots that do not use `Plot` yet.
+TEXT, MUTED, LINE, PAPER = (
+    palette.THEME[name].light for name in ("text", "muted", "line", "paper")
+)
+FONT_SIZE = 9
 
 
 def axes(ax: Axes | None = None, size: tuple[float, float] = (7.5, 4.0)) -> Axes:
@@ -86,7 +450,6 @@ def finish(
 
 def legend(ax: Axes, colours: Mapping[str, str], *, title: str = "", outside: bool = True) -> None:
     """A swatch for each label, to the right of the axes or in their emptiest corner."""
-    from matplotlib.patches import Patch
 
     box = ax.legend(
         [Patch(facecolor=colour) for colour in colours.values()],
@@ -107,8 +470,6 @@ def legend(ax: Axes, colours: Mapping[str, str], *, title: str = "", outside: bo
 
 def legend_below(ax: Axes, colours: Mapping[str, str]) -> None:
     """A swatch for each label, in rows under the label of the x axis."""
-    from matplotlib.patches import Patch
-    from matplotlib.transforms import ScaledTranslation
 
     lowered = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
     ax.legend(
@@ -141,18 +502,3 @@ def colorbar(ax: Axes, image: ScalarMappable, label: str = "") -> Colorbar:
     bar.ax.tick_params(which="both", length=0, labelsize=FONT_SIZE, labelcolor=MUTED)
     bar.set_label(literal(label), size=FONT_SIZE, color=MUTED)
     return bar
-
-
-def share_ticks(axis: Axis) -> None:
-    """Label fractions as percentages."""
-    axis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
-
-
-def count_ticks(axis: Axis) -> None:
-    """Label counts with thousands separators."""
-    axis.set_major_formatter(lambda value, _: format_number(value))
-
-
-def byte_ticks(axis: Axis) -> None:
-    """Label sizes as B, KiB or MiB."""
-    axis.set_major_formatter(lambda value, _: format_bytes(value).replace(".0 ", " "))
