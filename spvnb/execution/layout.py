@@ -101,6 +101,8 @@ class Types:
         return self.declaration(pointer).words[2]
 
     def pointee(self, pointer: Type) -> Type:
+        if pointer.form != "pointer":
+            raise SpirvError(f"it needs a pointer, and is given a value of {self.name(pointer)}")
         if self.declaration(pointer).opcode != Op.TypePointer:
             raise unsupported(f"a pointer of {self._opcode_name(pointer)}")
         return self.of(self.declaration(pointer).words[3], self.storage(pointer))

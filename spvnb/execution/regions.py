@@ -84,6 +84,10 @@ class Region:
                 self.units = self.units.repeat(self.copies, axis=1)
             self.units[:, columns] = 0
 
+    def to_bytes(self) -> bytes:
+        """Of the first copy."""
+        return self.units[:, 0].tobytes()[: self.size]
+
     def chosen(self, columns: Array) -> "Region":
         """A new region with these copies."""
         units = self.units.copy() if self.units.shape[1] == 1 else self.units.take(columns, axis=1)

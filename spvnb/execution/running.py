@@ -71,6 +71,15 @@ class Execution:
             contents = self._contents(variable)
         return contents if member is None else contents[member]
 
+    def to_bytes(self, variable: Variable) -> bytes:
+        self.program.position = variable.declaration.position
+        with self.program.placing_errors(self.program):
+            if variable.scope != "device" or variable.shape or variable.type.form == "opaque":
+                raise SpirvError(f"{variable.name} is not a single buffer, so it has no bytes")
+            allocation = self.memory.at(variable.number)
+        assert allocation
+        return allocation.region.to_bytes()
+
     def pointee(self, address: int) -> Array:
         number, offset = divmod(int(address), 1 << self.program.variables.offset_bits)
         allocation = self.memory.at(number) if number >= FIRST_REFERENCE and not offset else None

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from spvnb.analysis.control import cfg
+from spvnb.analysis.control.dominance import dominators
 from spvnb.analysis.control.function_lookup import function_names
 from spvnb.analysis.control.schedule import Schedule, schedule
 from spvnb.analysis.memory.parameters import parameters
@@ -16,6 +17,7 @@ from spvnb.execution.limits import unsupported
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import EXTENDED, constant_opcodes
 from spvnb.ir.annotations import continuations
+from spvnb.ir.friendly import friendly_names
 from spvnb.ir.operations import operations
 from spvnb.support.arrays import Mask, Rows
 from spvnb.support.errors import SpirvError
@@ -73,6 +75,7 @@ class Translator:
         homes = {step.position: block for block in blocks.values() for step in block.steps}
         phis = {number: self._phis(block) for number, block in blocks.items()}
         for block in blocks.values():
+            self._check_order(block, homes)
             self._connect(block, order, phis)
             used = {operand for step in block.steps for operand in step.operands}
             used |= {operand for edge in block.edges for _, operand in edge.phis}
@@ -91,6 +94,21 @@ class Translator:
             raise SpirvError("the block has no terminator")
         calls = {position for position in positions if opcodes[position] == Op.FunctionCall}
         return Block(number, steps, _ENDINGS[opcodes[end]], calls=calls)
+
+    def _check_order(self, block: Block, homes: dict[int, Block]) -> None:
+        tree, constants = dominators(self._batch), self._context.constants
+        for self.position, _, operands in block.steps:
+            for operand in (each for each in operands if constants[each] is None):
+                home = homes.get(operand)
+                if home is None:
+                    is_defined = self._batch.opcodes[operand] == Op.String
+                elif home is block:
+                    is_defined = operand < self.position
+                else:
+                    is_defined = tree.dominates(home.number, block.number)
+                if not is_defined:
+                    name = friendly_names(self._batch).of(self._batch.scopes.result_id[operand])
+                    raise SpirvError(f"%{name} is used where it may not have been defined yet")
 
     def _phis(self, block: Block) -> dict[int, dict[int, int]]:
         """By each one's position: its operand, by the position of the parent's label."""

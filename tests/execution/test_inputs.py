@@ -65,6 +65,9 @@ def test_bytes_follow_std140(scene):
     data = rows + columns + lights.tobytes() + struct.pack("I", 1)
     output = bytes(16) + struct.pack("3f", 1, 2, 3)
     assert scene.run({"scene": data, "Out": output}).value("Out") == EXPECTED
+    run = scene.run({"scene": GIVEN, "values": [1]})
+    assert run.to_bytes("Out") == struct.pack("3fIf", 51, 72, 93, 1, 8.5)
+    assert run.to_bytes("scene")[: len(rows + columns)] == rows + columns
     typed = np.frombuffer(data, scene.reflect().dtype("scene"))
     as_floats = np.frombuffer(output, np.float32)
     assert scene.run({"scene": typed, "Out": as_floats}).value("Out") == EXPECTED

@@ -168,6 +168,7 @@ HUGE = """%n = OpConstant %int 2000000000\n%huge = OpTypeArray %int %n
 %pointer = OpTypePointer Private %huge\n%big = OpVariable %pointer Private"""
 MATRIX = """%three = OpConstant %int 3
 %matrix = OpTypeCooperativeMatrixKHR %int %three %two %two %zero"""
+LOCAL = "%x = OpVariable %local Function\n"
 ITSELF = "%f = OpFunction %void None %action\n%b = OpLabel\n%c = OpFunctionCall %void %f\nOpReturn"
 
 
@@ -179,6 +180,10 @@ ITSELF = "%f = OpFunction %void None %action\n%b = OpLabel\n%c = OpFunctionCall 
         (compute("%r = OpFunctionCall %void %f", functions=f"{ITSELF}\nOpFunctionEnd"), "itself"),
         (compute("%a = OpIAdd %int %one %nothing"), r"nothing defines %\d+"),
         (compute("%a = OpCompositeExtract %int %one 0 0"), "is the module valid"),
+        (compute("%a = OpIAdd %int %b %b\n%b = OpIAdd %int %one %one"), "not have been defined"),
+        (compute(f"{LOCAL}%a = OpIAdd %int %x %x"), "OpIAdd is given a pointer"),
+        (compute(f"{LOCAL}OpStore %x %true"), "a value of bool through a pointer to [si]32"),
+        (compute("%a = OpLoad %int %one"), "needs a pointer"),
         (compute(modes="OpExecutionMode %main RoundingModeRTZ 32"), "mode RoundingModeRTZ"),
         ("OpCapability Linkage\nOpMemoryModel Logical GLSL450", "no entry point"),
     ],

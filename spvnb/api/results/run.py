@@ -102,6 +102,21 @@ class Run:
         """
         return as_python(self._seen_by(key, invocation))
 
+    def to_bytes(self, key: ResourceKey) -> bytes:
+        """A buffer afterwards, laid out as the application would read it.
+
+        Parameters
+        ----------
+        key
+            As for `inputs`. A member's name stands for its whole buffer.
+
+        Examples
+        --------
+        >>> len(spvnb.examples()["teaching/layout_std140.comp.spv"].run().to_bytes("data"))
+        148
+        """
+        return self._execution.to_bytes(self._execution.program.variables.find(key).variable)
+
     def pointee(self, address: int) -> Any:
         """The buffer that a buffer reference leads to, afterwards, in the form of `value`.
 

@@ -21,6 +21,7 @@ from spvnb.grammar.enumerants import Storage
 from spvnb.ir.index import module_index
 from spvnb.ir.semantics.table import evaluator
 from spvnb.ir.semantics.values import Array, Numeric
+from spvnb.support.errors import SpirvError
 
 _BYTE, _HALF = np.dtype(np.uint8), np.dtype(np.float16)
 _LONGEST_STRING = 1 << 16
@@ -61,7 +62,10 @@ def _load_handles(site: Site) -> Compute:
 def _store(site: Site) -> Compute:
     """An atomic store has its value last, and a plain one second."""
     site.operands = [site.operands[0], site.operands[-1 if "Atomic" in site.name else 1]]
-    access = _access(site, 0)
+    access, held, given = _access(site, 0), site.pointee(0), site.operand_type(1)
+    if site.types.value_type(held) != site.types.value_type(given):
+        names = site.types.name(given), site.types.name(held)
+        raise SpirvError("it stores a value of {} through a pointer to {}".format(*names))
 
     def compute(wave: Wave, pointer: Array, value: Any) -> Any:
         wave.store(access, pointer, value)

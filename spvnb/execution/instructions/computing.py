@@ -12,11 +12,15 @@ from spvnb.grammar.enumerants import Decoration
 from spvnb.ir.folding import Folder
 from spvnb.ir.semantics.table import RESULT_BY_POINTER, evaluator
 from spvnb.ir.semantics.values import Numeric
+from spvnb.support.errors import SpirvError
 
 
 def from_table(site: Site) -> Compute:
     if site.name in RESULT_BY_POINTER:
         return _with_second_result(site)
+    forms = (site.operand_type(slot).form for slot in range(len(site.operands)))
+    if site.type.form != "pointer" and "pointer" in forms:
+        raise SpirvError(f"{site.name} is given a pointer; OpLoad gives the value behind it")
     rounding = site.decoration(Decoration.FPRoundingMode)
     function = evaluator(
         site.name,
