@@ -167,7 +167,9 @@ class NodeReader:
             found = {each for each in self._operands_of(pending.pop()) if each in nodes} - testing
             testing |= found
             pending += found
-        return [node for node in nodes if node not in testing and self._is_work(node, header)]
+        # The walk may have come to the header straight from code that runs after the loop.
+        own = (node for node in nodes if self.blocks[node] <= block)
+        return [node for node in own if node not in testing and self._is_work(node, header)]
 
     def _is_work(self, node: int, header: int) -> bool:
         if self._kinds[node] == _EFFECT:

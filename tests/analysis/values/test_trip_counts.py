@@ -69,6 +69,15 @@ def test_a_loop_in_a_function_counts_for_all_its_callers(both_forms):
         assert rows(plain, plain.loops, *FIGURES[:2]) == [expected]
 
 
+def test_work_after_a_loop_is_not_taken_for_work_before_an_inner_test(both_forms):
+    for form in both_forms(
+        """int y = 0;
+        while (true) { if (y++ >= 2) break; for (int x = 0; x < 3; x++) results[x] = 1.0; }
+        color = shade;"""
+    ):
+        assert rows(form, form.loops, "trip_count") == [2, 3]
+
+
 def test_a_loop_that_takes_no_second_turn(both_forms):
     plain, _ = both_forms(
         """do { color = shade; } while (false); while (false) color = u.tint;
