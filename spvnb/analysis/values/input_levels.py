@@ -47,9 +47,10 @@ def variable_levels(batch: Batch, rows: Rows) -> Levels:
         for level, names in _BUILT_INS.items()
         for name in names.split()
     }
-    levels = np.where(
-        batch.word_at(rows, 3) == Storage.Input, coded(built_ins, by_built_in), UNIFORM
-    )
+    # Early OpenCL compilers keep the built-ins in UniformConstant storage.
+    storage = batch.word_at(rows, 3)
+    is_input = (storage == Storage.Input) | (storage == Storage.UniformConstant) & (built_ins >= 0)
+    levels = np.where(is_input, coded(built_ins, by_built_in), UNIFORM)
     is_flat = np.isin(built_ins, [getattr(BuiltIn, name) for name in _PER_PRIMITIVE.split()])
     for name in ("Flat", "PerPrimitiveEXT"):
         is_flat |= (decorations.has(name) | all_members_have(batch, held, name)) & (built_ins < 0)
