@@ -21,6 +21,7 @@ APPLICATION, INSTANCE, QUEUE, DEVICE, SUBMIT, MEMORY = range(6)
 BUFFER, SHADER, STAGE, PIPELINE, PIPELINE_LAYOUT = 12, 16, 18, 29, 30
 SET_LAYOUT, SET_POOL, SETS, WRITE, COMMAND_POOL, COMMANDS, BEGIN = 32, 33, 34, 35, 39, 40, 42
 FEATURES, MEMORY_FLAGS, ADDRESS = 1000059000, 1000060000, 1000244001
+PROPERTIES, SUBGROUP_PROPERTIES = 1000059001, 1000094000
 FEATURES_BY_VERSION = (49, 51, 53)
 FEATURES_BY_EXTENSION = {
     b"VK_EXT_shader_atomic_float": 1000260000,
@@ -64,6 +65,7 @@ def _make(name, *arguments):
     return handle.value
 
 
+@cache
 def _software_adapter():
     application = _info(APPLICATION, "PIPII", 0, 0, 0, 0, VERSION_1_3)
     instance = _make("CreateInstance", _info(INSTANCE, "IPIPIP", 0, application, 0, 0, 0, 0), None)
@@ -104,6 +106,15 @@ def _device():
     return device, queue.value
 
 
+def subgroup_size():
+    """As many invocations as the processor's vectors have floats."""
+    _device()
+    subgroups = _info(SUBGROUP_PROPERTIES, "16x")
+    properties = _pack("IP4096x", PROPERTIES, subgroups)
+    _do("GetPhysicalDeviceProperties2", _software_adapter(), properties)
+    return struct.unpack_from("IPI", subgroups)[2]
+
+
 class _Dispatch(ExitStack):
     """The objects of one run, which are destroyed at its end."""
 
@@ -122,7 +133,7 @@ class _Dispatch(ExitStack):
         slots = [x for at, kind in kinds.items() for x in (at, kind, 1, COMPUTE_STAGE, 0)]
         info = _info(SET_LAYOUT, "IIP", 0, len(kinds), _pack("IIIIP" * len(kinds), *slots))
         layout = self.create("DescriptorSetLayout", info)
-        sizes = _pack("IIII", UNIFORM_BUFFER, len(kinds), STORAGE_BUFFER, len(kinds))
+        sizes = _pack("IIII", UNIFORM_BUFFER, len(kinds) + 1, STORAGE_BUFFER, len(kinds) + 1)
         pool = self.create("DescriptorPool", _info(SET_POOL, "IIIP", 0, 1, 2, sizes))
         info = _info(SETS, "QIP", pool, 1, _pack("Q", layout))
         return _make("AllocateDescriptorSets", self.device, info), layout
@@ -138,7 +149,7 @@ class _Dispatch(ExitStack):
         self.callback(_do, "FreeMemory", device, memory, None)
         _check("BindBufferMemory", device, buffer, memory, 0)
         info = _info(ADDRESS, "Q", buffer)
-        self.device_addresses[binding] = _do("GetBufferDeviceAddress", device, info)
+        self.device_addresses[descriptors, binding] = _do("GetBufferDeviceAddress", device, info)
         address = _make("MapMemory", device, memory, 0, len(data), 0)
         ctypes.memmove(address, data, len(data))
         whole = _pack("QQQ", buffer, 0, len(data))
@@ -146,9 +157,10 @@ class _Dispatch(ExitStack):
         _do("UpdateDescriptorSets", device, 1, write, 0, None)
         return address
 
-    def pipeline(self, code, entry, set_layout):
+    def pipeline(self, code, entry, *set_layouts):
         pushed = _pack("III", COMPUTE_STAGE, 0, PUSH_BYTES)
-        info = _info(PIPELINE_LAYOUT, "IIPIP", 0, 1, _pack("Q", set_layout), 1, pushed)
+        sets = _pack("Q" * len(set_layouts), *set_layouts)
+        info = _info(PIPELINE_LAYOUT, "IIPIP", 0, len(set_layouts), sets, 1, pushed)
         layout = self.create("PipelineLayout", info)
         info = _info(SHADER, "INP", 0, len(code), ctypes.create_string_buffer(code))
         shader, name = (
@@ -162,12 +174,14 @@ class _Dispatch(ExitStack):
         return pipeline, layout
 
     def run(self, pipeline, layout, descriptors, groups, push):
+        """`descriptors` is one set, or a tuple of them."""
+        descriptors = descriptors if isinstance(descriptors, tuple) else (descriptors,)
         pool = self.create("CommandPool", _info(COMMAND_POOL, "II", 0, 0))
         commands = _make("AllocateCommandBuffers", self.device, _info(COMMANDS, "QII", pool, 0, 1))
         _check("BeginCommandBuffer", commands, _info(BEGIN, "IP", 0, 0))
         _do("CmdBindPipeline", commands, COMPUTE_BIND_POINT, pipeline)
-        sets = _pack("Q", descriptors)
-        _do("CmdBindDescriptorSets", commands, COMPUTE_BIND_POINT, layout, 0, 1, sets, 0, None)
+        sets = len(descriptors), _pack("Q" * len(descriptors), *descriptors)
+        _do("CmdBindDescriptorSets", commands, COMPUTE_BIND_POINT, layout, 0, *sets, 0, None)
         pushed = ctypes.create_string_buffer(bytes(push), PUSH_BYTES)
         _do("CmdPushConstants", commands, layout, COMPUTE_STAGE, 0, PUSH_BYTES, pushed)
         _do("CmdDispatch", commands, *groups)
@@ -177,24 +191,32 @@ class _Dispatch(ExitStack):
         _check("QueueWaitIdle", self.queue)
 
 
-def run_compute(module, storage, *, uniforms=None, push=b"", groups=(1, 1, 1), entry="main"):
+def run_compute(
+    module, storage, *, uniforms=None, push=b"", groups=(1, 1, 1), entry="main", link=None
+):
     """Dispatch a module, and give the `storage` buffers as they are afterwards.
 
-    `storage` and `uniforms` map bindings of descriptor set 0 to arrays, which are left as they are.
-    `push` holds the push constants, as bytes or an array. It may be a function, which makes them
-    from the buffers' device addresses by binding. A subgroup has as many invocations as the
-    processor's vectors have floats, so read `SubgroupSize`.
+    `storage` and `uniforms` map a binding of set 0, or a (set, binding), to an array, which is left
+    as it is. `push` holds the push constants, as bytes or an array. It may be a function, which
+    makes them from the buffers' device addresses by the same keys. From those, `link` makes the
+    contents of any buffers that hold addresses.
     """
     arrays = storage | (uniforms or {})
-    kinds = {at: STORAGE_BUFFER if at in storage else UNIFORM_BUFFER for at in arrays}
+    slots = {at: at if isinstance(at, tuple) else (0, at) for at in arrays}
+    kinds = [{} for _ in range(1 + max(slots.values(), default=[0])[0])]
+    for at, (number, binding) in slots.items():
+        kinds[number][binding] = STORAGE_BUFFER if at in storage else UNIFORM_BUFFER
     with _Dispatch() as dispatch:
-        descriptors, set_layout = dispatch.descriptor_set(kinds)
-        places = {
-            at: dispatch.bind(descriptors, at, kinds[at], arrays[at].tobytes()) for at in kinds
-        }
-        pipeline, layout = dispatch.pipeline(module.to_bytes(), entry, set_layout)
-        push = push(dispatch.device_addresses) if callable(push) else push
-        dispatch.run(pipeline, layout, descriptors, groups, push)
+        sets, set_layouts = zip(*map(dispatch.descriptor_set, kinds), strict=True)
+        places, addresses = {}, {}
+        for at, (number, binding) in slots.items():
+            data = arrays[at].tobytes()
+            places[at] = dispatch.bind(sets[number], binding, kinds[number][binding], data)
+            addresses[at] = dispatch.device_addresses[sets[number], binding]
+        for at, array in link(addresses).items() if link else ():
+            ctypes.memmove(places[at], array.tobytes(), arrays[at].nbytes)
+        pipeline, layout = dispatch.pipeline(module.to_bytes(), entry, *set_layouts)
+        dispatch.run(pipeline, layout, sets, groups, push(addresses) if callable(push) else push)
         return {
             at: np.frombuffer(ctypes.string_at(places[at], array.nbytes), array.dtype)
             .reshape(array.shape)

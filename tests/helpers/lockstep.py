@@ -1,7 +1,10 @@
 """Random structured programs, as SPIR-V and as run by invocations in lockstep under a mask.
 
 A program is nested tuples. An expression is ("leaf", name), ("var", n), ("element", index) or
-(opcode, a, b). Each statement is told in `Writer.statement`. Nothing here shares code with spvnb.
+(opcode, a, b). Each statement is told in `Writer.statement`.
+
+Nothing here shares code with spvnb, and `Run` walks the statements, not their blocks. So it knows
+exactly when a loop's body runs, and is an independent check of both the analyses and the engine.
 """
 
 import itertools
