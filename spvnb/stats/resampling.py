@@ -60,15 +60,17 @@ class Resampling:
         resamples = max(1000, round(10 / (1 - self.level))) - 1
         return self.generator("draws").poisson(1, (MOST_UNITS, resamples)).astype(np.float64)
 
-    def units(self, clusters: Numbers, groups: Numbers | None = None) -> Numbers:
+    def units(
+        self, clusters: Numbers, groups: Numbers | None = None, most: int = MOST_UNITS
+    ) -> Numbers:
         """Each module's unit. Every group numbers its own from 0, as if it stood alone."""
         groups = np.zeros(len(clusters), np.int64) if groups is None else groups
         members, found = pd.factorize(groups.astype(np.int64) << 32 | clusters)
         owners = found >> 32
         numbers = pd.Series(owners).groupby(owners).cumcount().to_numpy(copy=True)
-        for group in np.flatnonzero(np.bincount(owners) > MOST_UNITS):
+        for group in np.flatnonzero(np.bincount(owners) > most):
             own = np.flatnonzero(owners == group)
-            numbers[own] = self.generator("units").permutation(len(own)) % MOST_UNITS
+            numbers[own] = self.generator("units").permutation(len(own)) % most
         return numbers[members]
 
     def critical(self, errors: Floats, standard_errors: Floats) -> Floats:

@@ -131,5 +131,5 @@ def _upper(shares: Floats, variances: Floats, unseen: Floats, tail: float) -> Fl
     trials = np.where(unseen > 0, means * (1 - means) / spreads, 1 + 1 / added)
     # Rare rows are very many and much alike, and the quantile is slow.
     places, shapes = pd.factorize(trials * (means + 1j * (1 - means)), use_na_sentinel=False)
-    bounds = special.betaincinv(shapes.real, shapes.imag, 1 - tail)[places]
-    return np.fmax(bounds, shares)
+    bounds: Floats = special.betaincinv(shapes.real, shapes.imag, 1 - tail)[places]
+    return np.where(np.isfinite(trials) & (means < 1), np.fmax(bounds, shares), shares)
