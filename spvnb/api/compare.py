@@ -13,13 +13,16 @@ from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.opening import load
 from spvnb.api.results.statistics import By, by_columns
+from spvnb.api.sampling import PerModule, check_per_module, named_columns, per_module
 from spvnb.binary.row_tables import frame, schema
-from spvnb.compare.comparison import Tally, distance, extremes
+from spvnb.binary.series import concat_frames
+from spvnb.compare.comparison import Infer, Tally, distance, extremes
 from spvnb.compare.module_counts import METRICS, count_batch, merge_counts
 from spvnb.compare.module_figures import ALL_COSTS, COSTS, Figures
 from spvnb.compare.pairing_keys import Keys, column_keys, name_keys, pair_up
 from spvnb.io.loading.summary import labels_table
 from spvnb.io.sources import Source
+from spvnb.stats.resampling import Numbers, Resampling, cluster_numbers
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.support.files import StrPath, write_atomically
 from spvnb.support.pandas_compat import STR, lazy_copy
@@ -53,7 +56,13 @@ class Comparison:
         debug: bool,
         extended: bool,
         metrics: str | Sequence[str] = (),
+        titles: tuple[str, str] = _SIDES,
+        ci: float | None = None,
+        cluster: PerModule = None,
+        seed: int | None = 0,
     ) -> None:
+        self._titles, self._has_intervals = titles, ci is not None
+        self._resampling = Resampling.checked(0.95 if ci is None else ci, seed)
         self._corpora, self._paired, self._debug = (before, after), paired, debug
         self._names = names = [corpus._contents.names for corpus in self._corpora]
         keys: Sequence[Keys] = [(), ()]
@@ -77,6 +86,13 @@ class Comparison:
         ]
         self._metrics = list(dict.fromkeys([*METRICS, *self._added]))
         self._missing = self._tally.missing(self._metrics)
+        self._clusters = self._cluster_numbers(cluster)
+        self._cluster_count = None if cluster is None else len(np.union1d(*self._clusters))
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """What the report calls the two sides."""
+        return self._titles
 
     @property
     def before(self) -> Corpus:
@@ -93,11 +109,11 @@ class Comparison:
 
     def totals(self, *, by: By = None) -> pd.DataFrame:
         """Size, instructions, blocks, loops and `metrics`: over all pairs, and those affected."""
-        return self._tally.totals(self._metrics, self._labels(by))
+        return self._tally.totals(self._metrics, self._labels(by), self._infer(False))
 
     def opcodes(self, *, by: By = None) -> pd.DataFrame:
         """The same columns as `totals` for each opcode, with the largest change first."""
-        return self._tally.opcode_totals(self._labels(by))
+        return self._tally.opcode_totals(self._labels(by), self._infer(True))
 
     def changes(self, metric: str = "instructions") -> pd.DataFrame:
         """One row per pair that has the metric: `module` (the key), and its value on each side."""
@@ -158,7 +174,14 @@ class Comparison:
 
         This needs no pairs. If there are some, it leaves the unmatched modules out.
         """
-        return self._tally.distinctive()
+        if not self._has_intervals:
+            return self._tally.distinctive()
+        from spvnb.compare.inference import share_columns
+
+        tally = self._tally
+        return tally.distinctive(
+            partial(share_columns, self._resampling, self._clusters, tally.sides, tally.compared)
+        )
 
     @property
     def distance(self) -> float:
@@ -166,7 +189,7 @@ class Comparison:
 
         It is 0 for the same shares, 1 for no opcode in common, and NaN if a side is empty.
         """
-        return distance(self.distinctive())
+        return distance(self._tally.distinctive())
 
     @property
     def plot(self) -> "ComparisonPlots":
@@ -201,19 +224,49 @@ class Comparison:
             columns["module"] = pd.Categorical(self._pair_table["module"])
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
 
+    def _cluster_numbers(self, cluster: PerModule) -> list[Numbers]:
+        """For each of `Tally.compared`. The two modules of a pair are in one cluster."""
+        compared = self._tally.compared
+        if cluster is None:
+            offset = 0 if len(self) else len(compared[0])
+            return [np.arange(len(compared[0])), offset + np.arange(len(compared[1]))]
+
+        def labels(side: int) -> "pd.Series[Any]":
+            columns = partial(named_columns, [cluster] if isinstance(cluster, str) else [])
+            modules = self._corpora[side]._reduce(columns, concat_frames)
+            return per_module("cluster", cluster, modules.iloc[compared[side]]).astype(object)
+
+        if not len(self):
+            return np.split(cluster_numbers(pd.concat(map(labels, (0, 1)))), [len(compared[0])])
+        if isinstance(cluster, str):
+            knows = [cluster in corpus._contents.extras for corpus in self._corpora]
+        else:
+            knows = [own[at[0]] in cluster for own, at in zip(self._names, compared, strict=True)]
+        return [cluster_numbers(labels(int(knows == [False, True])))] * 2
+
+    def _infer(self, absent_is_zero: bool) -> Infer | None:
+        if not self._has_intervals:
+            return None
+        from spvnb.compare.inference import change_columns
+
+        clusters = self._clusters[0][: len(self)]
+        return partial(change_columns, self._resampling, clusters, absent_is_zero=absent_is_zero)
+
     def _metric(self, metric: str) -> str:
         return self._tally.metric_named(metric, self.before._batches[0].grammar)
 
     def _report(self, by: By = None, top: int = 5, metric: str | None = None) -> "Report":
+        from spvnb.compare.verdicts import judge
         from spvnb.views.pages.comparison import Report
 
-        metric = [*self._added, "instructions"][0] if metric is None else metric
+        metric = self._metric([*self._added, "instructions"][0] if metric is None else metric)
+        judged = [*(each for each in self._metrics if each != metric), metric] if len(self) else []
         return Report(
             sizes=(len(self.before), len(self.after)),
             pairs=len(self),
             paired=self._paired,
             debug=self._debug,
-            metric=self._metric(metric),
+            metric=metric,
             top=top,
             distance=self.distance,
             totals=self.totals(),
@@ -223,7 +276,14 @@ class Comparison:
             best=self.best(metric, top=top),
             unmatched=self.unmatched,
             missing=self.missing,
-            distinctive=self.distinctive(),
+            distinctive=self._tally.distinctive() if len(self) else self.distinctive(),
+            names=self.names,
+            level=self._resampling.level,
+            clusters=self._cluster_count,
+            verdicts=[
+                judge(each, self._tally.cells([each]), self._clusters[0], self._resampling)
+                for each in judged
+            ],
         )
 
     def __repr__(self) -> str:
@@ -277,7 +337,12 @@ class ComparisonPlots:
         metric = comparison._metric(metric)
         tally, labels = comparison._tally, comparison._labels(by)
         is_opcode = tally.is_opcode(metric)
-        table = tally.opcode_totals(labels) if is_opcode else tally.totals([metric], labels)
+        infer = comparison._infer(is_opcode)
+        table = (
+            tally.opcode_totals(labels, infer)
+            if is_opcode
+            else tally.totals([metric], labels, infer)
+        )
         return plots.groups_plot(table, columns, metric, top, ax)
 
     def distinctive(self, *, top: int = 14, ax: "Axes | None" = None) -> "Axes":
@@ -316,6 +381,10 @@ def compare(
     debug: bool = True,
     extended: bool = False,
     metrics: str | Sequence[str] = (),
+    names: Sequence[str] = _SIDES,
+    ci: float | None = None,
+    cluster: PerModule = None,
+    seed: int | None = 0,
 ) -> Comparison:
     """Compare two corpora, or anything that `spvnb.load` takes.
 
@@ -332,18 +401,37 @@ def compare(
     A module's costs are the sums over its entry points, but the largest `max_live`. A pair that
     lacks a figure on either side is left out of that metric, and listed in `missing`.
 
+    `names` are what the report calls the two sides; the tables' columns stay as they are.
+
+    `ci`, a level such as 0.95, adds intervals, effect sizes and permutation tests to `totals`,
+    `opcodes` and `distinctive`. The report's closing verdicts have intervals in any case. Modules
+    with one value of `cluster` are resampled and permuted together: it is a column of `modules`,
+    "fingerprint", or a Series by module name. Equal `seed`s give equal figures.
+
     Examples
     --------
     >>> builds = spvnb.examples().groupby("folder")
     >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"], metrics="max_live")
     >>> comparison.totals().metric.tolist()
     ['size_bytes', 'instructions', 'blocks', 'loops', 'max_live']
+    >>> tested = spvnb.compare(builds["glsl"], builds["glsl-opt"], names=["plain", "-O"], ci=0.95)
+    >>> tested.opcodes().query("q_value < 0.05")
     """
     if key is not None and not paired:
         raise SpirvError("a key pairs modules, so it cannot go with paired=False")
     if len(metrics) and not paired:
         raise SpirvError("metrics are compared pair by pair, so they cannot go with paired=False")
-    return Comparison(_corpus_of(before), _corpus_of(after), key, paired, debug, extended, metrics)
+    check_per_module("cluster", cluster)
+    titles = _two_names(names)
+    sides = _corpus_of(before), _corpus_of(after)
+    return Comparison(*sides, key, paired, debug, extended, metrics, titles, ci, cluster, seed)
+
+
+def _two_names(names: object) -> tuple[str, str]:
+    match names:
+        case [str(first), str(second)] if first and second and first != second:
+            return first, second
+    raise SpirvError(f"names must be two different texts, one for each side, not {names!r}")
 
 
 def _corpus_of(side: Corpus | Module | Source) -> Corpus:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.summary import module_labels
-from spvnb.stats.resampling import Floats, Resampling, cluster_numbers
+from spvnb.stats.resampling import Floats, Numbers, Resampling, cluster_numbers
 from spvnb.support.errors import SpirvError, did_you_mean
 from spvnb.support.pandas_compat import STR
 
@@ -62,7 +62,8 @@ class Sampling:
         """`modules` is what `named_columns` gives for `columns`."""
         from spvnb.stats.estimates import Design
 
-        clusters, weights = np.arange(len(modules)), np.ones(len(modules))
+        clusters: Numbers = np.arange(len(modules))
+        weights = np.ones(len(modules))
         if self.cluster is not None:
             clusters = cluster_numbers(per_module("cluster", self.cluster, modules))
         if self.weights is not None:

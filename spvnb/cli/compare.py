@@ -80,6 +80,12 @@ def _pattern(_: click.Context, __: click.Parameter, text: str | None) -> re.Patt
 )
 @click.option("--ignore-debug", is_flag=True, help="Leave debug instructions out of every count.")
 @click.option("--extended", is_flag=True, help="Split OpExtInst by instruction.")
+@click.option(
+    "--names", nargs=2, default=("before", "after"), metavar="A B", help="Name the sides."
+)
+@click.option("--ci", type=float, metavar="LEVEL", help="Add intervals and tests, as in --ci 0.95.")
+@click.option("--cluster", metavar="COLUMN", help="Resample by a column, or by 'fingerprint'.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Seed the resampling.")
 @_limit_option("--max-increase", "Limit the rise of a total.")
 @_limit_option("--max-module-increase", "Limit the rise in any one module.")
 @_limit_option("--max-hurt", "Limit the number, or share, of modules in which it rose.")
@@ -102,6 +108,10 @@ def command(
     top: int,
     ignore_debug: bool,
     extended: bool,
+    names: tuple[str, str],
+    ci: float | None,
+    cluster: str | None,
+    seed: int,
     **limits: Any,
 ) -> None:
     """Compare two corpora, module by module: did a change help, and where did it hurt?
@@ -145,6 +155,10 @@ def command(
             debug=not ignore_debug,
             extended=extended,
             metrics=add_metric if unpaired else added,
+            names=names,
+            ci=ci,
+            cluster=cluster,
+            seed=seed,
         )
         one_sided = _one_sided(result, limited)
         breaches = list(_breaches(result, len(one_sided), **limits))

@@ -1,7 +1,7 @@
 """`spvnb stats`: an overview of a corpus, or any one statistic."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -29,6 +29,16 @@ _OVERVIEW_ROWS = {"transitions": 40, "constants": 40}
 @click.option("--by", multiple=True, metavar="COLUMN", help="Group by generator, stages, folder...")
 @click.option("--gap", type=click.IntRange(0), help="Instructions between the two of a transition.")
 @click.option("--top", type=click.IntRange(0), help="Rows of each table to print; 0 for all.")
+@click.option("--ci", type=float, metavar="LEVEL", help="Add intervals, as in --ci 0.95.")
+@click.option("--cluster", metavar="COLUMN", help="Resample by a column, or by 'fingerprint'.")
+@click.option("--weights", metavar="COLUMN", help="Weigh each module by a numeric column.")
+@click.option(
+    "--average",
+    type=click.Choice(["pooled", "modules"]),
+    default="pooled",
+    help="Take shares of all the counts, or the mean of the modules' own.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Seed the resampling.")
 @output_option
 def command(
     paths: tuple[str, ...],
@@ -38,6 +48,7 @@ def command(
     gap: int | None,
     top: int | None,
     output: str,
+    **sampling: Any,
 ) -> None:
     """Print the statistics of the modules in files, folders, globs and archives.
 
@@ -60,7 +71,7 @@ def command(
 
     def counted(name: str) -> "pd.DataFrame":
         options = {"gap": gap} if gap and name == "transitions" else {}
-        return corpus.stats._named(name)(by=by, **options)
+        return corpus.stats._named(name)(by=by, **options, **sampling)
 
     if table:
         rows = counted(table.replace("-", "_")).iloc[: top or None]

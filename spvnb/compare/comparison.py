@@ -6,7 +6,7 @@ Memory follows the number of distinct opcodes in each module, not modules times 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -35,6 +35,10 @@ class Cells(NamedTuple):
     codes: Indices
     before: NDArray[Any]
     after: NDArray[Any]
+
+
+Infer = Callable[[Cells, Indices, NDArray[np.int64]], dict[str, NDArray[np.float64]]]
+"""More columns of a table, from its cells, the row of each cell, and the group of each pair."""
 
 
 class Tally:
@@ -82,7 +86,7 @@ class Tally:
             values[:, cells.pairs[own]] = cells.before[own], cells.after[own]
         return values
 
-    def _cells(self, metrics: Sequence[str]) -> Cells:
+    def cells(self, metrics: Sequence[str]) -> Cells:
         """They hold integers unless a figure is a fraction, or too large to be summed as one."""
         values = np.stack([self._values(metric) for metric in metrics], axis=1)
         codes, pairs = np.nonzero(~np.isnan(values).any(axis=0))
@@ -108,7 +112,7 @@ class Tally:
         raise NotFoundError(f"there is no metric {metric!r}{hint}")
 
     def changes(self, metric: str) -> pd.DataFrame:
-        pairs, _, before, after = self._cells([metric])
+        pairs, _, before, after = self.cells([metric])
         return pd.DataFrame(
             {
                 "module": pd.array(self.pairs.labels, dtype=STR).take(pairs),
@@ -131,19 +135,30 @@ class Tally:
             }
         )
 
-    def totals(self, metrics: Sequence[str], labels: pd.DataFrame) -> pd.DataFrame:
+    def totals(
+        self, metrics: Sequence[str], labels: pd.DataFrame, infer: Infer | None = None
+    ) -> pd.DataFrame:
         """`labels` has a row for each pair, with the columns to group by, if any."""
-        return _summary(self._cells(metrics), "metric", metrics, labels, by_change=False)
+        return _summary(self.cells(metrics), "metric", metrics, labels, infer, by_change=False)
 
-    def opcode_totals(self, labels: pd.DataFrame) -> pd.DataFrame:
-        return _summary(self.opcode_cells, "opcode", self.opcodes, labels, by_change=True)
+    def opcode_totals(self, labels: pd.DataFrame, infer: Infer | None = None) -> pd.DataFrame:
+        return _summary(self.opcode_cells, "opcode", self.opcodes, labels, infer, by_change=True)
 
-    def distinctive(self) -> pd.DataFrame:
-        """Over the pairs; over all modules if there are none."""
+    @property
+    def compared(self) -> list[NDArray[np.intp]]:
+        """Each side's modules in the order of the pairs; all of them if there are no pairs."""
+        if self.pairs.labels:
+            return [self.pairs.before, self.pairs.after]
+        return [np.arange(len(counts.metrics)) for counts in self.sides]
+
+    def distinctive(
+        self, infer: Callable[[NDArray[np.intp]], dict[str, Any]] | None = None
+    ) -> pd.DataFrame:
+        """Over `compared`. `infer` gives more columns, for the opcodes with these codes."""
         totals, module_counts, sizes = [], [], []
-        for counts, paired in zip(self.sides, (self.pairs.before, self.pairs.after), strict=True):
-            chosen = np.full(len(counts.metrics), not len(paired))
-            chosen[paired] = True
+        for counts, compared in zip(self.sides, self.compared, strict=True):
+            chosen = np.zeros(len(counts.metrics), np.bool_)
+            chosen[compared] = True
             kept = np.repeat(chosen, np.diff(counts.starts))
             totals.append(np.bincount(counts.codes[kept], counts.counts[kept], len(self.opcodes)))
             module_counts.append(np.bincount(counts.codes[kept], minlength=len(self.opcodes)))
@@ -160,6 +175,7 @@ class Tally:
             "after_share": shares[1],
             "before_module_share": module_counts[0][present] / sizes[0],
             "after_module_share": module_counts[1][present] / sizes[1],
+            **(infer(present) if infer else {}),
         }
         return pd.DataFrame(table).sort_values(
             ["divergence", "opcode"], ascending=[False, True], ignore_index=True
@@ -173,7 +189,12 @@ def relative(change: NDArray[Any], before: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def _summary(
-    cells: Cells, title: str, names: Sequence[str], labels: pd.DataFrame, by_change: bool
+    cells: Cells,
+    title: str,
+    names: Sequence[str],
+    labels: pd.DataFrame,
+    infer: Infer | None,
+    by_change: bool,
 ) -> pd.DataFrame:
     groups: NDArray[Any] = np.zeros(len(labels), np.int64)
     if len(labels.columns) and len(labels):
@@ -202,6 +223,7 @@ def _summary(
         "affected_before": affected_before,
         "affected_after": affected_before + change,
         "affected_relative_change": relative(change, affected_before),
+        **(infer(cells, rows, groups) if infer else {}),
     }
     if clash := columns.keys() & set(labels.columns):
         raise SpirvError(f"cannot group by {min(clash)!r}: the table has a column of that name")

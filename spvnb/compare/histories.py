@@ -72,7 +72,7 @@ class Histories:
 
     def changes(self, metric: str) -> pd.DataFrame:
         table = self._each_step.changes(metric)
-        table.insert(1, "step", self._step_of_pair[self._each_step._cells([metric]).pairs])
+        table.insert(1, "step", self._step_of_pair[self._each_step.cells([metric]).pairs])
         return self._with_pass_names(table[table["change"] != 0].reset_index(drop=True))
 
     def _with_pass_names(self, table: pd.DataFrame) -> pd.DataFrame:

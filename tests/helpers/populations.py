@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import spvnb
+from spvnb.compare.differences import Ratio
 from spvnb.grammar import Op
 
 # Any opcodes without operands would do. Each has a mean rate in the families that use it, and the
@@ -38,6 +39,10 @@ def draw_counts(chance, families, skew, clustered=True):
     return family, chance.multinomial(sizes, mixes[family])
 
 
+def mean_size(skew):
+    return 1 + np.exp(5 + skew**2 / 2)
+
+
 def module_shares(skew):
     """The true `module_share` of each opcode, to three digits."""
     counts = draw_counts(np.random.default_rng(0), 200_000, skew, clustered=False)[1]
@@ -62,3 +67,25 @@ def coverage(table, truth, column="share", key="opcode"):
     names = table[key].astype(object)
     covers = names.map(truth).between(table[f"{column}_low"], table[f"{column}_high"])
     return covers.groupby(names).mean()[truth.index]
+
+
+def paired_studies(chance, trials, families, skew, growth):
+    """Before and after. Each family scales each opcode by its own luck on either side."""
+    family, counts = draw_counts(chance, trials * families, skew)
+    luck = chance.gamma(20, 1 / 20, (2, trials * families, counts.shape[1]))[:, family]
+    old, new = chance.poisson(counts * luck * np.reshape([1, 1 + growth], (2, 1, 1)))
+    return corpus_of(old, trial=family // families, family=family), corpus_of(new)
+
+
+def unpaired_studies(chance, trials, families, skew):
+    """Two `Ratio`s for each opcode, with a row for each trial. Only the modules' sizes differ."""
+    sides = []
+    for side, (number, scale) in enumerate(zip(families, (1, 3), strict=True)):
+        family, counts = draw_counts(chance, trials * number, skew)
+        sums = pd.DataFrame(counts * scale).groupby(family).sum().to_numpy()
+        padding = (0, 0), (side * families[0], (1 - side) * families[1]), (0, 0)
+        sides.append(np.pad(sums.reshape(trials, number, -1), padding).astype(float))
+    return {
+        name: [Ratio(side[:, :, column], side.sum(axis=2)) for side in sides]
+        for column, name in enumerate(KINDS)
+    }
