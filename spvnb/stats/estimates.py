@@ -57,7 +57,7 @@ def estimate(design: Design, cells: Cells, within: Numbers, groups: Numbers) -> 
             if not intervals:
                 return np.array([shares])
             low, high = intervals.bounds(parts, owners[rows])
-            return np.array([shares, np.minimum(low, shares), np.maximum(high, shares)])
+            return np.array([shares, low.clip(0, shares), high.clip(shares, 1)])
 
         figures = np.hstack(map_threads(piece, _pieces(counts), "Resampling", "pieces"))
         return dict(zip([name, f"{name}_low", f"{name}_high"], figures, strict=False))

@@ -102,6 +102,12 @@ def test_a_group_has_the_intervals_that_it_has_alone(corpus):
     np.testing.assert_allclose(grouped[grouped["folder"] == "hlsl"][BOUNDS], alone[BOUNDS])
 
 
+def test_extreme_weights_keep_the_bounds_in_range(corpus):
+    weighed = corpus.assign(uses=np.random.default_rng(0).lognormal(0, 30, len(corpus)))
+    bounds = weighed.stats.transitions(ci=0.999, weights="uses", by="folder")[BOUNDS]
+    assert (bounds.min(axis=None), bounds.max(axis=None)) == (0, 1)
+
+
 def test_seeds(corpus):
     default, zero, one, fresh = (
         corpus.stats.opcodes(ci=0.95, **seed) for seed in ({}, *({"seed": n} for n in (0, 1, None)))
