@@ -106,11 +106,12 @@ def test_colours_follow_the_theme_and_names_stay_text(need):
 def test_plots_keep_text_literal_and_leave_global_settings_alone():
     before = matplotlib.rcParams.copy()
     not_mathematics = r"$\nonsense{$"
-    ax = figures.axes(Figure().subplots())
+    plot = figures.Plot(Figure().subplots(), {})
+    ax = plot.open(7, 4)
     ax.barh([figures.literal(not_mathematics)], [0.5])
-    figures.legend(ax, {not_mathematics: palette.BLUE}, title=not_mathematics)
+    plot.legend(plot.style.marks([not_mathematics]), title=not_mathematics)
     figures.share_ticks(ax.xaxis)
-    figures.finish(ax, title=not_mathematics, subtitle=not_mathematics, grid="x")
+    plot.finish(title=not_mathematics, subtitle=not_mathematics, grid="x")
     ax.figure.draw_without_rendering()
     assert "50%" in [label.get_text() for label in ax.get_xticklabels()]
     assert matplotlib.rcParams.copy() == before

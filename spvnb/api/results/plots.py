@@ -1,32 +1,53 @@
 """`corpus.plot`: the statistics as pictures."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import pandas as pd
 
 from spvnb.analysis.values.costs import SUMS
 from spvnb.api.base import Modules
 from spvnb.api.results.statistics import By, Statistics, by_columns
+from spvnb.api.sampling import Sampling, SamplingOptions
 from spvnb.api.tables import table_named
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
 from spvnb.support.arguments import check_count
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import NotFoundError, SpirvError
+from spvnb.views.plots.look import Look, UpTo, take_look
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from spvnb.views.plots.counted import Counted
+
 Measure = Literal["count", "bytes", "modules"]
+_SAMPLING = tuple(SamplingOptions.__annotations__)
 
 
 class Plots:
     """Each method draws on `ax`, or on a new figure, and returns the axes.
 
     `by` names columns of `modules`. Groups differ in size, so they are compared by shares.
-    Further keyword arguments go to the statistic, such as `debug=False` or `gap=1`.
+    Further keyword arguments go to the statistic, such as `debug=False` or `gap=1`. With `ci=0.95`,
+    bars and curves show intervals.
+
+    Plots follow matplotlib's rcParams and styles, and every one also takes these.
+
+    title
+        Replaces the title and the line under it. False leaves both out.
+    color
+        One colour, a list, or a dict by the legend's names. A heatmap takes a colormap too.
+    figsize
+        Of the new figure, in inches. A height of None follows the number of rows.
+
+    Examples
+    --------
+    >>> corpus = spvnb.examples()
+    >>> ax = corpus.plot.opcodes(by="generator", ci=0.95, figsize=(3.3, 2.4), title=False)
     """
 
     _offered: tuple[str, ...]
@@ -62,19 +83,26 @@ class Plots:
         """The commonest rows of any statistic, such as "capabilities"."""
         from spvnb.views.plots.bars import bar_plot
 
-        table = self._stats._named(statistic)(by=by, **options)
+        look = take_look(options)
+        counted = self._counted(statistic, by, options)
         choices = ("count", "modules", "bytes")[: 2 + (statistic == "opcodes")]
         if measure not in choices:
             raise SpirvError(f"measure must be one of {', '.join(choices)}, not {measure!r}")
-        return bar_plot(table, statistic, by_columns(by), measure, top, ax, self._scope)
+        if measure == "bytes" and counted.is_estimated:
+            raise SpirvError("ci, weights and average go with measure='count' or 'modules'")
+        return bar_plot(counted, measure, top, ax, **look)
 
     def heatmap(
-        self, *, by: By = "generator", top: int = 24, ax: "Axes | None" = None, **options: Any
+        self, *, by: By = "generator", top: int = UpTo(24), ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
         """Each group's share of the commonest opcodes."""
+        from spvnb.views.plots.counted import Counted
         from spvnb.views.plots.heatmaps import group_heatmap
 
-        return group_heatmap(self._stats.opcodes(by=by, **options), by_columns(by), top, ax)
+        look = take_look(options)
+        _refuse_intervals(options, "opcodes(by=..., ci=...)")
+        table = self._stats.opcodes(by=by, **options)
+        return group_heatmap(Counted(table, "opcodes", by_columns(by), options), top, ax, **look)
 
     def rank_frequency(
         self, statistic: str = "opcodes", *, by: By = None, ax: "Axes | None" = None, **options: Any
@@ -82,17 +110,26 @@ class Plots:
         """Share against rank on logarithmic axes, where Zipf's law is a straight line."""
         from spvnb.views.plots.distributions import rank_frequency_plot
 
-        table = self._stats._named(statistic)(by=by, **options)
-        return rank_frequency_plot(table, statistic, by_columns(by), ax)
+        look = take_look(options)
+        return rank_frequency_plot(self._counted(statistic, by, options), ax, **look)
 
     def coverage(
         self, statistic: str = "opcodes", *, by: By = None, ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
         """How much of the whole the commonest rows cover."""
-        from spvnb.views.plots.distributions import coverage_plot
+        from spvnb.views.plots.distributions import coverage_plot, ranked
 
-        table = self._stats._named(statistic)(by=by, **options)
-        return coverage_plot(table, statistic, by_columns(by), ax)
+        look = take_look(options)
+        counted, bands = self._counted(statistic, by, options), {}
+        chosen: Any = {name: options[name] for name in _SAMPLING if name in options}
+        if (sampling := Sampling.of(chosen)) and sampling.resampling:
+            from spvnb.api.results.coverage_bands import coverage_bands
+
+            groups, _ = ranked(counted)
+            rest = {name: value for name, value in options.items() if name not in chosen}
+            by_module = self._stats._named(statistic)(by=[*counted.by, "module"], **rest)
+            bands = coverage_bands(self._modules, sampling, counted.by, groups, by_module)
+        return coverage_plot(counted, bands, ax, **look)
 
     def sizes(
         self,
@@ -100,6 +137,7 @@ class Plots:
         by: By = None,
         measure: Literal["bytes", "instructions"] = "bytes",
         ax: "Axes | None" = None,
+        **look: Unpack[Look],
     ) -> "Axes":
         """A histogram of module sizes, or a box for each group."""
         from spvnb.views.plots.distributions import size_plot
@@ -108,7 +146,7 @@ class Plots:
         if column is None:
             raise SpirvError(f"measure must be bytes or instructions, not {measure!r}")
         work = partial(module_labels, columns=by_columns([*by_columns(by), column]))
-        return size_plot(self._reduce(work), column, by_columns(by), ax)
+        return size_plot(self._reduce(work), column, by_columns(by), ax, **look)
 
     def constants(
         self,
@@ -117,30 +155,38 @@ class Plots:
         by: By = None,
         top: int | None = None,
         ax: "Axes | None" = None,
+        **options: Any,
     ) -> "Axes":
         """The commonest constants, of every type or of one such as "f32"."""
         from spvnb.views.plots.bars import bar_plot
 
-        table = self._stats.constants(by=by)
-        if type is not None:
-            if type not in (types := list(table["type"].cat.categories)):
-                raise SpirvError(f"no constant is of type {type!r}; there are {', '.join(types)}")
-            table = table[table["type"] == type]
-        return bar_plot(table, "constants", by_columns(by), "count", top, ax)
+        look = take_look(options)
+        counted = self._counted("constants", by, options)
+        if type is not None and type not in (types := list(counted.table["type"].cat.categories)):
+            raise SpirvError(f"no constant is of type {type!r}; there are {', '.join(types)}")
+        return bar_plot(replace(counted, type=type), "count", top, ax, **look)
 
-    def transitions(self, gap: int = 0, *, top: int = 24, ax: "Axes | None" = None) -> "Axes":
+    def transitions(
+        self, gap: int = 0, *, top: int = UpTo(24), ax: "Axes | None" = None, **options: Any
+    ) -> "Axes":
         """A heatmap of how likely each common opcode is to follow another."""
         from spvnb.views.plots.heatmaps import transition_heatmap
 
-        return transition_heatmap(self._stats.transitions(gap), ["opcode"], gap, top, ax)
+        look = take_look(options)
+        _refuse_intervals(options, "bars('transitions', ci=...)")
+        if options.get("by"):
+            raise SpirvError("this heatmap is of one group; plot.bars('transitions') takes by")
+        table = self._stats.transitions(gap, **options)
+        return transition_heatmap(table, ["opcode"], gap, top, ax, **look)
 
     def costs(
         self,
         *,
         by: By = None,
         measure: str = "operations",
-        top: int = 15,
+        top: int = UpTo(15),
         ax: "Axes | None" = None,
+        **look: Unpack[Look],
     ) -> "Axes":
         """The costliest entry points as bars, stacked by kind of operation.
 
@@ -168,9 +214,9 @@ class Plots:
         if measure not in (choices := (*SUMS, "max_live")):
             raise SpirvError(f"measure must be one of {', '.join(choices)}, not {measure!r}")
         table = self._reduce(partial(_labelled_costs, by_columns(by)))
-        return cost_plot(table, by_columns(by), measure, top, ax)
+        return cost_plot(table, by_columns(by), measure, top, ax, **look)
 
-    def trip_counts(self, *, ax: "Axes | None" = None) -> "Axes":
+    def trip_counts(self, *, ax: "Axes | None" = None, **look: Unpack[Look]) -> "Axes":
         """A histogram of how often loops run: exactly, at most, or not known.
 
         Examples
@@ -180,7 +226,14 @@ class Plots:
         """
         from spvnb.views.plots.trip_counts import trip_count_plot
 
-        return trip_count_plot(self._reduce(_trip_counts), ax)
+        return trip_count_plot(self._reduce(_trip_counts), ax, **look)
+
+    def _counted(self, statistic: str, by: By, options: dict[str, Any]) -> "Counted":
+        from spvnb.views.plots.counted import Counted
+
+        table, columns = self._stats._named(statistic)(by=by, **options), by_columns(by)
+        places = group_places(self._modules, columns)
+        return Counted(table, statistic, columns, options, places, self._scope)
 
     def _reduce(self, work: Callable[[Batch, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
         return self._modules._reduce(work, concat_frames)
@@ -195,6 +248,26 @@ class Plots:
 
 
 Plots._offered = tuple(name for name in vars(Plots) if not name.startswith("_"))
+
+
+def group_places(modules: Modules[Any], by: list[str]) -> dict[str, int]:
+    """They come from the modules, so that what a statistic leaves out cannot change a colour."""
+    from spvnb.views.core import grouping
+
+    if not by:
+        return {}
+    try:
+        work = partial(module_labels, columns=by_columns([*by, "num_instructions"]))
+        table = modules._reduce(work, concat_frames)
+    except NotFoundError:  # The groups are of instructions, such as those of one type.
+        return {}
+    names = grouping.labels(table, by, ", ")
+    return grouping.places(table["num_instructions"].groupby(names, observed=True).sum())
+
+
+def _refuse_intervals(options: dict[str, Any], instead: str) -> None:
+    if options.get("ci") is not None:
+        raise SpirvError(f"a heatmap has no place for intervals; plot.{instead} draws them")
 
 
 def _trip_counts(batch: Batch, _: pd.DataFrame) -> pd.DataFrame:

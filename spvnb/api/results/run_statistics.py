@@ -1,7 +1,7 @@
 """`run.stats` and `run.plot`: the statistics of a module, with each step counted as it ran."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, Unpack
 
 import pandas as pd
 
@@ -16,6 +16,7 @@ from spvnb.stats.executed import Executed
 from spvnb.stats.instructions import Opcodes
 from spvnb.support.arguments import check_count
 from spvnb.support.errors import SpirvError
+from spvnb.views.plots.look import Look, UpTo
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,7 +62,12 @@ class RunPlots(Plots):
         self._stats, self._executed = RunStatistics(module, executed), executed
 
     def against_written(
-        self, *, extended: bool = False, top: int = 15, ax: "Axes | None" = None
+        self,
+        *,
+        extended: bool = False,
+        top: int = UpTo(15),
+        ax: "Axes | None" = None,
+        **look: Unpack[Look],
     ) -> "Axes":
         """Each opcode's share of the steps, beside its share of the code that could run.
 
@@ -87,7 +93,7 @@ class RunPlots(Plots):
         check_count("top", top, 1)
         statistic, executed = Opcodes(extended=extended), self._executed
         tables = executed.tabulate(statistic, once=True), executed.tabulate(statistic)
-        return written_and_executed_plot(*tables, executed.batch.names[0], top, ax)
+        return written_and_executed_plot(*tables, executed.batch.names[0], top, ax, **look)
 
     def _reduce(self, work: Callable[[Batch, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
         _refuse(self._executed, "plot", self._offered)

@@ -1,12 +1,15 @@
 """A statistic's table made ready to draw: a label for each row, and its groups."""
 
 from collections.abc import Sequence
+from itertools import count
+from typing import Any
 
 import pandas as pd
 
 from spvnb.grammar.generators import short_name
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
+from spvnb.views.core import palette
 from spvnb.views.core.html import cut, printable
 
 LONGEST_LABEL = 44
@@ -17,6 +20,7 @@ _LABEL_COLUMNS = {
     "ext_instructions": ["instruction", "set"],
     "requirements": ["kind", "name"],
 }
+_GENERATOR_PLACES = {"glslang": 0, "DXC": 1, "Slang": 2, "llvm-spirv": 3, "Shaderc": 4, "rspirv": 5}
 _JOINERS = {
     "next_opcode": " → ",
     "consumer": " → ",
@@ -50,9 +54,32 @@ def short(label: str, limit: int = LONGEST_LABEL) -> str:
     return cut(printable(label), limit)
 
 
+def ending(name: str, limit: int = LONGEST_LABEL) -> str:
+    """A module's name, whose end says most."""
+    return name if len(name) <= limit else f"…{name[1 - limit :]}"
+
+
 def display_name(group: object) -> str:
     """A group's name for a legend, in which generators have their short names."""
     return ", ".join(map(short_name, str(group).split(", ")))
+
+
+def group_label(name: object) -> str:
+    return short(display_name(name))
+
+
+def places(sizes: "pd.Series[Any]") -> dict[str, int]:
+    """Each group's place in the cycle of colours, from the sizes of all groups by name.
+
+    The largest take the first places, in the order of their names, so that a change of size seldom
+    moves one. The commonest generators have the same place in every corpus.
+    """
+    ranked = list(sizes.sort_index().sort_values(ascending=False, kind="stable").index)
+    ranked[: len(palette.GROUPS)] = sorted(ranked[: len(palette.GROUPS)])
+    known = {name: _GENERATOR_PLACES.get(short_name(name)) for name in ranked}
+    fixed = {name: at for name, at in known.items() if at is not None and short_name(name) != name}
+    free = (place for place in count() if place not in fixed.values())
+    return {name: fixed[name] if name in fixed else next(free) for name in ranked}
 
 
 def largest_groups(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,17 @@ from spvnb.transform.codecs import UNPACKED
 from spvnb.transform.flags import Remap
 from spvnb.views.core import grouping, palette
 from spvnb.views.core.html import format_bytes, plural, render
-from spvnb.views.plots import figures
+from spvnb.views.plots.look import Look, UpTo
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from spvnb.views.plots.figures import Plot
+
 _FORM_COLOURS = {"raw": palette.GREY, "stripped": palette.SKY, "remapped": palette.BLUE}
+_PLOTTED_RAW = "#d5dae1"  # In grey print, GREY looks like SKY.
 _NAMED_OPCODES = 3
-_MOST_GROUPS = 8
+_MOST_GROUPS = UpTo(8)
 _LABEL_WIDTH = 20
 
 
@@ -59,61 +62,68 @@ def compression_html(table: pd.DataFrame, by: list[str], subtitle: str) -> str:
     return render("compression", subtitle=subtitle + note, rows=rows, colours=_FORM_COLOURS)
 
 
-def codecs_plot(table: pd.DataFrame, codec: str | None, subtitle: str, ax: Axes | None) -> Axes:
+def codecs_plot(
+    table: pd.DataFrame, codec: str | None, subtitle: str, ax: Axes | None, **look: Unpack[Look]
+) -> Axes:
     """Unpacked sizes would dwarf the others, so they have bars only where there is no codec."""
-    sizes = _grid(table)
+    from spvnb.views.plots.figures import Plot
+
+    plot, sizes = Plot(ax, look), _grid(table)
     raw = format_bytes(int(sizes["raw"].iloc[0]))
     if codec is not None:
         sizes = sizes.loc[[codec]]
     elif len(sizes) > 1:
         sizes = sizes.iloc[1:]
-    ax = _bars(sizes, [_codec_label(name) for name in sizes.index], ax)
-    return figures.finish(ax, title="Size when packed", subtitle=f"{subtitle}; {raw} unpacked")
+    _bars(plot, sizes, [_codec_label(name) for name in sizes.index])
+    return plot.finish(title="Size when packed", subtitle=f"{subtitle}; {raw} unpacked")
 
 
 def groups_plot(
-    table: pd.DataFrame, by: list[str], codec: str, subtitle: str, ax: Axes | None
+    table: pd.DataFrame,
+    by: list[str],
+    codec: str,
+    subtitle: str,
+    ax: Axes | None,
+    **look: Unpack[Look],
 ) -> Axes:
-    groups, note = _largest_groups(table, by)
+    from spvnb.views.plots.figures import Plot
+
+    plot = Plot(ax, look)
+    groups, note = _largest_groups(table, by, plot.rows_that_fit(_MOST_GROUPS, 2.7))
     if not groups:
         raise SpirvError("there is nothing to plot: the table has no rows")
     sizes = pd.concat([grid.loc[[codec]] for _, grid in groups])
-    ax = _bars(sizes, [name for name, _ in groups], ax)
+    _bars(plot, sizes, [name for name, _ in groups])
     title = "Size unpacked" if codec == UNPACKED else f"Size under {_codec_label(codec)}"
-    return figures.finish(ax, title=title, subtitle=subtitle + note)
+    return plot.finish(title=title, subtitle=subtitle + note)
 
 
-def _bars(sizes: pd.DataFrame, names: list[str], ax: Axes | None) -> Axes:
-    ax = figures.axes(ax, (7.5, 1.2 + min(0.9 * len(sizes), 5)))
-    places = np.arange(len(sizes))
-    for turn, (form, colour) in enumerate(_FORM_COLOURS.items()):
-        bars = ax.barh(places + 0.27 * (turn - 1), sizes[form], height=0.24, color=colour)
-        labels = [
-            format_bytes(size) + (f"  ({size / whole - 1:+.0%})" if turn and whole else "")
-            for size, whole in zip(sizes[form], sizes["raw"], strict=True)
-        ]
-        labels = [label.replace("-", "−") for label in labels]
-        ax.bar_label(bars, labels, padding=5, size=figures.FONT_SIZE, color=figures.TEXT)
-    ax.set_yticks(places, [figures.literal(textwrap.fill(name, _LABEL_WIDTH)) for name in names])
-    ax.set(
-        xticks=[], xlim=(0, 1.25 * max(sizes.to_numpy().max(), 1)), ylim=(len(sizes) - 0.5, -0.5)
-    )
+def _bars(plot: Plot, sizes: pd.DataFrame, names: list[str]) -> None:
+    ax = plot.open(7.5, 1.2 + min(0.9 * len(sizes), 5))
+    marks = plot.style.fixed(_FORM_COLOURS | {"raw": _PLOTTED_RAW})
+    for turn, (form, mark) in enumerate(marks.items()):
+        rows = np.arange(len(sizes)) + 0.29 * (turn - 1)
+        ax.barh(rows, sizes[form], height=0.26, **mark.bar)
+        for row, size, whole in zip(rows, sizes[form], sizes["raw"], strict=True):
+            change = f"  ({size / whole - 1:+.0%})" if turn and whole else ""
+            plot.note(format_bytes(size) + change.replace("-", "−"), size, row, 1, plot.style.text)
+    plot.rows(textwrap.fill(name, _LABEL_WIDTH) for name in names)
+    ax.set(xticks=[], xlim=(0, max(sizes.to_numpy().max(), 1)), ylim=(len(sizes) - 0.5, -0.5))
     ax.spines["bottom"].set_visible(False)
-    figures.legend(ax, _FORM_COLOURS)
-    return ax
+    plot.legend(marks)
 
 
 def _largest_groups(
-    table: pd.DataFrame, by: list[str]
+    table: pd.DataFrame, by: list[str], most: int = _MOST_GROUPS
 ) -> tuple[list[tuple[str, pd.DataFrame]], str]:
     """The names and grids of those with the most raw bytes, and a note if there are more."""
     if not by:
         return [("", _grid(table))], ""
     rows = len(_FORM_COLOURS) * len(table["codec"].cat.categories)
     raw = table.iloc[::rows]
-    largest = raw.nlargest(_MOST_GROUPS, "size_bytes")
+    largest = raw.nlargest(most, "size_bytes")
     groups = [
-        (grouping.short(name), _grid(table.iloc[first : first + rows]))
+        (grouping.group_label(name), _grid(table.iloc[first : first + rows]))
         for first, name in zip(largest.index, grouping.labels(largest, by, ", "), strict=True)
     ]
     more = len(raw) > len(groups)

@@ -21,7 +21,7 @@ ends in `ax=None, **look: Unpack[Look]`.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Real
 from typing import Any, Literal
@@ -31,18 +31,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
-from matplotlib.colorbar import Colorbar
-from matplotlib.colors import Colormap
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Annotation, Text
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import FixedLocator, NullFormatter
 from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 
 from spvnb.support.errors import SpirvError, did_you_mean
-from spvnb.views.core import palette
 from spvnb.views.core.html import format_bytes, format_number, printable
 from spvnb.views.plots import fitting
 from spvnb.views.plots.look import Look, UpTo
@@ -74,9 +71,10 @@ class Plot:
         self._inches = width, height = _inches(ax, look.get("figsize"))
         shrink = min(1, (width or math.inf) / 5, (height or math.inf) / 3.2)
         self.style = Style(look.get("color"), max(shrink, 0.75))
-        self.is_narrow = 72 * (width or math.inf) < _NARROW * self.style.font_size
+        self.is_narrow = bool(72 * (width or math.inf) < _NARROW * self.style.font_size)
         self._legend: tuple[list[Any], list[str], str, bool] | None = None
         self._notes: list[Annotation] = []
+        self._in_rows: list[Annotation] = []
         self._names: list[Annotation] = []
         self._row_share = 0.0
 
@@ -88,6 +86,13 @@ class Plot:
         headings = 0 if self._title is False else 3.2 + self.is_narrow
         left = 72 * height / (_LINE * self.style.font_size) - 3.6 - headings - spare
         return min(top, max(int(left / lines), 3))
+
+    def columns_that_fit(self, top: int) -> int:
+        """The same for the columns of a heatmap."""
+        width = self._inches[0]
+        if not isinstance(top, UpTo) or width is None:
+            return top
+        return min(top, max(int(0.6 * 72 * width / (1.6 * self.style.font_size)), 3))
 
     def open(self, width: float, height: float) -> Axes:
         """The user's axes, or those of a new figure, styled and ready to draw on."""
@@ -136,15 +141,41 @@ class Plot:
             color=colour or self.style.muted,
         )
         self._notes.append(note)
+        self._in_rows.append(note)
+
+    def shrink_with_rows(self, text: Annotation) -> None:
+        """For other text that stands in a row."""
+        self._in_rows.append(text)
+
+    def tallies(self, rows: Sequence[int], helped: Iterable[int], hurt: Iterable[int]) -> None:
+        """How many modules each row helped and hurt, to the right of the axes."""
+        form = "{:,} ↓ {:,} ↑" if self.is_narrow else "{:,} helped, {:,} hurt"
+        side = self.ax.secondary_yaxis("right")
+        side.set_ticks(rows, [form.format(*pair) for pair in zip(helped, hurt, strict=True)])
+        side.tick_params(length=0, labelsize=self.style.small, labelcolor=self.style.muted)
+        side.tick_params(which="minor", length=0)
+        side.spines["right"].set_visible(False)
+
+    def colorbar(self, image: ScalarMappable, label: str) -> None:
+        """A slim scale to the right of the axes."""
+        style, room = self.style, self.ax.inset_axes((1.02, 0.15, 0.02, 0.7))
+        bar = self.ax.figure.colorbar(image, cax=room)
+        room.spines["outline"].set_visible(False)
+        room.tick_params(which="both", length=0, labelsize=style.small, labelcolor=style.muted)
+        room.yaxis.set_minor_formatter(NullFormatter())
+        count_ticks(room.yaxis)
+        bar.set_label(literal(label), size=style.font_size, color=style.muted)
 
     def error_bars(self, rows: Any, lows: Any, highs: Any) -> None:
         """Level intervals, of which those with a null bound are left out."""
         rows, lows, highs = (np.asarray(each, float) for each in (rows, lows, highs))
         known = np.isfinite(lows) & np.isfinite(highs)
-        look: dict[str, Any] = {"color": self.style.text, "lw": 0.9 * self.style.scale, "zorder": 3}
+        if not known.any():
+            return
+        look: dict[str, Any] = {"color": self.style.text, "lw": 0.7 * self.style.scale, "zorder": 3}
         lines = self.ax.hlines(rows[known], lows[known], highs[known], **look)
         # A rim keeps them visible on a bar that is as dark as they are.
-        rim = withStroke(linewidth=1.7 * self.style.scale, foreground=self.style.paper, alpha=0.7)
+        rim = withStroke(linewidth=1.2 * self.style.scale, foreground=self.style.paper, alpha=0.6)
         lines.set_path_effects([rim])
 
     def name_point(self, text: str, x: float, y: float) -> None:
@@ -194,11 +225,16 @@ class Plot:
         xlabel: str = "",
         ylabel: str = "",
         grid: Literal["x", "y", "both"] | None = None,
+        slanted: bool = False,
     ) -> Axes:
-        """Add the headings, the axis labels, and grid lines for the axis that carries values."""
+        """Add the headings, the axis labels, and grid lines for the axis that carries values.
+
+        `slanted` says that the x axis has a slanted name for each column.
+        """
         ax, style, cell = self.ax, self.style, self._cell
         self._label_axes(xlabel, ylabel, grid)
-        self._shorten_rows()
+        self._shorten(ax.yaxis, self._row_share * cell.width)
+        self._shorten(ax.xaxis, slanted * min(0.42 * cell.height, 0.4 * cell.width))
         if self._title not in (None, True):
             # The user's own title may hold mathematics.
             self._head(str(self._title or ""), "")
@@ -214,6 +250,9 @@ class Plot:
             fitting.wrap(ax.yaxis.label, min(upright, 1.1 * ax.bbox.height))
             fitting.fit_in(ax, cell)
         self._shrink_rows()
+        if slanted:
+            pitch = ax.bbox.width / len(ax.get_xticks()) * 72 / ax.figure.dpi
+            ax.tick_params("x", labelsize=min(style.size_of("xtick.labelsize"), 0.7 * pitch))
         fitting.widen_for(ax, self._notes)
         for axis in (ax.xaxis, ax.yaxis):
             if not isinstance(axis.get_major_locator(), FixedLocator):
@@ -253,12 +292,11 @@ class Plot:
             ax.spines["bottom" if grid == "x" else "left"].set_visible(False)
             ax.tick_params(grid, labelcolor=_tick_colour(grid, style.muted))  # type: ignore[arg-type]
 
-    def _shorten_rows(self) -> None:
-        if self._row_share and (labels := self.ax.get_yticklabels()):
+    def _shorten(self, axis: Axis, width: float) -> None:
+        if width and (labels := axis.get_ticklabels()):
             measure = partial(fitting.width_of, self._ruler(labels[0].get_fontsize()))
-            width = self._row_share * self._cell.width
             texts = [fitting.shortened(label.get_text(), measure, width) for label in labels]
-            self.ax.set_yticks(self.ax.get_yticks(), texts)
+            axis.set_ticks(axis.get_ticklocs(), texts)
 
     def _shrink_rows(self) -> None:
         """More rows than fit were asked for, so their text gets smaller."""
@@ -271,18 +309,18 @@ class Plot:
         for axes in (ax, *ax.child_axes):
             if own := axes.get_yticklabels():
                 axes.tick_params("y", labelsize=min(size, float(own[0].get_fontsize())))
-        step = np.diff(np.unique([note.xy[1] for note in self._notes])).min(initial=1)
-        for note in self._notes:
+        step = np.diff(np.unique([note.xy[1] for note in self._in_rows])).min(initial=1)
+        for note in self._in_rows:
             note.set_fontsize(min(self.style.small, step * pitch / 1.08))
 
     def _head(self, title: str, subtitle: str) -> None:
         """Stack the legend, the subtitle and the title above the axes."""
         ax, style, points = self.ax, self.style, 72 / self.ax.figure.dpi
-        # `_align_headings` moves all three through this one shift, in inches.
-        self._shift = Affine2D()
+        # `_align_headings` moves all three to the left by scaling this one inch.
+        self._shift = Affine2D().scale(0)
         self._headings: list[Any] = []
         inches = ax.figure.dpi_scale_trans
-        shift = inches.inverted() + self._shift + inches
+        shift = ScaledTranslation(-1, 0, self._shift + inches)  # type: ignore[arg-type]
         rise = 0.6 * style.font_size
         if legend := self._draw_legend(shift, rise):
             self._headings.append(legend)
@@ -351,9 +389,8 @@ class Plot:
         widest = max((each.get_window_extent().width for each in self._headings), default=0)
         labels = ax.yaxis.get_tightbbox()
         margin = max(ax.bbox.x0 - labels.x0, 0) if labels else 0
-        self._shift.clear()
-        if self.is_narrow or widest > self._cell.width - margin:
-            self._shift.translate(-margin / ax.figure.dpi, 0)
+        is_shifted = self.is_narrow or widest > self._cell.width - margin
+        self._shift.clear().scale(is_shifted * margin / ax.figure.dpi)
 
 
 def _inches(ax: Axes | None, figsize: Any) -> tuple[float | None, float | None]:
@@ -391,114 +428,3 @@ def count_ticks(axis: Axis) -> None:
 def byte_ticks(axis: Axis) -> None:
     """Label sizes as B, KiB or MiB."""
     axis.set_major_formatter(lambda value, _: format_bytes(value).replace(".0 ", " "))
-
-
-# What follows serves the plots that do not use `Plot` yet.
-TEXT, MUTED, LINE, PAPER = (
-    palette.THEME[name].light for name in ("text", "muted", "line", "paper")
-)
-FONT_SIZE = 9
-
-
-def axes(ax: Axes | None = None, size: tuple[float, float] = (7.5, 4.0)) -> Axes:
-    """`ax`, or the axes of a new figure of `size` inches, styled and ready to draw on."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        _, ax = pyplot.subplots(figsize=size, dpi=110, layout="constrained", facecolor=PAPER)
-    ax.set_facecolor(PAPER)
-    ax.set_prop_cycle(color=palette.SERIES)
-    ax.set_axisbelow(True)
-    for side, spine in ax.spines.items():
-        spine.set(visible=side in ("left", "bottom"), color=LINE)
-    ax.tick_params(which="both", length=0, pad=5, labelsize=FONT_SIZE, labelcolor=TEXT)
-    return ax
-
-
-def finish(
-    ax: Axes,
-    *,
-    title: str = "",
-    subtitle: str = "",
-    xlabel: str = "",
-    ylabel: str = "",
-    grid: Literal["x", "y", "both"] | None = None,
-) -> Axes:
-    """Add the headings, the axis labels, and grid lines for the axis that carries values."""
-    pad = 23 if subtitle else 10
-    ax.set_title(literal(title), loc="left", size=12, weight="bold", color=TEXT, pad=pad)
-    if subtitle:
-        ax.annotate(
-            literal(subtitle),
-            (0, 1),
-            xytext=(0, 9),
-            xycoords="axes fraction",
-            textcoords="offset points",
-            size=FONT_SIZE,
-            color=MUTED,
-        )
-    ax.set_xlabel(literal(xlabel), size=FONT_SIZE, color=MUTED, labelpad=6)
-    ax.set_ylabel(literal(ylabel), size=FONT_SIZE, color=MUTED, labelpad=6)
-    ax.grid(False)
-    if grid:
-        ax.grid(True, axis=grid, color=LINE, linewidth=0.6)
-    if grid in ("x", "y"):
-        ax.spines["bottom" if grid == "x" else "left"].set_visible(False)
-        ax.tick_params(axis=grid, labelcolor=MUTED)
-    return ax
-
-
-def legend(ax: Axes, colours: Mapping[str, str], *, title: str = "", outside: bool = True) -> None:
-    """A swatch for each label, to the right of the axes or in their emptiest corner."""
-
-    box = ax.legend(
-        [Patch(facecolor=colour) for colour in colours.values()],
-        [literal(label) for label in colours],
-        title=literal(title),
-        loc="upper left" if outside else "best",
-        bbox_to_anchor=(1.01, 1) if outside else None,
-        alignment="left",
-        frameon=False,
-        fontsize=FONT_SIZE,
-        title_fontsize=FONT_SIZE,
-        labelcolor=TEXT,
-        handlelength=0.9,
-        handleheight=0.9,
-    )
-    box.get_title().set_color(MUTED)
-
-
-def legend_below(ax: Axes, colours: Mapping[str, str]) -> None:
-    """A swatch for each label, in rows under the label of the x axis."""
-
-    lowered = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
-    ax.legend(
-        [Patch(facecolor=colour) for colour in colours.values()],
-        [literal(label) for label in colours],
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        bbox_transform=lowered,
-        ncols=len(colours) if len(colours) <= 5 else (len(colours) + 1) // 2,
-        frameon=False,
-        fontsize=FONT_SIZE,
-        labelcolor=TEXT,
-        handlelength=0.9,
-        handleheight=0.9,
-        columnspacing=1.4,
-    )
-
-
-def colormap() -> Colormap:
-    """The sequential ramp, with masked cells left blank."""
-    from matplotlib.colors import LinearSegmentedColormap
-
-    return LinearSegmentedColormap.from_list("spvnb", palette.RAMP).with_extremes(bad=PAPER)
-
-
-def colorbar(ax: Axes, image: ScalarMappable, label: str = "") -> Colorbar:
-    """A slim scale beside a heatmap."""
-    bar = ax.figure.colorbar(image, ax=ax, shrink=0.7, aspect=28, pad=0.02)
-    bar.ax.spines["outline"].set_visible(False)
-    bar.ax.tick_params(which="both", length=0, labelsize=FONT_SIZE, labelcolor=MUTED)
-    bar.set_label(literal(label), size=FONT_SIZE, color=MUTED)
-    return bar

@@ -85,8 +85,12 @@ def wrap(text: Text, width: float) -> None:
     """Break lines between the parts of a list where that is enough, else between words."""
     if width_of(text, text.get_text()) <= width:
         return
+    text.set_text("\n".join(_wrapped(text, each, width) for each in text.get_text().split("\n")))
+
+
+def _wrapped(text: Text, line: str, width: float) -> str:
     lines: list[str] = []
-    for part in text.get_text().split(" · "):
+    for part in line.split(" · "):
         is_whole = width_of(text, part) <= width
         for number, word in enumerate([part] if is_whole else part.split(" ")):
             longer = f"{lines[-1]}{' ' if number else ' · '}{word}" if lines else word
@@ -94,7 +98,7 @@ def wrap(text: Text, width: float) -> None:
                 lines[-1] = longer
             else:
                 lines.append(shortened(word, lambda each: width_of(text, each), width))
-    text.set_text("\n".join(lines))
+    return "\n".join(lines)
 
 
 def shortened(words: str, measure: Callable[[str], float], width: float) -> str:

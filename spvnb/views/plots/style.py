@@ -13,6 +13,7 @@ from spvnb.views.core import grouping, palette
 _HATCHES = ("", "/////", ".....", "xxxxx", "\\\\\\\\\\", "|||||", "-----", "+++++")
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (2, 2)))
 _MARKERS = "os^DvPX*"
+_GREYS = (0.5, 0.2, 0.76)
 _FONT_SIZE = 9
 
 
@@ -76,6 +77,11 @@ class Style:
         """For a plot of one series."""
         return self.marks([""])[""]
 
+    @property
+    def is_one_colour(self) -> bool:
+        """Has the user asked for that?"""
+        return self._color is not None and colors.is_color_like(self._color)
+
     def marks(
         self, names: Sequence[str], places: Mapping[str, int] | None = None
     ) -> dict[str, Mark]:
@@ -91,7 +97,12 @@ class Style:
     def fixed(self, colours: Mapping[str, str]) -> dict[str, Mark]:
         """For colours with a meaning, which only a grey style or `color` replaces."""
         if self.is_grey:
-            return self.marks(list(colours))
+            greys = [palette.mix(self.text, self.paper, amount) for amount in _GREYS]
+            marks = {
+                name: self._mark(greys[at % len(greys)], at // len(greys), at)
+                for at, name in enumerate(colours)
+            }
+            return self._recoloured(marks)
         marks = {name: self._mark(colours[name], 0, at) for at, name in enumerate(colours)}
         return self._recoloured(marks)
 

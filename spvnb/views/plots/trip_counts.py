@@ -1,5 +1,7 @@
 """A histogram of how often loops run."""
 
+from typing import Unpack
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,12 +10,14 @@ from spvnb.support.errors import SpirvError
 from spvnb.views.core import palette
 from spvnb.views.core.html import plural
 from spvnb.views.plots import figures
+from spvnb.views.plots.figures import Plot
+from spvnb.views.plots.look import Look
 
 _BIN_ENDS = (1, 2, 3, 4, 8, 16, 32, 64, 256)
-_COLOURS = {"exactly": palette.BLUE, "at most": palette.SKY, "not known": palette.GREY}
+_COLOURS = {"exactly": palette.BLUE, "at most": palette.GROUPS[4], "not known": palette.GREY}
 
 
-def trip_count_plot(loops: pd.DataFrame, ax: Axes | None) -> Axes:
+def trip_count_plot(loops: pd.DataFrame, ax: Axes | None, **look: Unpack[Look]) -> Axes:
     if loops.empty:
         raise SpirvError("there is nothing to plot: no module has a loop")
     starts = (0, *(end + 1 for end in _BIN_ENDS))
@@ -23,21 +27,23 @@ def trip_count_plot(loops: pd.DataFrame, ax: Axes | None) -> Axes:
     is_exact, is_unknown = loops["trip_count"].notna().to_numpy(), np.isnan(most)
     bins = np.where(is_unknown, len(names) - 1, np.searchsorted(_BIN_ENDS, most))
 
-    ax = figures.axes(ax, (8.0, 3.4))
+    plot = Plot(ax, look)
+    ax, style, marks = plot.open(8.0, 3.4), plot.style, plot.style.fixed(_COLOURS)
     tops = np.zeros(len(names), np.int64)
     kinds = (is_exact, ~is_exact & ~is_unknown, is_unknown)
-    for (label, colour), chosen in zip(_COLOURS.items(), kinds, strict=True):
+    for (label, mark), chosen in zip(marks.items(), kinds, strict=True):
         heights = np.bincount(bins[chosen], minlength=len(names))
-        bars = ax.bar(names, heights, 0.76, tops, color=colour, label=label)
+        bars = ax.bar(names, heights, 0.76, tops, label=label, **mark.bar)
         tops = tops + heights
     totals = [f"{top:,}" if top else "" for top in tops]
-    ax.bar_label(bars, totals, padding=2, size=figures.FONT_SIZE - 1, color=figures.MUTED)
-    ax.set_ylim(0, 1.12 * tops.max())
+    ax.bar_label(bars, totals, padding=2, size=style.small, color=style.muted)
+    if plot.is_narrow:
+        ax.set_xticks(names, names, rotation=90)
+    ax.set_ylim(0, 1.2 * tops.max())
     ax.locator_params(axis="y", nbins=5, integer=True)
     figures.count_ticks(ax.yaxis)
-    figures.legend(ax, _COLOURS)
-    return figures.finish(
-        ax,
+    plot.legend(marks)
+    return plot.finish(
         title="Trip counts",
         subtitle=f"constant in {is_exact.sum():,} of {plural(len(loops), 'loop')}",
         xlabel="times that the body runs",
