@@ -183,6 +183,7 @@ def _draw_groups(plot: Plot, bars: _Bars, counted: Counted) -> None:
     height = 0.8 / len(marks)
     for number, (name, mark) in enumerate(marks.items()):
         rows = np.arange(len(bars.values)) - 0.4 + height * (number + 0.5)
-        plot.ax.barh(rows, bars.values[name].to_numpy(), height * 0.92, **mark.bar)
+        label = figures.literal(grouping.group_label(name))
+        plot.ax.barh(rows, bars.values[name].to_numpy(), height * 0.92, label=label, **mark.bar)
         plot.error_bars(rows, bars.lows[name], bars.highs[name])
     plot.legend(marks, labels=map(grouping.group_label, marks))

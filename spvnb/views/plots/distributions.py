@@ -40,6 +40,11 @@ def _curve_marks(plot: Plot, counted: Counted, names: Sequence[str]) -> dict[str
     return marks
 
 
+def _label(name: str) -> str:
+    """For a user who calls `ax.legend()` to have the legend elsewhere."""
+    return figures.literal(grouping.group_label(name))
+
+
 def _band(ax: Axes, rows: pd.DataFrame, mark: Mark) -> None:
     low, high = rows["share_low"], rows["share_high"]
     ax.fill_between(rows.index, low, high, color=mark.colour, alpha=0.22, linewidth=0)
@@ -52,7 +57,7 @@ def rank_frequency_plot(counted: Counted, ax: Axes | None, **look: Unpack[Look])
     for name, rows in groups.items():
         marker = "o" if len(rows) < 400 and not counted.by else ""
         line = marks[name].line | {"marker": marker, "ms": 2.5 * scale, "lw": 1.5 * scale}
-        ax.loglog(rows.index, rows["share"], **line)
+        ax.loglog(rows.index, rows["share"], label=_label(name), **line)
     first = next(iter(groups.values()))["share"]
     zipf = first.iloc[0] / first.index.to_numpy()
     ax.loglog(first.index, zipf, color=plot.style.faint, lw=0.8 * scale, zorder=1)
@@ -82,7 +87,13 @@ def coverage_plot(
     marks = _curve_marks(plot, counted, list(groups))
     what = grouping.subject(counted.statistic)
     for name, rows in groups.items():
-        ax.semilogx(rows.index, rows["share"].cumsum(), lw=1.8 * style.scale, **marks[name].line)
+        ax.semilogx(
+            rows.index,
+            rows["share"].cumsum(),
+            label=_label(name),
+            lw=1.8 * style.scale,
+            **marks[name].line,
+        )
         if name in bands:
             _band(ax, bands[name], marks[name])
     if not counted.by:

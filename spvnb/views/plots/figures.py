@@ -28,6 +28,7 @@ from typing import Any, Literal
 
 import matplotlib
 import numpy as np
+from matplotlib import cbook
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
@@ -175,7 +176,7 @@ class Plot:
         look: dict[str, Any] = {"color": self.style.text, "lw": 0.7 * self.style.scale, "zorder": 3}
         lines = self.ax.hlines(rows[known], lows[known], highs[known], **look)
         # A rim keeps them visible on a bar that is as dark as they are.
-        rim = withStroke(linewidth=1.2 * self.style.scale, foreground=self.style.paper, alpha=0.6)
+        rim = withStroke(linewidth=1.2 * self.style.scale, foreground=self.style.paper, alpha=0.85)
         lines.set_path_effects([rim])
 
     def name_point(self, text: str, x: float, y: float) -> None:
@@ -264,7 +265,7 @@ class Plot:
             measure = partial(fitting.width_of, self._ruler(style.small))
             name.set_text(fitting.shortened(name.get_text(), measure, 0.55 * ax.bbox.width))
         if self._names:
-            fitting.place_clear(ax, self._names, 0.6 * self._em)
+            fitting.place_clear(ax, self._names, 0.7 * self._em)
         return ax
 
     def _ruler(self, size: Any) -> Text:
@@ -332,6 +333,10 @@ class Plot:
             fitting.wrap(text, self._cell.width)
             self._headings.append(text)
             rise += text.get_window_extent().height * points + 0.15 * style.font_size
+        if self._headings:
+            # matplotlib keeps titles above child axes, so a later `set_title` covers nothing.
+            top = inches + ScaledTranslation(0, 1, ax.transAxes)
+            ax.inset_axes((0, 0, 0.01, rise / 72), transform=top).set_axis_off()
         side = rc("axes.titlelocation", "left")
         heading = ax.set_title(
             title,
@@ -342,7 +347,8 @@ class Plot:
             weight=rc("axes.titleweight", "bold"),
             color=rc("axes.titlecolor", style.text),
         )
-        fitting.wrap(heading, self._cell.width)
+        if not cbook.is_math_text(title):
+            fitting.wrap(heading, self._cell.width)
         if side == "left":
             heading.set_transform(heading.get_transform() + shift)
             self._headings.append(heading)

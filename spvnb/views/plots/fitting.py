@@ -171,7 +171,7 @@ def place_clear(ax: Axes, notes: Sequence[Annotation], gap: float) -> None:
         size = Text.get_window_extent(note).size
         turns = np.array([(1, 0), (-1, 0), (1, -1), (-1, 1), (1, 1), (-1, -1), (0, 1), (0, -1)])
         choices = []
-        for distance in gap * np.array([1, 2.5, 4.5, 7, 10, 14, 19]):
+        for distance in gap * np.array([1.2, 2.5, 4.5, 7, 10, 14, 19]):
             for turn in turns:
                 corner = anchor + turn * (distance + size / 2) - size / 2
                 corner = corner.clip(ax.bbox.p0 + gap / 2, ax.bbox.p1 - size)

@@ -91,7 +91,8 @@ class Style:
         for number, name in enumerate(names):
             place = number if places is None else places.get(name, len(places) + number)
             lap, turn = divmod(place, len(cycle))
-            marks[name] = self._mark(cycle[turn], lap, place)
+            # Only the first two greys of matplotlib's cycle are far apart.
+            marks[name] = self._mark(cycle[turn], max(place - 1, 0) if self.is_grey else lap, place)
         return self._recoloured(marks)
 
     def fixed(self, colours: Mapping[str, str]) -> dict[str, Mark]:
@@ -129,9 +130,9 @@ class Style:
         ground = _brightness(colour)
         return max(self.text, self.paper, key=lambda ink: abs(_brightness(ink) - ground))
 
-    def _mark(self, colour: Any, lap: int, place: int) -> Mark:
+    def _mark(self, colour: Any, hatch: int, place: int) -> Mark:
         dashes, marker = _DASHES[place % len(_DASHES)], _MARKERS[place % len(_MARKERS)]
-        return Mark(colour, _HATCHES[lap % len(_HATCHES)], dashes, marker, self.paper)
+        return Mark(colour, _HATCHES[hatch % len(_HATCHES)], dashes, marker, self.paper)
 
     def _recoloured(self, marks: dict[str, Mark]) -> dict[str, Mark]:
         """Names in a dict that the plot lacks are passed over, so one dict serves many plots."""
