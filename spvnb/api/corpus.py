@@ -77,11 +77,13 @@ class Corpus(Loaded):
         return f"<spvnb.Corpus of {held}{failed}>"
 
     def _repr_html_(self) -> str:
+        from spvnb.similarity.copies import count_copies
         from spvnb.views.pages.cards import corpus_card
 
         classes = sum(map_threads(class_counts, self._batches), Counter[str]())
         modules = labels_table(self._contents, _CARD_COLUMNS)
-        return corpus_card(modules, errors_frame(self._contents.errors), classes)
+        errors = errors_frame(self._contents.errors)
+        return corpus_card(modules, errors, classes, count_copies(self._batches))
 
     # What a module or a scan has too. The tables, such as `instructions`, are listed in tables.py.
     modules = shared.modules

@@ -101,7 +101,7 @@ def _cells(column: "pd.Series[Any]", show: Callable[[Any], str]) -> list[str]:
 
 
 def _number(column: str, value: Any) -> str:
-    if column.endswith("share"):
+    if column.endswith(("share", "share_low", "share_high")):
         return f"{value:.2%}"
     if column in ("count", "modules", "words"):
         return f"{value:,}"

@@ -36,7 +36,9 @@ def module_card(module: Overview, classes: Counter[str]) -> str:
     return render("summary", module=module, corpus=None, mix=_mix(classes))
 
 
-def corpus_card(modules: pd.DataFrame, errors: pd.DataFrame, classes: Counter[str]) -> str:
+def corpus_card(
+    modules: pd.DataFrame, errors: pd.DataFrame, classes: Counter[str], copies: int
+) -> str:
     breakdowns = {}
     for column, title in _BREAKDOWNS.items():
         counts = (
@@ -56,6 +58,7 @@ def corpus_card(modules: pd.DataFrame, errors: pd.DataFrame, classes: Counter[st
         versions=" to ".join(dict.fromkeys(versions[:1] + versions[-1:])),
         breakdowns=breakdowns,
         errors=errors,
+        copies=copies,
         whole_message=partial(cut, limit=600),
         mix=_mix(classes),
     )
