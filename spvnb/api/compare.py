@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,10 +22,12 @@ from spvnb.compare.pairing_keys import Keys, column_keys, name_keys, pair_up
 from spvnb.io.loading.summary import labels_table
 from spvnb.io.sources import Source
 from spvnb.stats.resampling import Numbers, Resampling, cluster_numbers
+from spvnb.support import formats
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
-from spvnb.support.files import StrPath, write_atomically
+from spvnb.support.files import StrPath
 from spvnb.support.pandas_compat import STR, lazy_copy
 from spvnb.support.parallel import map_threads
+from spvnb.views.core.saving import Savable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -196,15 +197,27 @@ class Comparison:
         """Pictures: `modules()`, `opcodes()`, `totals()` and `distinctive()`."""
         return ComparisonPlots(self)
 
-    def save(self, path: StrPath, *, by: By = None, top: int = 20) -> None:
-        """Write the report: as a page if the name ends in `.html`, else as text."""
+    def save(
+        self, path: StrPath, *, by: By = None, top: int = 20, format: str | None = None
+    ) -> None:
+        """Write the report: as a page if the name ends in `.html`, else as text.
+
+        Another suffix that promises a format, such as `.csv`, gets the text and a warning. `format`
+        overrules the suffix: "txt", "html", or "csv" or "json" for `totals(by=by)`.
+        """
         from spvnb.views.core.html import page
+        from spvnb.views.core.text_tables import csv_pieces, json_pieces
         from spvnb.views.pages.comparison import comparison_html, comparison_text
 
-        report = self._report(by, top)
-        is_page = Path(path).suffix.lower() == ".html"
-        text = page("Comparison", [comparison_html(report)]) if is_page else comparison_text(report)
-        write_atomically(path, text)
+        writers = {
+            "txt": lambda: comparison_text(self._report(by, top)),
+            "html": lambda: page("Comparison", [comparison_html(self._report(by, top))]),
+            "csv": lambda: "".join(csv_pieces([self.totals(by=by)])),
+            "json": lambda: "".join(json_pieces([self.totals(by=by)])),
+        }
+        advice = "for a picture, use plot.totals().figure.savefig()"
+        format = format or formats.page_or_text(path, writers, advice)
+        formats.save(path, format, writers, "a comparison")
 
     @cached_property
     def _pair_table(self) -> pd.DataFrame:
@@ -297,7 +310,7 @@ class Comparison:
         return comparison_html(self._report())
 
 
-class ComparisonPlots:
+class ComparisonPlots(Savable):
     """Each method draws on `ax`, or on a new figure, and returns the axes."""
 
     def __init__(self, comparison: Comparison) -> None:

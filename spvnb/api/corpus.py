@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 import pandas as pd
 
-from spvnb.api import each_module, grouping, recorded, shared
+from spvnb.api import each_module, grouping, recorded, saving_corpora, shared
 from spvnb.api.base import Loaded
+from spvnb.api.choosing import Selection, chosen_names
 from spvnb.api.grouping import Grouping
 from spvnb.api.module import Module
 from spvnb.api.tables import EXPORTED, builders_of
@@ -20,7 +21,7 @@ from spvnb.binary.batch import Batch
 from spvnb.io.loading import contents as loaded
 from spvnb.io.loading.contents import Contents, errors_frame
 from spvnb.io.loading.own_columns import joined_columns, own_columns
-from spvnb.io.loading.selecting import groups, no_such_module, selected_names, without_duplicates
+from spvnb.io.loading.selecting import no_such_module, without_duplicates
 from spvnb.io.loading.summary import labels_table
 from spvnb.io.opening import load_corpus
 from spvnb.ir.overview import class_counts
@@ -39,7 +40,6 @@ if TYPE_CHECKING:
     from spvnb.transform.codecs import Codecs
     from spvnb.widgets.explorer import Explorer
 
-Selection = str | Iterable[str] | Iterable[bool] | Callable[[pd.DataFrame], Any]
 _CARD_COLUMNS = "folder version generator language stages size_bytes num_instructions".split()
 
 
@@ -52,14 +52,20 @@ class Corpus(Loaded):
     def __iter__(self) -> Iterator[Module]:
         return map(self._module_at, range(len(self)))
 
-    def __getitem__(self, key: str | int) -> Module:
-        """The module of this name, or at this place in the order."""
+    @overload
+    def __getitem__(self, key: str | int) -> Module: ...
+    @overload
+    def __getitem__(self, key: slice | list[Any] | pd.Series[Any] | pd.DataFrame) -> Corpus: ...
+    def __getitem__(self, key: Any) -> Module | Corpus:
+        """The module of this name or at this place; or `select` of a slice, list, mask or table."""
         if isinstance(key, str):
             return self._module_at(self._index_of(key))
         if isinstance(key, int | np.integer):
             if not -len(self) <= key < len(self):
                 raise IndexError(f"there is no module {key} in a corpus of {len(self):,}")
             return self._module_at(int(key) % len(self))
+        if isinstance(key, slice) or pd.api.types.is_list_like(key):
+            return self.select(key)
         raise TypeError(f"a corpus is indexed by a name, not a {type(key).__name__}; see select()")
 
     def __contains__(self, name: object) -> bool:
@@ -111,25 +117,60 @@ class Corpus(Loaded):
     # Cutting and labelling
 
     def select(self, which: Selection) -> Corpus:
-        """The modules with these names, or those that a mask marks.
+        """Some of the modules. Errors are left behind, except those of archives read only in part.
 
-        A mask is a Series indexed by name (`corpus.modules.stages == "Vertex"`), a flag for each
-        module in order, or a function that makes either from `modules`. Errors are left behind,
-        except those of archives that were read only in part.
+        Parameters
+        ----------
+        which
+            Names, globs, places or modules: one, or several. A slice. A table or Series with a
+            column or index `module`, such as the hits of `search`. A mask, which is a Series
+            indexed by name or a flag for each module. Or a function that makes any of these from
+            `modules`.
+
+        Examples
+        --------
+        >>> corpus = spvnb.examples()
+        >>> corpus.select(corpus.modules.stages == "Vertex")
+        >>> corpus.select("glsl/*.frag.spv")
+        >>> corpus.select(corpus.search("OpDot"))
         """
         chosen: Any = which(self.modules) if callable(which) else which
-        return self._take(map(self._index_of, selected_names(chosen, self._contents.names)))
+        return self._take(map(self._index_of, chosen_names(chosen, self._contents.names)))
 
-    def groupby(self, by: str | Sequence[str]) -> dict[Hashable, Corpus]:
-        """A corpus for each value of a column of `modules`, or each tuple of several."""
-        return {key: self._take(indices) for key, indices in groups(self._contents, by).items()}
+    def groupby(self, by: Grouping) -> dict[Hashable, Corpus]:
+        """A corpus for each label that the modules have.
 
-    def unique(self) -> Corpus:
-        """Without the modules whose bytes repeat those of an earlier one.
+        Parameters
+        ----------
+        by
+            A column of `modules`, "fingerprint", a Series or dict by name, a label for each module
+            in order, or a function. That is given `modules`; if it makes no labels of those, each
+            `Module`, or else each name. A list of several gives tuples as keys.
 
-        Their stages in `pipelines` then name that earlier module.
+        Examples
+        --------
+        >>> corpus = spvnb.examples()
+        >>> corpus.groupby(["folder", "stages"])["glsl", "Vertex"]
+        >>> corpus.groupby(lambda modules: modules.size_bytes > 4096)[True]
         """
-        return Corpus(without_duplicates(self._contents))
+        return {key: self._take(indices) for key, indices in grouping.groups(self, by).items()}
+
+    def unique(self, by: Grouping = "bytes") -> Corpus:
+        """Without the modules that repeat an earlier one.
+
+        Parameters
+        ----------
+        by
+            With "bytes", their stages in `pipelines` then name that earlier module. With
+            "fingerprint", or anything else that `groupby` takes, it selects each group's first.
+
+        Examples
+        --------
+        >>> spvnb.examples().unique(by="fingerprint")
+        """
+        if isinstance(by, str) and by == "bytes":
+            return Corpus(without_duplicates(self._contents))
+        return self._take(indices[0] for indices in grouping.groups(self, by).values())
 
     def sample(self, n: int, *, seed: int | None = 0) -> Corpus:
         """`n` modules at random, none of them twice.
@@ -485,16 +526,19 @@ class Corpus(Loaded):
 
     # Files
 
-    def save(self, folder: StrPath) -> None:
+    def save(self, folder: StrPath, *, format: str | None = None) -> None:
         """Write the modules' bytes, `modules` with your own columns, `errors` and `pipelines`.
 
         `spvnb.load` and `spvnb.scan` open the folder, in this and every later release. It must be
         new, empty, or a saved corpus, which stays whole until the new one is. A column that would
         not come back as it is raises `SpirvError` before anything is written.
+
+        With `format="html"`, it writes a file instead: the card that a notebook shows.
         """
         from spvnb.io.store.writing import save_contents
 
-        save_contents(folder, self._contents)
+        store = partial(save_contents, folder, self._contents)
+        saving_corpora.save(folder, format, store, self._repr_html_)
 
     def write(self, folder: StrPath) -> pd.Series[str]:
         """Write each module as a plain `.spv` file below `folder`, which is made if need be.

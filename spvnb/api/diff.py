@@ -1,7 +1,6 @@
 """`spvnb.diff`: what really changed between two modules."""
 
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
 
@@ -95,12 +94,8 @@ class Diff(Savable):
         --------
         >>> spvnb.diff(before, after).save("changes.csv", format="csv")  # doctest: +SKIP
         """
-        if format is None:
-            format = "html" if Path(path).suffix.lower() == ".html" else "txt"
-            if format == "txt" and formats.named_by(path) != "txt":
-                advice = "changes is a DataFrame, and before and after are modules"
-                formats.warn_of_suffix(path, "unified text", self._writers(), advice)
-        super().save(path, format=format)
+        advice = "changes is a DataFrame, and before and after are modules"
+        super().save(path, format=format or formats.page_or_text(path, self._writers(), advice))
 
     def _writers(self) -> formats.Writers:
         title = f"{self.before.name} → {self.after.name}"

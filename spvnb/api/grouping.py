@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, cast
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,9 @@ def groups(corpus: _Corpus, by: Grouping) -> dict[Hashable, list[int]]:
     """The indices of the modules with each label, or each tuple of several. Null is a label."""
     count = len(corpus._contents.names)
     keys: Any
-    if isinstance(by, list | tuple) and by and not _are_labels(corpus, by):
+    if pd.api.types.is_list_like(by) and not isinstance(by, pd.Series | pd.DataFrame | Mapping):
+        by = list(cast("Iterable[Any]", by))
+    if isinstance(by, list) and by and not _are_labels(corpus, by):
         keys = [_labels(corpus, each).reset_index(drop=True) for each in by]
     else:
         keys = _labels(corpus, by).reset_index(drop=True)
@@ -43,9 +45,10 @@ def groups(corpus: _Corpus, by: Grouping) -> dict[Hashable, list[int]]:
 
 def _are_labels(corpus: _Corpus, values: Sequence[Any]) -> bool:
     """Is this a label for each module, and not a list of groupings?"""
-    contents = corpus._contents
-    if len(values) != len(contents.names) or not all(map(pd.api.types.is_scalar, values)):
+    if not all(map(pd.api.types.is_scalar, values)):
         return False
+    if len(values) != len(corpus._contents.names):
+        return not isinstance(values[0], str)
     return values[0] not in ("module", "bytes", "fingerprint", *corpus.modules.columns)
 
 

@@ -31,10 +31,12 @@ from spvnb.ir.overview import class_counts, overview
 from spvnb.ir.positions import Positions, find_instruction
 from spvnb.ir.tables import version_name
 from spvnb.ir.uses import uses_frame
+from spvnb.support import formats
 from spvnb.support.arguments import check_limits
 from spvnb.support.errors import NotFoundError, SpirvError
-from spvnb.support.files import StrPath, write_atomically
+from spvnb.support.files import StrPath
 from spvnb.transform.flags import Remap
+from spvnb.views.core.saving import page_of
 
 if TYPE_CHECKING:
     from spvnb.analysis.reflect.objects import ResourceKey
@@ -93,9 +95,29 @@ class Module(OneModule):
         """The binary. For an unedited one that is the input, with its byte order and padding."""
         return self._batch.to_bytes(0)
 
-    def save(self, path: StrPath) -> None:
-        """Write the binary, atomically."""
-        write_atomically(path, self.to_bytes())
+    def save(self, path: StrPath, *, format: str | None = None) -> None:
+        """Write the binary, atomically.
+
+        Parameters
+        ----------
+        path
+            A suffix that promises another format, such as `.spvasm`, gets the binary and a warning.
+        format
+            "spv", "spvasm" or "txt" for the listing, or "html" for the card that a notebook shows.
+
+        Examples
+        --------
+        >>> module.save("blur.spvasm", format="spvasm")  # doctest: +SKIP
+        """
+        writers: formats.Writers = {
+            "spv": self.to_bytes,
+            **dict.fromkeys(("spvasm", "txt"), lambda: bytes(self.disassemble())),
+            "html": lambda: page_of(self.name, self._repr_html_()),
+        }
+        if format is None and formats.named_by(path) != "spv":
+            advice = "disassemble() and cfg() are saved as pictures, and instructions is a table"
+            formats.warn_of_suffix(path, "a SPIR-V binary", writers, advice)
+        formats.save(path, format or "spv", writers, "a module")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Module) and np.array_equal(self.words, other.words)

@@ -11,12 +11,13 @@ from spvnb.api.module import Module
 from spvnb.api.results.reflection import Reflection
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import lazy_copy
+from spvnb.views.core.saving import Savable
 
 if TYPE_CHECKING:
     from spvnb.analysis.reflect.objects import ReflectedModule
 
 
-class Pipeline:
+class Pipeline(Savable):
     """The merged layout of a pipeline's stages, and their disagreements, from `spvnb.pipeline`."""
 
     def __init__(self, tables: dict[str, pd.DataFrame]) -> None:

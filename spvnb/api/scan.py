@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from spvnb.api import each_module, recorded, shared, subsets
+from spvnb.api import each_module, recorded, saving_corpora, shared, subsets
 from spvnb.api.base import Loaded, Modules, Result
-from spvnb.api.corpus import Corpus, Selection
+from spvnb.api.choosing import Selection, chosen_names
+from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
 from spvnb.api.opening import check_errors_option
 from spvnb.api.tables import EXPORTED, Table, builders_of
@@ -26,7 +27,6 @@ from spvnb.io.loading.contents import (
     pipeline_errors,
 )
 from spvnb.io.loading.pipelines import Pipelines
-from spvnb.io.loading.selecting import selected_names
 from spvnb.io.loading.summary import NAME_COLUMN
 from spvnb.io.opening import pipeline_notices, warn_of_load
 from spvnb.io.scan.catalogue import Catalogue
@@ -146,12 +146,12 @@ class Scan(Modules["dd.DataFrame"]):
         return self._reduce(partial(_map_corpus, function), _stacked)
 
     def load(self, which: Selection) -> Corpus:
-        """A corpus in memory of the modules with these names, or that a mask marks.
+        """A corpus in memory of some modules.
 
-        It takes what `Corpus.select` takes.
+        `which` is what `Corpus.select` takes, or one of the scan's own lazy tables.
         """
-        chosen = which(self.modules) if callable(which) else which
-        contents = self._loaded(selected_names(chosen, self._catalogue.names))
+        chosen: Any = which(self.modules) if callable(which) else which
+        contents = self._loaded(chosen_names(chosen, self._catalogue.names))
         pipelines = self._pipelines.among(contents.names)
         pipelines.records()  # Their entries lie in the scratch folder, which goes with the scan.
         errors = partial_errors(self._catalogue.errors)
@@ -174,8 +174,11 @@ class Scan(Modules["dd.DataFrame"]):
         """As `Corpus.write`. The folder is on this machine."""
         return each_module.write(folder, self, self._catalogue.names.tolist())
 
-    def save(self, folder: StrPath) -> None:
+    def save(self, folder: StrPath, *, format: str | None = None) -> None:
         """As `Corpus.save`. The folder is on this machine, and may be the one being scanned."""
+        saving_corpora.save(folder, format, partial(self._store, folder), self._repr_html_)
+
+    def _store(self, folder: StrPath) -> None:
         catalogue = self._catalogue
         parts = self._stream(writing.pack, held=32)
         writing.save(folder, parts, catalogue.extras, catalogue.errors, catalogue.pipelines)

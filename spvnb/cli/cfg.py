@@ -32,8 +32,7 @@ def command(
 ) -> None:
     """Draw the control flow of every function in FILE, or standard input if it is - or left out.
 
-    The output is DOT, unless its name ends in .svg or .html, or in .png or .pdf, which need
-    Graphviz.
+    The output is DOT, unless its name ends in .svg, .png, .pdf or .html.
     """
     from spvnb.analysis.control import cfg
     from spvnb.analysis.control.function_lookup import find_function

@@ -44,3 +44,12 @@ def warn_of_suffix(path: StrPath, written: str, formats: Collection[str], advice
     if named in formats or named in _WELL_KNOWN:
         way = f"pass format={named!r} for that" if named in formats else advice
         warn(f"{path} is written as {written}, not as {Path(path).suffix}; {way}")
+
+
+def page_or_text(path: StrPath, formats: Collection[str], advice: str) -> str:
+    """The format of a report, which is text under any name but one in `.html`."""
+    if Path(path).suffix.lower() == ".html":
+        return "html"
+    if named_by(path) != "txt":
+        warn_of_suffix(path, "text", formats, advice)
+    return "txt"

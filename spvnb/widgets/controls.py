@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from spvnb.support.errors import NotFoundError, did_you_mean
 from spvnb.views.core.html import cut, printable, render, wrap
+from spvnb.views.core.saving import Savable
 
 
 def part(name: str, **context: object) -> str:
@@ -119,7 +120,7 @@ def reporting(html: str) -> str:
     return render("reporting", view=Markup(html))
 
 
-class Live:
+class Live(Savable):
     """Shows as a widget where widgets run, and elsewhere as a static view of the same state."""
 
     def _assemble(self, *children: Any) -> None:
@@ -130,9 +131,6 @@ class Live:
     def widget(self) -> Any:
         """The ipywidgets box that holds it all, to put in a layout of your own."""
         return self._root
-
-    def _repr_html_(self) -> str:
-        raise NotImplementedError
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         view = {"version_major": 2, "version_minor": 0, "model_id": self._root.model_id}

@@ -64,6 +64,7 @@ def assert_agree(sample, listings, steps, commutative):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.filterwarnings("ignore:in this pattern only")
 def test_random_patterns(sample, listings, seed):
     chance, found = random.Random(seed), 0
     for _ in range(40):

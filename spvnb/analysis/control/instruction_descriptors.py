@@ -21,8 +21,10 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import id_column, key_columns, opcode_column
 from spvnb.grammar import current_headers, grammar_at
+from spvnb.support import formats
 from spvnb.support.arrays import Indices, Rows, Words
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.support.files import StrPath
 from spvnb.support.pandas_compat import STR
 
 _JSON_FIELDS = {
@@ -55,6 +57,17 @@ class InstructionDescriptor:
 
     def __str__(self) -> str:
         return f"%{self.base_id}/{self.opcode}/{self.skip}"
+
+    def save(self, path: StrPath, *, format: str | None = None) -> None:
+        """Write what a notebook shows to a `path` in `.html`, or `to_json()` to one in `.json`.
+
+        `format`, which is "html" or "json", overrules the suffix.
+
+            module.locate(40).save("place.json")
+        """
+        head = '<meta charset="utf-8"><meta name="color-scheme" content="light dark">'
+        page = f"<!DOCTYPE html>{head}<title>{escape(str(self))}</title>{self._repr_html_()}\n"
+        formats.save(path, format, {"html": lambda: page, "json": self.to_json}, "a descriptor")
 
     def _repr_html_(self) -> str:
         opcode, base = escape(self.opcode), f"<code>%{self.base_id}</code>"

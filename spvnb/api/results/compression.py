@@ -16,6 +16,7 @@ from spvnb.transform.codecs import Codecs
 from spvnb.transform.flags import Remap
 from spvnb.transform.packing import COLUMNS, sizes_frame
 from spvnb.views.core.html import plural
+from spvnb.views.core.saving import Plotted
 from spvnb.views.core.text_tables import table_lines
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 _PRINTED_ROWS = 60
 
 
-class Compression:
+class Compression(Plotted):
     """The result of `corpus.compression()`."""
 
     def __init__(

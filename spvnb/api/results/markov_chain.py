@@ -7,6 +7,7 @@ import pandas as pd
 from spvnb.api.base import Modules
 from spvnb.stats.markov import Chain
 from spvnb.support.pandas_compat import lazy_copy
+from spvnb.views.core.saving import Plotted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from spvnb.api.results.graph import Graph
 
 
-class MarkovChain:
+class MarkovChain(Plotted):
     """A Markov chain over opcodes, from `corpus.markov()` or `run.markov()`."""
 
     def __init__(self, chain: Chain) -> None:

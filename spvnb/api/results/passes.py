@@ -21,6 +21,7 @@ from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.support.pandas_compat import lazy_copy
 from spvnb.transform.optimizer_steps import modules_after, steps_of
 from spvnb.transform.optimizing import Optimizer, each_module
+from spvnb.views.core.saving import Plotted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,7 +67,7 @@ def try_passes(
     return Trial(optimizer.flags, [s.name for s in steps], names, debug, source, binaries), errors
 
 
-class _Passes:
+class _Passes(Plotted):
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
 

@@ -17,6 +17,7 @@ from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
 from spvnb.support.arguments import check_count
 from spvnb.support.errors import NotFoundError, SpirvError
+from spvnb.views.core.saving import Savable
 from spvnb.views.plots.look import Look, UpTo, take_look
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ Measure = Literal["count", "bytes", "modules"]
 _SAMPLING = tuple(SamplingOptions.__annotations__)
 
 
-class Plots:
+class Plots(Savable):
     """Each method draws on `ax`, or on a new figure, and returns the axes.
 
     `by` names columns of `modules`. Groups differ in size, so they are compared by shares.

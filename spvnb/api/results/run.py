@@ -26,6 +26,7 @@ from spvnb.stats.instructions import Transitions
 from spvnb.stats.markov import Chain
 from spvnb.support.arguments import check_limits
 from spvnb.support.errors import NotFoundError, SpirvError
+from spvnb.views.core.saving import Savable
 from spvnb.views.graphs.code import with_text
 from spvnb.views.pages.run_card import MOST_OUTPUTS, RunSummary, run_html, run_text
 
@@ -59,7 +60,7 @@ class Outputs(Mapping[ResourceKey, Any]):
         return f"<spvnb outputs: {', '.join(map(repr, self)) or 'none'}>"
 
 
-class Run:
+class Run(Savable):
     """What `module.run` gives: the values afterwards, what went wrong, and what was executed.
 
     Invocations are numbered from 0: vertices and fragments as given, pixels row by row, and the

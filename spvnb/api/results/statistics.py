@@ -15,6 +15,7 @@ from spvnb.stats import counting, descriptors, headers, idioms, instructions, op
 from spvnb.stats.counting import Counts, Statistic
 from spvnb.stats.requirements import Requirements
 from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.views.core.saving import Savable
 
 By = str | Sequence[str] | None
 
@@ -69,7 +70,7 @@ def _count(
     return counts if is_kept else counting.detach(counts)
 
 
-class Statistics:
+class Statistics(Savable):
     """Counts over modules. Nothing is counted across the boundary between two.
 
     Each method gives its key columns, then `count`, `share` (of the counts in its group),

@@ -15,6 +15,7 @@ from spvnb.text.disassembler.anatomy import parts_frame, parts_of
 from spvnb.text.disassembler.lines import Options
 from spvnb.text.disassembler.selection import Selection
 from spvnb.text.disassembler.tokens import instruction_tokens
+from spvnb.views.core.saving import Savable
 from spvnb.views.pages.explanation import instruction_html, instruction_text
 from spvnb.views.pages.module_layout import layout_html, layout_text
 from spvnb.views.pages.source_view import (
@@ -28,7 +29,7 @@ from spvnb.views.pages.source_view import (
 _LISTED = 1000
 
 
-class InstructionExplanation:
+class InstructionExplanation(Savable):
     """One instruction of a module, operand by operand."""
 
     def __init__(self, batch: Batch, position: int) -> None:
@@ -79,7 +80,7 @@ class InstructionExplanation:
         return instruction_html(self._batch, self._position, self._parts, url)
 
 
-class ModuleLayout:
+class ModuleLayout(Savable):
     """A module's sections. `layout["annotations"]` is the listing of one."""
 
     def __init__(self, batch: Batch) -> None:
@@ -114,7 +115,7 @@ class ModuleLayout:
         return layout_html(self._batch, self.table)
 
 
-class SourceView:
+class SourceView(Savable):
     """The lines of a module's source, each beside the instructions that it became."""
 
     def __init__(

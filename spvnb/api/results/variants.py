@@ -4,10 +4,11 @@ import pandas as pd
 
 from spvnb.similarity.variants import Differences
 from spvnb.support.pandas_compat import lazy_copy
+from spvnb.views.core.saving import Savable
 from spvnb.views.pages.variants import variants_html, variants_text
 
 
-class Variants:
+class Variants(Savable):
     """The result of `corpus.variants()`: the features that are not the same in all modules.
 
     Those that come and go together, as under one `#if`, make an *option*.

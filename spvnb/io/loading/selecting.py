@@ -1,6 +1,6 @@
 """Which modules a user means by names, by a mask or by a column."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -36,14 +36,6 @@ def no_such_module(
     ending = next((other for other in names if other.endswith(f"/{name}")), None)
     hint = f"; did you mean {ending!r}?" if ending else did_you_mean(str(name), names[:20_000])
     return NotFoundError(f"no module is named {name!r}{hint}")
-
-
-def groups(contents: Contents, by: str | Sequence[str]) -> dict[Hashable, list[int]]:
-    """The indices of the modules with each value of a column, or each tuple of several."""
-    columns = [by] if isinstance(by, str) else list(by)
-    labels = labels_table(contents, columns)
-    grouped = labels.groupby(by if isinstance(by, str) else columns, dropna=False, observed=True)
-    return {key: rows.index.tolist() for key, rows in grouped}
 
 
 def first_twins(contents: Contents) -> list[int]:

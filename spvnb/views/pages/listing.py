@@ -93,7 +93,7 @@ def listing_html(
         name=batch.names[0],
         facts=" · ".join(facts),
         prefix=f"s{zlib.crc32(batch.words.data, identity) & 0xFFFFF:05x}-",
-        sections=_sections(batch, selection, shown, _lines(batch, shown, options)),
+        sections=_sections(batch, selection, shown, listing_lines(batch, shown, options)),
         shown=len(shown.positions),
         total=total,
         is_long=len(shown.positions) > LONG,
@@ -120,7 +120,7 @@ def _within(batch: Batch, selection: Selection, limit: int | None) -> Selection:
     return replace(selection, positions=positions[np.sort(depths.argsort(kind="stable")[:limit])])
 
 
-def _lines(batch: Batch, shown: Selection, options: Options) -> list[Line]:
+def listing_lines(batch: Batch, shown: Selection, options: Options) -> list[Line]:
     positions = shown.positions
     spelling = spell(batch, positions, raw_ids=options.raw_ids)
     opcodes, results, starts, texts, numbers = spelling

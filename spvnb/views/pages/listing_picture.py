@@ -6,7 +6,7 @@ from spvnb.text.disassembler.selection import Selection
 from spvnb.views.core.levels import level_notes
 from spvnb.views.graphs.engine import Line
 from spvnb.views.graphs.engine.text_picture import MOST_LINES, Code
-from spvnb.views.pages.listing import _lines
+from spvnb.views.pages.listing import listing_lines
 
 
 def listing_code(batch: Batch, selection: Selection, options: Options, uniformity: bool) -> Code:
@@ -14,7 +14,7 @@ def listing_code(batch: Batch, selection: Selection, options: Options, uniformit
     levels = level_notes(batch, shown.positions) if uniformity else {}
     lines: list[Line] = []
     marked = set()
-    for skipped, line in zip(shown.skipped(), _lines(batch, shown, options), strict=True):
+    for skipped, line in zip(shown.skipped(), listing_lines(batch, shown, options), strict=True):
         if skipped:
             lines.append([(f"⋯ {skipped:,} more", "comment")])
         if line.note:

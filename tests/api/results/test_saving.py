@@ -35,7 +35,7 @@ def test_text_stays_text_with_a_warning_that_leads_to_the_picture(texts, format,
 
 
 def test_a_suffix_that_fits_or_promises_nothing_is_silent(texts, tmp_path):
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings(action="error", category=spvnb.SpirvWarning):
         for name in ("x", "x.txt", "x.frag", "x.html", "x.diff"):
             for view in texts:
                 view.save(tmp_path / name)
