@@ -87,7 +87,11 @@ def test_a_tree_of_buffer_references(examples):
 
 
 def test_random_shaders():
-    """The driver gets only the plain build: Mesa 22.3 miscompiles about one optimised one in 50."""
+    """The driver gets only the plain build.
+
+    Mesa 22.3 gets about one plain build in 400 wrong, and one optimised build in 60. So after a
+    change to the shaders, try a failing one on a third implementation before blaming the engine.
+    """
     opcodes = set()
 
     @settings(max_examples=12)

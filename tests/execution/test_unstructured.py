@@ -203,3 +203,7 @@ def test_it_waits_in_each_turn_of_a_loop_around_it_too():
     run._execution.replay(visits := Visits(module))
     turns = max(graph.walk(word)[0].count(4) for word in words)
     assert [block for block, _ in visits.seen].count(4) == turns > 1
+
+
+def test_a_phi_varies_if_an_inner_loop_jumps_straight_back_to_its_header():
+    assert "loops" in check_kernel(Graph([[2], [], [4], [], [5, 4, 2], []]), seed=681)

@@ -203,11 +203,12 @@ def dependence(batch: Batch, values: ValueGraph) -> Dependence:
             break
 
     # In each turn of a loop, all that are still in it have taken the same number of turns. So a
-    # header's phi depends on branches only where it may be reached in several ways.
+    # header's phi depends on branches only where it may be reached in several ways. An edge that
+    # leaves another loop counts as several, since it can be taken in any turn of that.
     is_back = targets <= sources
-    crosses = ~is_back & (blocks.loops[sources] != blocks.outer[targets])
-    has_entries = np.bincount(targets[~is_back], 1 + crosses[~is_back], size) > 1
-    has_latches = np.bincount(targets[is_back], minlength=size) > 1
+    ways = 1 + (blocks.loops[sources] != np.where(is_back, targets, blocks.outer[targets]))
+    has_entries = np.bincount(targets[~is_back], ways[~is_back], size) > 1
+    has_latches = np.bincount(targets[is_back], ways[is_back], size) > 1
     kinds, own = nodes["kind"], nodes["block"]
     at_headers = np.flatnonzero(kinds == LOOP_PHI)
     arriving = np.append(
