@@ -17,9 +17,9 @@ from spvnb.analysis.lint.findings import RULES, SEVERITIES, checked_rules
 from spvnb.analysis.vulkan import support
 from spvnb.analysis.vulkan.profiles import Profile, offered_by
 from spvnb.api.base import Loaded, Modules, OneModule, Result
-from spvnb.api.results.markov_chain import MarkovChain
+from spvnb.api.results.markov_chain import MarkovChain, chain_of
 from spvnb.api.results.plots import Plots
-from spvnb.api.results.statistics import By, Statistics, by_columns, tabulate
+from spvnb.api.results.statistics import By, Statistics, by_columns
 from spvnb.api.tables import Frame
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
@@ -27,7 +27,6 @@ from spvnb.grammar import grammar_at
 from spvnb.io.loading.contents import errors_frame, pipeline_errors
 from spvnb.io.loading.summary import module_labels, modules_table
 from spvnb.stats.instructions import Transitions
-from spvnb.stats.markov import Chain
 from spvnb.support.arguments import check_count
 from spvnb.support.errors import SpirvError
 
@@ -65,13 +64,13 @@ def plot(self: Modules[Any]) -> Plots:
     return Plots(self)
 
 
-def markov(self: Modules[Any], order: int = 1, gap: int = 0) -> MarkovChain:
+def markov(self: Modules[Any], order: int = 1, gap: int = 0, *, debug: bool = True) -> MarkovChain:
     """The chain that predicts an opcode from the `order` before it.
 
-    `gap` instructions are passed over between each opcode and the next.
+    `gap` instructions are passed over between each opcode and the next. `debug=False` leaves out
+    debug instructions, so that those on either side of one become neighbours.
     """
-    statistic = Transitions(order, gap)
-    return MarkovChain(Chain(statistic, tabulate(self, statistic)))
+    return chain_of(self, Transitions(order, gap, debug))
 
 
 def search(
@@ -252,16 +251,20 @@ def validate(
     return validation_table(self._batches, target_env, arguments)
 
 
-def explore_markov(self: Loaded, opcode: str | None = None, *, gap: int = 0) -> MarkovExplorer:
+def explore_markov(
+    self: Loaded, opcode: str | None = None, *, gap: int = 0, debug: bool = True
+) -> MarkovExplorer:
     """A widget that shows what precedes and follows an opcode, by default the commonest.
 
-    `gap` instructions are passed over on either side. Click a bar to move to its opcode.
+    `gap` instructions are passed over on either side, and `debug=False` leaves out debug
+    instructions. Click a bar to move to its opcode.
     """
     from spvnb.widgets.markov_explorer import MarkovExplorer
 
     counts = Statistics(self)
-    opcodes = counts.opcodes()["opcode"].tolist()
-    return MarkovExplorer(counts.transitions, opcodes, self._batches[0].grammar, opcode, gap)
+    opcodes = counts.opcodes(debug=debug)["opcode"].tolist()
+    transitions = partial(counts.transitions, debug=debug)
+    return MarkovExplorer(transitions, opcodes, self._batches[0].grammar, opcode, gap)
 
 
 # Of a corpus and a scan

@@ -18,6 +18,7 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import Keys, distinct
 from spvnb.binary.series import concat_frames, name_column, text_column
 from spvnb.grammar import Grammar, grammar_at
+from spvnb.stats.information import GROUPED_BY
 from spvnb.stats.ordering import row_identity, row_order
 from spvnb.support.arrays import Indices, Rows, indices, pooled_empty
 from spvnb.support.errors import SpirvError
@@ -318,7 +319,10 @@ def finish(statistic: Statistic, counts: Counts, estimate: Estimate | None = Non
     order = row_order(number, [*labels.values(), *keys])
     columns = labels | shown | measures
     ordered = _each(partial(_take, order), list(columns.values()), len(order))
-    return pd.DataFrame(dict(zip(columns, ordered, strict=True)), copy=False)
+    frame = pd.DataFrame(dict(zip(columns, ordered, strict=True)), copy=False)
+    if groups := [*labels, *(name for name in statistic.shares_within if name == "type")]:
+        frame.attrs[GROUPED_BY] = groups
+    return frame
 
 
 def _take(order: Rows, values: Any) -> Any:

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.errors import NotFoundError, did_you_mean, warn
 
 By = str | Sequence[str] | None
+GROUPED_BY = "spvnb.by"
+"""In the `attrs` of a grouped statistic, which pandas passes on to its parts: those columns."""
 
 
 @overload
@@ -20,7 +22,8 @@ def entropy(table: pd.DataFrame, *, by: By = None) -> "float | pd.Series[float]"
     """Shannon entropy in bits of a table's `count` column, or of each group's part of it.
 
     `spvnb.entropy(corpus.stats.transitions(), by="opcode")` tells how open each opcode leaves
-    the next one.
+    the next one. A statistic that was itself grouped needs a `by`, and warns without one: give it
+    the same columns, or `by=[]` for the joint entropy of groups and keys.
     """
     columns = _grouping(table, by)
     if not columns:
@@ -33,7 +36,7 @@ def entropy(table: pd.DataFrame, *, by: By = None) -> "float | pd.Series[float]"
 def huffman(table: pd.DataFrame, *, by: By = None) -> pd.DataFrame:
     """The table with `code_length`: the bits of each row's Huffman code, within its group.
 
-    A group of one row needs no bits.
+    A group of one row needs no bits. A grouped statistic needs a `by`, as for `entropy`.
     """
     columns = _grouping(table, by)
     if not columns:
@@ -48,6 +51,15 @@ def _grouping(table: pd.DataFrame, by: By) -> list[str]:
         if column not in table.columns:
             hint = did_you_mean(column, map(str, table.columns))
             raise NotFoundError(f"the table has no column {column!r}{hint}")
+    grouped = table.attrs.get(GROUPED_BY, ()) if by is None else ()
+    if mixed := [
+        name for name in grouped if name in table and table[name].nunique(dropna=False) > 1
+    ]:
+        wanted = mixed if len(mixed) > 1 else mixed[0]
+        warn(
+            f"the table is grouped by {' and '.join(mixed)}, so the bits also tell which group a "
+            f"row is in; give by={wanted!r} for each group alone, or by=[] if that is meant"
+        )
     return columns
 
 

@@ -66,11 +66,14 @@ class Opcodes(CodeStatistic):
         return columns
 
 
+@dataclass
 class ExtInstructions(CodeStatistic):
+    debug: bool = True
     keys = ("set", "instruction")
 
     def rows(self, batch: Batch) -> Rows:
-        return batch.rows_of(*EXTENDED)
+        rows = batch.rows_of(*EXTENDED)
+        return rows if self.debug else rows[~is_debug(batch)[rows]]
 
     def occurrences(self, batch: Batch) -> Occurrences:
         sets, names = ext_instructions(batch)
@@ -116,7 +119,23 @@ def _arities(batch: Batch) -> NDArray[np.uint16]:
     return out
 
 
-class Arities(SequenceStatistic):
+class _OpcodeSequence(SequenceStatistic):
+    debug: bool
+    """Without debug instructions, those on either side of one are neighbours."""
+
+    def rows(self, batch: Batch) -> Rows | slice:
+        return EVERY_ROW if self.debug else np.flatnonzero(~is_debug(batch))
+
+    def occurrences(self, batch: Batch) -> Occurrences:
+        rows, starts = self.rows(batch), batch.instruction_starts
+        return self.along(
+            batch, rows, starts if isinstance(rows, slice) else np.searchsorted(rows, starts)
+        )
+
+
+@dataclass
+class Arities(_OpcodeSequence):
+    debug: bool = True
     keys = ("opcode", "num_operands")
     span = 1
 
@@ -125,7 +144,9 @@ class Arities(SequenceStatistic):
         return windows(starts, {"opcode": (opcodes, 0), "num_operands": (arities, 0)})
 
 
-class ArityTransitions(SequenceStatistic):
+@dataclass
+class ArityTransitions(_OpcodeSequence):
+    debug: bool = True
     keys = ("opcode", "next_opcode", "next_num_operands")
     shares_within = ("opcode",)
     span = 2
@@ -137,11 +158,12 @@ class ArityTransitions(SequenceStatistic):
 
 
 @dataclass
-class Transitions(SequenceStatistic):
+class Transitions(_OpcodeSequence):
     """`order` opcodes and the one that follows, with `gap` instructions between each two."""
 
     order: int = 1
     gap: int = 0
+    debug: bool = True
 
     def __post_init__(self) -> None:
         for name, value in (("order", self.order), ("gap", self.gap)):

@@ -1,8 +1,9 @@
 """The mathematics of a Markov chain over opcodes, given its table of transitions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,9 @@ from spvnb.binary.series import opcode_column
 from spvnb.stats.instructions import Transitions
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
+
+if TYPE_CHECKING:
+    from spvnb.stats.smoothing import WittenBell
 
 _MOST_STEPS = 200_000
 
@@ -50,10 +54,13 @@ class Chain:
         opcodes = sorted({*plain["opcode"], *plain["next_opcode"]})
         return wide.reindex(columns=pd.Index(opcodes, name="next_opcode")).fillna(0.0)
 
-    @cached_property
-    def _walk(self) -> _Walk:
+    def check_not_empty(self) -> None:
         if self.counts.empty:
             raise SpirvError("the chain is empty: no module has enough instructions")
+
+    @cached_property
+    def _walk(self) -> _Walk:
+        self.check_not_empty()
         rows = list(zip(*(self.counts[key] for key in self.statistic.keys), strict=True))
         states = sorted({row[:-1] for row in rows} | {row[1:] for row in rows})
         numbers = {state: number for number, state in enumerate(states)}
@@ -103,34 +110,47 @@ class Chain:
                 walked += states[state]
         return walked[: max(length, 0)]
 
-    def surprise(self, batch: Batch, _: pd.DataFrame) -> "pd.Series[float]":
-        """Mean bits per predicted instruction in each module; NaN if it is too short."""
+    @cached_property
+    def predictor(self) -> "Predictor":
+        from spvnb.stats.smoothing import WittenBell
+
+        return Predictor(self.statistic, WittenBell(self.counts, self.context))
+
+
+class Predictor(NamedTuple):
+    """What is needed to score other modules by a chain. It is built once, for all batches."""
+
+    statistic: Transitions
+    smoothing: "WittenBell"
+
+    def sums(self, batch: Batch, top: Sequence[int] = ()) -> pd.DataFrame:
+        """By module, over the `instructions` that are predicted: their `bits`, how many are among
+        the `top_K` guesses, and how many have an opcode that is `unseen`."""
         keys, starts, describe, _weights = self.statistic.occurrences(batch)
         codes, firsts = distinct(keys)
         seen = {key: opcode_column(batch, values) for key, values in describe(firsts).items()}
-        bits = np.r_[-np.log2(self._smoothed(pd.DataFrame(seen))), 0]
-        modules = batch.row_modules
-        totals = np.bincount(modules, bits[codes], len(starts) - 1)
-        predicted = np.bincount(modules, codes >= 0, len(starts) - 1)
-        means = np.divide(totals, predicted, out=np.full(len(totals), np.nan), where=predicted > 0)
-        return pd.Series(means, pd.Index(batch.names, dtype=STR, name="module"), name="surprise")
+        chances, ranks = self.smoothing.predict(pd.DataFrame(seen))
+        by_step = {
+            "bits": -np.log2(chances),
+            **{f"top_{k}": (ranks >= 0) & (ranks < k) for k in top},
+            "unseen": ranks < 0,
+            "instructions": np.ones(len(ranks)),
+        }
+        modules = np.repeat(np.arange(len(batch)), np.diff(starts))[codes >= 0]
+        steps = codes[codes >= 0]
+        sums = {
+            name: np.bincount(modules, each[steps], len(batch)) for name, each in by_step.items()
+        }
+        return pd.DataFrame(sums, pd.Index(batch.names, dtype=STR, name="module"), dtype=float)
 
-    def _smoothed(self, seen: pd.DataFrame) -> NDArray[np.float64]:
-        """Witten-Bell: trust a context by its count against the variety of what followed it."""
-        plain = dict.fromkeys(self.statistic.keys, STR)
-        counts, seen = self.counts.astype(plain), seen.astype(plain)
+    def surprise(self, batch: Batch, _: pd.DataFrame) -> "pd.Series[float]":
+        """Mean bits per predicted instruction in each module; NaN if it is too short."""
+        sums = self.sums(batch)
+        return (sums["bits"] / sums["instructions"]).rename("surprise")
 
-        def look_up(table: "pd.Series[Any]") -> NDArray[np.float64]:
-            names = list(table.index.names)
-            found = seen[names].merge(table.rename("found").reset_index(), how="left")["found"]
-            return found.fillna(0).to_numpy(np.float64)
 
-        singles = counts.groupby("next_opcode", observed=True)["count"].sum()
-        chances = (look_up(singles) + 1) / float(singles.sum() + len(singles) + 1)
-        for length in range(1, len(self.context) + 1):
-            context = self.context[-length:]
-            joint = counts.groupby([*context, "next_opcode"], observed=True)["count"].sum()
-            total = look_up(joint.groupby(context, observed=True).sum())
-            variety = np.maximum(look_up(joint.groupby(context, observed=True).size()), 1)
-            chances = (look_up(joint) + variety * chances) / (total + variety)
-        return chances
+def scores(sums: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `Predictor.sums`, or their totals, as figures for each instruction."""
+    instructions = sums["instructions"]
+    means = sums.drop(columns="instructions").div(instructions, axis=0)
+    return means.assign(instructions=instructions.astype(np.int64))

@@ -133,28 +133,39 @@ class Statistics(Savable):
     ) -> pd.DataFrame:
         """Instructions by opcode, with the words that they take.
 
-        `by` also takes `type`, the result's type. `debug=False` leaves out debug instructions, and
-        `extended=True` splits `OpExtInst` into rows such as `OpExtInst Sqrt`.
+        `by` also takes `type`, the result's type.
+        `debug=False` leaves out debug instructions, and `extended=True` splits `OpExtInst` into
+        rows such as `OpExtInst Sqrt`.
         """
         columns = by_columns(by)
         statistic = instructions.Opcodes(by_type="type" in columns, debug=debug, extended=extended)
         return self._tabulate(statistic, [name for name in columns if name != "type"], sampling)
 
-    def arities(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
-        """Instructions by opcode and number of operands."""
-        return self._tabulate(instructions.Arities(), by, sampling)
+    def arities(
+        self, *, by: By = None, debug: bool = True, **sampling: Unpack[SamplingOptions]
+    ) -> pd.DataFrame:
+        """Instructions by opcode and number of operands, with debug instructions if `debug`."""
+        return self._tabulate(instructions.Arities(debug), by, sampling)
 
     def transitions(
-        self, gap: int = 0, *, by: By = None, **sampling: Unpack[SamplingOptions]
+        self,
+        gap: int = 0,
+        *,
+        by: By = None,
+        debug: bool = True,
+        **sampling: Unpack[SamplingOptions],
     ) -> pd.DataFrame:
-        """Pairs of opcodes with `gap` instructions between them; `share` is within the first."""
-        return self._tabulate(instructions.Transitions(gap=gap), by, sampling)
+        """Pairs of opcodes with `gap` instructions between them; `share` is within the first.
+
+        `debug=False` leaves out debug instructions, so that those on either side become neighbours.
+        """
+        return self._tabulate(instructions.Transitions(gap=gap, debug=debug), by, sampling)
 
     def arity_transitions(
-        self, *, by: By = None, **sampling: Unpack[SamplingOptions]
+        self, *, by: By = None, debug: bool = True, **sampling: Unpack[SamplingOptions]
     ) -> pd.DataFrame:
-        """Neighbouring opcodes, with the second's number of operands."""
-        return self._tabulate(instructions.ArityTransitions(), by, sampling)
+        """Neighbours, with the second's number of operands. For `debug` see `transitions`."""
+        return self._tabulate(instructions.ArityTransitions(debug), by, sampling)
 
     def constants(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """`OpConstant` by type and bits, with the value as a float and as exact text."""
@@ -183,10 +194,10 @@ class Statistics(Savable):
         return self._tabulate(descriptors.SlotDescriptors(), by, sampling)
 
     def ext_instructions(
-        self, *, by: By = None, **sampling: Unpack[SamplingOptions]
+        self, *, by: By = None, debug: bool = True, **sampling: Unpack[SamplingOptions]
     ) -> pd.DataFrame:
-        """Extended instructions, by set and name."""
-        return self._tabulate(instructions.ExtInstructions(), by, sampling)
+        """Extended instructions, by set and name, with the sets of debug information if `debug`."""
+        return self._tabulate(instructions.ExtInstructions(debug), by, sampling)
 
     def ngrams(
         self,

@@ -57,7 +57,9 @@ def chain_drawing(
     )
 
 
-def chain_card(counts: pd.DataFrame, context: Sequence[str], gap: int, entropy: float) -> str:
+def chain_card(
+    counts: pd.DataFrame, context: Sequence[str], gap: int, debug: bool, entropy: float
+) -> str:
     steps, totals = _steps(counts, context)
     rows = [
         (state, total / totals.sum(), steps.loc[steps["source"] == state].head(3))
@@ -67,6 +69,7 @@ def chain_card(counts: pd.DataFrame, context: Sequence[str], gap: int, entropy: 
         "chain",
         order=len(context),
         gap=gap,
+        debug=debug,
         entropy=entropy,
         steps=steps,
         states=len(totals),
