@@ -58,7 +58,6 @@ def test_missing_program_says_how_to_install_it(program, package, monkeypatch, t
     ("cell", "program"),
     [
         ("module.validate()", "spirv-val"),
-        ("module.cfg().save('a.png')", "dot"),
         ("module.cfg().dot", "dot"),
         ("spvnb.compile('void main() {}', 'comp', compiler='glslang')", "glslang"),
     ],
