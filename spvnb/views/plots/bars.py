@@ -179,7 +179,7 @@ def _draw_single(plot: Plot, bars: _Bars, by_class: bool, text: Callable[[Any], 
 
 
 def _draw_groups(plot: Plot, bars: _Bars, counted: Counted) -> None:
-    marks = counted.marks(plot, list(bars.values))
+    marks = counted.marks(plot, list(bars.values.columns))
     height = 0.8 / len(marks)
     for number, (name, mark) in enumerate(marks.items()):
         rows = np.arange(len(bars.values)) - 0.4 + height * (number + 0.5)

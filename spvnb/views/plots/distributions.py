@@ -134,7 +134,8 @@ def size_plot(
         note += " · boxes hold the middle half, whiskers all"
     else:
         edges = np.geomspace(sizes[""].min() / 1.1, sizes[""].max() * 1.1, 36)
-        ax.hist(sizes[""], edges.tolist(), **plot.style.single().bar | {"linewidth": 0.6})
+        bars: dict[str, Any] = plot.style.single().bar | {"linewidth": 0.6}
+        ax.hist(sizes[""], edges.tolist(), **bars)
         ax.locator_params(axis="y", integer=True)
         figures.count_ticks(ax.yaxis)
         note = f"median {text(int(table[column].median()))} · largest {text(table[column].max())}"

@@ -22,27 +22,24 @@ ends in `ax=None, **look: Unpack[Look]`.
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
 import matplotlib
 import numpy as np
-from matplotlib import cbook
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
-from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
-from matplotlib.text import Annotation, Text
+from matplotlib.text import Annotation
 from matplotlib.ticker import FixedLocator, NullFormatter
-from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 
 from spvnb.support.errors import SpirvError, did_you_mean
 from spvnb.views.core.html import format_bytes, format_number, printable
 from spvnb.views.plots import fitting
+from spvnb.views.plots.headings import Headings, Key
 from spvnb.views.plots.look import Look, UpTo
 from spvnb.views.plots.style import Mark, Style, rc
 
@@ -67,13 +64,15 @@ class Plot:
     def __init__(self, ax: Axes | None, look: Look) -> None:
         for name in sorted(look.keys() - Look.__annotations__.keys()):
             hint = did_you_mean(name, list(Look.__annotations__))
+            if name in ("ci", "cluster"):
+                hint = "; only plots of statistics take it, and a comparison's get it from compare"
             raise TypeError(f"unexpected keyword argument {name!r}{hint}")
         self._given, self._title = ax, look.get("title")
         self._inches = width, height = _inches(ax, look.get("figsize"))
         shrink = min(1, (width or math.inf) / 5, (height or math.inf) / 3.2)
         self.style = Style(look.get("color"), max(shrink, 0.75))
         self.is_narrow = bool(72 * (width or math.inf) < _NARROW * self.style.font_size)
-        self._legend: tuple[list[Any], list[str], str, bool] | None = None
+        self._legend: Key | None = None
         self._notes: list[Annotation] = []
         self._in_rows: list[Annotation] = []
         self._names: list[Annotation] = []
@@ -215,8 +214,8 @@ class Plot:
             else Line2D([], [], **mark.dot, ls="", ms=6 * scale, mew=0)
             for mark in marks.values()
         ]
-        self._legend = handles, [literal(each) for each in labels or marks], literal(title), above
-        self._handle_length = 2.2 if handle == "line" else 1.0
+        texts = [literal(each) for each in labels or marks]
+        self._legend = Key(handles, texts, literal(title), above, 2.2 if handle == "line" else 1)
 
     def finish(
         self,
@@ -236,14 +235,14 @@ class Plot:
         self._label_axes(xlabel, ylabel, grid)
         self._shorten(ax.yaxis, self._row_share * cell.width)
         self._shorten(ax.xaxis, slanted * min(0.42 * cell.height, 0.4 * cell.width))
-        if self._title not in (None, True):
-            # The user's own title may hold mathematics.
-            self._head(str(self._title or ""), "")
-        else:
-            self._head(literal(title), literal(subtitle))
+        headings = Headings(ax, style, cell, self.is_narrow)
+        if self._title is None or self._title is True:
+            headings.draw(literal(title), literal(subtitle), self._legend)
+        else:  # The user's own title may hold mathematics.
+            headings.draw(str(self._title or ""), "", self._legend)
         is_movable = not fitting.is_laid_out_by_hand(ax)
         if is_movable:
-            self._align_headings()
+            headings.align()
             fitting.fit_in(ax, cell)
             middle = (ax.bbox.p0 + ax.bbox.p1) / 2
             across, upright = 2 * np.minimum(middle - cell.p0, cell.p1 - middle)
@@ -258,21 +257,16 @@ class Plot:
         for axis in (ax.xaxis, ax.yaxis):
             if not isinstance(axis.get_major_locator(), FixedLocator):
                 fitting.thin_ticks(axis, self._em * (0.6 if axis is ax.xaxis else 0.1))
-        self._align_headings()
+        headings.align()
         if is_movable:
             fitting.fit_in(ax, cell)
+            fitting.settle(ax)
         for name in self._names:
-            measure = partial(fitting.width_of, self._ruler(style.small))
+            measure = fitting.ruler(ax, style.small)
             name.set_text(fitting.shortened(name.get_text(), measure, 0.55 * ax.bbox.width))
         if self._names:
             fitting.place_clear(ax, self._names, 0.7 * self._em)
         return ax
-
-    def _ruler(self, size: Any) -> Text:
-        """A text to measure others by."""
-        ruler = Text(fontsize=size)
-        ruler.set_figure(self.ax.figure)
-        return ruler
 
     def _label_axes(self, xlabel: str, ylabel: str, grid: str | None) -> None:
         ax, style = self.ax, self.style
@@ -295,7 +289,7 @@ class Plot:
 
     def _shorten(self, axis: Axis, width: float) -> None:
         if width and (labels := axis.get_ticklabels()):
-            measure = partial(fitting.width_of, self._ruler(labels[0].get_fontsize()))
+            measure = fitting.ruler(self.ax, labels[0].get_fontsize())
             texts = [fitting.shortened(label.get_text(), measure, width) for label in labels]
             axis.set_ticks(axis.get_ticklocs(), texts)
 
@@ -313,90 +307,6 @@ class Plot:
         step = np.diff(np.unique([note.xy[1] for note in self._in_rows])).min(initial=1)
         for note in self._in_rows:
             note.set_fontsize(min(self.style.small, step * pitch / 1.08))
-
-    def _head(self, title: str, subtitle: str) -> None:
-        """Stack the legend, the subtitle and the title above the axes."""
-        ax, style, points = self.ax, self.style, 72 / self.ax.figure.dpi
-        # `_align_headings` moves all three to the left by scaling this one inch.
-        self._shift = Affine2D().scale(0)
-        self._headings: list[Any] = []
-        inches = ax.figure.dpi_scale_trans
-        shift = ScaledTranslation(-1, 0, self._shift + inches)  # type: ignore[arg-type]
-        rise = 0.6 * style.font_size
-        if legend := self._draw_legend(shift, rise):
-            self._headings.append(legend)
-            rise += legend.get_window_extent().height * points + 0.5 * style.font_size
-        if subtitle:
-            raised = ax.transAxes + ScaledTranslation(0, rise / 72, inches) + shift
-            look: dict[str, Any] = {"size": style.font_size, "color": style.muted, "va": "bottom"}
-            text = ax.text(0, 1, subtitle, transform=raised, **look)
-            fitting.wrap(text, self._cell.width)
-            self._headings.append(text)
-            rise += text.get_window_extent().height * points + 0.15 * style.font_size
-        if self._headings:
-            # matplotlib keeps titles above child axes, so a later `set_title` covers nothing.
-            top = inches + ScaledTranslation(0, 1, ax.transAxes)
-            ax.inset_axes((0, 0, 0.01, rise / 72), transform=top).set_axis_off()
-        side = rc("axes.titlelocation", "left")
-        heading = ax.set_title(
-            title,
-            loc=side,
-            y=1,
-            pad=rise + 0.4 * style.font_size,
-            size=style.size_of("axes.titlesize", 1.2 if rc("font.size", None) else 4 / 3),
-            weight=rc("axes.titleweight", "bold"),
-            color=rc("axes.titlecolor", style.text),
-        )
-        if not cbook.is_math_text(title):
-            fitting.wrap(heading, self._cell.width)
-        if side == "left":
-            heading.set_transform(heading.get_transform() + shift)
-            self._headings.append(heading)
-
-    def _draw_legend(self, shift: Transform, rise: float) -> Legend | None:
-        """The legend, if it went above the axes."""
-        if self._legend is None or not self._legend[0]:
-            return None
-        ax, style, cell = self.ax, self.style, self._cell
-        handles, labels, title, above = self._legend
-        size = style.size_of("legend.fontsize")
-        measure = partial(fitting.width_of, self._ruler(size))
-        draw = partial(
-            ax.legend,
-            handles,
-            alignment="left",
-            frameon=False,
-            fontsize=size,
-            title_fontsize=size,
-            labelcolor=style.text,
-            handlelength=self._handle_length,
-            handleheight=0.9,
-            handletextpad=0.5,
-        )
-        if not (above or self.is_narrow):
-            legend = draw(labels, title=title, loc="upper left", bbox_to_anchor=(1.01, 1))
-            legend.get_title().set_color(style.muted)
-            box = legend.get_window_extent()
-            if box.width < 0.36 * cell.width and box.height < cell.height - 5 * self._em:
-                return None
-        labels = [fitting.shortened(label, measure, 0.8 * cell.width) for label in labels]
-        raised = ax.transAxes + ScaledTranslation(0, rise / 72, ax.figure.dpi_scale_trans) + shift
-        tight = {"borderpad": 0, "borderaxespad": 0, "labelspacing": 0.25, "columnspacing": 1.1}
-        for rows in range(1, len(labels) + 1):
-            place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "bbox_transform": raised}
-            legend = draw(labels, ncols=math.ceil(len(labels) / rows), **place, **tight)
-            if legend.get_window_extent().width <= cell.width:
-                break
-        return legend
-
-    def _align_headings(self) -> None:
-        """They start where the axes do, or else where the labels on their left do."""
-        ax = self.ax
-        widest = max((each.get_window_extent().width for each in self._headings), default=0)
-        labels = ax.yaxis.get_tightbbox()
-        margin = max(ax.bbox.x0 - labels.x0, 0) if labels else 0
-        is_shifted = self.is_narrow or widest > self._cell.width - margin
-        self._shift.clear().scale(is_shifted * margin / ax.figure.dpi)
 
 
 def _inches(ax: Axes | None, figsize: Any) -> tuple[float | None, float | None]:

@@ -4,41 +4,37 @@ The *cell* is the part of the figure that the axes and all their text may take. 
 pixels of the figure.
 """
 
+import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib import rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure, SubplotParams
+from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.text import Annotation, Text
 from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import Bbox
 
-from spvnb.views.plots.style import rc
+_MARGINS = ("left", "right", "top", "bottom", "wspace", "hspace")
+# The margins that `settle` gave each figure, to tell them from the user's own.
+_settled: WeakKeyDictionary[Figure, list[float]] = WeakKeyDictionary()
 
 
 def cell_of(ax: Axes) -> Bbox:
     """Axes that were placed by hand have no cell but themselves."""
-    place = ax.get_subplotspec()
+    place, whole = ax.get_subplotspec(), ax.figure.bbox
     if place is None:
-        return ax.bbox.frozen()
-    grid = place.get_gridspec()
-    whole = ax.figure.bbox
+        return Bbox(ax.bbox.get_points())
     if place.get_topmost_subplotspec() is not place:
-        return (
-            Bbox.intersection(
-                place.get_position(ax.figure)
-                .transformed(  # type: ignore[arg-type]
-                    ax.figure.transSubfigure
-                )
-                .expanded(1.2, 1.2),
-                whole,
-            )
-            or whole
-        )
+        return Bbox.intersection(ax.bbox.expanded(1.2, 1.2), whole) or Bbox(whole.get_points())
+    grid = place.get_gridspec()
     across = np.cumsum([0, *np.array(grid.get_width_ratios())], dtype=float)
     down = np.cumsum([0, *np.array(grid.get_height_ratios())], dtype=float)
     left, right = across[[place.colspan.start, place.colspan.stop]] / across[-1] * whole.width
@@ -51,23 +47,40 @@ def is_laid_out_by_hand(ax: Axes) -> bool:
     place, figure = ax.get_subplotspec(), ax.get_figure(root=True)
     if place is None or figure is None or not ax.get_in_layout():
         return True
-    if figure.get_layout_engine() is not None:
+    if isinstance(figure.get_layout_engine(), ConstrainedLayoutEngine | TightLayoutEngine):
         return False
-    margins = ("left", "right", "top", "bottom", "wspace", "hspace")
-    settings = {name: f"figure.subplot.{name}" for name in margins}
-    own: Any = place.get_gridspec().get_subplot_params(figure)
-    return any(
-        rc(key, None) is not None or getattr(own, name) != rcParamsDefault[key]  # type: ignore[index]
-        for name, key in settings.items()
-    )
+    defaults: Any = rcParamsDefault
+    untouched = [defaults[f"figure.subplot.{name}"] for name in _MARGINS]
+    margins = _margins(place.get_gridspec().get_subplot_params(figure))
+    return margins not in (untouched, _settled.get(figure))
+
+
+def _margins(parameters: SubplotParams) -> list[float]:
+    return [getattr(parameters, name) for name in _MARGINS]
+
+
+def settle(ax: Axes) -> None:
+    """Turn the move of `fit_in` into margins of the figure, which `tight_layout` can start from."""
+    figure, place = ax.figure, ax.get_subplotspec()
+    if not isinstance(figure, Figure) or place is None:
+        return
+    if isinstance(figure.get_layout_engine(), ConstrainedLayoutEngine):
+        return
+    ax.set_subplotspec(place)
+    with warnings.catch_warnings():
+        # The user did not ask for this, so need not hear where other axes keep it from working.
+        warnings.simplefilter("ignore", UserWarning)
+        for _ in range(2):  # Ticks change as the axes do.
+            TightLayoutEngine(pad=0.5, w_pad=1.2, h_pad=1.2).execute(figure)
+    _settled[figure] = _margins(figure.subplotpars)
 
 
 def fit_in(ax: Axes, cell: Bbox) -> None:
-    """Move the axes once. A layout engine, or `tight_layout`, may move them again."""
+    """Move the axes to about where a layout engine will put them, so they can be measured."""
     inner, outer = ax.bbox, ax.get_tightbbox(for_layout_only=True)
     assert outer is not None
     low, high = cell.p0 + (inner.p0 - outer.p0), cell.p1 - (outer.p1 - inner.p1)
-    high = np.maximum(high, low + 0.15 * cell.size)
+    high = np.maximum(high, low + 0.15 * (cell.p1 - cell.p0))
     ax.set_position(Bbox([low, high]).transformed(ax.figure.transSubfigure.inverted()))
     ax.set_in_layout(True)
 
@@ -79,6 +92,13 @@ def width_of(text: Text, words: str) -> float:
     width = text.get_window_extent().width
     text.set(text=own, rotation=turn)
     return width
+
+
+def ruler(ax: Axes, size: Any) -> Callable[[str], float]:
+    """Gives the width of any text at that font size."""
+    text = Text(fontsize=size)
+    text.set_figure(ax.figure)
+    return partial(width_of, text)
 
 
 def wrap(text: Text, width: float) -> None:
@@ -168,9 +188,9 @@ def place_clear(ax: Axes, notes: Sequence[Annotation], gap: float) -> None:
     for note in notes:
         anchor = ax.transData.transform(note.xy)
         note.get_window_extent()  # This settles its place, for the next line.
-        size = Text.get_window_extent(note).size
+        size = np.array(Text.get_window_extent(note).size)
         turns = np.array([(1, 0), (-1, 0), (1, -1), (-1, 1), (1, 1), (-1, -1), (0, 1), (0, -1)])
-        choices = []
+        choices: list[tuple[int, int, Bbox]] = []
         for distance in gap * np.array([1.2, 2.5, 4.5, 7, 10, 14, 19]):
             for turn in turns:
                 corner = anchor + turn * (distance + size / 2) - size / 2

@@ -87,7 +87,7 @@ def _draw(plot: Plot, shares: pd.DataFrame, title: str, subtitle: str) -> Axes:
     ax.spines[:].set_visible(False)
     plot.finish(title=title, subtitle=subtitle, slanted=True)
 
-    across, down = ax.bbox.size / (width, height) * 72 / ax.figure.dpi
+    across, down = np.array(ax.bbox.size) / (width, height) * 72 / ax.figure.dpi
     size = min(0.88 * style.small, across / (2.1 if values.max() >= 0.995 else 1.45), down / 1.1)
     for (row, column), share in np.ndenumerate(values):
         if share >= 0.005:

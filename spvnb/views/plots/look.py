@@ -1,6 +1,6 @@
 """The arguments that every plot takes. This file loads without matplotlib."""
 
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 
 class Look(TypedDict, total=False):
@@ -18,5 +18,5 @@ class UpTo(int):
 
 def take_look(options: dict[str, Any]) -> Look:
     """Remove the look from keyword arguments, the rest of which are a statistic's."""
-    look: Any = {name: options.pop(name) for name in Look.__annotations__ if name in options}
-    return Look(**look)
+    look = {name: options.pop(name) for name in Look.__annotations__ if name in options}
+    return cast(Look, look)

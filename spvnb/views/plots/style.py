@@ -115,7 +115,7 @@ class Style:
         elif isinstance(color, str) and color in matplotlib.colormaps:
             ramp = matplotlib.colormaps[color]
         elif color is None and rc("image.cmap", None) and not self.is_grey:
-            ramp = matplotlib.colormaps.get_cmap(None)
+            ramp = matplotlib.colormaps.get_cmap(rc("image.cmap", None))
         else:
             shades: Sequence[Any] = palette.RAMP
             if color is not None or self.is_grey or self.paper != palette.THEME["paper"].light:
