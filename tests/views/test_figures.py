@@ -171,7 +171,8 @@ def test_title_color_and_figsize(examples):
     ax = plot(by="generator", title=False, color={"Khronos Slang Compiler": "red", "glslang": "k"})
     assert (ax.get_title("left"), len(ax.texts)) == ("", 0)
     assert [looks(ax)[name][0] for name in ("Slang", "glslang")] == ["#ff0000", "#000000"]
-    assert len(set(looks(plot(by="generator", color=["red", "blue"])).values())) == 3
+    for two in (["red", "blue"], np.eye(3)[:2]):
+        assert len(set(looks(plot(by="generator", color=two)).values())) == 3
     ramp = examples.plot.heatmap(top=2, color="viridis").collections[0].get_cmap()
     assert ramp(1.0) == pyplot.get_cmap("viridis")(1.0)
 
@@ -179,6 +180,7 @@ def test_title_color_and_figsize(examples):
 def test_small_axes_lower_only_the_default_number_of_rows(examples):
     assert 5 < len(rows(examples.plot.opcodes(figsize=COLUMN))) < 20
     assert len(rows(examples.plot.opcodes(figsize=COLUMN, top=20))) == 20
+    assert len(rows(examples.plot.transitions(ax=pyplot.subplots()[1]))) == 24
     ax = examples.plot.opcodes(figsize=(3.3, None))
     assert (len(rows(ax)), faults(ax)) == (20, [])
 
@@ -229,6 +231,7 @@ def test_bands_are_intervals(examples):
         ("opcodes", {"figsize": 3}, "figsize must be a width and a height"),
         ("sizes", {"figsize": (3, -1)}, "figsize must be a width and a height"),
         ("opcodes", {"measure": "bytes", "ci": 0.9}, "go with measure='count'"),
+        ("coverage", {"by": "type", "ci": 0.9}, "only for groups that are columns"),
         ("heatmap", {"ci": 0.9}, "no place for intervals"),
         ("coverage", {"statistic": "transitions", "ci": 0.9}, "within each opcode"),
     ],

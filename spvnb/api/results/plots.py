@@ -126,6 +126,10 @@ class Plots(Savable):
         if (sampling := Sampling.of(chosen)) and sampling.resampling:
             from spvnb.api.results.coverage_bands import coverage_bands
 
+            if counted.by and not counted.places:
+                raise SpirvError(
+                    "coverage has intervals only for groups that are columns of modules"
+                )
             groups, _ = ranked(counted)
             rest = {name: value for name, value in options.items() if name not in chosen}
             by_module = self._stats._named(statistic)(by=[*counted.by, "module"], **rest)

@@ -97,9 +97,10 @@ def map_plot(
         plot.name_point(grouping.ending(name, _LONGEST_NAME), at_x, at_y)
     ax.set(xticks=[], yticks=[])
     xlabel, ylabel = (axis_label(projection, axis, 2 - plot.is_narrow) for axis in (0, 1))
+    if plot.is_narrower_than(66):
+        ylabel = ylabel.replace(_BETWEEN_ENDS, "\n")
     if plot.is_narrow:
-        ylabel = ylabel.replace("more ", "").replace(_BETWEEN_ENDS, "\n")
-        xlabel = xlabel.replace("more ", "")
+        xlabel, ylabel = xlabel.replace("more ", ""), ylabel.replace("more ", "")
     return plot.finish(title=_TITLE, subtitle=_subtitle(projection), xlabel=xlabel, ylabel=ylabel)
 
 

@@ -71,12 +71,17 @@ class Plot:
         self._inches = width, height = _inches(ax, look.get("figsize"))
         shrink = min(1, (width or math.inf) / 5, (height or math.inf) / 3.2)
         self.style = Style(look.get("color"), max(shrink, 0.75))
-        self.is_narrow = bool(72 * (width or math.inf) < _NARROW * self.style.font_size)
+        self.is_narrow = self.is_narrower_than(_NARROW)
+        # In axes of matplotlib's usual size and font, text shrinks a little before a row is lost.
+        self._least_size = rc("font.size", self.style.font_size * (1 if self.is_narrow else 0.75))
         self._legend: Key | None = None
         self._notes: list[Annotation] = []
         self._in_rows: list[Annotation] = []
         self._names: list[Annotation] = []
         self._row_share = 0.0
+
+    def is_narrower_than(self, ems: float) -> bool:
+        return bool(72 * (self._inches[0] or math.inf) < ems * self.style.font_size)
 
     def rows_that_fit(self, top: int, lines: float = 1, spare: float = 0) -> int:
         """Lower a default `top` for rows of that many `lines`, with `spare` more for a legend."""
@@ -84,7 +89,7 @@ class Plot:
         if not isinstance(top, UpTo) or height is None:
             return top
         headings = 0 if self._title is False else 3.2 + self.is_narrow
-        left = 72 * height / (_LINE * self.style.font_size) - 3.6 - headings - spare
+        left = 72 * height / (_LINE * self._least_size) - 3.6 - headings - spare
         return min(top, max(int(left / lines), 3))
 
     def columns_that_fit(self, top: int) -> int:
@@ -92,7 +97,7 @@ class Plot:
         width = self._inches[0]
         if not isinstance(top, UpTo) or width is None:
             return top
-        return min(top, max(int(0.6 * 72 * width / (1.6 * self.style.font_size)), 3))
+        return min(top, max(int(0.6 * 72 * width / (1.6 * self._least_size)), 3))
 
     def open(self, width: float, height: float) -> Axes:
         """The user's axes, or those of a new figure, styled and ready to draw on."""

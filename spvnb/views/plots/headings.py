@@ -56,7 +56,6 @@ class Headings:
         heading = ax.set_title(
             title,
             loc=side,
-            y=1,
             pad=rise + 0.4 * style.font_size,
             size=style.size_of("axes.titlesize", 1.2 if rc("font.size", None) else 4 / 3),
             weight=rc("axes.titleweight", "bold"),

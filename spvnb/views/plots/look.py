@@ -18,5 +18,6 @@ class UpTo(int):
 
 def take_look(options: dict[str, Any]) -> Look:
     """Remove the look from keyword arguments, the rest of which are a statistic's."""
-    look = {name: options.pop(name) for name in Look.__annotations__ if name in options}
+    names = (*Look.__annotations__, "colour")  # so that this slip gets the right hint
+    look = {name: options.pop(name) for name in names if name in options}
     return cast(Look, look)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import matplotlib
 from matplotlib import colors
 from matplotlib.font_manager import FontProperties
+from pandas.api.types import is_list_like
 
 from spvnb.support.errors import SpirvError
 from spvnb.views.core import grouping, palette
@@ -131,7 +132,9 @@ class Style:
         return max(self.text, self.paper, key=lambda ink: abs(_brightness(ink) - ground))
 
     def _mark(self, colour: Any, hatch: int, place: int) -> Mark:
-        dashes, marker = _DASHES[place % len(_DASHES)], _MARKERS[place % len(_MARKERS)]
+        # When colours repeat, each meets another shape than it had.
+        marker = _MARKERS[sum(divmod(place, len(_MARKERS))) % len(_MARKERS)]
+        dashes = _DASHES[place % len(_DASHES)]
         return Mark(colour, _HATCHES[hatch % len(_HATCHES)], dashes, marker, self.paper)
 
     def _recoloured(self, marks: dict[str, Mark]) -> dict[str, Mark]:
@@ -143,7 +146,7 @@ class Style:
             given = {grouping.display_name(name): colour for name, colour in color.items()}
             chosen = {name: (given.get(grouping.display_name(name)), 0) for name in marks}
         else:
-            is_list = isinstance(color, Sequence) and not isinstance(color, str) and len(color)
+            is_list = is_list_like(color) and len(color)
             cycle = list(color) if is_list and not colors.is_color_like(color) else [color]
             chosen = {
                 name: (cycle[at % len(cycle)], at // len(cycle)) for at, name in enumerate(marks)

@@ -37,8 +37,7 @@ def trip_count_plot(loops: pd.DataFrame, ax: Axes | None, **look: Unpack[Look]) 
         tops = tops + heights
     totals = [f"{top:,}" if top else "" for top in tops]
     ax.bar_label(bars, totals, padding=2, size=style.small, color=style.muted)
-    if plot.is_narrow:
-        ax.set_xticks(names, names, rotation=90)
+    ax.set_xticks(names, names, rotation=90 if plot.is_narrower_than(62) else 0)
     ax.set_ylim(0, 1.2 * tops.max())
     ax.locator_params(axis="y", nbins=5, integer=True)
     figures.count_ticks(ax.yaxis)
