@@ -21,7 +21,7 @@ PLOTS = {
     "bars": {"statistic": "capabilities", "by": "generator"},
     "constants": {"ci": 0.9},
     "heatmap": {},
-    "transitions": {},
+    "transitions": {"debug": False},
     "rank_frequency": {"by": "generator"},
     "coverage": {},
     "sizes": {},

@@ -35,8 +35,9 @@ class Headings:
     def draw(self, title: str, subtitle: str, key: Key | None) -> None:
         """Stack the legend, the subtitle and the title above the axes."""
         ax, style, points = self._ax, self._style, 72 / self._ax.figure.dpi
-        inches: Any = ax.figure.dpi_scale_trans
-        shift = ScaledTranslation(-1, 0, self._shift + inches)
+        inches = ax.figure.dpi_scale_trans
+        scaled: Any = self._shift + inches
+        shift = ScaledTranslation(-1, 0, scaled)
         rise = 0.6 * style.font_size
         if key and key.handles and (legend := self._draw_legend(key, shift, rise)):
             self._drawn.append(legend)
@@ -50,7 +51,7 @@ class Headings:
             rise += text.get_window_extent().height * points + 0.15 * style.font_size
         if self._drawn:
             # matplotlib keeps titles above child axes, so a later `set_title` covers nothing.
-            top = inches + ScaledTranslation(0, 1, ax.transAxes)
+            top = inches + ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
             ax.inset_axes((0, 0, 0.01, rise / 72), transform=top).set_axis_off()
         side = rc("axes.titlelocation", "left")
         heading = ax.set_title(

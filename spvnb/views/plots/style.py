@@ -11,7 +11,7 @@ from pandas.api.types import is_list_like
 from spvnb.support.errors import SpirvError
 from spvnb.views.core import grouping, palette
 
-_HATCHES = ("", "/////", ".....", "xxxxx", "\\\\\\\\\\", "|||||", "-----", "+++++")
+_HATCHES = ("", "/", ".", "x", "\\", "|", "-", "+")
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (2, 2)))
 _MARKERS = "os^DvPX*"
 _GREYS = (0.5, 0.2, 0.76)
@@ -36,7 +36,9 @@ class Mark(NamedTuple):
     @property
     def bar(self) -> dict[str, Any]:
         look = {"facecolor": self.colour, "edgecolor": self.paper, "linewidth": 0}
-        return look | ({"hatch": self.hatch, "hatch_linewidth": 0.6} if self.hatch else {})
+        return look | (
+            {"hatch": self.hatch, "hatch_linewidth": 3 / len(self.hatch)} if self.hatch else {}
+        )
 
     @property
     def line(self) -> dict[str, Any]:
@@ -135,7 +137,11 @@ class Style:
         # When colours repeat, each meets another shape than it had.
         marker = _MARKERS[sum(divmod(place, len(_MARKERS))) % len(_MARKERS)]
         dashes = _DASHES[place % len(_DASHES)]
-        return Mark(colour, _HATCHES[hatch % len(_HATCHES)], dashes, marker, self.paper)
+        return Mark(colour, self._hatch(hatch), dashes, marker, self.paper)
+
+    def _hatch(self, number: int) -> str:
+        """Coarser where the text is large, as on a slide."""
+        return _HATCHES[number % len(_HATCHES)] * max(round(5 / max(self.scale, 1)), 1)
 
     def _recoloured(self, marks: dict[str, Mark]) -> dict[str, Mark]:
         """Names in a dict that the plot lacks are passed over, so one dict serves many plots."""
@@ -157,7 +163,7 @@ class Style:
             if not colors.is_color_like(colour):
                 kinds = "a matplotlib colour, or a list or dict of them"
                 raise SpirvError(f"color must be {kinds}, not {colour!r}")
-            marks[name] = marks[name]._replace(colour=colour, hatch=_HATCHES[lap % len(_HATCHES)])
+            marks[name] = marks[name]._replace(colour=colour, hatch=self._hatch(lap))
         return marks
 
 
