@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ from spvnb.support.files import StrPath
 from spvnb.support.pandas_compat import STR, lazy_copy
 from spvnb.support.parallel import map_threads
 from spvnb.views.core.saving import Savable
+from spvnb.views.plots.look import Look, UpTo
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -311,34 +312,44 @@ class Comparison:
 
 
 class ComparisonPlots(Savable):
-    """Each method draws on `ax`, or on a new figure, and returns the axes."""
+    """Each method draws on `ax`, or on a new figure, and returns the axes.
+
+    All take `title`, `color` and `figsize`. Bars have intervals if `compare` was given `ci`.
+    """
 
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison
+        self._level = comparison._resampling.level if comparison._has_intervals else None
 
-    def __call__(self, *, ax: "Axes | None" = None) -> "Axes":
+    def __call__(self, *, ax: "Axes | None" = None, **look: Unpack[Look]) -> "Axes":
         """`modules()` if there are pairs, else `distinctive()`."""
-        return self.modules(ax=ax) if len(self._comparison) else self.distinctive(ax=ax)
+        return (self.modules if len(self._comparison) else self.distinctive)(ax=ax, **look)
 
-    def modules(self, metric: str = "instructions", *, ax: "Axes | None" = None) -> "Axes":
+    def modules(
+        self, metric: str = "instructions", *, ax: "Axes | None" = None, **look: Unpack[Look]
+    ) -> "Axes":
         """A dot for each pair: how much it had, and how that changed. The extremes are named."""
         from spvnb.views.plots import comparison_plots as plots
 
-        return plots.modules_plot(self._comparison.changes(metric), metric, ax)
+        return plots.modules_plot(self._comparison.changes(metric), metric, ax, **look)
 
-    def opcodes(self, *, top: int = 16, ax: "Axes | None" = None) -> "Axes":
+    def opcodes(
+        self, *, top: int = UpTo(16), ax: "Axes | None" = None, **look: Unpack[Look]
+    ) -> "Axes":
         """The opcodes whose totals changed most."""
         from spvnb.views.plots import comparison_plots as plots
 
-        return plots.opcodes_plot(self._comparison.opcodes(), len(self._comparison), top, ax)
+        table, pairs = self._comparison.opcodes(), len(self._comparison)
+        return plots.opcodes_plot(table, pairs, top, ax, self._level, **look)
 
     def totals(
         self,
         metric: str = "instructions",
         *,
         by: By = None,
-        top: int = 20,
+        top: int = UpTo(20),
         ax: "Axes | None" = None,
+        **look: Unpack[Look],
     ) -> "Axes":
         """The change of `metric` in the `top` largest groups; without `by`, that of each metric."""
         from spvnb.views.plots import comparison_plots as plots
@@ -346,7 +357,8 @@ class ComparisonPlots(Savable):
         comparison, columns = self._comparison, by_columns(by)
         if not columns:
             table = comparison.totals()
-            return plots.totals_plot(table, table["metric"].tolist(), "Change in the totals", ax)
+            labelled = table, table["metric"].tolist(), "Change in the totals"
+            return plots.totals_plot(*labelled, ax, self._level, **look)
         metric = comparison._metric(metric)
         tally, labels = comparison._tally, comparison._labels(by)
         is_opcode = tally.is_opcode(metric)
@@ -356,14 +368,19 @@ class ComparisonPlots(Savable):
             if is_opcode
             else tally.totals([metric], labels, infer)
         )
-        return plots.groups_plot(table, columns, metric, top, ax)
+        return plots.groups_plot(table, columns, metric, top, ax, self._level, **look)
 
-    def distinctive(self, *, top: int = 14, ax: "Axes | None" = None) -> "Axes":
+    def distinctive(
+        self, *, top: int = UpTo(14), ax: "Axes | None" = None, **look: Unpack[Look]
+    ) -> "Axes":
         """Each side's share of the opcodes that set the two apart."""
         from spvnb.views.plots import comparison_plots as plots
 
         comparison = self._comparison
-        return plots.distinctive_plot(comparison.distinctive().head(top), comparison.distance, ax)
+        table, distance = comparison.distinctive(), comparison.distance
+        return plots.distinctive_plot(
+            table, distance, ax, top, comparison.names, self._level, **look
+        )
 
     def __repr__(self) -> str:
         return "<spvnb comparison plots: modules, opcodes, totals, distinctive>"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ from spvnb.transform.packing import COLUMNS, sizes_frame
 from spvnb.views.core.html import plural
 from spvnb.views.core.saving import Plotted
 from spvnb.views.core.text_tables import table_lines
+from spvnb.views.plots.look import Look
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,7 +57,9 @@ class Compression(Plotted):
         sizes = self._table["size_bytes"].to_numpy().reshape(-1, len(columns))
         return pd.DataFrame(sizes, rows, columns, copy=True)
 
-    def plot(self, *, codec: str | None = None, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, *, codec: str | None = None, ax: Axes | None = None, **look: Unpack[Look]
+    ) -> Axes:
         """Bars of the three forms under each codec, or with `by`, of the largest groups.
 
         Parameters
@@ -65,6 +68,8 @@ class Compression(Plotted):
             Draw only this codec. Groups are drawn under one, by default the last.
         ax
             The axes to draw on; by default those of a new figure.
+        **look
+            `title`, `color` and `figsize`, as for every plot.
 
         Examples
         --------
@@ -75,8 +80,10 @@ class Compression(Plotted):
         if codec is not None and codec not in self._codecs:
             raise NotFoundError(f"no codec {codec!r} was measured, only {', '.join(self._codecs)}")
         if self._by:
-            return groups_plot(self._table, self._by, codec or self._codecs[-1], self._subtitle, ax)
-        return codecs_plot(self._table, codec, self._subtitle, ax)
+            return groups_plot(
+                self._table, self._by, codec or self._codecs[-1], self._subtitle, ax, **look
+            )
+        return codecs_plot(self._table, codec, self._subtitle, ax, **look)
 
     def _repr_html_(self) -> str:
         from spvnb.views.pages.compression import compression_html

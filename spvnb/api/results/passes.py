@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from spvnb.support.pandas_compat import lazy_copy
 from spvnb.transform.optimizer_steps import modules_after, steps_of
 from spvnb.transform.optimizing import Optimizer, each_module
 from spvnb.views.core.saving import Plotted
+from spvnb.views.plots.look import Look
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -97,10 +98,13 @@ class _Passes(Plotted):
         """
         return self._histories.changes(self._histories.metric_named(metric))
 
-    def plot(self, metric: str = "instructions", *, ax: Axes | None = None) -> Axes:
+    def plot(
+        self, metric: str = "instructions", *, ax: Axes | None = None, **look: Unpack[Look]
+    ) -> Axes:
         """What each pass buys: a bar from the total of `metric` before it to the total after.
 
-        Passes that change that metric in no module are left out. Draws on `ax` or a new figure.
+        Passes that change that metric in no module are left out. Draws on `ax` or a new figure,
+        and takes `title`, `color` and `figsize` as every plot does.
 
             passes.plot("size_bytes")
         """
@@ -108,7 +112,7 @@ class _Passes(Plotted):
 
         metric = self._histories.metric_named(metric)
         totals = self._histories.totals([metric])
-        return waterfall(totals, metric, self.flags, len(self._trial.binaries), ax)
+        return waterfall(totals, metric, self.flags, len(self._trial.binaries), ax, **look)
 
     @cached_property
     def _histories(self) -> Histories:

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
 from spvnb.api.base import Modules
+from spvnb.api.results.plots import group_places
+from spvnb.api.results.statistics import by_columns
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
 from spvnb.similarity.projection import Projection
 from spvnb.support.errors import NotFoundError, did_you_mean
 from spvnb.support.pandas_compat import lazy_copy
 from spvnb.views.core.saving import Plotted
+from spvnb.views.plots.look import Look
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,6 +48,7 @@ class SimilarityMap(Plotted):
         by: str | None = "generator",
         mark: str | Iterable[str] = (),
         ax: "Axes | None" = None,
+        **look: Unpack[Look],
     ) -> "Axes":
         """A dot for each module, coloured by a column of `modules`. `mark` names some to label."""
         from spvnb.views.pages.corpus_map import map_plot
@@ -56,7 +60,9 @@ class SimilarityMap(Plotted):
             if name not in names:
                 hint = did_you_mean(str(name), names[:20_000])
                 raise NotFoundError(f"no module is named {name!r}{hint}")
-        return map_plot(self._projection, None if by is None else self._column(by), marked, ax)
+        values = None if by is None else self._column(by)
+        places = group_places(self._modules, by_columns(by))
+        return map_plot(self._projection, values, marked, ax, places, **look)
 
     def _column(self, name: str) -> "pd.Series[Any]":
         work = partial(module_labels, columns=[name])
