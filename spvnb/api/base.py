@@ -29,6 +29,11 @@ class Modules(Tables[Frame]):
     def _pipelines(self) -> Pipelines:
         """What Fossilize recorded of them."""
 
+    @property
+    @abstractmethod
+    def _own_columns(self) -> list[str]:
+        """The columns of `modules` that the source or the user gave."""
+
     @abstractmethod
     def _frame(self, name: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         """Built once. Each caller gets a copy, which is theirs to change."""
@@ -70,6 +75,10 @@ class Loaded(Modules[pd.DataFrame]):
     @property
     def _pipelines(self) -> Pipelines:
         return self._contents.own_pipelines
+
+    @property
+    def _own_columns(self) -> list[str]:
+        return list(self._contents.extras.columns)
 
     def _reduce(
         self,

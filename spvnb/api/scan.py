@@ -244,6 +244,10 @@ class Scan(Modules["dd.DataFrame"]):
     def _headers(self) -> str | None:
         return self._scanner.headers
 
+    @property
+    def _own_columns(self) -> list[str]:
+        return list(self._catalogue.extras.columns)
+
     def _batch_named(self, name: str) -> Batch:
         return self[name]._batch
 

@@ -323,18 +323,20 @@ def similarity_map(self: Modules[Any]) -> SimilarityMap:
     return SimilarityMap(project(features(self, "opcode", shares=True)), self)
 
 
-def outliers(self: Modules[Any], n: int | None = 10, *, order: int = 1) -> pd.DataFrame:
+def outliers(
+    self: Modules[Any], n: int | None = 10, *, order: int = 1, debug: bool = True
+) -> pd.DataFrame:
     """The `n` modules that a Markov chain of all the other modules predicts worst.
 
     The columns are `module`, `surprise` (bits per instruction), `num_instructions`, `rarest`
     (the module's least likely step) and that step's `position`, which `show_hits` can show.
-    `n=None` gives every module that has more than `order` instructions.
+    `n=None` gives every module that has more than `order` instructions. `debug` is as for `markov`.
     """
     from spvnb.similarity.nearest import greatest
     from spvnb.similarity.outliers import model_of, surprises
 
     check_count("n", 0 if n is None else n, 0)
-    model = model_of(markov(self, order)._chain)
+    model = model_of(markov(self, order, debug=debug)._chain)
     table = self._reduce(partial(surprises, model), concat_frames)
     return greatest(table, "surprise", n)
 

@@ -1,7 +1,7 @@
 """Each module's surprise under the chain of all the others, without building a chain for each.
 
 A module that helped to count the chain would vouch for its own oddities, so its counts are taken
-out again. The result is that of `Chain.surprise` for a chain that never saw it.
+out again. The result is that of `Predictor.surprise` for a chain that never saw it.
 """
 
 from typing import Any, NamedTuple
@@ -61,7 +61,7 @@ def _summed(groups: Rows, values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _chances(model: Model, modules: Rows, steps: Rows, own: Rows) -> NDArray[np.float64]:
-    """Witten-Bell, as in `Chain`, for each step that a module takes `own` times."""
+    """As in `WittenBell`, for each step that a module takes `own` times."""
     chances = np.ones(len(steps))
     for depth, level in enumerate(model.levels):
         joint, firsts = distinct(modules << 32 | level.steps[steps])
@@ -80,15 +80,17 @@ def _chances(model: Model, modules: Rows, steps: Rows, own: Rows) -> NDArray[np.
 
 def surprises(model: Model, batch: Batch, _: pd.DataFrame) -> pd.DataFrame:
     """A row for each module that is long enough to take a step. The model has counted them."""
-    keys, starts, describe, _weights = model.statistic.occurrences(batch)
+    keys, _starts, describe, _weights = model.statistic.occurrences(batch)
     codes, firsts = distinct(keys)
     seen = pd.DataFrame({key: opcode_column(batch, each) for key, each in describe(firsts).items()})
     numbers = seen.astype(STR).merge(model.steps.reset_index(), how="left")["index"].to_numpy()
 
+    counted = model.statistic.rows(batch)
+    owners = batch.row_modules[counted].astype(np.int64)
     # SKIP has every bit set, so it stays SKIP.
-    cells, rows = distinct(batch.row_modules.astype(np.int64) << 32 | codes)
+    cells, rows = distinct(owners << 32 | codes)
     own = np.bincount(cells[cells != SKIP], minlength=len(rows))
-    modules, steps = batch.row_modules[rows].astype(np.int64), numbers[codes[rows]]
+    modules, steps = owners[rows], numbers[codes[rows]]
     bits = -np.log2(_chances(model, modules, steps, own))
 
     bounds = np.flatnonzero(np.diff(modules, prepend=-1))
@@ -96,11 +98,13 @@ def surprises(model: Model, batch: Batch, _: pd.DataFrame) -> pd.DataFrame:
     is_worst = bits == np.maximum.reduceat(bits, bounds)[np.searchsorted(filled, modules)]
     worst = np.flatnonzero(is_worst)[np.searchsorted(modules[is_worst], filled)]
     first, *others = (column for _, column in model.steps.iloc[steps[worst]].items())
+    starts = batch.instruction_starts
+    ends = np.arange(starts[-1])[counted][rows[worst] + model.statistic.order]
     columns = {
         "module": pd.array(batch.names, dtype=STR)[filled],
         "surprise": np.add.reduceat(bits * own, bounds) / np.add.reduceat(own, bounds),
         "num_instructions": np.diff(starts).astype(np.int64)[filled],
         "rarest": sum((" " + other for other in others), first).array,
-        "position": (rows[worst] - starts[filled] + model.statistic.order).astype(np.int32),
+        "position": (ends - starts[filled]).astype(np.int32),
     }
     return pd.DataFrame(columns)

@@ -18,6 +18,7 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import Keys, distinct
 from spvnb.binary.series import concat_frames, name_column, text_column
 from spvnb.grammar import Grammar, grammar_at
+from spvnb.grammar.model import UNKNOWN
 from spvnb.stats.information import GROUPED_BY
 from spvnb.stats.ordering import row_identity, row_order
 from spvnb.support.arrays import Indices, Rows, indices, pooled_empty
@@ -57,6 +58,8 @@ class Statistic(ABC):
     """The keys that, beside the group, fix the total that `share` is a share of."""
     weighed: str | None = None
     """The column of summed weights: `count` itself, or one more."""
+    by_class: bool = False
+    """Whether the rows are also grouped by the class of their `opcode`."""
 
     @abstractmethod
     def occurrences(self, batch: Batch) -> Occurrences: ...
@@ -295,10 +298,15 @@ def finish(statistic: Statistic, counts: Counts, estimate: Estimate | None = Non
     group = table[GROUP].to_numpy() if counts.labels is not None else np.zeros(len(table), np.intp)
     labels = {} if counts.labels is None else _label_columns(counts.labels, group)
     shown = statistic.present(table, grammar_at(counts.headers))
+    if statistic.by_class:
+        labels["opclass"] = _classes(shown["opcode"], grammar_at(counts.headers))
     totals, sizes = number.sum(), counts.group_sizes.sum()
     within: Rows = group
     if labels or statistic.shares_within:
-        within, firsts = row_identity([group, *(table[name] for name in statistic.shares_within)])
+        wholes = [group, *(table[name] for name in statistic.shares_within)]
+        within, firsts = row_identity(
+            [*wholes, labels["opclass"]] if statistic.by_class else wholes
+        )
         totals = _sums(within, [number], len(firsts)).take(within)
         sizes = counts.group_sizes.take(group)
     measures = {
@@ -313,7 +321,8 @@ def finish(statistic: Statistic, counts: Counts, estimate: Estimate | None = Non
     if statistic.weighed:
         measures[statistic.weighed] = np.array(table[statistic.weighed], np.int64)
     if clash := labels.keys() & {*shown, *measures} - _SAME_AS_IN_MODULES:
-        raise SpirvError(f"cannot group by {min(clash)!r}: the statistic has a column of that name")
+        cause = f"the statistic has a column of that name; write by='modules.{min(clash)}'"
+        raise SpirvError(f"cannot group by {min(clash)!r}: {cause}")
 
     keys = [values for name, values in shown.items() if name not in statistic.notes]
     order = row_order(number, [*labels.values(), *keys])
@@ -323,6 +332,12 @@ def finish(statistic: Statistic, counts: Counts, estimate: Estimate | None = Non
     if groups := [*labels, *(name for name in statistic.shares_within if name == "type")]:
         frame.attrs[GROUPED_BY] = groups
     return frame
+
+
+def _classes(opcodes: pd.Categorical, grammar: Grammar) -> pd.Categorical:
+    """A name may go on, as `OpExtInst Sqrt` does."""
+    specs = [grammar.core.by_name.get(name.split()[0]) for name in opcodes.categories]
+    return name_column(opcodes.codes, lambda code: getattr(specs[code], "opclass", UNKNOWN))
 
 
 def _take(order: Rows, values: Any) -> Any:

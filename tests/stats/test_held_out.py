@@ -3,13 +3,16 @@
 import math
 from collections import Counter, defaultdict
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from handmade import binary, op
+from helpers.figure_checks import SETTINGS, faults_under
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib import pyplot
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import spvnb
@@ -134,3 +137,27 @@ def test_what_cannot_be_evaluated_is_refused():
         corpus.markov().evaluate(corpus, top=[1, 0])
     with pytest.raises(TypeError, match="evaluate takes a module, corpus or scan, not a tuple"):
         corpus.markov().evaluate((corpus, corpus))
+
+
+def test_the_plot_draws_what_each_order_gives(examples):
+    train, test = examples.sample(30).split()
+    ax = train.plot.held_out(test, orders=[3, 0, 1], debug=False, figsize=(3.3, 2.4))
+    chains = [train.markov(order, debug=False) for order in (0, 1, 3)]
+    held = [chain.evaluate(test).bits for chain in chains]
+    assert {line.get_label(): line.get_xydata().T.tolist() for line in ax.lines} == {
+        "held out": [[0, 1, 3], held],
+        "training entropy": [[0, 1, 3], [chain.entropy for chain in chains]],
+    }
+    assert any(text.get_text().startswith(f"{min(held):.2f} at order") for text in ax.texts)
+    for orders in ([], 4, [-1]):
+        with pytest.raises(spvnb.SpirvError, match="whole number"):
+            train.plot.held_out(test, orders=orders)
+    with pytest.raises(spvnb.SpirvError, match="not about what was executed"):
+        examples["glsl/reduce.comp.spv"].run(seed=1).plot.held_out(test)
+
+
+def test_the_plot_fits_in_every_style(examples):
+    train, test = examples.sample(30).split()
+    plot = partial(train.plot.held_out, test, orders=range(5))
+    assert {name: found for name in SETTINGS if (found := faults_under(name, plot))} == {}
+    pyplot.close("all")

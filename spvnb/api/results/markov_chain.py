@@ -170,6 +170,21 @@ def chain_of(modules: Modules[Any], statistic: Transitions) -> MarkovChain:
     return MarkovChain(Chain(statistic, tabulate(modules, statistic)))
 
 
+def by_order(
+    train: Modules[Any], test: Modules[Any], orders: Iterable[int], gap: int, debug: bool
+) -> pd.DataFrame:
+    """For each order, what `evaluate` gives and the `entropy`. One chain is held at a time."""
+    _check_modules("held_out", test)
+    wanted = list(orders) if isinstance(orders, Iterable) else []
+    if not (statistics := [Transitions(order, gap, debug) for order in wanted]):
+        raise SpirvError(f"orders must be some whole numbers, such as range(7), not {orders!r}")
+    rows = {
+        chain.order: {**chain.evaluate(test, top=()), "entropy": chain.entropy}
+        for chain in map(partial(chain_of, train), statistics)
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").sort_index()
+
+
 def _check_modules(method: str, given: object) -> None:
     if not isinstance(given, Modules):
         raise TypeError(f"{method} takes a module, corpus or scan, not a {type(given).__name__}")

@@ -1,6 +1,6 @@
 """`corpus.plot`: the statistics as pictures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Unpack
@@ -9,6 +9,7 @@ import pandas as pd
 
 from spvnb.analysis.values.costs import SUMS
 from spvnb.api.base import Modules
+from spvnb.api.results.markov_chain import by_order
 from spvnb.api.results.statistics import By, Statistics, by_columns
 from spvnb.api.sampling import Sampling, SamplingOptions
 from spvnb.api.tables import table_named
@@ -184,6 +185,41 @@ class Plots(Savable):
         table = self._stats.transitions(gap, **options)
         return transition_heatmap(table, ["opcode"], gap, top, ax, **look)
 
+    def held_out(
+        self,
+        test: Modules[Any],
+        *,
+        orders: Iterable[int] = range(7),
+        gap: int = 0,
+        debug: bool = True,
+        ax: "Axes | None" = None,
+        **look: Unpack[Look],
+    ) -> "Axes":
+        """The bits that `test` takes under Markov chains of these modules, beside their entropy.
+
+        Each point is `markov(order).evaluate(test).bits` or `markov(order).entropy`.
+
+        Parameters
+        ----------
+        test
+            The module, corpus or scan that is held out.
+        orders
+            A chain is counted for each.
+        gap, debug
+            As for `markov`.
+        ax
+            The axes to draw on; by default those of a new figure.
+
+        Examples
+        --------
+        >>> train, test = spvnb.examples().split()
+        >>> train.plot.held_out(test, orders=range(4)).get_title("left")
+        'Bits against order'
+        """
+        from spvnb.views.plots.held_out import held_out_plot
+
+        return held_out_plot(self._by_order(test, orders, gap, debug), ax, **look)
+
     def costs(
         self,
         *,
@@ -239,6 +275,11 @@ class Plots(Savable):
         table, columns = self._stats._named(statistic)(by=by, **options), by_columns(by)
         places = group_places(self._modules, columns)
         return Counted(table, statistic, columns, options, places, self._scope)
+
+    def _by_order(
+        self, test: Modules[Any], orders: Iterable[int], gap: int, debug: bool
+    ) -> pd.DataFrame:
+        return by_order(self._modules, test, orders, gap, debug)
 
     def _reduce(self, work: Callable[[Batch, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
         return self._modules._reduce(work, concat_frames)

@@ -190,7 +190,7 @@ class Run(Savable):
         """Plots of the statistics."""
         return RunPlots(self._module, self._executed)
 
-    def markov(self, order: int = 1, gap: int = 0) -> MarkovChain:
+    def markov(self, order: int = 1, gap: int = 0, *, debug: bool = True) -> MarkovChain:
         """The chain that predicts the opcode of an invocation's step from its earlier steps.
 
         Parameters
@@ -199,6 +199,9 @@ class Run(Savable):
             How many opcodes it predicts from.
         gap
             How many steps are passed over between each opcode and the next.
+        debug
+            As for a module. No step is a debug instruction, so this only decides whether they
+            count in the modules that the chain scores.
 
         Examples
         --------
@@ -206,7 +209,7 @@ class Run(Savable):
         >>> float(run.markov().matrix.loc["OpBranch", "OpLabel"])
         1.0
         """
-        statistic = Transitions(order, gap)
+        statistic = Transitions(order, gap, debug)
         return MarkovChain(Chain(statistic, self._executed.tabulate(statistic)))
 
     def trace(self, invocation: int = 0) -> pd.DataFrame:

@@ -95,6 +95,9 @@ class RunPlots(Plots):
         tables = executed.tabulate(statistic, once=True), executed.tabulate(statistic)
         return written_and_executed_plot(*tables, executed.batch.names[0], top, ax, **look)
 
+    def _by_order(self, *_: object) -> pd.DataFrame:
+        _refuse(self._executed, "plot", self._offered)
+
     def _reduce(self, work: Callable[[Batch, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
         _refuse(self._executed, "plot", self._offered)
 

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from spvnb.api.base import Loaded, Modules
+from spvnb.api.own_names import means_opclass, means_result_type
 from spvnb.api.sampling import Sampling, SamplingOptions, named_columns
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
@@ -75,7 +76,8 @@ class Statistics(Savable):
 
     Each method gives its key columns, then `count`, `share` (of the counts in its group),
     `modules` (how many hold it) and `module_share`, with the commonest row first. `by` names
-    columns of `modules` to group by, or `module` for each module alone.
+    columns of `modules` to group by, or `module` for each module alone. A statistic with an
+    `opcode` also takes `opclass`, the class of that opcode.
 
     Every method also takes these. A column is one of `modules`, or a Series by module name.
 
@@ -133,19 +135,20 @@ class Statistics(Savable):
     ) -> pd.DataFrame:
         """Instructions by opcode, with the words that they take.
 
-        `by` also takes `type`, the result's type.
+        `by` also takes `type`, the result's type; an own column of that name is `modules.type`.
         `debug=False` leaves out debug instructions, and `extended=True` splits `OpExtInst` into
         rows such as `OpExtInst Sqrt`.
         """
         columns = by_columns(by)
-        statistic = instructions.Opcodes(by_type="type" in columns, debug=debug, extended=extended)
-        return self._tabulate(statistic, [name for name in columns if name != "type"], sampling)
+        by_type = means_result_type(columns, self._modules._own_columns)
+        statistic = instructions.Opcodes(by_type=by_type, debug=debug, extended=extended)
+        return self._of_opcodes(statistic, [name for name in columns if name != "type"], sampling)
 
     def arities(
         self, *, by: By = None, debug: bool = True, **sampling: Unpack[SamplingOptions]
     ) -> pd.DataFrame:
         """Instructions by opcode and number of operands, with debug instructions if `debug`."""
-        return self._tabulate(instructions.Arities(debug), by, sampling)
+        return self._of_opcodes(instructions.Arities(debug), by, sampling)
 
     def transitions(
         self,
@@ -159,13 +162,13 @@ class Statistics(Savable):
 
         `debug=False` leaves out debug instructions, so that those on either side become neighbours.
         """
-        return self._tabulate(instructions.Transitions(gap=gap, debug=debug), by, sampling)
+        return self._of_opcodes(instructions.Transitions(gap=gap, debug=debug), by, sampling)
 
     def arity_transitions(
         self, *, by: By = None, debug: bool = True, **sampling: Unpack[SamplingOptions]
     ) -> pd.DataFrame:
         """Neighbours, with the second's number of operands. For `debug` see `transitions`."""
-        return self._tabulate(instructions.ArityTransitions(debug), by, sampling)
+        return self._of_opcodes(instructions.ArityTransitions(debug), by, sampling)
 
     def constants(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """`OpConstant` by type and bits, with the value as a float and as exact text."""
@@ -177,11 +180,11 @@ class Statistics(Savable):
 
     def strings(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """String operands, by the opcode that holds them."""
-        return self._tabulate(operands.Strings(), by, sampling)
+        return self._of_opcodes(operands.Strings(), by, sampling)
 
     def slot_words(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """One-word operands that are not ids, by opcode and slot."""
-        return self._tabulate(operands.SlotWords(), by, sampling)
+        return self._of_opcodes(operands.SlotWords(), by, sampling)
 
     def id_descriptors(self, *, by: By = None, **sampling: Unpack[SamplingOptions]) -> pd.DataFrame:
         """Id operands by descriptor, the hash that `spirv-stats` gives a definition."""
@@ -191,7 +194,7 @@ class Statistics(Savable):
         self, *, by: By = None, **sampling: Unpack[SamplingOptions]
     ) -> pd.DataFrame:
         """Id operands by opcode, slot and descriptor."""
-        return self._tabulate(descriptors.SlotDescriptors(), by, sampling)
+        return self._of_opcodes(descriptors.SlotDescriptors(), by, sampling)
 
     def ext_instructions(
         self, *, by: By = None, debug: bool = True, **sampling: Unpack[SamplingOptions]
@@ -222,6 +225,14 @@ class Statistics(Savable):
         `declarations=True` also counts the uses of constants and global variables.
         """
         return self._tabulate(idioms.Producers(declarations), by, sampling)
+
+    def _of_opcodes(self, statistic: Statistic, by: By, options: SamplingOptions) -> pd.DataFrame:
+        """For a statistic with an `opcode` column, which can be grouped by its class."""
+        columns = by_columns(by)
+        if means_opclass(columns, self._modules._own_columns):
+            statistic.by_class = True
+            columns.remove("opclass")
+        return self._tabulate(statistic, columns, options)
 
     def _tabulate(self, statistic: Statistic, by: By, options: SamplingOptions) -> pd.DataFrame:
         if sampling := Sampling.of(options):

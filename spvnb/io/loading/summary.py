@@ -14,6 +14,8 @@ from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads
 
 NAME_COLUMN = "module"
+OWN_PREFIX = "modules."
+"""Before the name of an own column, it tells that from a statistic's column of the same name."""
 
 
 def modules_table(contents: Contents) -> pd.DataFrame:
@@ -24,6 +26,9 @@ def modules_table(contents: Contents) -> pd.DataFrame:
 
 def module_labels(batch: Batch, extras: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     """Only these columns of `modules` (or `module`, the name), for one batch."""
+    for name in extras.columns:
+        if (prefixed := f"{OWN_PREFIX}{name}") in columns and prefixed not in extras:
+            extras = extras.assign(**{prefixed: extras[name]})
     choices = [NAME_COLUMN, *MODULE_COLUMNS, *map(str, extras.columns)]
     for column in columns:
         if column not in choices:
