@@ -1,6 +1,7 @@
 """Waves, problems, limits, refusals and traces."""
 
 import _thread
+import signal
 import threading
 
 import pytest
@@ -142,10 +143,13 @@ def test_a_long_loop_is_none(shader):
     assert module.run(groups=3).value("x")[0] == 1799
 
 
-def test_ctrl_c_stops_a_run():
+def test_ctrl_c_stops_a_run(request):
     module = spvnb.assemble(ENDLESS)
     with pytest.raises(spvnb.SpirvError):  # Whatever must be compiled first, is compiled now.
         module.run(max_steps=10)
+    # A shell starts a background job with SIGINT ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     threading.Timer(0.1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         module.run(max_steps=10**8)
