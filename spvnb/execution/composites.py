@@ -1,6 +1,7 @@
 """Values that may be structs: building them, taking them apart, and choosing among their lanes."""
 
 from collections.abc import Callable, Iterator, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,16 @@ def take(value: Any, chosen: Array) -> Any:
     if isinstance(value, tuple):
         return tuple(take(part, chosen) for part in value)
     return value if value.shape[-1] == 1 else value.take(chosen, axis=-1)
+
+
+def exact_array(given: Any) -> Array:
+    """Of a user's numbers. NumPy alone rounds integers from 2 ** 63 on that stand beside others."""
+    array = np.asarray(given)
+    if array.dtype == np.float64 and isinstance(given, list | tuple) and (array >= 1 << 63).any():
+        numbers = np.array(given, object)
+        if all(isinstance(each, Integral) and int(each) >= 0 for each in numbers.flat):
+            return numbers.astype(np.uint64)
+    return array
 
 
 def spread(array: Array, lanes: int) -> Array:

@@ -67,6 +67,8 @@ class Memory:
         self._shared: dict[object, Region] = {}
         """What outlives a wave: the device's regions, and the inputs of all invocations."""
         self._textures: dict[int, Texture | None] = {}
+        self._images: dict[object, Texture] = {}
+        """Variables of one type on one binding are one image."""
         self._used_textures: set[int] = set()
         self._references: dict[int, _Reference] = {}
         self._device_bytes = self._wave_bytes = 0
@@ -107,8 +109,11 @@ class Memory:
         if number not in self._textures or (is_first_use and as_integers and self._types.is_kernel):
             self._textures[number] = None
             if found := self._descriptor(number):
-                self._textures[number] = texture = self._new_texture(*found, bool(as_integers))
-                self._reserve(texture.nbytes, "device", found[0].name)
+                key = slot_of(*found), found[0].type.id, self._types.is_kernel and bool(as_integers)
+                if key not in self._images:
+                    self._images[key] = self._new_texture(*found, bool(as_integers))
+                    self._reserve(self._images[key].texels.nbytes, "device", found[0].name)
+                self._textures[number] = self._images[key]
         return self._textures[number]
 
     def sampler(self, number: int) -> Sampler:

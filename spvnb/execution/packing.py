@@ -14,7 +14,7 @@ import numpy as np
 
 from spvnb.analysis.reflect.dtypes import WRAPPER_FIELD, type_dtype
 from spvnb.analysis.reflect.objects import Type
-from spvnb.execution.composites import leaves, spread
+from spvnb.execution.composites import exact_array, leaves, spread
 from spvnb.execution.layout import Leaf, Types
 from spvnb.execution.limits import check_bytes
 from spvnb.ir.semantics.values import Array, Value
@@ -62,10 +62,17 @@ class Packer:
             self._packed.raw = np.frombuffer(bytes(given), np.uint8)
             self._packed.size = len(self._packed.raw)
             return
+        if self._has_dict_each(given) and set(given[0]) <= set(of.field_names):
+            given = _by_member(given, path)
         at = np.zeros((), np.int64)
         while len(of.members) == 1 and not _names_members(of, given):
             at, of = at + self._types.offsets(of)[0], of.members[0].type
         self._put(of, at, given, path)
+
+    def _has_dict_each(self, given: Any) -> bool:
+        """Is it a list with a dict for each invocation?"""
+        may_be = self._leading and _is_list(given) and given
+        return bool(may_be) and all(isinstance(each, Mapping) for each in given)
 
     def _as_bytes(self, of: Type, given: Array | np.void, path: str) -> bytes | None:
         """None for an array that is to be taken by its values, as it can be matched to the type."""
@@ -110,8 +117,8 @@ class Packer:
 
     def _put_struct(self, of: Type, at: Array, given: Any, path: str) -> None:
         names = of.field_names
-        if self._leading and _is_list(given) and given and isinstance(given[0], Mapping):
-            given = {name: [each.get(name) for each in given] for name in given[0]}
+        if self._has_dict_each(given):
+            given = _by_member(given, path)
         elif fields := _fields(given):
             given = {name: given[name] for name in fields}
         elif _is_list(given) and len(given) == len(names):
@@ -173,6 +180,12 @@ class Packer:
         self._packed.writes.append((leaf, numbers))
 
 
+def _by_member(dicts: Sequence[Mapping[str, Any]], path: str) -> dict[str, list[Any]]:
+    if any(each.keys() != dicts[0].keys() for each in dicts):
+        raise SpirvError(f"{path} must be given the same members for every invocation")
+    return {name: [each[name] for each in dicts] for name in dicts[0]}
+
+
 def _holds_structs(of: Type) -> bool:
     while len(of.members) == 1:
         of = of.members[0].type
@@ -200,7 +213,7 @@ def _names_members(struct: Type, given: Any) -> bool:
 
 def _numbers(given: Any, leaf: Leaf, path: str) -> Array:
     try:
-        numbers = np.asarray(given)
+        numbers = exact_array(given)
     except ValueError as error:
         raise SpirvError(f"{path} is given lists of different lengths") from error
     if numbers.dtype.kind not in "biuf":

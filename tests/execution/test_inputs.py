@@ -143,6 +143,32 @@ def test_a_leading_axis_gives_vertices(glsl):
         module.run(groups=2)
 
 
+def test_a_dict_for_each_fragment(glsl):
+    module = glsl(
+        """struct Inner { float a; }; struct Outer { Inner inner; float b; };
+        layout(location = 0) in Outer outer; layout(location = 2) in Only { float c; } only;
+        layout(location = 0) out float sum;
+        void main() { sum = outer.inner.a + outer.b + only.c; }""",
+        "frag",
+    )
+    outer = [{"inner": {"a": 1}, "b": 10}, {"b": 20, "inner": {"a": 2}}]
+    run = module.run({"outer": outer, "only": [{"c": 100}, {"c": 200}]})
+    assert run.outputs["sum"].tolist() == [111, 222]
+    assert module.run({"outer": [{"a": 1}, 2]}).outputs["sum"].tolist() == [3]
+    with pytest.raises(spvnb.SpirvError, match="outer must be given the same members for every"):
+        module.run({"outer": [{"b": 1}, outer[1]]})
+
+
+def test_lists_keep_all_64_bits(glsl):
+    module = glsl("""#extension GL_ARB_gpu_shader_int64 : require
+        #extension GL_EXT_shader_image_int64 : require
+        layout(binding = 0) buffer B { uint64_t x[]; };
+        layout(binding = 1, r64ui) uniform u64image2D image;
+        void main() { x[2] += imageLoad(image, ivec2(0)).x; }""")
+    run = module.run({"x": [2**64 - 1, 2**63 + 1, 1], "image": [[2**63 + 2, 1]]})
+    assert run.value("x") == [2**64 - 1, 2**63 + 1, 2**63 + 3]
+
+
 def test_seeded_values_are_tame_and_go_by_place(scene, glsl):
     run = scene.run(seed=1)
     values = np.array(run.value("values")[1:])
@@ -172,6 +198,16 @@ def test_variables_on_one_binding_are_one_buffer(glsl):
         layout(binding = 0) buffer U { uint words[]; };
         void main() { floats[0] = 1.0; words[1] = words[0]; }""")
     assert module.run({(0, 0): bytes(8)}).value("words") == [0x3F800000] * 2
+
+
+def test_variables_on_one_binding_are_one_image(glsl):
+    module = glsl("""layout(binding = 0, r32i) readonly uniform iimage2D source;
+        layout(binding = 0, r32i) writeonly uniform iimage2D target;
+        void main() {
+            for (int i = 0; i < 2; i++)
+                imageStore(target, ivec2(0), imageLoad(source, ivec2(0)) * 3);
+        }""")
+    assert module.run({(0, 0): [[1]]}).value((0, 0)) == [[9]]
 
 
 def test_arrays_of_buffers(glsl):

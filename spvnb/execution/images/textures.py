@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spvnb.execution.composites import exact_array
 from spvnb.execution.images.formats import format_named, rounded
 from spvnb.ir.semantics.values import Array
 
@@ -94,10 +95,6 @@ class Texture:
         # An input attachment lies under every fragment, so one that nobody gave repeats.
         return cls(image_type, [scalars], tiled=image_type.dim == "SubpassData")
 
-    @property
-    def nbytes(self) -> int:
-        return self.texels.nbytes
-
     def array(self) -> Array:
         """A copy of level 0, in the shape in which it was given."""
         count = self._starts[1]
@@ -172,12 +169,12 @@ def _beyond(index: Array, length: Array | int) -> Array:
 def _levels(image_type: ImageType, given: Any) -> list[Array]:
     try:
         if isinstance(given, list | tuple) and given:
-            items = [np.asarray(item) for item in given]
+            items = [exact_array(item) for item in given]
             alone = len(given) == 1 and isinstance(given[0], np.ndarray)
             is_chain = alone or len({item.shape for item in items}) > 1
             if is_chain and all(item.ndim >= len(image_type.axes) for item in items):
                 return items
-        return [np.asarray(given)]
+        return [exact_array(given)]
     except ValueError:
         raise ValueError("the rows of an image must all have the same length") from None
 
