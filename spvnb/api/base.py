@@ -10,7 +10,7 @@ from spvnb.api.tables import Frame, Table, Tables
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.contents import Contents
 from spvnb.io.loading.pipelines import Pipelines
-from spvnb.support.pandas_compat import lazy_copy
+from spvnb.support.pandas_compat import STR, lazy_copy
 from spvnb.support.parallel import map_threads
 
 Result = TypeVar("Result")
@@ -28,6 +28,11 @@ class Modules(Tables[Frame]):
     @abstractmethod
     def _pipelines(self) -> Pipelines:
         """What Fossilize recorded of them."""
+
+    @property
+    @abstractmethod
+    def _names(self) -> "pd.Index[str]":
+        """In the order of the batches."""
 
     @property
     @abstractmethod
@@ -75,6 +80,11 @@ class Loaded(Modules[pd.DataFrame]):
     @property
     def _pipelines(self) -> Pipelines:
         return self._contents.own_pipelines
+
+    @property
+    def _names(self) -> "pd.Index[str]":
+        names: pd.Index[str] = pd.Index(self._contents.names, dtype=STR)
+        return names
 
     @property
     def _own_columns(self) -> list[str]:

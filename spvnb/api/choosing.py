@@ -61,7 +61,7 @@ def _at(place: Any, names: list[str] | pd.Index[str]) -> list[str]:
 def _naming_part(table: Any, names: list[str] | pd.Index[str]) -> pd.Series[Any]:
     """The mask, or the column or index that holds the names of modules."""
     if isinstance(table, pd.Series):
-        if pd.api.types.is_bool_dtype(table) or table.isin(names).all():
+        if pd.api.types.is_bool_dtype(table) or table.empty or table.isin(names).any():
             return table
     elif NAME_COLUMN in table.columns:
         return pd.Series(table[NAME_COLUMN].dropna())

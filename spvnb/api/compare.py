@@ -1,20 +1,20 @@
 """`spvnb.compare`: did a change help, and where did it hurt?"""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from spvnb.api import grouping
 from spvnb.api.base import Modules
 from spvnb.api.corpus import Corpus
+from spvnb.api.grouping import Grouping
 from spvnb.api.module import Module
 from spvnb.api.opening import load
 from spvnb.api.results.statistics import By, by_columns
-from spvnb.api.sampling import PerModule, check_per_module, named_columns, per_module
 from spvnb.binary.row_tables import frame, schema
-from spvnb.binary.series import concat_frames
 from spvnb.compare.comparison import Infer, Tally, distance, extremes
 from spvnb.compare.module_counts import METRICS, count_batch, merge_counts
 from spvnb.compare.module_figures import ALL_COSTS, COSTS, Figures
@@ -60,7 +60,7 @@ class Comparison:
         metrics: str | Sequence[str] = (),
         titles: tuple[str, str] = _SIDES,
         ci: float | None = None,
-        cluster: PerModule = None,
+        cluster: Grouping | None = None,
         seed: int | None = 0,
     ) -> None:
         self._titles, self._has_intervals = titles, ci is not None
@@ -238,7 +238,7 @@ class Comparison:
             columns["module"] = pd.Categorical(self._pair_table["module"])
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
 
-    def _cluster_numbers(self, cluster: PerModule) -> list[Numbers]:
+    def _cluster_numbers(self, cluster: Grouping | None) -> list[Numbers]:
         """For each of `Tally.compared`. The two modules of a pair are in one cluster."""
         compared = self._tally.compared
         if cluster is None:
@@ -246,15 +246,14 @@ class Comparison:
             return [np.arange(len(compared[0])), offset + np.arange(len(compared[1]))]
 
         def labels(side: int) -> "pd.Series[Any]":
-            columns = partial(named_columns, [cluster] if isinstance(cluster, str) else [])
-            modules = self._corpora[side]._reduce(columns, concat_frames)
-            return per_module("cluster", cluster, modules.iloc[compared[side]]).astype(object)
+            return grouping.labels(self._corpora[side], cluster, compared[side]).astype(object)
 
         if not len(self):
             return np.split(cluster_numbers(pd.concat(map(labels, (0, 1)))), [len(compared[0])])
+        knows = []
         if isinstance(cluster, str):
             knows = [cluster in corpus._contents.extras for corpus in self._corpora]
-        else:
+        elif isinstance(cluster, pd.Series | Mapping):
             knows = [own[at[0]] in cluster for own, at in zip(self._names, compared, strict=True)]
         return [cluster_numbers(labels(int(knows == [False, True])))] * 2
 
@@ -413,7 +412,7 @@ def compare(
     metrics: str | Sequence[str] = (),
     names: Sequence[str] = _SIDES,
     ci: float | None = None,
-    cluster: PerModule = None,
+    cluster: Grouping | None = None,
     seed: int | None = 0,
 ) -> Comparison:
     """Compare two corpora, or anything that `spvnb.load` takes.
@@ -435,8 +434,8 @@ def compare(
 
     `ci`, a level such as 0.95, adds intervals, effect sizes and permutation tests to `totals`,
     `opcodes` and `distinctive`. The report's closing verdicts have intervals in any case. Modules
-    with one value of `cluster` are resampled and permuted together: it is a column of `modules`,
-    "fingerprint", or a Series by module name. Equal `seed`s give equal figures.
+    with one value of `cluster` are resampled and permuted together: it is whatever `groupby` takes,
+    such as a column of `modules` or a Series by module name. Equal `seed`s give equal figures.
 
     Examples
     --------
@@ -451,7 +450,6 @@ def compare(
         raise SpirvError("a key pairs modules, so it cannot go with paired=False")
     if len(metrics) and not paired:
         raise SpirvError("metrics are compared pair by pair, so they cannot go with paired=False")
-    check_per_module("cluster", cluster)
     titles = _two_names(names)
     sides = _corpus_of(before), _corpus_of(after)
     return Comparison(*sides, key, paired, debug, extended, metrics, titles, ci, cluster, seed)

@@ -135,7 +135,7 @@ class Scan(Modules["dd.DataFrame"]):
         It runs on the workers. An exception that it raises gets a note of the module's name.
         """
         values = self._reduce(partial(_map_each, function), shared.chained)
-        return each_module.by_name(values, self._catalogue.names.tolist())
+        return each_module.by_name(values, self._names.tolist())
 
     def map_partitions(self, function: Callable[[Corpus], pd.DataFrame]) -> pd.DataFrame:
         """The DataFrames that `function` gives for each partition, one below the other.
@@ -159,7 +159,7 @@ class Scan(Modules["dd.DataFrame"]):
 
     def sample(self, n: int, *, seed: int | None = 0) -> Corpus:
         """As `Corpus.sample`. The result is in memory."""
-        return self.load(subsets.sample(self._catalogue.names.tolist(), n, seed))
+        return self.load(subsets.sample(self._names.tolist(), n, seed))
 
     def cover(self, features: str | Iterable[str] = ("opcodes", "capabilities")) -> Corpus:
         """As `Corpus.cover`. The result is in memory."""
@@ -172,7 +172,7 @@ class Scan(Modules["dd.DataFrame"]):
 
     def write(self, folder: StrPath) -> "pd.Series[str]":
         """As `Corpus.write`. The folder is on this machine."""
-        return each_module.write(folder, self, self._catalogue.names.tolist())
+        return each_module.write(folder, self, self._names.tolist())
 
     def save(self, folder: StrPath, *, format: str | None = None) -> None:
         """As `Corpus.save`. The folder is on this machine, and may be the one being scanned."""
@@ -243,6 +243,10 @@ class Scan(Modules["dd.DataFrame"]):
     @property
     def _headers(self) -> str | None:
         return self._scanner.headers
+
+    @property
+    def _names(self) -> "pd.Index[str]":
+        return self._catalogue.names
 
     @property
     def _own_columns(self) -> list[str]:

@@ -67,6 +67,7 @@ def test_brackets_select_unless_one_module_is_meant(corpus):
     [
         ("*.comp", r"no module has a name that matches '\*.comp'"),
         (pd.Series(["a.frag", "x/b.frg"]), "did you mean 'x/b.frag'"),
+        (pd.Series({C: A, D: "x/b.frg"}), "did you mean 'x/b.frag'"),
         (pd.DataFrame({"position": [1]}), "this DataFrame has no column or index 'module'"),
         (pd.Series([1, 2]), "this Series has no column or index 'module'"),
         (4, "there is no module 4 among 4"),
@@ -87,6 +88,7 @@ def test_a_selection_that_means_nothing_is_named(corpus, which, message):
         lambda name: name[-4:],
         pd.Series({D: "vert", C: "vert", B: "frag", A: "frag", "other": "comp"}),
         {D: "vert", C: "vert", B: "frag", A: "frag"},
+        {D: "vert", C: "vert", B: "frag", A: "frag"}.get,
         ["frag", "frag", "vert", "vert"],
         np.array(["frag", "frag", "vert", "vert"]),
     ],
@@ -108,8 +110,8 @@ def test_several_groupings_give_tuples(corpus):
     ("by", "message"),
     [
         (lambda modules: modules["typo"], "given the table modules, it raised KeyError"),
-        ([1, 2], "2 labels for 4 modules"),
-        (pd.Series([1, 2], [A, A]), "several labels for 'a.frag'"),
+        ([1, 2], "2 values for 4 modules"),
+        (pd.Series([1, 2], [A, A]), "several values for 'a.frag'"),
         (lambda module: [module.name], "cannot group by these labels"),
     ],
 )

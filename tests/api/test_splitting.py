@@ -81,7 +81,7 @@ def test_large_and_small_groups_have_the_same_chance():
         ({"test": float("nan")}, "not nan"),
         ({"seed": -1}, "seed must be"),
         ({"group": "foldr"}, "did you mean 'folder'"),
-        ({"group": pd.Series({"a": 1})}, "there is no label for"),
+        ({"group": pd.Series({"a": 1})}, "there is no value for"),
         ({"group": 3}, "not by int"),
         ({"group": lambda modules: modules.bound > 0}, "are in one group"),
     ],

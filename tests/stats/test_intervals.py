@@ -137,8 +137,9 @@ def test_one_cluster_has_no_interval(corpus):
         ({"ci": 0.9, "seed": -1}, "seed must be"),
         ({"cluster": "folder"}, "give a level too"),
         ({"ci": 0.9, "cluster": "foldr"}, "no column 'foldr'"),
-        ({"ci": 0.9, "cluster": [1, 2]}, "not a list"),
-        ({"ci": 0.9, "cluster": pd.Series([1, 2])}, "has no value for 'glsl"),
+        ({"ci": 0.9, "cluster": 2}, "not by int"),
+        ({"ci": 0.9, "cluster": {"a": 1}}, "no value for .* such as 'glsl"),
+        ({"ci": 0.9, "cluster": pd.Series([1, 2])}, "2 values for"),
         ({"weights": pd.Series([1, 2], ["a", "a"])}, "several values for 'a'"),
         ({"weights": "folder"}, "has 'glsl"),
         ({"weights": "debt"}, "from 0, but .* has -1"),
@@ -149,6 +150,23 @@ def test_one_cluster_has_no_interval(corpus):
 def test_bad_arguments(options, message, corpus):
     with pytest.raises(spvnb.SpirvError, match=message):
         corpus.assign(debt=-1, nothing=0).stats.versions(**options)
+
+
+def test_clusters_are_given_as_groups_are(corpus):
+    part = corpus.select(["glsl/*", "glsl-opt/*"])
+    sides, family = part.groupby("folder").values(), part.modules.family
+
+    def tables(cluster):
+        unpaired = spvnb.compare(*sides, paired=False, ci=0.9, cluster=cluster)
+        return part.stats.versions(ci=0.9, cluster=cluster), unpaired.distinctive()
+
+    wanted = tables("family")
+    assert not wanted[1].equals(tables(None)[1])
+    for cluster in (lambda modules: modules.family, family.get, ["family", family]):
+        for table, expected in zip(tables(cluster), wanted, strict=True):
+            pd.testing.assert_frame_equal(table, expected)
+    in_order = part.stats.opcodes(ci=0.9, cluster=list(family), weights=lambda it: it.uses)
+    assert in_order.equals(part.stats.opcodes(ci=0.9, cluster="family", weights="uses"))
 
 
 def test_a_misspelt_argument(corpus):

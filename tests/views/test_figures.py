@@ -132,6 +132,13 @@ def test_a_group_keeps_its_colour(examples):
         assert all(other[name] == first[name] for name in other.keys() & first.keys())
 
 
+@pytest.mark.parametrize("by", ["type", "opclass", ["opclass", "generator"]])
+def test_a_group_of_instructions_keeps_its_colour(examples, by):
+    first, other = (looks(examples.plot.opcodes(by=by, top=1, debug=on)) for on in (True, False))
+    assert list(other) != list(first)
+    assert all(other[name] == first[name] for name in other.keys() & first.keys())
+
+
 def test_generators_have_short_names_and_one_colour_in_any_corpus(examples):
     every = looks(examples.plot.opcodes(by="generator", top=1))
     assert set(every) == {"glslang", "Slang", "llvm-spirv"}
@@ -222,6 +229,11 @@ def test_bands_are_intervals(examples):
     shares = covered.to_numpy()[drawn].sum(axis=1) / sizes.to_numpy()[drawn].sum(axis=1)
     wanted = np.quantile(shares, [0.025, 0.975])
     assert band(examples.plot.coverage(ci=0.95), 10) == pytest.approx(wanted, abs=0.004)
+    # At the first rank, what a class of opcodes covers is the share of its commonest.
+    ax = examples.plot.coverage(by="opclass", ci=0.95)
+    first = examples.stats.opcodes(by="opclass", ci=0.95).set_index("opclass")
+    first = first.loc[ax.lines[0].get_label()].iloc[0]
+    assert band(ax, 1) == pytest.approx((first.share_low, first.share_high), abs=0.004)
 
 
 @pytest.mark.parametrize(
@@ -231,7 +243,6 @@ def test_bands_are_intervals(examples):
         ("opcodes", {"figsize": 3}, "figsize must be a width and a height"),
         ("sizes", {"figsize": (3, -1)}, "figsize must be a width and a height"),
         ("opcodes", {"measure": "bytes", "ci": 0.9}, "go with measure='count'"),
-        ("coverage", {"by": "type", "ci": 0.9}, "only for groups that are columns"),
         ("heatmap", {"ci": 0.9}, "no place for intervals"),
         ("coverage", {"statistic": "transitions", "ci": 0.9}, "within each opcode"),
     ],

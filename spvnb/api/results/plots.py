@@ -127,14 +127,11 @@ class Plots(Savable):
         if (sampling := Sampling.of(chosen)) and sampling.resampling:
             from spvnb.api.results.coverage_bands import coverage_bands
 
-            if counted.by and not counted.places:
-                raise SpirvError(
-                    "coverage has intervals only for groups that are columns of modules"
-                )
             groups, _ = ranked(counted)
             rest = {name: value for name, value in options.items() if name not in chosen}
             by_module = self._stats._named(statistic)(by=[*counted.by, "module"], **rest)
-            bands = coverage_bands(self._modules, sampling, counted.by, groups, by_module)
+            design = sampling.design(self._modules)
+            bands = coverage_bands(self._modules._names, design, groups, by_module)
         return coverage_plot(counted, bands, ax, **look)
 
     def sizes(
@@ -305,10 +302,13 @@ def group_places(modules: Modules[Any], by: list[str]) -> dict[str, int]:
     try:
         work = partial(module_labels, columns=by_columns([*by, "num_instructions"]))
         table = modules._reduce(work, concat_frames)
+        sizes = table["num_instructions"]
     except NotFoundError:  # The groups are of instructions, such as those of one type.
-        return {}
-    names = grouping.labels(table, by, ", ")
-    return grouping.places(table["num_instructions"].groupby(names, observed=True).sum())
+        if by == ["opclass"]:  # Classes have colours of their own.
+            return {}
+        table = Statistics(modules).opcodes(by=by)
+        sizes = table["count"]
+    return grouping.places(sizes.groupby(grouping.labels(table, by, ", "), observed=True).sum())
 
 
 def _refuse_intervals(options: dict[str, Any], instead: str) -> None:

@@ -8,9 +8,8 @@ import pandas as pd
 
 from spvnb.api.base import Loaded, Modules
 from spvnb.api.own_names import means_opclass, means_result_type
-from spvnb.api.sampling import Sampling, SamplingOptions, named_columns
+from spvnb.api.sampling import Sampling, SamplingOptions
 from spvnb.binary.batch import Batch
-from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
 from spvnb.stats import counting, descriptors, headers, idioms, instructions, operands
 from spvnb.stats.counting import Counts, Statistic
@@ -36,23 +35,10 @@ def _estimate(
     """As `tabulate`, with shares that are weighted, averaged or given intervals."""
     from spvnb.stats.estimates import estimate
 
-    count = partial(_count, statistic, by_columns(by), isinstance(modules, Loaded), by_module=True)
-    work = partial(_with_columns, count, sampling.columns)
-    counts, columns = modules._reduce(work, partial(_merge_with_columns, statistic))
-    return counting.finish(statistic, counts, partial(estimate, sampling.design(columns)))
-
-
-def _with_columns(
-    count: Callable[..., Counts], columns: list[str], batch: Batch, extras: pd.DataFrame
-) -> tuple[Counts, pd.DataFrame]:
-    return count(batch, extras), named_columns(columns, batch, extras)
-
-
-def _merge_with_columns(
-    statistic: Statistic, parts: Sequence[tuple[Counts, pd.DataFrame]]
-) -> tuple[Counts, pd.DataFrame]:
-    counts, columns = zip(*parts, strict=True)
-    return counting.merge(statistic, counts), concat_frames(list(columns))
+    design = sampling.design(modules)
+    work = partial(_count, statistic, by_columns(by), isinstance(modules, Loaded), by_module=True)
+    counts = modules._reduce(work, partial(counting.merge, statistic))
+    return counting.finish(statistic, counts, partial(estimate, design))
 
 
 def _count(
@@ -79,15 +65,17 @@ class Statistics(Savable):
     columns of `modules` to group by, or `module` for each module alone. A statistic with an
     `opcode` also takes `opclass`, the class of that opcode.
 
-    Every method also takes these. A column is one of `modules`, or a Series by module name.
+    Every method also takes these.
 
     ci
         A level such as 0.95. It adds `share_low`, `share_high`, `module_share_low` and
         `module_share_high`, by resampling modules. They are null for a group of one cluster.
     cluster
-        A column, or "fingerprint". Modules with one value are resampled together.
+        Whatever `Corpus.groupby` takes, such as a column of `modules`, "fingerprint" or a Series by
+        name. Modules with one label are resampled together.
     weights
-        A column of how much each module counts in both shares. The counts stay as they are.
+        How much each module counts in both shares, given in the same ways. The counts stay as they
+        are.
     average
         "pooled" takes `share` of all the counts, so large modules count for more. "modules" takes
         the mean of the modules' own shares.

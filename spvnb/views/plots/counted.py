@@ -21,7 +21,7 @@ class Counted:
     options: Mapping[str, Any] = field(default_factory=dict)
     """What the statistic was given."""
     places: Mapping[str, int] = field(default_factory=dict)
-    """From `grouping.places`, where the groups are of modules."""
+    """From `grouping.places`, unless the groups are the classes of opcodes."""
     scope: str = ""
     """What is counted, such as "executed", where that is not what the modules hold."""
     type: str | None = None
