@@ -169,6 +169,8 @@ class Execution:
                 for each in program.variables
                 if each.argument is not None
             )
+            if wave.helpers is not None and not program.needs_quads:
+                wave.lanes = np.flatnonzero(~wave.helpers)
             wave.observer = observer
             wave.call(program.entry, arguments)
         wave.on_long_run = lambda: None  # The cycle would keep the wave's values alive.

@@ -34,6 +34,13 @@ def test_helpers_fill_a_quad_and_leave_nothing(fragment):
     assert run.problems.empty
 
 
+def test_a_picture_without_derivatives_has_no_helpers(fragment):
+    module = fragment("""uint seen;
+        do { seen = atomicAdd(before, 0); } while (atomicCompSwap(before, seen, seen + 1) != seen);
+        while (atomicAdd(after, 1) == 0); color.x = 1;""")
+    assert module.render(3, 3, max_steps=2000).run.value("before") == 9
+
+
 def test_a_demoted_fragment_helps_but_writes_nothing(fragment):
     module = fragment("""atomicAdd(before, 1); if (x == 2) demote; atomicAdd(after, 1);
         color = vec4(dFdxFine(x), dFdxFine(float(helperInvocationEXT())), 0, 0);""")
