@@ -1,1 +1,1 @@
-"""Live explorers made of plain ipywidgets, which compose the static views."""
+"""Live explorers: ipywidgets around panes that anywidget runs, which compose the static views."""
