@@ -15,6 +15,7 @@ from spvnb.analysis.control import cfg
 from spvnb.analysis.control.function_lookup import find_function
 from spvnb.support.errors import SpirvError
 from spvnb.text.disassembler.tokens import instruction_tokens
+from spvnb.views.core.html import render, wrap
 from spvnb.views.graphs.blocks import function_title
 from spvnb.views.pages.listing import MOST_OPERANDS, short
 from spvnb.widgets import controls
@@ -24,6 +25,10 @@ from spvnb.widgets.protocols import Markable, ModuleLike, Shown
 VIEWS = ("summary", "listing", "words", "graph", "reflection", "instruction")
 LISTING_LINES, WORD_ROWS = 600, 150
 MOST_OPTIONS = 1000
+
+
+def _part(name: str, **context: object) -> str:
+    return render("viewer_parts", part=name, context=context)
 
 
 class Viewer:
@@ -53,6 +58,7 @@ class Viewer:
         self.widget = controls.styled(
             ipywidgets.VBox(
                 [
+                    controls.styled(ipywidgets.HTML(wrap(Markup(), "viewer")), "sheet"),
                     controls.row("views", self._tabs, self._functions, self._resources),
                     controls.row("position", self._line, self._slider, *self._steps),
                     controls.clickable("pane", [self._pane], self._clicked),
@@ -92,7 +98,7 @@ class Viewer:
         if self.module is not None and self.position is not None:
             (whole,) = instruction_tokens(self.module._batch, [self.position])
             tokens = [(short(text), kind) for text, kind in whole[: 2 * MOST_OPERANDS]]
-        return controls.part("line", tokens=tokens)
+        return _part("line", tokens=tokens)
 
     @property
     def _size(self) -> int:
@@ -140,7 +146,7 @@ class Viewer:
             controls.set_visible(control, control is self._list_in_use)
         resource = self._resources.label if self._resources is self._list_in_use else ""
         subject = self.module and f"{self.view} of {self.module.name}"
-        self._pane.value = controls.part(
+        self._pane.value = _part(
             "pane", view=Markup(self.html), note=note, subject=subject, resource=resource
         )
 
