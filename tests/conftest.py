@@ -1,14 +1,16 @@
-"""Fixtures that every test shares: reference tools, the assembler of Khronos, the examples."""
+"""Fixtures that every test shares: reference tools, Khronos' assembler, the examples, a browser."""
 
 from collections import Counter
 from pathlib import Path
 
 import matplotlib
 import pytest
+from browser import chromium
 from helpers import recordings, tools
 from helpers.templates import assembled, rows, valid  # noqa: F401
 from hypothesis import HealthCheck, settings
 from khronos_parser import Parser
+from lab import jupyterlab
 
 import spvnb
 
@@ -115,6 +117,21 @@ def parsed_examples(need, examples):
     """Each example's instructions as `spvBinaryParse` gives them, by name."""
     parser = Parser(need("spirv-dis"))
     return {module.name: parser.parse(module.to_bytes()) for module in examples}
+
+
+@pytest.fixture(scope="session")
+def server(need, tmp_path_factory):
+    """One real JupyterLab for all tests; see lab.py."""
+    need("chromium")
+    with jupyterlab(tmp_path_factory.mktemp("lab")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser(need):
+    """A Chromium for one file. It cannot last longer: Playwright holds the thread's event loop."""
+    with chromium(need("chromium")) as running:
+        yield running
 
 
 @pytest.fixture

@@ -1,9 +1,12 @@
 """A real JupyterLab on loopback, which reads and writes only below one scratch folder.
 
-with jupyterlab(folder) as server, chromium(need("chromium")) as browser:
+def test_something(server, browser):
     lab = server.open(browser, ["import spvnb", "spvnb.examples().explore()"])
     lab.run_all()
     lab.output(1).get_by_label("Stage").select_option("Vertex")
+    lab.page.close()
+
+Closing a page shuts down its kernel. The fixture `browser` closes its pages after each file.
 """
 
 import json
@@ -15,6 +18,7 @@ import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.request import ProxyHandler, Request, build_opener
 
 import nbformat
 from playwright.sync_api import Expect
@@ -76,6 +80,7 @@ class Server:
     url: str
     token: str
     root: Path
+    process: subprocess.Popen
 
     def open(self, browser, cells, *, theme="light", width=1280, height=1000):
         """A new notebook of these code cells, once its kernel is ready."""
@@ -84,6 +89,7 @@ class Server:
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, self.root / name)
         page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=theme)
+        page.on("close", lambda _: self._shut_down(name))
         page.set_default_timeout(PATIENCE * 1000)
         page.goto(f"{self.url}/doc/tree/{name}?token={self.token}")
         page.wait_for_function(
@@ -95,6 +101,17 @@ class Server:
         )
         page.locator("#jupyterlab-splash").wait_for(state="detached")
         return Notebook(page)
+
+    def ask(self, path, method="GET"):
+        """The answer of the server's REST API."""
+        request = Request(f"{self.url}/api/{path}?token={self.token}", method=method)
+        with build_opener(ProxyHandler({})).open(request, timeout=PATIENCE) as answer:
+            return json.loads(answer.read() or "null")
+
+    def _shut_down(self, name):
+        for session in self.ask("sessions") if self.process.poll() is None else []:
+            if session["path"] == name:
+                self.ask(f"sessions/{session['id']}", "DELETE")
 
 
 def _environment(folder):
@@ -147,7 +164,7 @@ def jupyterlab(folder):
         environment = _environment(folder) | {"JUPYTER_TOKEN": token, "SPVNB_PROGRESS": "0"}
         process = subprocess.Popen(command, cwd=root, env=environment, stdout=log, stderr=log)
     try:
-        yield Server(_address(process, folder), token, root)
+        yield Server(_address(process, folder), token, root, process)
     finally:
         process.terminate()  # which also shuts down its kernels
         try:

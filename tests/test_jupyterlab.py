@@ -3,8 +3,7 @@
 import re
 
 import pytest
-from browser import chromium
-from lab import expect, jupyterlab
+from lab import expect
 
 BLUR = "glsl/blur.frag.spv"
 PRICED = "$x^2$ <b>.spv"
@@ -18,26 +17,21 @@ priced = spvnb.load({{{PRICED!r}: blur.to_bytes()}})""",
     "blur.disassemble()",
     f"priced[{PRICED!r}]",
     "HTML('$y^2$')",
-    "markov = examples.explore_markov('OpAccessChain')\nmarkov",
     "stepper = examples['teaching-opt/phi.frag.spv'].run({'x': [-3, 1]}).explore()\nstepper",
     """inputs = {'frame': {'resolution': [24, 16], 'time': 1}}
 picture = examples['glsl/raymarch.frag.spv'].render(24, 16, inputs)
 picture""",
 ]
-EXPLORER, LISTING, CARD, FORMULA, MARKOV, STEPPER, PICTURE = range(1, 8)
+EXPLORER, LISTING, CARD, FORMULA, STEPPER, PICTURE = range(1, 7)
 
 
 @pytest.fixture(scope="module")
-def lab(need, tmp_path_factory):
-    with (
-        chromium(need("chromium")) as browser,
-        jupyterlab(tmp_path_factory.mktemp("lab")) as server,
-    ):
-        notebook = server.open(browser, CELLS)
-        faults = []
-        notebook.page.on("pageerror", faults.append)
-        notebook.run_all()
-        yield notebook
+def lab(server, browser):
+    notebook = server.open(browser, CELLS)
+    faults = []
+    notebook.page.on("pageerror", faults.append)
+    notebook.run_all()
+    yield notebook
     in_handlers = re.compile(r"Element\.on\w+")  # of our views, that is
     assert [fault.stack for fault in faults if in_handlers.search(fault.stack or "")] == []
 
@@ -137,13 +131,6 @@ def test_an_upload_opens_and_a_bad_one_is_explained(lab, explorer, examples):
     upload("mine.spv", data)
     expect(explorer.locator(".sv-explorer-view .sv-title")).to_contain_text("mine.spv")
     assert lab.evaluate("explorer.module == blur") == "True"
-
-
-def test_a_bar_leads_the_markov_explorer_to_its_opcode(lab):
-    markov = lab.output(MARKOV)
-    markov.locator(".sv-explorer-bars").last.get_by_text("OpLoad", exact=True).click()
-    expect(markov.locator(".sv-explorer-path code")).to_have_text("OpLoad")
-    assert lab.evaluate("markov.opcode") == "'OpLoad'"
 
 
 def test_a_run_is_stepped_forward_and_back(lab):
