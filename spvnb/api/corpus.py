@@ -83,12 +83,15 @@ class Corpus(Loaded):
         return f"<spvnb.Corpus of {held}{failed}>"
 
     def _repr_html_(self) -> str:
+        return self._card(with_errors=True)
+
+    def _card(self, with_errors: bool) -> str:
         from spvnb.similarity.copies import count_copies
         from spvnb.views.pages.cards import corpus_card
 
         classes = sum(map_threads(class_counts, self._batches), Counter[str]())
         modules = labels_table(self._contents, _CARD_COLUMNS)
-        errors = errors_frame(self._contents.errors)
+        errors = errors_frame(self._contents.errors if with_errors else [])
         return corpus_card(modules, errors, classes, count_copies(self._batches))
 
     # What a module or a scan has too. The tables, such as `instructions`, are listed in tables.py.

@@ -96,7 +96,8 @@ def _discard_unwritable_output() -> None:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    advised = str(message).replace("(see .errors)", "(see `spvnb table errors PATH`)")
+    click.echo(f"Warning: {advised}", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -8,32 +8,53 @@ from matplotlib.axes import Axes
 
 from spvnb.api.corpus import Corpus
 from spvnb.cli.report_behavior import cost_section, lint_section, loop_section, vulkan_section
-from spvnb.views.core.html import plural
-from spvnb.views.pages.report import Section, Table, report_page
+from spvnb.views.core.html import format_bytes, plural
+from spvnb.views.pages.report import Headline, Section, Table, report_page
 
 _PROBLEM_ROWS = 200
 
 
 def report(corpus: Corpus, title: str, by: str) -> str:
     """The page's HTML. `by` is the column of `modules` whose groups are compared."""
-    modules = corpus.modules.reset_index()
+    modules = corpus.modules
+    sections = [_problem_section(corpus)]
+    overview = Section("What the modules hold", card=corpus._card(with_errors=False))
+    if modules["num_instructions"].max() > 1:
+        builders = lint_section, cost_section, loop_section, vulkan_section, _notable_section
+        sections += [build(corpus) for build in builders]
+        overview = overview._replace(headlines=_opcode_headlines(corpus), plots=_plots(corpus, by))
+    size = format_bytes(modules["size_bytes"].sum())
+    subtitle = f"A report on {plural(len(corpus), 'SPIR-V module')} ({size}), made with spvnb"
+    return report_page(title, subtitle, [*sections, overview])
+
+
+def _problem_section(corpus: Corpus) -> Section:
+    modules, errors = corpus.modules.reset_index(), corpus.errors
     warned = modules.loc[modules["warnings"] != "", ["module", "warnings"]]
-    problems = [
-        Table("Not loaded", plural(len(corpus.errors), "file"), corpus.errors, _PROBLEM_ROWS),
+    headlines = [
+        Headline(f"{len(rows):,}", _first_of(len(rows), text), rows["module"].iloc[0], tone)
+        for rows, text, tone in [
+            (errors, "could not be loaded", "bad"),
+            (warned, "loaded with warnings", "warn"),
+        ]
+        if len(rows)
+    ]
+    tables = [
+        Table("Not loaded", plural(len(errors), "file"), errors, _PROBLEM_ROWS),
         Table("Loaded with warnings", plural(len(warned), "module"), warned, _PROBLEM_ROWS),
     ]
-    sections = []
-    if modules["num_instructions"].max() > 1:
-        sections = [
-            Section("What the modules hold", plots=_plots(corpus, by)),
-            *(
-                build(corpus)
-                for build in (lint_section, cost_section, loop_section, vulkan_section)
-            ),
-            Section("Notable modules", tables=_notable(corpus)),
-        ]
-    sections.append(Section("Problems", tables=problems))
-    return report_page(title, corpus._repr_html_(), sections)
+    return Section("Problems", headlines, tables=tables)
+
+
+def _first_of(count: int, text: str) -> str:
+    return f"module {text}:" if count == 1 else f"modules {text}, such as"
+
+
+def _opcode_headlines(corpus: Corpus) -> list[Headline]:
+    opcodes = corpus.stats.opcodes()
+    first = opcodes.iloc[0]
+    text = f"of the instructions are {first['opcode']}, the commonest of {len(opcodes):,} opcodes"
+    return [Headline(f"{first['share']:.0%}", text)]
 
 
 def _plots(corpus: Corpus, by: str) -> list[Callable[[], Axes]]:
@@ -52,7 +73,7 @@ def _plots(corpus: Corpus, by: str) -> list[Callable[[], Axes]]:
     return [*plots, partial(plot.transitions, top=20)]
 
 
-def _notable(corpus: Corpus) -> list[Table]:
+def _notable_section(corpus: Corpus) -> Section:
     def table(title: str, about: str, frame: pd.DataFrame, columns: str) -> Table:
         return Table(title, about, frame[columns.split()])
 
@@ -62,7 +83,17 @@ def _notable(corpus: Corpus) -> list[Table]:
     )
     unusual = corpus.outliers(10 if len(corpus) > 10 else 0)
     twins = corpus.duplicates("fingerprint").drop_duplicates("group")
-    return [
+    first, repeats = largest.iloc[0], int(twins["copies"].sum()) - len(twins)
+    headlines = [
+        Headline(
+            format_bytes(first["size_bytes"]), "is the size of the largest module:", first["module"]
+        )
+    ]
+    if repeats:
+        kind = "module repeats" if repeats == 1 else "modules repeat"
+        text = f"{kind} another, but for ids and debug information"
+        headlines.append(Headline(f"{repeats:,}", text))
+    tables = [
         table("Largest", "", largest, "module stages size_bytes num_instructions"),
         table(
             "Most branching",
@@ -83,3 +114,4 @@ def _notable(corpus: Corpus) -> list[Table]:
             "original copies size_bytes",
         ),
     ]
+    return Section("Notable modules", headlines, tables=tables)

@@ -30,7 +30,7 @@ def test_the_page_stands_alone_and_tells_what_is_notable(examples, tmp_path):
     assert "<title>&lt;b&gt;Mine&lt;/b&gt;</title>" in page
     assert "<script" not in page
     assert str(tmp_path) not in page
-    assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
+    assert set(re.findall(r'(?:src|href)="(#|\w*)', page)) == {"data", "#"}
     assert {"Commonest opcodes", "Opcode mix", "Module sizes"} <= set(
         re.findall('alt="(.*?)"', page)
     )
@@ -71,6 +71,30 @@ def test_the_page_says_what_the_shaders_do(flawed, tmp_path):
     assert needs["Float16"].startswith("shaderFloat16")
     assert "Shader" not in needs
     assert {"Costliest entry points", "Trip counts"} <= set(re.findall('alt="(.*?)"', page))
+
+
+def test_the_findings_come_first_and_the_contents_lead_to_each_section(flawed, tmp_path):
+    for module in flawed:
+        module.save(tmp_path / module.name)
+    flawed[0].save(tmp_path / "twin.spv")
+    (tmp_path / "<b>.spv").write_bytes(b"")
+    result = CliRunner().invoke(main, ["report", str(tmp_path), "-o", "-"])
+    page = result.stdout
+
+    headings = re.findall('<h2 [^>]*id="(.*?)">(.*?)</h2>', page)
+    assert [name for _, name in headings[:3]] == ["Findings", "Problems", "Likely mistakes"]
+    contents = page.split("<nav")[1].split("</nav>")[0]
+    assert re.findall('href="#(.*?)">(.*?)</a>', contents) == headings
+    found = cells(page.split("<h2")[1].replace("</td>\n", "</td>"))
+    assert found[0] == ["1", "module could not be loaded: &lt;b&gt;.spv", "Problems"]
+    mistakes = [int(row[0]) for row in found if row[2] == "Likely mistakes"]
+    assert sum(mistakes) == len(flawed.lint()) + len(flawed[0].lint())
+    assert [row[1].split()[-1] for row in found if row[2] == "Cost"] == ["clouds.frag.spv"]
+    assert ["1", "module repeats another, but for ids and debug information"] in [
+        row[:2] for row in found
+    ]
+    assert "spvnb table errors" in result.stderr
+    assert ".errors" not in page + result.stderr
 
 
 def test_findings_are_bounded_and_their_source_stays_text(flawed, tmp_path):

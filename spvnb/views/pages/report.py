@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
+from markupsafe import Markup
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 
@@ -31,6 +32,7 @@ _HEADINGS = {
     "trip_count": "trip count",
 }
 _FORMATS: dict[str, Callable[[Any], str]] = {
+    **dict.fromkeys(("module", "first of them"), lambda name: _breakable(html.cut(name))),
     **dict.fromkeys(("message", "warnings", "needs"), partial(html.cut, limit=600)),
     "size": html.format_bytes,
     "bits per instruction": "{:.2f}".format,
@@ -52,19 +54,42 @@ class Table(NamedTuple):
     max_rows: int = 10
 
 
+class Headline(NamedTuple):
+    """One thing that a section has found, for the top of the page."""
+
+    figure: str
+    text: str
+    """It goes on from the figure."""
+    module: str = ""
+    """The module that the text ends with."""
+    tone: str = ""
+
+
 class Section(NamedTuple):
     """One that holds nothing is left out."""
 
     heading: str
+    headlines: Sequence[Headline] = ()
     note: str = ""
     plots: Sequence[Callable[[], Axes]] = ()
     tables: Sequence[Table] = ()
     card: str = ""
     """A view that is rendered already."""
 
+    @property
+    def anchor(self) -> str:
+        return self.heading.lower().replace(" ", "-")
 
-def report_page(title: str, card: str, sections: Sequence[Section]) -> str:
-    fragments = [html.render("report", title=title), card]
+    @property
+    def is_empty(self) -> bool:
+        has_rows = any(len(table.frame) for table in self.tables)
+        return not (has_rows or self.plots or self.note or self.card)
+
+
+def report_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
+    """The contents and the headlines of all sections, and then each section."""
+    sections = [section for section in sections if not section.is_empty]
+    fragments = [html.render("report", title=title, subtitle=subtitle, sections=sections)]
     for section in with_progress(sections, "Drawing", "sections"):
         tables = [
             (table.title, table.subtitle, _table(table))
@@ -72,10 +97,14 @@ def report_page(title: str, card: str, sections: Sequence[Section]) -> str:
             if len(table.frame)
         ]
         pictures = [_picture(plot()) for plot in section.plots]
-        if tables or pictures or section.note or section.card:
-            parts = {"section": section, "tables": tables, "pictures": pictures}
-            fragments += [html.render("report", title=None, **parts), section.card]
+        parts = {"card": Markup(section.card), "tables": tables, "pictures": pictures}
+        fragments.append(html.render("report_section", section=section, **parts))
     return html.page(title, fragments)
+
+
+def _breakable(name: str) -> Markup:
+    """A long name wraps after a folder, if it can, and not within a word."""
+    return Markup("/<wbr>").join(name.split("/"))
 
 
 def _table(table: Table) -> str:
