@@ -5,6 +5,7 @@ the template look only inside their own listing, so the same one can be on a pag
 """
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -39,8 +40,10 @@ class Operand(NamedTuple):
     text: str
     kind: str
     tip: str
-    anchor: int
-    """The position of the instruction that defines it, if that is shown; or else -1."""
+    id: int
+    """0 for a literal."""
+    definition: int
+    """The position of the instruction that defines it; -1 if there is none."""
 
 
 class Line(NamedTuple):
@@ -94,6 +97,7 @@ def listing_html(
         facts=" · ".join(facts),
         prefix=f"s{zlib.crc32(batch.words.data, identity) & 0xFFFFF:05x}-",
         sections=_sections(batch, selection, shown, listing_lines(batch, shown, options)),
+        anchors=set(shown.positions.tolist()),
         shown=len(shown.positions),
         total=total,
         is_long=len(shown.positions) > LONG,
@@ -104,6 +108,27 @@ def short(text: str, limit: int = LONGEST_TOKEN) -> str:
     """An operand on one line. A string that is cut keeps its closing quote."""
     text = printable(displayable(text[: limit + 1]))
     return cut(text, limit) + '"' * (len(text) > limit and text[0] == '"')
+
+
+def opcode_column(result_lengths: Iterable[int]) -> int:
+    """Where opcodes line up after results of these lengths. A very long one pushes its own on."""
+    lengths = set(result_lengths)
+    fitting = (length for length in lengths if length <= _WIDEST_RESULT)
+    return max(fitting, default=_WIDEST_RESULT) + len(" = ") if lengths else 0
+
+
+def section_title(batch: Batch, number: int, members: NDArray[np.intp] | None = None) -> str:
+    """A function's name, or the parts of the logical layout that hold the members (or all)."""
+    starts, kinds = parts.sections(batch)
+    end = starts[number + 1] if number + 1 < len(starts) else len(batch.opcodes)
+    if kinds[number] == parts.TRAILER:
+        return "After the functions"
+    if kinds[number] == parts.FUNCTION:
+        name = function_names(batch)[number - kinds.index(parts.FUNCTION)].as_py()
+        return name or f"%{batch.scopes.function[end - 1]}"
+    inside = slice(starts[number], end) if members is None else members
+    numbers = np.unique(logical_layout.section_numbers(batch)[inside])
+    return ", ".join(logical_layout.NAMES[number] for number in numbers).capitalize()
 
 
 def _within(batch: Batch, selection: Selection, limit: int | None) -> Selection:
@@ -125,18 +150,16 @@ def listing_lines(batch: Batch, shown: Selection, options: Options) -> list[Line
     spelling = spell(batch, positions, raw_ids=options.raw_ids)
     opcodes, results, starts, texts, numbers = spelling
     kinds, tips = token_kinds(batch, spelling), operand_tips(batch, spelling)
-    definitions = batch.definitions[numbers]
-    anchors = np.where(np.isin(definitions, positions), definitions, -1).tolist()
+    ids = (batch.operand_words(numbers) * batch.machine.is_id[batch.roles[numbers]]).tolist()
+    definitions = batch.definitions[numbers].tolist()
     values = inlined_constants(batch, spelling) if options.inline_constants else {}
 
     def operand(place: int) -> Operand:
-        if place in values:
-            return Operand(values[place], "number", tips[place], anchors[place])
-        return Operand(short(texts[place]), kinds[place], tips[place], anchors[place])
+        is_value = place in values
+        text, kind = (values[place], "number") if is_value else (short(texts[place]), kinds[place])
+        return Operand(text, kind, tips[place], ids[place], definitions[place])
 
-    lengths = [len(texts[place]) for place in results if place >= 0]
-    width = max((n for n in lengths if n <= _WIDEST_RESULT), default=_WIDEST_RESULT) + 3
-    width *= options.indent and bool(lengths)
+    width = options.indent * opcode_column(len(texts[place]) for place in results if place >= 0)
     notes = source_notes(batch, positions) if options.source else {}
     marked, digits = set(shown.marked.tolist()), len(str(positions.max(initial=0)))
     lines = []
@@ -169,23 +192,15 @@ def _sections(
     asked = selection.positions.searchsorted(bounds)
     given = shown.positions.searchsorted(bounds)
     skipped, is_long = shown.skipped(), selection.is_whole and len(lines) > LONG
-    first_function = sum(kind < parts.FUNCTION for kind in kinds)
     sections = []
     for number in np.flatnonzero(np.diff(given)).tolist():
         kind, (first, end) = kinds[number], given[number : number + 2].tolist()
         own = lines[first:end]
         members = selection.positions[asked[number] : asked[number + 1]]
         gaps = [int(np.searchsorted(members, own[0].position)), *skipped[first + 1 : end]]
-        if kind == parts.TRAILER:
-            title = "After the functions"
-        elif kind != parts.FUNCTION:
-            title = _layout_title(batch, members)
-        else:
-            title = function_names(batch)[number - first_function].as_py()
-            title = title or f"%{batch.scopes.function[bounds[number + 1] - 1]}"
         is_folded = is_long and kind in (parts.DEBUG, parts.ANNOTATIONS)
         section = Section(
-            title,
+            section_title(batch, number, members),
             kind == parts.FUNCTION,
             len(members),
             not is_folded or any(line.is_marked for line in own),
@@ -194,9 +209,3 @@ def _sections(
         )
         sections.append(section)
     return sections
-
-
-def _layout_title(batch: Batch, positions: NDArray[np.intp]) -> str:
-    """The sections that these instructions belong to, as `module.layout()` names them."""
-    numbers = np.unique(logical_layout.section_numbers(batch)[positions])
-    return ", ".join(logical_layout.NAMES[number] for number in numbers).capitalize()
