@@ -24,6 +24,7 @@ from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
+import pandas as pd
 from IPython.core.formatters import DisplayFormatter
 from matplotlib import pyplot
 from PIL import Image, ImageChops, ImageOps
@@ -86,6 +87,8 @@ def photograph(browser, value, examples, width, height):
     data, _ = DisplayFormatter().format(value)
     if WIDGET in data:
         return photograph_widget(browser, examples, width, height)
+    if isinstance(value, pd.DataFrame):
+        width = 2 * WIDTH  # A table takes only what it needs, and must not lose its last columns.
     if html := data.get("text/html") or data.get("image/svg+xml"):
         return photograph_html(browser, html, width, height)
     sys.exit(f"{examples[-1].picture.name}: its example must end in a view, a table or a plot")
