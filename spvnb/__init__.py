@@ -1,10 +1,18 @@
 """Study SPIR-V from Jupyter.
 
-    corpus = spvnb.load("shaders/")
-    corpus.stats.opcodes(by="generator")
-    corpus["blur.frag.spv"].cfg()
+`load` opens many modules as a `Corpus`, `read` opens one `Module`, and `scan` opens a corpus that
+need not fit in memory. `assemble` and `compile` make a module from text, and `examples` gives some
+to try. `diff` and `compare` tell what changed, and `explain` what a name of SPIR-V means.
 
 The names in `__all__`, and what they return, are the public interface. Subpackages are internal.
+
+Examples
+--------
+>>> corpus = spvnb.examples()  # or spvnb.load("shaders/")
+>>> corpus.stats.opcodes(debug=False).opcode.head(3).tolist()
+['OpLoad', 'OpDecorate', 'OpConstant']
+>>> corpus["teaching/for.frag.spv"].cfg()
+<Graph 'main': 6 nodes, 8 edges>
 """
 
 import lazy_loader

@@ -47,6 +47,15 @@ class Comparison:
     "size_bytes", "instructions", "blocks", "loops", an opcode such as "OpLoad", a figure of `costs`
     such as "max_live", or a numeric column that you gave both sides. `by` names columns of
     `modules`, which are taken from `before`, or from `after` if only that has them.
+
+    Examples
+    --------
+    >>> builds = spvnb.examples().groupby("folder")
+    >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+    >>> len(comparison)
+    46
+    >>> comparison.best(top=1).module.tolist()
+    ['pbr.frag.spv']
     """
 
     def __init__(
@@ -110,31 +119,172 @@ class Comparison:
         return len(self._pairs.labels)
 
     def totals(self, *, by: By = None) -> pd.DataFrame:
-        """Size, instructions, blocks, loops and `metrics`: over all pairs, and those affected."""
+        """Add up size, instructions, blocks, loops and any further `metrics` on each side.
+
+        Parameters
+        ----------
+        by : str or list of str, optional
+            Columns of `modules` to group by. They are taken from `before`, or from `after` if only
+            that has them.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per `metric`, and per group if there are groups. It has the totals over all
+            pairs and over those affected, and how many modules were `helped` and `hurt`.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> comparison.totals()[["metric", "before", "after", "helped", "hurt"]]
+                 metric  before   after  helped  hurt
+        0    size_bytes  145004  118420      44     2
+        1  instructions    8653    6723      46     0
+        2        blocks     338     286      25     4
+        3         loops      33      33       1     1
+        """
         return self._tally.totals(self._metrics, self._labels(by), self._infer(False))
 
     def opcodes(self, *, by: By = None) -> pd.DataFrame:
-        """The same columns as `totals` for each opcode, with the largest change first."""
+        """Add up each opcode on each side, with the largest change first.
+
+        Parameters
+        ----------
+        by : str or list of str, optional
+            Columns of `modules` to group by. They are taken from `before`, or from `after` if only
+            that has them.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per `opcode`, and per group if there are groups, with the figures of `totals`.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> comparison.opcodes()[["opcode", "before", "after", "change"]].head(3)
+            opcode  before  after  change
+        0   OpLoad    1043    365    -678
+        1  OpStore     471     89    -382
+        2   OpName     759    419    -340
+        """
         return self._tally.opcode_totals(self._labels(by), self._infer(True))
 
     def changes(self, metric: str = "instructions") -> pd.DataFrame:
-        """One row per pair that has the metric: `module` (the key), and its value on each side."""
+        """List how a metric changed in each pair of modules.
+
+        Parameters
+        ----------
+        metric : str, default "instructions"
+            "size_bytes", "instructions", "blocks", "loops", an opcode such as "OpLoad", a figure of
+            `costs` such as "max_live", or a numeric column that you gave both sides.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per pair that has the metric: `module` (the key), and its value on each side.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> comparison.changes("OpLoad").head(3).round(2)
+                       module  before  after  change  relative_change
+        0   bindless.frag.spv      21     10     -11            -0.52
+        1       blur.frag.spv      19      5     -14            -0.74
+        2  bvh_query.comp.spv      19      8     -11            -0.58
+        """
         return self._tally.changes(self._metric(metric))
 
     def worst(
         self, metric: str = "instructions", *, top: int = 10, relative: bool = True
     ) -> pd.DataFrame:
-        """The rows of `changes` that were hurt most: in proportion, or else by the count."""
+        """List the pairs that were hurt most.
+
+        Parameters
+        ----------
+        metric : str, default "instructions"
+            "size_bytes", "instructions", "blocks", "loops", an opcode such as "OpLoad", a figure of
+            `costs` such as "max_live", or a numeric column that you gave both sides.
+        top : int, default 10
+            The most pairs to give.
+        relative : bool, default True
+            Rank by the change in proportion to `before`. False ranks by the change itself.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Rows of `changes` in which the metric rose, the largest rise first.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> comparison.worst("blocks", top=3, relative=False).round(2)
+                           module  before  after  change  relative_change
+        0       raymarch.frag.spv      14     25      11             0.79
+        1  depth_pyramid.comp.spv       3      5       2             0.67
+        2      particles.comp.spv       9     10       1             0.11
+        """
         return extremes(self.changes(metric), top, relative, 1)
 
     def best(
         self, metric: str = "instructions", *, top: int = 10, relative: bool = True
     ) -> pd.DataFrame:
-        """The rows of `changes` that were helped most: in proportion, or else by the count."""
+        """List the pairs that were helped most.
+
+        Parameters
+        ----------
+        metric : str, default "instructions"
+            "size_bytes", "instructions", "blocks", "loops", an opcode such as "OpLoad", a figure of
+            `costs` such as "max_live", or a numeric column that you gave both sides.
+        top : int, default 10
+            The most pairs to give.
+        relative : bool, default True
+            Rank by the change in proportion to `before`. False ranks by the change itself.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Rows of `changes` in which the metric fell, the largest fall first.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> comparison.best("size_bytes", top=3).round(2)
+                       module  before  after  change  relative_change
+        0        pbr.frag.spv    9688   5600   -4088            -0.42
+        1        fft.comp.spv    3984   2412   -1572            -0.39
+        2  pathtrace.rint.spv    2188   1452    -736            -0.34
+        """
         return extremes(self.changes(metric), top, relative, -1)
 
     def diff(self, module: str, **options: Any) -> "Diff":
-        """`spvnb.diff` of a pair, given its key or the name of either module."""
+        """Show what changed in one pair of modules, instruction by instruction.
+
+        Parameters
+        ----------
+        module : str
+            The pair's key, as in the column `module` of the tables, or the name of either module.
+        **options : dict
+            Those of `spvnb.diff`: `debug`, `context`, `max_lines` and `raw_ids`. `debug` is by
+            default that of the comparison.
+
+        Returns
+        -------
+        Diff
+            `spvnb.diff` of the pair.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> comparison.diff("blur.frag.spv").counts
+        {'same': 75, 'changed': 10, 'added': 9, 'removed': 60, 'moved': 0}
+        """
         from spvnb.api.diff import diff
 
         table = self._pair_table
@@ -149,12 +299,33 @@ class Comparison:
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """One row per pair: `module` (its key), `before_module` and `after_module`."""
+        """One row per pair: `module` (its key), `before_module` and `after_module`.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> comparison.pairs.head(2)
+                      module           before_module                after_module
+        0  bindless.frag.spv  glsl/bindless.frag.spv  glsl-opt/bindless.frag.spv
+        1      blur.frag.spv      glsl/blur.frag.spv      glsl-opt/blur.frag.spv
+        """
         return lazy_copy(self._pair_table)
 
     @property
     def unmatched(self) -> pd.DataFrame:
-        """The modules that are left out: `side`, `module` and `reason`."""
+        """One row per module that has no partner or failed to load: `side`, `module` and `reason`.
+
+        Those modules are left out of every figure.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> spvnb.compare(builds["hlsl"], builds["slang"]).unmatched
+            side                    module      reason
+        0  after  slang/curve_fit.comp.spv  no partner
+        1  after  slang/materials.frag.spv  no partner
+        """
         rows = []
         for side, corpus, used in zip(_SIDES, self._corpora, self._pairs[1:], strict=True):
             contents = corpus._contents
@@ -172,9 +343,26 @@ class Comparison:
         return lazy_copy(self._missing)
 
     def distinctive(self) -> pd.DataFrame:
-        """The opcodes that set the two sides apart, by their part in the square of `distance`.
+        """List the opcodes that set the two sides apart.
 
         This needs no pairs. If there are some, it leaves the unmatched modules out.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per `opcode`, with its share on each side. Rows are ranked by `divergence`,
+            their part in the square of `distance`.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl-opt"], builds["opencl-opt"], paired=False)
+        >>> table = comparison.distinctive()
+        >>> table[["opcode", "before_share", "after_share"]].head(3).round(3)
+                        opcode  before_share  after_share
+        0               OpName         0.062        0.276
+        1  OpFunctionParameter         0.000        0.048
+        2     OpMemberDecorate         0.048        0.000
         """
         if not self._has_intervals:
             return self._tally.distinctive()
@@ -190,12 +378,18 @@ class Comparison:
         """The Jensen-Shannon distance between the sides' shares of opcodes.
 
         It is 0 for the same shares, 1 for no opcode in common, and NaN if a side is empty.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> round(spvnb.compare(builds["glsl"], builds["opencl"], paired=False).distance, 2)
+        0.43
         """
         return distance(self._tally.distinctive())
 
     @property
     def plot(self) -> "ComparisonPlots":
-        """Pictures: `modules()`, `opcodes()`, `totals()` and `distinctive()`."""
+        """The comparison as figures: `modules()`, `opcodes()`, `totals()` and `distinctive()`."""
         return ComparisonPlots(self)
 
     def save(
@@ -203,8 +397,26 @@ class Comparison:
     ) -> None:
         """Write the report: as a page if the name ends in `.html`, else as text.
 
-        Another suffix that promises a format, such as `.csv`, gets the text and a warning. `format`
-        overrules the suffix: "txt", "html", or "csv" or "json" for `totals(by=by)`.
+        Parameters
+        ----------
+        path : str or os.PathLike
+            The file. Another suffix that promises a format, such as `.csv`, gets the text and a
+            warning.
+        by : str or list of str, optional
+            Columns of `modules` to group by. They are taken from `before`, or from `after` if only
+            that has them.
+        top : int, default 20
+            How many of the most helped and most hurt modules the report lists. It lists twice as
+            many opcodes.
+        format : {"txt", "html", "csv", "json"}, optional
+            Overrules the suffix. "csv" and "json" write `totals(by=by)`.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> comparison.save("report.html", by="stages")
+        >>> comparison.save("totals.csv", format="csv")
         """
         from spvnb.views.core.html import page
         from spvnb.views.core.text_tables import csv_pieces, json_pieces
@@ -311,9 +523,11 @@ class Comparison:
 
 
 class ComparisonPlots(Savable):
-    """Each method draws on `ax`, or on a new figure, and returns the axes.
+    """What `comparison.plot` gives: the comparison as matplotlib figures.
 
-    All take `title`, `color` and `figsize`. Bars have intervals if `compare` was given `ci`.
+    Each method draws on `ax`, or on a new figure, and returns the axes. All take `title`, `color`
+    and `figsize`. Bars have intervals if `compare` was given `ci`. Called itself, as
+    `comparison.plot()`, it draws `modules()` if there are pairs, and else `distinctive()`.
     """
 
     def __init__(self, comparison: Comparison) -> None:
@@ -327,7 +541,33 @@ class ComparisonPlots(Savable):
     def modules(
         self, metric: str = "instructions", *, ax: "Axes | None" = None, **look: Unpack[Look]
     ) -> "Axes":
-        """A dot for each pair: how much it had, and how that changed. The extremes are named."""
+        """Draw a dot for each pair: how much it had, and how that changed.
+
+        The extremes are named.
+
+        Parameters
+        ----------
+        metric : str, default "instructions"
+            "size_bytes", "instructions", "blocks", "loops", an opcode such as "OpLoad", a figure of
+            `costs` such as "max_live", or a numeric column that you gave both sides.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> comparison.plot.modules("size_bytes").get_title("left")
+        'Change in size_bytes, module by module'
+        """
         from spvnb.views.plots import comparison_plots as plots
 
         return plots.modules_plot(self._comparison.changes(metric), metric, ax, **look)
@@ -335,7 +575,32 @@ class ComparisonPlots(Savable):
     def opcodes(
         self, *, top: int = UpTo(16), ax: "Axes | None" = None, **look: Unpack[Look]
     ) -> "Axes":
-        """The opcodes whose totals changed most."""
+        """Draw the opcodes whose totals changed most as bars.
+
+        Parameters
+        ----------
+        top : int, default 16
+            How many opcodes to draw. Small axes lower the default, but never a number that you
+            give.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> ax = comparison.plot.opcodes(top=3)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['OpLoad', 'OpStore', 'OpName']
+        """
         from spvnb.views.plots import comparison_plots as plots
 
         table, pairs = self._comparison.opcodes(), len(self._comparison)
@@ -350,7 +615,39 @@ class ComparisonPlots(Savable):
         ax: "Axes | None" = None,
         **look: Unpack[Look],
     ) -> "Axes":
-        """The change of `metric` in the `top` largest groups; without `by`, that of each metric."""
+        """Draw the change in each metric's total, or that of one metric in each group.
+
+        Parameters
+        ----------
+        metric : str, default "instructions"
+            "size_bytes", "instructions", "blocks", "loops", an opcode such as "OpLoad", a figure of
+            `costs` such as "max_live", or a numeric column that you gave both sides. It matters
+            only with `by`.
+        by : str or list of str, optional
+            Columns of `modules` to group by. They are taken from `before`, or from `after` if only
+            that has them.
+        top : int, default 20
+            How many groups to draw, the largest first. Small axes lower the default, but never a
+            number that you give.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"])
+        >>> ax = comparison.plot.totals("instructions", by="stages", top=3)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['Fragment', 'GLCompute', 'Vertex']
+        """
         from spvnb.views.plots import comparison_plots as plots
 
         comparison, columns = self._comparison, by_columns(by)
@@ -372,7 +669,32 @@ class ComparisonPlots(Savable):
     def distinctive(
         self, *, top: int = UpTo(14), ax: "Axes | None" = None, **look: Unpack[Look]
     ) -> "Axes":
-        """Each side's share of the opcodes that set the two apart."""
+        """Draw each side's share of the opcodes that set the two apart.
+
+        Parameters
+        ----------
+        top : int, default 14
+            How many opcodes to draw. Small axes lower the default, but never a number that you
+            give.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> comparison = spvnb.compare(builds["glsl-opt"], builds["opencl-opt"], paired=False)
+        >>> ax = comparison.plot.distinctive(top=3)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['OpName', 'OpFunctionParameter', 'OpMemberDecorate']
+        """
         from spvnb.views.plots import comparison_plots as plots
 
         comparison = self._comparison
@@ -415,36 +737,71 @@ def compare(
     cluster: Grouping | None = None,
     seed: int | None = 0,
 ) -> Comparison:
-    """Compare two corpora, or anything that `spvnb.load` takes.
+    """Compare two corpora: did a change help, and where did it hurt?
 
     Modules are paired by name, less any folders that all names of a side start with, so that
-    `glsl/x.spv` goes with `glsl-opt/x.spv`. Or give a `key`: "file" for the last part of the name,
-    columns of `modules`, or a function of the name. Modules without a partner are left out, and a
-    key that repeats is an error. `paired=False` compares only the shares of opcodes.
+    `glsl/x.spv` goes with `glsl-opt/x.spv`. Modules without a partner are left out, and listed in
+    the result's `unmatched`.
 
-    `debug=False` leaves debug instructions out of every count, the size too. `extended=True` splits
-    `OpExtInst` into opcodes such as `OpExtInst Sqrt`.
+    Parameters
+    ----------
+    before, after : Corpus, Module, or anything that `spvnb.load` takes
+        The two sides.
+    key : str, list of str or callable, optional
+        What to pair by in place of the name: "file" for the last part of the name, columns of
+        `modules`, or a function of the name.
+    paired : bool, default True
+        False makes no pairs, and compares only the shares of opcodes: see `Comparison.distinctive`.
+        It goes with neither `key` nor `metrics`.
+    debug : bool, default True
+        Whether debug instructions count, such as `OpName` and `OpLine`. False leaves them out of
+        every count, the size too.
+    extended : bool, default False
+        Split `OpExtInst` into opcodes such as `OpExtInst Sqrt`.
+    metrics : str or list of str, optional
+        Further rows for the totals and the report, which then ranks modules by the first: figures
+        of `costs` ("costs" means all of them), numeric columns that you gave both sides, or
+        opcodes. A module's costs are the sums over its entry points, but the largest `max_live`. A
+        pair that lacks a figure on either side is left out of that metric, and listed in `missing`.
+    names : pair of str, default ("before", "after")
+        What the report calls the two sides. The tables' columns stay as they are.
+    ci : float, optional
+        A level such as 0.95. It adds intervals, effect sizes and permutation tests to `totals`,
+        `opcodes` and `distinctive`. The report's closing verdicts have intervals in any case.
+    cluster : str, pandas.Series, dict, list or callable, optional
+        Modules with one label are resampled and permuted together. It is whatever `Corpus.groupby`
+        takes, such as a column of `modules` or a Series by module name.
+    seed : int or None, default 0
+        Of the resampling. Equal seeds give equal figures, and None differs on each call.
 
-    `metrics` adds rows to the totals and the report, which then ranks modules by the first: figures
-    of `costs` ("costs" means all of them), numeric columns that you gave both sides, or opcodes.
-    A module's costs are the sums over its entry points, but the largest `max_live`. A pair that
-    lacks a figure on either side is left out of that metric, and listed in `missing`.
+    Returns
+    -------
+    Comparison
+        End a cell with it for the report. Its methods give the tables.
 
-    `names` are what the report calls the two sides; the tables' columns stay as they are.
+    Raises
+    ------
+    SpirvError
+        If two modules of one side have the same key.
 
-    `ci`, a level such as 0.95, adds intervals, effect sizes and permutation tests to `totals`,
-    `opcodes` and `distinctive`. The report's closing verdicts have intervals in any case. Modules
-    with one value of `cluster` are resampled and permuted together: it is whatever `groupby` takes,
-    such as a column of `modules` or a Series by module name. Equal `seed`s give equal figures.
+    See Also
+    --------
+    diff : The instructions that differ between two modules.
 
     Examples
     --------
     >>> builds = spvnb.examples().groupby("folder")
     >>> comparison = spvnb.compare(builds["glsl"], builds["glsl-opt"], metrics="max_live")
-    >>> comparison.totals().metric.tolist()
-    ['size_bytes', 'instructions', 'blocks', 'loops', 'max_live']
+    >>> comparison.totals()[["metric", "before", "after", "helped", "hurt"]]
+             metric  before   after  helped  hurt
+    0    size_bytes  145004  118420      44     2
+    1  instructions    8653    6723      46     0
+    2        blocks     338     286      25     4
+    3         loops      33      33       1     1
+    4      max_live     488     488       0     0
     >>> tested = spvnb.compare(builds["glsl"], builds["glsl-opt"], names=["plain", "-O"], ci=0.95)
-    >>> tested.opcodes().query("q_value < 0.05")
+    >>> tested.opcodes().query("q_value < 0.05").opcode.head(3).tolist()
+    ['OpLoad', 'OpStore', 'OpName']
     """
     if key is not None and not paired:
         raise SpirvError("a key pairs modules, so it cannot go with paired=False")

@@ -29,6 +29,13 @@ class Diff(Savable):
     """The differences between two modules, from `spvnb.diff`.
 
     Its length is their number, so it is false if there are none. `str()` gives unified text.
+
+    Examples
+    --------
+    >>> corpus = spvnb.examples()
+    >>> diff = spvnb.diff(corpus["teaching/if.frag.spv"], corpus["teaching-opt/if.frag.spv"])
+    >>> len(diff)
+    4
     """
 
     def __init__(
@@ -57,7 +64,15 @@ class Diff(Savable):
 
     @property
     def counts(self) -> dict[str, int]:
-        """How many instructions are `same`, `changed`, `added`, `removed` and `moved`."""
+        """How many instructions are `same`, `changed`, `added`, `removed` and `moved`.
+
+        Examples
+        --------
+        >>> corpus = spvnb.examples()
+        >>> diff = spvnb.diff(corpus["teaching/if.frag.spv"], corpus["teaching-opt/if.frag.spv"])
+        >>> diff.counts
+        {'same': 45, 'changed': 2, 'added': 0, 'removed': 2, 'moved': 0}
+        """
         return self._differences.counts()
 
     def __len__(self) -> int:
@@ -65,13 +80,38 @@ class Diff(Savable):
 
     @property
     def changes(self) -> pd.DataFrame:
-        """One row per instruction that was changed, added, removed or moved, in listing order."""
+        """One row per instruction that was changed, added, removed or moved, in listing order.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/spec_constants.comp.spv"]
+        >>> diff = spvnb.diff(module, module.set_spec_defaults({"COUNT": 8}))
+        >>> diff.changes[["change", "before", "after"]]
+            change                          before                           after
+        0  changed  %COUNT = OpSpecConstant %int 4  %COUNT = OpSpecConstant %int 8
+        """
         return lazy_copy(self._changes)
 
     @property
     def interface(self) -> pd.DataFrame:
-        """One row per change to an entry point, resource, member, specialization constant,
-        capability or extension. Raises `SpirvError` if a module cannot be reflected."""
+        """One row per change that an application would notice.
+
+        That is a change to an entry point, resource, member, specialization constant, capability or
+        extension.
+
+        Raises
+        ------
+        SpirvError
+            If a module cannot be reflected.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/spec_constants.comp.spv"]
+        >>> diff = spvnb.diff(module, module.set_spec_defaults({"COUNT": 8}))
+        >>> diff.interface[["kind", "name", "property", "before", "after"]]
+                    kind   name property before after
+        0  spec_constant  COUNT  default      4     8
+        """
         return lazy_copy(self._interface)
 
     @property
@@ -84,15 +124,19 @@ class Diff(Savable):
 
         Parameters
         ----------
-        path
-            A suffix that promises any other format, such as `.png`, gets the text and a warning.
-        format
-            "txt", "html", "csv" or "json" for `changes`, or for a picture of the text "svg", "png"
-            or "pdf".
+        path : str or os.PathLike
+            The file. Another suffix that promises a format, such as `.png`, gets the text and a
+            warning.
+        format : {"txt", "html", "csv", "json", "svg", "png", "pdf"}, optional
+            Overrules the suffix. "csv" and "json" write `changes`, and the last three a picture of
+            the text.
 
         Examples
         --------
-        >>> spvnb.diff(before, after).save("changes.csv", format="csv")  # doctest: +SKIP
+        >>> corpus = spvnb.examples()
+        >>> diff = spvnb.diff(corpus["teaching/if.frag.spv"], corpus["teaching-opt/if.frag.spv"])
+        >>> diff.save("if.html")
+        >>> diff.save("changes.csv", format="csv")
         """
         advice = "changes is a DataFrame, and before and after are modules"
         super().save(path, format=format or formats.page_or_text(path, self._writers(), advice))
@@ -151,13 +195,47 @@ def diff(
     max_lines: int | None = 200,
     raw_ids: bool = False,
 ) -> Diff:
-    """The instructions that differ between two modules, or anything that `spvnb.read` takes.
+    """Find the instructions that differ between two modules.
 
     Ids do not count, nor does the order of declarations and functions, nor the header's generator.
-    `debug=False` ignores names, source text, lines and other debug information too.
 
-    Each change is shown with `context` equal lines around it, and a notebook shows at most
-    `max_lines` lines (None for all). `raw_ids` shows numbers in place of names.
+    Parameters
+    ----------
+    before, after : Module, or anything that `spvnb.read` takes
+        The two modules.
+    debug : bool, default True
+        Whether debug information counts. False ignores names, source text, lines and the like.
+    context : int, default 3
+        How many equal lines are shown around each change.
+    max_lines : int or None, default 200
+        The most lines that a notebook shows, or None for all.
+    raw_ids : bool, default False
+        Show ids as numbers, in place of names.
+
+    Returns
+    -------
+    Diff
+        End a cell with it to see the two side by side, or print it for unified text. It is false if
+        nothing differs.
+
+    See Also
+    --------
+    compare : Totals over two corpora.
+
+    Examples
+    --------
+    >>> module = spvnb.examples()["teaching/spec_constants.comp.spv"]
+    >>> print(spvnb.diff(module, module.set_spec_defaults({"COUNT": 8}), context=1))
+    --- teaching/spec_constants.comp.spv
+    +++ teaching/spec_constants.comp.spv
+    @@ -42 +42 @@
+     %_ptr_Input_uint = OpTypePointer Input %uint
+    -%COUNT = OpSpecConstant %int 4
+    +%COUNT = OpSpecConstant %int 8
+     %int_2 = OpConstant %int 2
+    <BLANKLINE>
+    >>> bool(spvnb.diff(module, module.remap(spvnb.Remap.MAP_ALL)))
+    False
     """
     for name, value in (("context", context), ("max_lines", 0 if max_lines is None else max_lines)):
         if not pd.api.types.is_integer(value) or value < 0:

@@ -30,7 +30,18 @@ class Pipeline(Savable):
 
     @property
     def bindings(self) -> pd.DataFrame:
-        """The descriptor set layouts: one row per set and binding."""
+        """The descriptor set layouts: one row per set and binding.
+
+        Examples
+        --------
+        >>> corpus = spvnb.examples()
+        >>> pipeline = spvnb.pipeline(corpus["glsl/pbr.vert.spv"], corpus["glsl/pbr.frag.spv"])
+        >>> pipeline.bindings[["set", "binding", "descriptor_type", "stages"]].head(3)
+           set  binding         descriptor_type           stages
+        0    0        0          UNIFORM_BUFFER  Vertex+Fragment
+        1    0        1  COMBINED_IMAGE_SAMPLER         Fragment
+        2    1        0  COMBINED_IMAGE_SAMPLER         Fragment
+        """
         return lazy_copy(self._tables["bindings"])
 
     @property
@@ -40,12 +51,32 @@ class Pipeline(Savable):
 
     @property
     def interface(self) -> pd.DataFrame:
-        """One row per scalar or vector between a stage and the next, with its `status`."""
+        """One row per scalar or vector between a stage and the next, with its `status`.
+
+        Examples
+        --------
+        >>> corpus = spvnb.examples()
+        >>> pipeline = spvnb.pipeline(corpus["glsl/pbr.vert.spv"], corpus["glsl/pbr.frag.spv"])
+        >>> pipeline.interface[["location", "output", "input", "status"]].head(3)
+           location         output          input status
+        0         0  worldPosition  worldPosition     ok
+        1         1    worldNormal    worldNormal     ok
+        2         2   worldTangent   worldTangent     ok
+        """
         return lazy_copy(self._tables["interface"])
 
     @property
     def problems(self) -> pd.DataFrame:
-        """One row per conflict or mismatch, errors first, then warnings and notes."""
+        """One row per conflict or mismatch, errors first, then warnings and notes.
+
+        Examples
+        --------
+        >>> corpus = spvnb.examples()
+        >>> stages = corpus["teaching/triangle.vert.spv"], corpus["teaching/for.frag.spv"]
+        >>> spvnb.pipeline(*stages).problems[["severity", "kind"]]
+          severity           kind
+        0    error  type_mismatch
+        """
         return lazy_copy(self._tables["problems"])
 
     @property
@@ -65,11 +96,30 @@ class Pipeline(Savable):
 
 
 def pipeline(*modules: Module | Reflection | Corpus) -> Pipeline:
-    """Merge the stages of a pipeline, given in any order, and check them against one another.
+    """Merge the stages of a pipeline, and check them against one another.
 
-    Every entry point of each module is a stage. To choose one, or to specialize it, pass
-    `module.reflect(entry_point, specialize)` in place of the module. A corpus stands for its
-    modules. To check all the pipelines that a cache records, use `corpus.check_pipelines()`.
+    To check all the pipelines that a cache records, use `corpus.check_pipelines()`.
+
+    Parameters
+    ----------
+    *modules : Module, Reflection or Corpus
+        The stages, in any order. Every entry point of each module is a stage. To choose one, or to
+        specialize it, pass `module.reflect(entry_point, specialize)` in place of the module. A
+        corpus stands for its modules.
+
+    Returns
+    -------
+    Pipeline
+        The merged bindings and push constants, the interfaces between stages, and any problems.
+
+    Examples
+    --------
+    >>> corpus = spvnb.examples()
+    >>> vertex = corpus["teaching/triangle.vert.spv"]
+    >>> spvnb.pipeline(vertex, corpus["teaching/color.frag.spv"]).ok
+    True
+    >>> spvnb.pipeline(vertex, corpus["teaching/for.frag.spv"]).ok
+    False
     """
     reflected: list[ReflectedModule] = []
     for given in modules:

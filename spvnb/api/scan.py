@@ -53,13 +53,48 @@ def scan(
     partition_bytes: int = BATCH_BYTES,
     scratch: StrPath | None = None,
 ) -> "Scan":
-    """A corpus that need not fit in memory, from any source that `load` takes.
+    """Open a corpus that need not fit in memory.
 
-    Files are listed now and read when a result is asked for: on the current `distributed.Client`
-    if there is one, and otherwise on this machine's threads. Results equal those of `load`.
+    Files are listed now and read when a result is asked for: on the current `distributed.Client` if
+    there is one, and otherwise on this machine's threads. Results equal those of `load`.
 
-    A worker holds about `partition_bytes` of modules at a time. Archives are unpacked once, below
-    the folder `scratch` (by default the system's temporary one), which all workers must share.
+    Parameters
+    ----------
+    source : str, os.PathLike, list or dict
+        Any source that `load` takes: a file, folder, glob, URL, archive or saved corpus, a list of
+        those, or a mapping of names to bytes.
+    errors : {"collect", "raise"}, default "collect"
+        A module that cannot be read becomes a row of `errors`, with one warning for all. With
+        "raise" it is an error, once a result is asked for.
+    carve : bool, default False
+        Look for modules inside any binary file.
+    progress : bool, optional
+        Whether to show a bar. By default, work that takes over two seconds shows one.
+    partition_bytes : int, default 8 MiB
+        About how many bytes of modules a worker holds at a time, from 1 to 2**30.
+    scratch : str or os.PathLike, optional
+        The folder below which archives are unpacked, once; by default the system's temporary one.
+        All workers must share it.
+
+    Returns
+    -------
+    Scan
+        It has a corpus' statistics, plots and searches. Its tables are Dask DataFrames.
+
+    See Also
+    --------
+    load : A corpus in memory.
+
+    Examples
+    --------
+    >>> scan = spvnb.scan("corpora/game.foz")
+    >>> len(scan)
+    46
+    >>> scan.stats.opcodes()[["opcode", "count"]].head(3)
+           opcode  count
+    0      OpLoad   1293
+    1      OpName    907
+    2  OpVariable    647
     """
     check_errors_option(errors)
     if isinstance(source, Loaded):
@@ -71,7 +106,18 @@ def scan(
 
 
 class Scan(Modules["dd.DataFrame"]):
-    """Modules with unique names, ordered by name, that stay on disk. See `spvnb.scan`."""
+    """A corpus that stays on disk and is worked on a partition at a time, from `spvnb.scan`.
+
+    Its modules have unique names, and are ordered by name. `scan[name]` reads one, and a loop reads
+    one after another. Tables such as `instructions` are lazy Dask DataFrames; statistics and
+    searches give pandas DataFrames. `load` and `sample` bring some modules into memory.
+
+    Examples
+    --------
+    >>> scan = spvnb.scan("corpora/game.foz")
+    >>> int((scan.instructions.opcode == "OpLoad").sum().compute())
+    1293
+    """
 
     def __init__(self, scanner: Scanner, stop_at_errors: bool) -> None:
         self._scanner, self._stop_at_errors = scanner, stop_at_errors
@@ -96,7 +142,14 @@ class Scan(Modules["dd.DataFrame"]):
 
     @property
     def modules(self) -> pd.DataFrame:
-        """One row per module, indexed by name, as a pandas DataFrame that is built once."""
+        """One row per module, indexed by name, as a pandas DataFrame that is built once.
+
+        Examples
+        --------
+        >>> scan = spvnb.scan("corpora/game.foz")
+        >>> scan.modules.stages.value_counts().head(3).to_dict()
+        {'Fragment': 20, 'GLCompute': 10, 'Vertex': 6}
+        """
 
         def build() -> pd.DataFrame:
             frame = self._reduce(partial(_of_batch, modules_frame), concat_frames)
@@ -130,25 +183,76 @@ class Scan(Modules["dd.DataFrame"]):
     variants = shared.variants
 
     def map(self, function: Callable[[Module], Any]) -> "pd.Series[Any]":
-        """What `function` gives for each `Module`, as a Series indexed by name.
+        """Call a function on each module, on the workers.
 
-        It runs on the workers. An exception that it raises gets a note of the module's name.
+        Parameters
+        ----------
+        function : callable
+            It is given a `Module`. An exception that it raises gets a note of the module's name.
+
+        Returns
+        -------
+        pandas.Series
+            What it gave for each module, indexed by name.
+
+        See Also
+        --------
+        map_partitions : The same for many modules at a time, which is faster.
+
+        Examples
+        --------
+        >>> scan = spvnb.scan("corpora/game.foz")
+        >>> scan.map(lambda module: len(module.words)).nlargest(3).tolist()
+        [2422, 1739, 1719]
         """
         values = self._reduce(partial(_map_each, function), shared.chained)
         return each_module.by_name(values, self._names.tolist())
 
     def map_partitions(self, function: Callable[[Corpus], pd.DataFrame]) -> pd.DataFrame:
-        """The DataFrames that `function` gives for each partition, one below the other.
+        """Call a function on each partition, and stack the DataFrames that it gives.
 
-        It is given a `Corpus`, as in `lambda part: part.validate()`. An index
-        that has a name is kept, and any other is numbered afresh.
+        This does for a scan whatever only a corpus can, as in `lambda part: part.validate()`.
+
+        Parameters
+        ----------
+        function : callable
+            It is given a `Corpus`, and must return a DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The results, one below the other. An index that has a name is kept, and any other is
+            numbered afresh.
+
+        Examples
+        --------
+        >>> scan = spvnb.scan("corpora/game.foz")
+        >>> resources = scan.map_partitions(lambda part: part.reflect().resources)
+        >>> resources.kind.value_counts().head(3).to_dict()
+        {'input': 62, 'builtin_input': 48, 'output': 38}
         """
         return self._reduce(partial(_map_corpus, function), _stacked)
 
     def load(self, which: Selection) -> Corpus:
-        """A corpus in memory of some modules.
+        """Bring some of the modules into memory.
 
-        `which` is what `Corpus.select` takes, or one of the scan's own lazy tables.
+        Parameters
+        ----------
+        which : str, list, slice, table, mask or callable
+            What `Corpus.select` takes: names, globs or places, a table with a column `module`, a
+            mask, or a function that makes any of these from `modules`. One of the scan's own lazy
+            tables will do too.
+
+        Returns
+        -------
+        Corpus
+            Those modules.
+
+        Examples
+        --------
+        >>> scan = spvnb.scan("corpora/game.foz")
+        >>> scan.load(scan.modules.stages == "Vertex")
+        <spvnb.Corpus of 6 modules, 800 instructions>
         """
         chosen: Any = which(self.modules) if callable(which) else which
         contents = self._loaded(chosen_names(chosen, self._catalogue.names))
@@ -158,24 +262,117 @@ class Scan(Modules["dd.DataFrame"]):
         return Corpus(replace(contents, errors=errors, pipelines=pipelines))
 
     def sample(self, n: int, *, seed: int | None = 0) -> Corpus:
-        """As `Corpus.sample`. The result is in memory."""
+        """Bring `n` modules into memory at random, none of them twice.
+
+        Parameters
+        ----------
+        n : int
+            How many. A larger `n` adds to the choice of a smaller one.
+        seed : int or None, default 0
+            The choice depends only on this and the names, so it is that of `Corpus.sample`. None
+            differs on each call.
+
+        Returns
+        -------
+        Corpus
+            Those modules.
+
+        Examples
+        --------
+        >>> spvnb.scan("corpora/game.foz").sample(10, seed=1)
+        <spvnb.Corpus of 10 modules, 2,081 instructions>
+        """
         return self.load(subsets.sample(self._names.tolist(), n, seed))
 
     def cover(self, features: str | Iterable[str] = ("opcodes", "capabilities")) -> Corpus:
-        """As `Corpus.cover`. The result is in memory."""
+        """Bring a few modules into memory that have, between them, every feature of the scan.
+
+        As with `Corpus.cover`, none is redundant, and no smaller module could take the place of
+        one.
+
+        Parameters
+        ----------
+        features : str or list of str, default ("opcodes", "capabilities")
+            Names of statistics ("enums", "transitions"), of groups of `features` ("stage"), or of
+            columns of `modules`. Each row, feature or value of those is to be covered.
+
+        Returns
+        -------
+        Corpus
+            The column `taken_for` of its `modules` lists the features that only that module brings.
+
+        Examples
+        --------
+        >>> scan = spvnb.scan("corpora/game.foz")
+        >>> len(scan), len(scan.cover("opcodes"))
+        (46, 27)
+        """
         reasons = subsets.cover(self, features)
         return self.load(reasons.index).assign(taken_for=reasons)
 
     def tokens(self, *, relative: bool = False) -> Tokens:
-        """As `Corpus.tokens`. The result is in memory."""
+        """Turn each module into integers for a language model, as `Corpus.tokens` does.
+
+        Parameters
+        ----------
+        relative : bool, default False
+            Spell an id by where it is defined, as in "three results back", in place of its number.
+
+        Returns
+        -------
+        Tokens
+            They are in memory, at two bytes a token.
+
+        Examples
+        --------
+        >>> spvnb.scan("corpora/game.foz").tokens(relative=True)
+        <spvnb.Tokens of 46 modules, 52,851 tokens, relative ids, vocabulary 1>
+        """
         return tokenize(self, relative)
 
     def write(self, folder: StrPath) -> "pd.Series[str]":
-        """As `Corpus.write`. The folder is on this machine."""
+        """Write each module as a plain `.spv` file, as `Corpus.write` does.
+
+        A file is named as its module where that is a portable path that ends in `.spv`. None is
+        replaced: if a name is taken by other content, a number is added, with a warning.
+
+        Parameters
+        ----------
+        folder : str or os.PathLike
+            A folder on this machine, which is made if need be.
+
+        Returns
+        -------
+        pandas.Series
+            Each file's path from the folder, indexed by the module's name.
+
+        Examples
+        --------
+        >>> spvnb.scan("corpora/game.foz").write("shaders").iloc[0]
+        '0297a389bea82e8d.spv'
+        """
         return each_module.write(folder, self, self._names.tolist())
 
     def save(self, folder: StrPath, *, format: str | None = None) -> None:
-        """As `Corpus.save`. The folder is on this machine, and may be the one being scanned."""
+        """Write the modules as a saved corpus, which `spvnb.load` and `spvnb.scan` open.
+
+        As with `Corpus.save`, it holds their bytes, `modules` with your own columns, `errors` and
+        `pipelines`.
+
+        Parameters
+        ----------
+        folder : str or os.PathLike
+            A folder on this machine. It must be new, empty, or a saved corpus, which stays whole
+            until the new one is. It may be the one being scanned.
+        format : {"html"}, optional
+            Write a file instead: the card that a notebook shows.
+
+        Examples
+        --------
+        >>> spvnb.scan("corpora/game.foz").save("game")
+        >>> len(spvnb.scan("game"))
+        46
+        """
         saving_corpora.save(folder, format, partial(self._store, folder), self._repr_html_)
 
     def _store(self, folder: StrPath) -> None:
@@ -184,7 +381,24 @@ class Scan(Modules["dd.DataFrame"]):
         writing.save(folder, parts, catalogue.extras, catalogue.errors, catalogue.pipelines)
 
     def export(self, folder: StrPath, *, tables: str | Iterable[str] = EXPORTED) -> None:
-        """As `Corpus.export`. The folder is on this machine."""
+        """Write tables as Parquet files for other programs, such as DuckDB, Polars or Spark.
+
+        Parameters
+        ----------
+        folder : str or os.PathLike
+            A folder on this machine, where `NAME.parquet` is written for each table. It replaces a
+            file of that name, and the rest of the folder is left alone.
+        tables : str or list of str, optional
+            The name of a table, several, or "all". By default `instructions`, `operands`, `modules`
+            and `errors`.
+
+        Examples
+        --------
+        >>> import os
+        >>> spvnb.scan("corpora/game.foz").export("tables", tables=["modules", "loops"])
+        >>> sorted(os.listdir("tables"))
+        ['loops.parquet', 'modules.parquet']
+        """
         catalogue, stream = self._catalogue, partial(self._stream, held=4)
         export.export(folder, builders_of(tables), stream, catalogue.extras, partial(getattr, self))
 

@@ -36,9 +36,17 @@ _LINE_STARTS_OF_SETTINGS = range(vocabulary.BOUND, vocabulary.SWAPPED + 1)
 
 
 class Tokens:
-    """The result of `corpus.tokens()`: a sequence of arrays, one for each module.
+    """Modules as arrays of integers for a language model, from `corpus.tokens()`.
 
-    `tokens[name]` or `tokens[place]` is a module's array, from `begin` to `end`.
+    It is a sequence of arrays, one for each module. `tokens[name]` or `tokens[place]` is a module's
+    array, from `begin` to `end`.
+
+    Examples
+    --------
+    >>> tokens = spvnb.examples().tokens()
+    >>> array = tokens["teaching/minimal.comp.spv"]
+    >>> len(array), tokens.vocabulary[array[0]], tokens.vocabulary[array[1]]
+    (283, '<begin>', 'Version.1.3')
     """
 
     pad, begin, end, mask = vocabulary.PAD, vocabulary.BEGIN, vocabulary.END, vocabulary.MASKED
@@ -76,7 +84,14 @@ class Tokens:
 
     @property
     def offsets(self) -> Integers:
-        """Where each module begins in `flat`, and then the length of `flat`. Read-only."""
+        """Where each module begins in `flat`, and then the length of `flat`. Read-only.
+
+        Examples
+        --------
+        >>> tokens = spvnb.examples().tokens()
+        >>> tokens.offsets[:3].tolist(), len(tokens[0])
+        ([0, 2585, 4383], 2585)
+        """
         return _read_only(self._tokenized.offsets)
 
     @property
@@ -107,7 +122,18 @@ class Tokens:
 
     @property
     def counts(self) -> pd.DataFrame:
-        """One row per `token` of the vocabulary: its `name`, its `kind`, and its `count` here."""
+        """One row per `token` of the vocabulary: its `name`, its `kind`, and its `count` here.
+
+        Examples
+        --------
+        >>> counts = spvnb.examples().tokens().counts
+        >>> counts[counts.kind == "opcode"].nlargest(3, "count")
+                     name    kind  count
+        token
+        4621       OpName  opcode   3027
+        4670       OpLoad  opcode   2717
+        4680   OpDecorate  opcode   2201
+        """
         known, flat = token_set(), self.flat
         counts = np.zeros(len(known.names), np.int64)
         for piece in np.array_split(flat, 1 + (len(flat) >> 20)):  # bincount widens its input
@@ -120,7 +146,17 @@ class Tokens:
         return pd.DataFrame(columns).rename_axis("token")
 
     def module(self, name: str | int) -> Module:
-        """The module of this `name`, or at this place, with exactly the bytes that it had.
+        """Turn one module's tokens back into the module, with exactly the bytes that it had.
+
+        Parameters
+        ----------
+        name : str or int
+            Its name, or its place in the order.
+
+        Returns
+        -------
+        Module
+            It has its name and its own columns again.
 
         Examples
         --------
@@ -134,32 +170,51 @@ class Tokens:
 
     @staticmethod
     def decode(sequence: ArrayLike, *, name: str = "<tokens>") -> Module:
-        """The module that any tokens spell, such as those that a model sampled.
-
-        Tokens that spell none raise a `SpirvError` that names the first at fault. A module that
-        comes back may still be invalid: ask its `validate()`.
+        """Make the module that any tokens spell, such as those that a model sampled.
 
         Parameters
         ----------
-        sequence
-            Integers from `begin` to `end`, with ids of either kind, and any `pad` around them.
-        name
+        sequence : array-like of int
+            Tokens from `begin` to `end`, with ids of either kind, and any `pad` around them.
+        name : str, default "<tokens>"
             What to call the module.
+
+        Returns
+        -------
+        Module
+            It may still be invalid: ask its `validate()`.
+
+        Raises
+        ------
+        SpirvError
+            If the tokens spell no module. It names the first at fault.
 
         Examples
         --------
-        >>> sampled = spvnb.examples().tokens()[0].tolist()
-        >>> spvnb.Tokens.decode(sampled).entry_points
+        >>> sampled = spvnb.examples().tokens()["teaching/minimal.comp.spv"].tolist()
+        >>> spvnb.Tokens.decode(sampled, name="sampled")
+        <spvnb.Module 'sampled': GLCompute, 25 instructions, 536 bytes>
         """
         return Module(Contents.of(decode(name, sequence, current_headers())))
 
     @staticmethod
     def spell(sequence: ArrayLike) -> str:
-        """The names of the tokens in `sequence`, a line per instruction. They need make no sense.
+        """Spell any tokens by name, with a line for each instruction.
+
+        Parameters
+        ----------
+        sequence : array-like of int
+            The tokens. They need make no sense.
+
+        Returns
+        -------
+        str
+            Their names in `vocabulary`.
 
         Examples
         --------
-        >>> spvnb.Tokens.spell(spvnb.examples().tokens()["glsl/pbr.frag.spv"]).split("\\n")[1]
+        >>> tokens = spvnb.examples().tokens()
+        >>> spvnb.Tokens.spell(tokens["glsl/pbr.frag.spv"]).splitlines()[1]
         'OpCapability Capability.Shader'
         """
         tokens, known = checked_tokens(sequence), token_set()
@@ -169,13 +224,20 @@ class Tokens:
         return "".join(("\n" if new else " ") + known.names[token] for new, token in pairs)[1:]
 
     def save(self, path: StrPath) -> None:
-        """Write the tokens, the names and `modules` to `path`, which ends in .npz or .parquet.
+        """Write the tokens, the names and `modules` to a file.
 
-        `spvnb.read_tokens` opens the file, in this and every later release.
+        `spvnb.read_tokens` opens it, in this and every later release.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            The file, whose name ends in `.npz` or `.parquet`.
 
         Examples
         --------
         >>> spvnb.examples().tokens().save("train.npz")
+        >>> spvnb.read_tokens("train.npz")
+        <spvnb.Tokens of 196 modules, 211,046 tokens, absolute ids, vocabulary 1>
         """
         store.write_tokens(path, self._tokenized)
 
@@ -196,12 +258,23 @@ class Tokens:
 
 
 def read_tokens(path: StrPath) -> Tokens:
-    """The tokens that `Tokens.save` wrote to `path`.
+    """Open the tokens that `Tokens.save` wrote.
+
+    Parameters
+    ----------
+    path : str or os.PathLike
+        The `.npz` or `.parquet` file.
+
+    Returns
+    -------
+    Tokens
+        As they were saved, with the modules' names and columns.
 
     Examples
     --------
     >>> spvnb.examples().tokens().save("train.parquet")
     >>> spvnb.read_tokens("train.parquet").module("glsl/pbr.frag.spv")
+    <spvnb.Module 'glsl/pbr.frag.spv': Fragment, 560 instructions, 9,688 bytes>
     """
     return Tokens(store.read_tokens(path), current_headers())
 

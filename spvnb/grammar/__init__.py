@@ -49,10 +49,25 @@ def current_headers() -> str | None:
 
 
 def use_headers(path: str | os.PathLike[str] | None) -> str:
-    """Decode from now on with the SPIRV-Headers at `path`, or with the bundled grammar (None).
+    """Decode from now on with another grammar, for opcodes that are newer than the bundled one.
 
-    Returns the grammar's version. Modules that are loaded already keep theirs. This sets the
-    environment variable `SPVNB_HEADERS`, so that worker processes started later follow it.
+    Modules that are loaded already keep theirs. This sets the environment variable `SPVNB_HEADERS`,
+    so that worker processes started later follow it.
+
+    Parameters
+    ----------
+    path : str, os.PathLike or None
+        A checkout or an install of SPIRV-Headers, or None for the bundled grammar.
+
+    Returns
+    -------
+    str
+        The grammar's version.
+
+    Examples
+    --------
+    >>> spvnb.use_headers(None)
+    '1.6 revision 4'
     """
     headers = None if path is None else str(Path(path).expanduser().resolve())
     version = grammar_at(headers).version

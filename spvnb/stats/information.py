@@ -19,11 +19,30 @@ def entropy(table: pd.DataFrame, *, by: None = None) -> float: ...
 @overload
 def entropy(table: pd.DataFrame, *, by: str | Sequence[str]) -> "pd.Series[float]": ...
 def entropy(table: pd.DataFrame, *, by: By = None) -> "float | pd.Series[float]":
-    """Shannon entropy in bits of a table's `count` column, or of each group's part of it.
+    """Work out the Shannon entropy of a table's counts, in bits.
 
-    `spvnb.entropy(corpus.stats.transitions(), by="opcode")` tells how open each opcode leaves
-    the next one. A statistic that was itself grouped needs a `by`, and warns without one: give it
-    the same columns, or `by=[]` for the joint entropy of groups and keys.
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        Any table with a `count` column, such as a statistic or a part of one.
+    by : str or list of str, optional
+        Columns of the table, each of whose groups gets an entropy of its own. A statistic that was
+        itself grouped needs a `by`, and warns without one: give it the same columns, or `by=[]` to
+        take groups and keys jointly.
+
+    Returns
+    -------
+    float or pandas.Series
+        The bits; with `by`, a Series with those of each group.
+
+    Examples
+    --------
+    >>> stats = spvnb.examples().stats
+    >>> round(spvnb.entropy(stats.opcodes()), 2)
+    5.37
+    >>> bits = spvnb.entropy(stats.transitions(), by="opcode")  # how open each leaves the next
+    >>> bits[["OpAccessChain", "OpLoad"]].round(2).to_dict()
+    {'OpAccessChain': 1.02, 'OpLoad': 4.61}
     """
     columns = _grouping(table, by)
     if not columns:
@@ -34,9 +53,33 @@ def entropy(table: pd.DataFrame, *, by: By = None) -> "float | pd.Series[float]"
 
 
 def huffman(table: pd.DataFrame, *, by: By = None) -> pd.DataFrame:
-    """The table with `code_length`: the bits of each row's Huffman code, within its group.
+    """Work out how many bits each row of a table takes in a Huffman code.
 
-    A group of one row needs no bits. A grouped statistic needs a `by`, as for `entropy`.
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        Any table with a `count` column, such as a statistic or a part of one.
+    by : str or list of str, optional
+        Columns of the table, each of whose groups gets a code of its own. A statistic that was
+        itself grouped needs a `by`, and warns without one: give it the same columns, or `by=[]` to
+        take groups and keys jointly.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table with the column `code_length`. A group of one row needs no bits.
+
+    Examples
+    --------
+    >>> spvnb.huffman(spvnb.examples().stats.versions())[["version", "count", "code_length"]]
+      version  count  code_length
+    0     1.0    104            1
+    1     1.3     41            2
+    2     1.5     22            3
+    3     1.4     15            4
+    4     1.6      8            5
+    5     1.2      4            6
+    6     1.1      2            6
     """
     columns = _grouping(table, by)
     if not columns:

@@ -16,8 +16,27 @@ MAX_BLOCK_MEMBERS = 1_000_000
 class SpirvError(Exception):
     """Something is wrong with the input, or with what was asked of it.
 
-    `cause` says what, `source` names the file or module, and the place is a word `offset` in a
-    binary or a `line` and `column` (from 1) in text. What is not known is None.
+    The parameters are its attributes too. What is not known is None. Where a module, function, id
+    or column was asked for by a name that nothing has, the error is also a `KeyError`.
+
+    Parameters
+    ----------
+    cause : str
+        What is wrong.
+    source : str, optional
+        The name of the file or module.
+    offset : int, optional
+        The place in a binary, in words from 0.
+    line, column : int, optional
+        The place in text, from 1.
+
+    Examples
+    --------
+    >>> try:
+    ...     spvnb.assemble("OpCapability Shadr")
+    ... except spvnb.SpirvError as error:
+    ...     print(error.line, error.column, error.cause)
+    1 14 there is no Capability 'Shadr'; did you mean 'Shader'?
     """
 
     def __init__(
@@ -55,7 +74,10 @@ class NotInstalledError(SpirvError):
 
 
 class SpirvWarning(UserWarning):
-    """The input was read, but part of it was odd, damaged or left out."""
+    """The input was read, but part of it was odd, damaged or left out.
+
+    To stop at the first one, call `warnings.simplefilter("error", spvnb.SpirvWarning)`.
+    """
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

@@ -4,7 +4,25 @@ from enum import IntFlag
 
 
 class Remap(IntFlag):
-    """The passes of `module.remap` and `corpus.remap`, with the values of `spirv-remap`."""
+    """The passes of `module.remap` and `corpus.remap`, with the values of `spirv-remap`.
+
+    Combine them with `|`.
+
+    - `STRIP` removes debug information, and `STRIP_HLSL` what only HLSL's reflection needs.
+    - `MAP_TYPES`, `MAP_NAMES` and `MAP_FUNCS`, together `MAP_ALL`, renumber ids so that like
+      modules compress well together.
+    - `DCE_FUNCS`, `DCE_VARS` and `DCE_TYPES`, together `DCE_ALL`, remove what nothing uses.
+    - `OPT_LOADSTORE`, which is `OPT_ALL`, and `OPT_FWD_LS` remove needless loads and stores.
+    - `DO_EVERYTHING` is all but `OPT_FWD_LS` and `STRIP_HLSL`, and `ALL_BUT_STRIP` is that without
+      `STRIP`.
+
+    Examples
+    --------
+    >>> module = spvnb.examples()["glsl/pbr.frag.spv"]
+    >>> smaller = module.remap(spvnb.Remap.STRIP | spvnb.Remap.DCE_ALL)
+    >>> len(module.to_bytes()), len(smaller.to_bytes())
+    (9688, 8124)
+    """
 
     NONE = 0
     STRIP = 1

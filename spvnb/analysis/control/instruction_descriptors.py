@@ -36,10 +36,28 @@ _JSON_FIELDS = {
 
 @dataclass(frozen=True)
 class InstructionDescriptor:
-    """An instruction, named by a result id near it. `str()` gives the form `%12/OpStore/0`.
+    """A name for an instruction that stays valid while other code is edited, as in spirv-fuzz.
 
-    `base_id` is the nearest result id at or before the instruction in its block, `opcode` its name
-    (such as "OpStore"), and `skip` how many with that opcode lie from the base up to it.
+    It names the instruction by a result id near it, and `str()` gives the form `%12/OpStore/0`.
+    `module.locate` makes one from a position, and `module.find` gives the position back. Only an
+    instruction inside a block has one.
+
+    Parameters
+    ----------
+    base_id : int
+        The nearest result id at or before the instruction in its block.
+    opcode : str
+        The name of the instruction's opcode, such as "OpStore".
+    skip : int, default 0
+        How many instructions with that opcode lie from the base up to it.
+
+    Examples
+    --------
+    >>> module = spvnb.examples()["teaching/for.frag.spv"]
+    >>> position = int(module.search("OpStore").position[1])
+    >>> descriptor = module.locate(position)
+    >>> str(descriptor), module.find(descriptor) == position
+    ('%13/OpStore/1', True)
     """
 
     base_id: int
@@ -59,11 +77,18 @@ class InstructionDescriptor:
         return f"%{self.base_id}/{self.opcode}/{self.skip}"
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
-        """Write what a notebook shows to a `path` in `.html`, or `to_json()` to one in `.json`.
+        """Write the descriptor to a file: as JSON, or as a page of what a notebook shows.
 
-        `format`, which is "html" or "json", overrules the suffix.
+        Parameters
+        ----------
+        path : str or os.PathLike
+            The file. A name in `.json` gets `to_json()`, and one in `.html` the page.
+        format : {"json", "html"}, optional
+            Overrules the suffix.
 
-            module.locate(40).save("place.json")
+        Examples
+        --------
+        >>> spvnb.InstructionDescriptor(12, "OpStore").save("place.json")
         """
         head = '<meta charset="utf-8"><meta name="color-scheme" content="light dark">'
         page = f"<!DOCTYPE html>{head}<title>{escape(str(self))}</title>{self._repr_html_()}\n"
@@ -79,20 +104,69 @@ class InstructionDescriptor:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """The descriptor whose `str()` this is."""
+        """Read a descriptor from the text that `str()` gives.
+
+        Parameters
+        ----------
+        text : str
+            Such as "%12/OpStore/0", or a value of a table's column `descriptor`.
+
+        Returns
+        -------
+        InstructionDescriptor
+            The descriptor whose `str()` this is.
+
+        Examples
+        --------
+        >>> spvnb.InstructionDescriptor.parse("%12/OpStore/1")
+        InstructionDescriptor(base_id=12, opcode='OpStore', skip=1)
+        """
         match = re.fullmatch(r"%(\d{1,10})/([\w()]+)/(\d{1,10})", text.strip())
         if not match:
             raise SpirvError(f"{text!r} is not a descriptor, which looks like '%12/OpStore/0'")
         return cls(int(match[1]), match[2], int(match[3]))
 
     def to_json(self) -> str:
-        """The JSON object that spirv-fuzz has for it in a list of transformations."""
+        """Spell the descriptor as spirv-fuzz does in a list of transformations.
+
+        Returns
+        -------
+        str
+            A JSON object, with the opcode as a number.
+
+        Examples
+        --------
+        >>> print(spvnb.InstructionDescriptor(12, "OpStore").to_json())
+        {"baseInstructionResultId": 12, "targetInstructionOpcode": 62, "numOpcodesToIgnore": 0}
+        """
         numbers = (self.base_id, _opcode_number(self.opcode, current_headers()), self.skip)
         return json.dumps(dict(zip(_JSON_FIELDS, numbers, strict=True)))
 
     @classmethod
     def from_json(cls, data: str | bytes | Mapping[str, Any]) -> Self:
-        """From spirv-fuzz's JSON, as text or parsed. As in protobuf, an absent field is 0."""
+        """Read a descriptor from spirv-fuzz's JSON.
+
+        Parameters
+        ----------
+        data : str, bytes or dict
+            The JSON object, as text or parsed. As in protobuf, an absent field is 0.
+
+        Returns
+        -------
+        InstructionDescriptor
+            The descriptor, with its opcode by name.
+
+        Raises
+        ------
+        SpirvError
+            If it is no JSON object, has a field that is unknown or no whole number, or has no base.
+
+        Examples
+        --------
+        >>> fields = {"baseInstructionResultId": 12, "targetInstructionOpcode": 62}
+        >>> spvnb.InstructionDescriptor.from_json(fields)
+        InstructionDescriptor(base_id=12, opcode='OpStore', skip=0)
+        """
         try:
             fields = json.loads(data) if isinstance(data, str | bytes) else data
         except ValueError as error:

@@ -27,7 +27,14 @@ _PRINTED_ROWS = 60
 
 
 class Compression(Plotted):
-    """The result of `corpus.compression()`."""
+    """What `corpus.compression()` gives: sizes raw, stripped and remapped, under each codec.
+
+    Examples
+    --------
+    >>> corpus = spvnb.examples().select("glsl/*")
+    >>> corpus.compression(codecs=["zstd-3"]).sizes["none"].to_dict()
+    {'raw': 145004, 'stripped': 123916, 'remapped': 115408}
+    """
 
     def __init__(
         self, table: pd.DataFrame, subtitle: str, errors: Sequence[LoadError] = ()
@@ -60,20 +67,31 @@ class Compression(Plotted):
     def plot(
         self, *, codec: str | None = None, ax: Axes | None = None, **look: Unpack[Look]
     ) -> Axes:
-        """Bars of the three forms under each codec, or with `by`, of the largest groups.
+        """Draw the three forms as bars: under each codec, or for each of the largest groups.
+
+        Groups are drawn if `compression` was given `by`.
 
         Parameters
         ----------
-        codec
+        codec : str, optional
             Draw only this codec. Groups are drawn under one, by default the last.
-        ax
+        ax : matplotlib.axes.Axes, optional
             The axes to draw on; by default those of a new figure.
-        **look
-            `title`, `color` and `figsize`, as for every plot.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
 
         Examples
         --------
-        >>> spvnb.examples().compression(codecs=["zstd-3"], by="folder").plot()
+        >>> corpus = spvnb.examples().select("glsl/*")
+        >>> ax = corpus.compression(codecs=["zlib-6", "zstd-3"]).plot()
+        >>> ax.get_title("left")
+        'Size when packed'
         """
         from spvnb.views.pages.compression import codecs_plot, groups_plot
 

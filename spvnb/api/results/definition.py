@@ -24,14 +24,31 @@ _POINTER_TYPES = (Op.TypePointer, Op.TypeUntypedPointerKHR)
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Definition(Savable):
-    """The instruction that defines an id. What does not apply to it is None."""
+    """What `module.definition` gives: the instruction that defines an id.
+
+    Its attributes are `id`, `position`, `opcode`, `name`, `type_id`, `type`, `storage_class`,
+    `constant`, `function`, `block`, `decorations`, `num_uses`, `text` and `words`. What does not
+    apply to it is None.
+
+    Examples
+    --------
+    >>> definition = spvnb.examples()["teaching/color.frag.spv"].definition("vertexColor")
+    >>> definition.text
+    '%vertexColor = OpVariable %_ptr_Input_v3float Input'
+    >>> definition.storage_class, definition.decorations, definition.num_uses
+    ('Input', ('Location 0',), 2)
+    """
 
     id: int
+    """The id that it defines."""
     position: int
+    """Its place among the module's instructions, from 0."""
     opcode: str
+    """Such as `OpVariable`."""
     name: str | None
     """Its `OpName`."""
     type_id: int | None
+    """The id of the result's type."""
     type: str | None
     """The result's type, such as `vec4<f32>`; for a type, itself."""
     storage_class: str | None
@@ -39,7 +56,9 @@ class Definition(Savable):
     constant: str | None
     """A constant's value as text."""
     function: int | None
+    """The id of the function that it is in."""
     block: int | None
+    """The id of the block that it is in."""
     decorations: tuple[str, ...]
     """Such as `Binding 2`. Those of a struct's members are in `module.decorations`."""
     num_uses: int

@@ -9,13 +9,25 @@ from spvnb.views.pages.divergence import causes_frame, causes_html, causes_of, c
 
 
 class Divergence(Savable):
-    """What `module.why_divergent` gives. Its length is the number of steps: 0 if nothing varies."""
+    """What `module.why_divergent` gives: why an instruction varies between invocations.
+
+    It is a chain of causes. Its length is the number of steps: 0 if nothing varies.
+
+    Examples
+    --------
+    >>> divergence = spvnb.examples()["glsl/foliage.frag.spv"].why_divergent("OpKill")
+    >>> divergence.of, divergence.level
+    ('control', 'divergent')
+    >>> divergence.table.opcode.tolist()[:3]
+    ['OpKill', 'OpBranchConditional', 'OpFOrdLessThan']
+    """
 
     def __init__(self, batch: Batch, position: int, of: str | None) -> None:
         self._batch, self._causes = batch, causes_of(batch, position, of)
 
     @property
     def position(self) -> int:
+        """The position of the instruction that is explained."""
         return self._causes.position
 
     @property
@@ -31,8 +43,11 @@ class Divergence(Savable):
 
     @property
     def table(self) -> pd.DataFrame:
-        """One row per step, from the instruction back to the origin: `module`, `position`,
-        `opcode`, `instruction`, `level`, `reason`, and the source's `file`, `line` and `text`."""
+        """One row per step, from the instruction back to the origin.
+
+        The columns are `module`, `position`, `opcode`, `instruction`, `level`, `reason`, and the
+        source's `file`, `line` and `text`.
+        """
         return causes_frame(self._batch, self._causes)
 
     def __len__(self) -> int:

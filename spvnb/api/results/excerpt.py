@@ -60,7 +60,32 @@ class Excerpt(Savable, ABC):
         return self._with(self._selection.between(start, stop))
 
     def function(self, function: str | int | None = None) -> Self:
-        """Only this function, by name or id; by default the first entry point."""
+        """Keep only one function.
+
+        Parameters
+        ----------
+        function : str or int, optional
+            Its name or id; by default the first entry point.
+
+        Returns
+        -------
+        Listing or WordView
+            A new one of the same kind. `listing["main"]` is short for `listing.function("main")`.
+
+        Examples
+        --------
+        >>> listing = spvnb.examples()["teaching/call.frag.spv"].disassemble()
+        >>> print(listing.function("square"), end="")
+         %square_f1_ = OpFunction %float None %9
+                  %x = OpFunctionParameter %_ptr_Function_float
+                 %12 = OpLabel
+                       OpLine %1 7 0
+                 %18 = OpLoad %float %x
+                 %19 = OpLoad %float %x
+                 %20 = OpFMul %float %18 %19
+                       OpReturnValue %20
+                       OpFunctionEnd
+        """
         from spvnb.analysis.control.cfg import functions
         from spvnb.analysis.control.function_lookup import find_function
 
@@ -68,9 +93,29 @@ class Excerpt(Savable, ABC):
         return self[int(found.rows[number]) : int(found.end_rows[number]) + 1]
 
     def highlight(self, positions: Positions, *, context: int | None = None) -> Self:
-        """With these instructions marked: a position, several, a mask, or rows of a table.
+        """Mark some instructions, and optionally keep only what is around them.
 
-        With `context`, only they are kept, and that many instructions on either side of each.
+        Parameters
+        ----------
+        positions : int, list of int, mask or table
+            The instructions to mark: a position, several, a mask, or rows of a table such as the
+            hits of `search`.
+        context : int, optional
+            Keep only the marked instructions, and this many on either side of each. By default all
+            are kept.
+
+        Returns
+        -------
+        Listing or WordView
+            A new one of the same kind.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> module.disassemble().highlight(module.search("OpFAdd"), context=1)
+                 %28 = OpLoad %float %sum
+                 %29 = OpFAdd %float %28 %27  ; <--
+                       OpStore %sum %29
         """
         if context is not None and context < 0:
             raise SpirvError(f"context must be 0 or more, not {context}")
@@ -81,14 +126,17 @@ class Excerpt(Savable, ABC):
 
         Parameters
         ----------
-        path
-            A suffix that promises any other format, such as `.png`, gets the text and a warning.
-        format
-            "txt", "html", or for a picture of the text "svg", "png" or "pdf".
+        path : str or os.PathLike
+            The file. Another suffix that promises a format, such as `.png`, gets the text and a
+            warning.
+        format : {"txt", "html", "svg", "png", "pdf"}, optional
+            Overrules the suffix. The last three write a picture of the text.
 
         Examples
         --------
-        >>> listing["main"].save("main.png", format="png")  # doctest: +SKIP
+        >>> listing = spvnb.examples()["teaching/for.frag.spv"].disassemble()
+        >>> listing.save("for.spvasm")
+        >>> listing["main"].save("main.svg", format="svg")
         """
         if format is None:
             format = "html" if is_page(path) else "txt"

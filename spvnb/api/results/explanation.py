@@ -25,19 +25,33 @@ _FOLDERS_FIRST = ("teaching", "teaching-opt", "glsl", "glsl-opt")
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
-    """A real use: the instruction at `position` in `module`, one of `spvnb.examples()`."""
+    """What `Explanation.example` gives: a real use of a name.
+
+    It is the instruction at `position` in `module`, which is one of `spvnb.examples()`. `text` is
+    its line of the listing.
+    """
 
     module: "spvnb.Module"
+    """The example module that has the use."""
     position: int
+    """The instruction's place in that module, from 0."""
     text: str
     """Its line of the listing."""
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Explanation(Savable):
-    """What `spvnb.explain` gives: the likeliest meaning of a name. `meanings` has them all."""
+    """What `spvnb.explain` gives: the likeliest meaning of a name. `meanings` has them all.
+
+    Examples
+    --------
+    >>> derivative = spvnb.explain("OpDPdxFine")
+    >>> derivative.value, derivative.version, derivative.capabilities
+    (210, '1.0', ('DerivativeControl',))
+    """
 
     name: str
+    """As the grammar spells it."""
     kind: str
     """"Opcode", an enumerant's kind such as "Decoration", an extended instruction's set such as
     "GLSL.std.450", or else "OperandKind", "InstructionSet", "Extension", "VulkanFeature",
@@ -47,12 +61,15 @@ class Explanation(Savable):
     summary: str | None
     """What it is for, in plain words; None for the rarer names."""
     aliases: tuple[str, ...]
+    """Its other names, such as one with a vendor's suffix."""
     version: str | None
     """The first version whose core has it; None if only an extension or extended set does."""
     last_version: str | None
+    """The last version whose core has it; None if it was never removed."""
     capabilities: tuple[str, ...]
     """Any one of these enables it. For a capability: those that it declares implicitly."""
     extensions: tuple[str, ...]
+    """The extensions that add it."""
     url: str
     """Its place in Khronos' specifications."""
     _term: Term = field(compare=False)
@@ -66,7 +83,17 @@ class Explanation(Savable):
 
     @property
     def operands(self) -> pd.DataFrame:
-        """An instruction's operands or an enumerant's parameters: `name`, `kind`, `quantity`."""
+        """An instruction's operands or an enumerant's parameters: `name`, `kind`, `quantity`.
+
+        Examples
+        --------
+        >>> spvnb.explain("OpLoad").operands
+                   name          kind  quantity
+        0   Result Type  IdResultType       one
+        1        Result      IdResult       one
+        2       Pointer         IdRef       one
+        3  MemoryAccess  MemoryAccess  optional
+        """
         unnamed = {"IdResultType": "Result Type", "IdResult": "Result"}
         rows = [
             (name or unnamed.get(kind, kind), kind, _QUANTITIES[quantifier])
@@ -88,7 +115,14 @@ class Explanation(Savable):
 
     @cached_property
     def example(self) -> Example | None:
-        """A use in the smallest fitting module of `spvnb.examples()`, if any has one."""
+        """A use in the smallest fitting module of `spvnb.examples()`, if any has one.
+
+        Examples
+        --------
+        >>> example = spvnb.explain("OpPhi").example
+        >>> example.module.name, example.text
+        ('teaching/phi.frag.spv', '%20 = OpPhi %bool %13 %6 %19 %14')
+        """
         is_vulkan = self.kind in terms.VULKAN_KINDS
         used = terms.members(self._grammar, self._term) if is_vulkan else [self._term]
         return next(filter(None, (_example_of(term, current_headers()) for term in used)), None)
@@ -109,16 +143,36 @@ class Explanation(Savable):
 
 
 def explain(name: str | int, kind: str | None = None) -> Explanation:
-    """What an opcode, enumerant, extended instruction, kind of operand or extension means.
+    """Look up what an opcode, enumerant, extended instruction, operand kind or extension means.
 
-        spvnb.explain("OpPhi")                    # or "phi", or its number, 245
-        spvnb.explain("Uniform")                  # a storage class, and a decoration
-        spvnb.explain("Uniform", "storage class") # or "StorageClass.Uniform"
-        spvnb.explain("shaderFloat16")            # a Vulkan feature, property or extension
+    Parameters
+    ----------
+    name : str or int
+        Such as "OpPhi", "phi", "StorageClass.Uniform", or a Vulkan feature, property or extension
+        such as "shaderFloat16". Letter case does not matter, and aliases are known. A number, such
+        as 245, is an opcode unless `kind` says otherwise.
+    kind : str, optional
+        Which meaning is wanted: "opcode", "extended instruction", a set such as "GLSL.std.450", or
+        a kind of operand such as "capability", "storage class" or "built-in".
 
-    Letter case does not matter, and aliases are known. `kind` is "opcode", "extended instruction",
-    a set such as "GLSL.std.450", or a kind of operand such as "capability" or "built-in". A number
-    is an opcode unless `kind` says otherwise. An unknown name raises `SpirvError`, with near ones.
+    Returns
+    -------
+    Explanation
+        The likeliest meaning; its `meanings` has them all. End a cell with it to read it.
+
+    Raises
+    ------
+    SpirvError
+        If the name is unknown. The message offers near ones.
+
+    Examples
+    --------
+    >>> spvnb.explain(245).name
+    'OpPhi'
+    >>> [meaning.kind for meaning in spvnb.explain("Uniform").meanings]
+    ['StorageClass', 'Decoration']
+    >>> spvnb.explain("Uniform", "storage class").value
+    2
     """
     grammar = grammar_at(current_headers())
     if isinstance(name, str):

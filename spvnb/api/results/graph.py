@@ -24,8 +24,15 @@ _MAX_SHOWN_EDGES = 2500
 class Graph(Savable):
     """A graph that draws itself in a notebook, whether or not Graphviz is installed.
 
-    Limits on its size hold for pictures and DOT, but not for `to_networkx`. `save` takes
-    `.svg`, `.png`, `.pdf` and `.html`, and `.dot` or `.gv` for DOT text.
+    Limits on its size hold for pictures and DOT, but not for `to_networkx`. `save` takes `.svg`,
+    `.png`, `.pdf` and `.html`, and `.dot` or `.gv` for DOT text.
+
+    Examples
+    --------
+    >>> graph = spvnb.examples()["teaching/for.frag.spv"].cfg()
+    >>> graph
+    <Graph 'main': 6 nodes, 8 edges>
+    >>> graph.save("for.dot")
     """
 
     def __init__(self, model: GraphModel, whole: Callable[[], GraphModel] | None = None) -> None:
@@ -39,10 +46,22 @@ class Graph(Savable):
         return Digraph(body=[f"\t{line}\n" for line in dot.labelled_statements(self._model)])
 
     def to_networkx(self) -> networkx.DiGraph[Any]:
-        """The graph for networkx: a `MultiDiGraph` if two nodes can have several edges.
+        """Convert the graph for networkx.
 
-        It is whole, also where the picture is folded or cut short. Nodes and edges have a `label`,
-        and whatever else is known of them, as attributes.
+        It is whole, also where the picture is folded or cut short.
+
+        Returns
+        -------
+        networkx.DiGraph
+            A `MultiDiGraph` if two nodes can have several edges. Nodes and edges have a `label`,
+            and whatever else is known of them, as attributes.
+
+        Examples
+        --------
+        >>> import networkx
+        >>> graph = spvnb.examples()["teaching/call.frag.spv"].call_graph().to_networkx()
+        >>> [graph.nodes[function]["label"] for function in networkx.topological_sort(graph)]
+        ['main', 'hypotenuse', 'square']
         """
         import networkx
 

@@ -16,7 +16,13 @@ _MOST_LINES = 200
 
 
 class HitListings(Savable):
-    """What `show_hits` gives."""
+    """What `show_hits` gives: hits of a search, each marked in an excerpt of its listing.
+
+    Examples
+    --------
+    >>> list(spvnb.examples().show_hits("Sqrt(OpFAdd)", limit=2).listings)
+    ['glsl-opt/nbody.comp.spv', 'teaching-opt/call.frag.spv']
+    """
 
     def __init__(self, listings: dict[str, Listing], summary: str) -> None:
         self._listings, self._summary = listings, summary

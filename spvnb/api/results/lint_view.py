@@ -14,7 +14,19 @@ from spvnb.views.pages import findings as view
 
 
 class LintView(Savable):
-    """What `show_lint` gives. Its length is the number of findings, shown or not."""
+    """What `show_lint` gives: the findings of lint, counted by rule and shown where they stand.
+
+    Its length is the number of findings, shown or not.
+
+    Examples
+    --------
+    >>> module = spvnb.examples()["glsl/bindless.frag.spv"]
+    >>> lines = str(module.disassemble()).splitlines()
+    >>> careless = "\\n".join(line for line in lines if not line.endswith(" NonUniform"))
+    >>> spvnb.assemble(careless).show_lint().summary
+                      rule severity  findings  modules
+    0  missing_non_uniform  warning         2        1
+    """
 
     def __init__(
         self, findings: pd.DataFrame, batch_named: Callable[[str], Batch], context: int, limit: int

@@ -14,10 +14,23 @@ if TYPE_CHECKING:
 
 
 class Listing(Excerpt):
-    """What `module.disassemble()` gives.
+    """What `module.disassemble()` gives: the instructions as assembly text.
+
+    End a cell with it for a coloured view with links. Index it by a function, as `["main"]`, or by
+    positions in the module, as `[100:140]`. It never changes: each method gives a new one.
 
     `str(listing)` is what spirv-dis prints, and is never cut. Where a string in the module is not
     UTF-8 it has U+FFFD; `bytes(listing)` and `save` keep every byte.
+
+    Examples
+    --------
+    >>> listing = spvnb.examples()["teaching/minimal.comp.spv"].disassemble()
+    >>> print(listing["main"], end="")
+           %main = OpFunction %void None %4
+              %6 = OpLabel
+                   OpLine %1 5 0
+                   OpReturn
+                   OpFunctionEnd
     """
 
     _TEXT_FORMATS = ("txt", "spvasm")

@@ -26,17 +26,28 @@ if TYPE_CHECKING:
 
 
 class MarkovChain(Plotted):
-    """A Markov chain over opcodes, from `corpus.markov()` or `run.markov()`."""
+    """A Markov chain over opcodes, from `corpus.markov()` or `run.markov()`.
+
+    It gives the chance of each opcode after a *context*, which is the `order` opcodes before it.
+
+    Examples
+    --------
+    >>> chain = spvnb.examples().markov(debug=False)
+    >>> chain.matrix.loc["OpAccessChain"].nlargest(2).round(2).to_dict()
+    {'OpLoad': 0.79, 'OpStore': 0.16}
+    """
 
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
 
     @property
     def order(self) -> int:
+        """How many opcodes the chain predicts from."""
         return self._chain.statistic.order
 
     @property
     def gap(self) -> int:
+        """How many instructions are passed over between each opcode and the next."""
         return self._chain.statistic.gap
 
     @property
@@ -46,7 +57,10 @@ class MarkovChain(Plotted):
 
     @property
     def counts(self) -> pd.DataFrame:
-        """Each context and next opcode, as in `stats.transitions`; `share` is the probability."""
+        """One row per context and next opcode, as in `stats.transitions`.
+
+        `share` is the probability.
+        """
         return lazy_copy(self._chain.counts)
 
     @property
@@ -60,27 +74,83 @@ class MarkovChain(Plotted):
 
         This is a training figure, which falls as a higher order learns those modules by heart.
         `evaluate` gives the bits that other modules take.
+
+        Examples
+        --------
+        >>> corpus = spvnb.examples()
+        >>> [round(corpus.markov(order).entropy, 1) for order in range(3)]
+        [5.4, 2.3, 1.7]
         """
         return self._chain.entropy
 
     def stationary(self) -> "pd.Series[float]":
-        """The share of time that an endless walk spends in each state, largest first.
+        """Work out the share of time that an endless walk spends in each state.
 
-        The walk starts as a module does, and starts again only at a state that nothing follows.
-        So what only opens a module, such as `OpCapability`, has a share near 0. In the chain of a
-        run, read "invocation" for "module".
+        The walk starts as a module does, and starts again only at a state that nothing follows. So
+        what only opens a module, such as `OpCapability`, has a share near 0. In the chain of a run,
+        read "invocation" for "module".
+
+        Returns
+        -------
+        pandas.Series
+            The shares, indexed by context, the largest first.
+
+        Examples
+        --------
+        >>> chain = spvnb.examples().markov(debug=False)
+        >>> chain.stationary().head(3).round(2).to_dict()
+        {'OpLoad': 0.16, 'OpLabel': 0.09, 'OpAccessChain': 0.07}
         """
         return self._chain.stationary()
 
     def sample(self, n: int, seed: int | None = None) -> list[str]:
-        """The first `n` opcodes of a random walk that starts as a module does."""
+        """Take a random walk that starts as a module does.
+
+        Parameters
+        ----------
+        n : int
+            How many opcodes to give.
+        seed : int, optional
+            Equal seeds give equal walks. By default the walk differs on each call.
+
+        Returns
+        -------
+        list of str
+            The walk's first `n` opcodes.
+
+        Examples
+        --------
+        >>> chain = spvnb.examples().markov(debug=False)
+        >>> chain.sample(4, seed=1)
+        ['OpCapability', 'OpExtension', 'OpExtInstImport', 'OpMemoryModel']
+        """
         return self._chain.sample(n, seed)
 
     def surprise(self, corpus: Modules[Any]) -> "pd.Series[float]":
-        """For each module of `corpus`, the mean bits per instruction that this chain needs.
+        """Score modules by the mean bits per instruction that this chain needs for them.
 
         Probabilities are smoothed (Witten-Bell), so that what the chain never saw is costly but
         finite. The instructions that open a module have no context, and are left out.
+
+        Parameters
+        ----------
+        corpus : Module, Corpus or Scan
+            The modules to score.
+
+        Returns
+        -------
+        pandas.Series
+            The bits, indexed by module name. The more, the less a module is like those that were
+            counted. It is NaN for one that is too short to predict.
+
+        Examples
+        --------
+        >>> builds = spvnb.examples().groupby("folder")
+        >>> chain = builds["glsl"].markov(debug=False)
+        >>> for folder in ("hlsl", "opencl"):
+        ...     print(folder, round(chain.surprise(builds[folder]).mean(), 1))
+        hlsl 3.1
+        opencl 3.7
         """
         _check_modules("surprise", corpus)
         return corpus._reduce(self._chain.predictor.surprise, pd.concat)
@@ -96,29 +166,38 @@ class MarkovChain(Plotted):
     def evaluate(
         self, test: Modules[Any], *, top: int | Iterable[int] = (1, 5), by: By = None
     ) -> "pd.Series[float] | pd.DataFrame":
-        """How well the chain predicts modules that it was not counted from.
+        """Measure how well the chain predicts modules that it was not counted from.
 
-        The result has the `bits` per instruction; `top_1` and so on, the share of instructions
-        whose opcode is among that many guesses; `unseen`, the share whose opcode never followed
-        anything in training; and the number of `instructions` that were predicted. Smoothing and
-        instructions are those of `surprise`, but here each instruction has the same weight.
+        Smoothing and instructions are those of `surprise`, but here each instruction has the same
+        weight.
 
         Parameters
         ----------
-        test
-            A module, corpus or scan. `corpus.split` holds one out without leaving twins behind.
-        top
+        test : Module, Corpus or Scan
+            The modules to predict. `corpus.split` holds some out without leaving twins behind.
+        top : int or iterable of int, default (1, 5)
             The numbers of guesses to give an accuracy for.
-        by
-            Columns of the test's `modules`, or "module". The result is then a DataFrame with a row
-            for each group, in place of a Series.
+        by : str or list of str, optional
+            Columns of the test's `modules` to group by, or "module" for each module alone.
+
+        Returns
+        -------
+        pandas.Series or pandas.DataFrame
+            The `bits` per instruction; `top_1` and so on, the share of instructions whose opcode is
+            among that many guesses; `unseen`, the share whose opcode never followed anything in
+            training; and the number of `instructions` that were predicted. With `by` it is a
+            DataFrame with a row for each group.
 
         Examples
         --------
         >>> train, test = spvnb.examples().split()
-        >>> train.markov(order=2).evaluate(test).index.tolist()
-        ['bits', 'top_1', 'top_5', 'unseen', 'instructions']
-        >>> train.markov(order=2).evaluate(test, top=3, by="language")
+        >>> train.markov(order=2).evaluate(test).round(2)
+        bits               2.16
+        top_1              0.57
+        top_5              0.87
+        unseen             0.00
+        instructions    7586.00
+        dtype: float64
         """
         _check_modules("evaluate", test)
         guesses = list(top) if isinstance(top, Iterable) else [top]
@@ -138,16 +217,54 @@ class MarkovChain(Plotted):
     def plot(
         self, *, top: int = UpTo(24), ax: "Axes | None" = None, **look: Unpack[Look]
     ) -> "Axes":
-        """A heatmap of the probabilities between the `top` commonest contexts and opcodes.
+        """Draw the probabilities between the commonest contexts and opcodes as a heatmap.
 
-        It takes `title`, `color` and `figsize`, as the methods of `corpus.plot` do.
+        Parameters
+        ----------
+        top : int, default 24
+            How many contexts and opcodes to draw. Small axes lower the default, but never a number
+            that you give.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (a colour or a colormap) and `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = spvnb.examples().markov(debug=False).plot(top=4)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['OpLoad', 'OpDecorate', 'OpConstant', 'OpTypePointer']
         """
         from spvnb.views.plots.heatmaps import transition_heatmap
 
         return transition_heatmap(self.counts, self._chain.context, self.gap, top, ax, **look)
 
     def graph(self, *, top: int = 14, min_share: float = 0.1) -> "Graph":
-        """The `top` commonest states, with the steps between them of at least `min_share`."""
+        """Draw the commonest states as a graph, with the likely steps between them.
+
+        Parameters
+        ----------
+        top : int, default 14
+            How many states to draw.
+        min_share : float, default 0.1
+            The least probability that a step needs to be drawn.
+
+        Returns
+        -------
+        Graph
+            End a cell with it to see it.
+
+        Examples
+        --------
+        >>> graph = spvnb.examples().markov(debug=False).graph(top=4, min_share=0.2)
+        >>> list(graph.to_networkx())
+        ['OpLoad', 'OpDecorate', 'OpConstant', 'OpTypePointer']
+        """
         from spvnb.api.results.graph import Graph
         from spvnb.views.pages.chain import chain_drawing
 

@@ -82,31 +82,94 @@ class _Passes(Plotted):
         """One row per step, with a column for each metric: its total after that step.
 
         `step` and `pass_name` come first, and `changed`, the number of modules that it changed.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> passes = module.passes("--ssa-rewrite", "--merge-blocks")  # needs spirv-opt
+        >>> passes.table[["step", "pass_name", "changed", "instructions", "blocks"]]
+           step       pass_name  changed  instructions  blocks
+        0     0  read-and-write        0            74       6
+        1     1     ssa-rewrite        1            71       6
+        2     2    merge-blocks        1            66       4
         """
         return lazy_copy(self._table)
 
     def totals(self) -> pd.DataFrame:
-        """One row per step and metric: `step`, `pass_name`, and those of `Comparison.totals`."""
+        """Add up each metric before and after each step.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per step and metric: `step`, `pass_name`, and the columns of
+            `Comparison.totals`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> passes = module.passes("--ssa-rewrite", "--merge-blocks")  # needs spirv-opt
+        >>> totals = passes.totals().query("metric == 'blocks'")
+        >>> totals[["pass_name", "before", "after", "helped", "hurt"]]
+                 pass_name  before  after  helped  hurt
+        2   read-and-write       6      6       0     0
+        6      ssa-rewrite       6      6       0     0
+        10    merge-blocks       6      4       1     0
+        """
         return self._histories.totals(self._trial.metrics)
 
     def changes(self, metric: str = "instructions") -> pd.DataFrame:
-        """One row for each module and each step that changed its `metric`.
+        """List each module and step in which a metric changed.
 
-        The columns are those of `Comparison.changes`, with `step` and `pass_name`.
+        Parameters
+        ----------
+        metric : str, default "instructions"
+            "size_bytes", "instructions", "blocks", "loops", an opcode such as "OpLoad", or a figure
+            of `costs` such as "max_live". It need not be among the `metrics` that were asked for.
 
-            passes.changes("OpLoad").nlargest(5, "change")
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each, with the columns of `Comparison.changes`, `step` and `pass_name`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> passes = module.passes("--ssa-rewrite", "--merge-blocks")  # needs spirv-opt
+        >>> passes.changes("OpLoad")[["module", "pass_name", "before", "after"]]
+                          module    pass_name  before  after
+        0  teaching/for.frag.spv  ssa-rewrite       6      1
         """
         return self._histories.changes(self._histories.metric_named(metric))
 
     def plot(
         self, metric: str = "instructions", *, ax: Axes | None = None, **look: Unpack[Look]
     ) -> Axes:
-        """What each pass buys: a bar from the total of `metric` before it to the total after.
+        """Draw what each pass buys: a bar from a metric's total before it to the total after.
 
-        Passes that change that metric in no module are left out. Draws on `ax` or a new figure,
-        and takes `title`, `color` and `figsize` as every plot does.
+        Passes that change that metric in no module are left out.
 
-            passes.plot("size_bytes")
+        Parameters
+        ----------
+        metric : str, default "instructions"
+            "size_bytes", "instructions", "blocks", "loops", an opcode such as "OpLoad", or a figure
+            of `costs` such as "max_live". It need not be among the `metrics` that were asked for.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> passes = module.passes("--ssa-rewrite", "--merge-blocks")  # needs spirv-opt
+        >>> passes.plot("size_bytes").get_title("left")
+        'What each pass of --ssa-rewrite --merge-blocks buys'
         """
         from spvnb.views.plots.pass_plots import waterfall
 
@@ -179,21 +242,52 @@ class CorpusPasses(_Passes):
         return spvnb.Corpus(self._trial.source).errors
 
     def corpus(self, step: int | str = -1) -> spvnb.Corpus:
-        """The corpus after `step`, with its own columns.
+        """Get the corpus as it is after a step.
 
-        After the last step it is what `optimize` gives.
+        Parameters
+        ----------
+        step : int or str, default -1
+            Its number in `table`, where -1 is the last, or its pass' name if only one run of that
+            changed anything.
 
-            passes.corpus("ssa-rewrite").stats.opcodes()
+        Returns
+        -------
+        Corpus
+            It keeps its names and your own columns. After the last step it is what `optimize`
+            gives.
+
+        Examples
+        --------
+        >>> corpus = spvnb.examples().select(["teaching/call.frag.spv", "teaching/for.frag.spv"])
+        >>> flags = "--inline-entry-points-exhaustive", "--ssa-rewrite"
+        >>> passes = corpus.passes(*flags)  # needs spirv-opt
+        >>> len(corpus.search("OpPhi")), len(passes.corpus("ssa-rewrite").search("OpPhi"))
+        (0, 2)
         """
         return spvnb.Corpus(self._after(self._step(step)))
 
     def compare(self, step: int | str) -> spvnb.Comparison:
-        """The corpus before `step` against the corpus after it.
+        """Compare the corpus before a step with the corpus after it.
 
-        Its `best` and `worst` are the modules that the pass helped and hurt, and `diff` shows how.
+        Parameters
+        ----------
+        step : int or str
+            Its number in `table`, where -1 is the last, or its pass' name if only one run of that
+            changed anything.
 
-            inlining = passes.compare("inline-entry-points-exhaustive")
-            inlining.diff(inlining.worst().module[0])
+        Returns
+        -------
+        Comparison
+            Its `best` and `worst` are the modules that the pass helped and hurt, and `diff` shows
+            how.
+
+        Examples
+        --------
+        >>> corpus = spvnb.examples().select(["teaching/call.frag.spv", "teaching/for.frag.spv"])
+        >>> flags = "--inline-entry-points-exhaustive", "--ssa-rewrite"
+        >>> passes = corpus.passes(*flags)  # needs spirv-opt
+        >>> passes.compare("inline-entry-points-exhaustive").worst().module.tolist()
+        ['teaching/call.frag.spv']
         """
         number, trial = self._step(step), self._trial
         before, after = (spvnb.Corpus(self._after(each)) for each in (number - 1, number))
@@ -239,32 +333,79 @@ class ModulePasses(_Passes):
     """
 
     def module(self, step: int | str = -1) -> spvnb.Module:
-        """The module after `step`, as spirv-opt writes it if it stops there.
+        """Get the module as it is after a step, as spirv-opt writes it if it stops there.
 
-        After the last step it is what `optimize` gives.
+        Parameters
+        ----------
+        step : int or str, default -1
+            Its number in `table`, where -1 is the last, or its pass' name if only one run of that
+            changed anything.
 
-            passes.module("ssa-rewrite").cfg()
+        Returns
+        -------
+        Module
+            After the last step it is what `optimize` gives.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> passes = module.passes("--ssa-rewrite", "--merge-blocks")  # needs spirv-opt
+        >>> len(module.search("OpPhi")), len(passes.module("ssa-rewrite").search("OpPhi"))
+        (0, 2)
         """
         return spvnb.Module(self._after(self._step(step)))
 
     def diff(self, step: int | str, **options: Any) -> spvnb.Diff:
-        """What `step` changed.
+        """Show what a step changed, instruction by instruction.
 
-        `options` are those of `spvnb.diff`.
+        Parameters
+        ----------
+        step : int or str
+            Its number in `table`, where -1 is the last, or its pass' name if only one run of that
+            changed anything.
+        **options : dict
+            Those of `spvnb.diff`: `debug`, `context`, `max_lines` and `raw_ids`. `debug` is by
+            default what `passes` was given.
 
-            passes.diff("ssa-rewrite", context=1)
+        Returns
+        -------
+        Diff
+            `spvnb.diff` of the module before and after the step.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> passes = module.passes("--ssa-rewrite", "--merge-blocks")  # needs spirv-opt
+        >>> passes.diff("ssa-rewrite").changes.query("change == 'added'").opcode.tolist()
+        ['OpPhi', 'OpPhi']
         """
         number = self._step(step)
         before, after = (spvnb.Module(self._after(each)) for each in (number - 1, number))
         return spvnb.diff(before, after, **{"debug": self._trial.debug} | options)
 
     def explore(self, step: int | str | None = None, *, view: str = "diff") -> PassExplorer:
-        """A widget that goes from pass to pass, and shows each one's diff or its graphs.
+        """Open a widget that goes from pass to pass, and shows each one's diff or its graphs.
 
-        It starts at `step`, by default the first that changed anything, with the `view` "diff" or
-        "graph". Both are attributes of the result.
+        Parameters
+        ----------
+        step : int or str, optional
+            The step to start at; by default the first that changed anything. Its number in `table`,
+            where -1 is the last, or its pass' name if only one run of that changed anything.
+        view : {"diff", "graph"}, default "diff"
+            The view to start with.
 
-            passes.explore("merge-blocks", view="graph")
+        Returns
+        -------
+        PassExplorer
+            End a cell with it to see it. Its `step` and `view` are the selection, to read or to
+            set.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> passes = module.passes("--ssa-rewrite", "--merge-blocks")  # needs spirv-opt
+        >>> passes.explore("merge-blocks", view="graph").step
+        2
         """
         from spvnb.widgets.pass_explorer import PassExplorer
 

@@ -24,11 +24,18 @@ if TYPE_CHECKING:
 
 
 class Picture(Savable):
-    """What `module.render` gives. Pixel (0, 0) is at the top left.
+    """What `module.render` gives: a fragment shader's output for every pixel.
 
-    End a cell with it to see it, and click a pixel to step through that pixel's trace.
-    `np.asarray(picture)` is `picture.array`. `save` writes `.png` and `.svg` at the true size, with
-    discarded pixels transparent, and `.html`.
+    Pixel (0, 0) is at the top left. End a cell with the picture to see it, and click a pixel to
+    step through that pixel's trace. `np.asarray(picture)` is `picture.array`. `save` writes `.png`
+    and `.svg` at the true size, with discarded pixels transparent, and `.html`.
+
+    Examples
+    --------
+    >>> module = spvnb.examples()["teaching/color.frag.spv"]
+    >>> picture = module.render(4, 2, {"vertexColor": [1, 0.5, 0]})
+    >>> picture.array.shape, picture.array[0, 0].tolist()
+    ((2, 4, 4), [1.0, 0.5, 0.0, 1.0])
     """
 
     def __init__(self, run: Run, width: int, height: int, output: ResourceKey | None) -> None:
@@ -54,32 +61,50 @@ class Picture(Savable):
         return self._array
 
     def trace(self, x: int, y: int) -> pd.DataFrame:
-        """One row for each step of a pixel, as from `Run.trace`.
+        """List every step that one pixel took.
 
         Parameters
         ----------
-        x, y
-            Its column and row.
+        x, y : int
+            Its column and row, from 0 at the top left.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per step, as from `Run.trace`.
 
         Examples
         --------
-        >>> picture = spvnb.examples()["glsl/raymarch.frag.spv"].render(4, 4, seed=1)
-        >>> picture.trace(1, 2).opcode.iloc[-1]
-        'OpReturn'
+        >>> module = spvnb.examples()["teaching/if.frag.spv"]
+        >>> picture = module.render(2, 1, {"x": [[-1, 9]]})
+        >>> picture.trace(1, 0)[["opcode", "value"]].dropna()
+                           opcode value
+        step
+        1                  OpLoad   9.0
+        2       OpFOrdGreaterThan  True
+        4     OpBranchConditional  True
+        6                  OpLoad   9.0
+        7               OpExtInst   3.0
+        8                 OpStore   3.0
         """
         return self._run.trace(self._invocation(x, y))
 
     def explore(self, x: int | None = None, y: int | None = None) -> Stepper:
-        """Step forward and back through a pixel's trace.
+        """Open a widget that steps forward and back through a pixel's trace.
 
         Parameters
         ----------
-        x, y
-            Its column and row. By default they are the middle ones.
+        x, y : int, optional
+            Its column and row, from 0 at the top left. By default they are the middle ones.
+
+        Returns
+        -------
+        Stepper
+            End a cell with it to see it.
 
         Examples
         --------
-        >>> picture = spvnb.examples()["glsl/raymarch.frag.spv"].render(4, 4, seed=1)
+        >>> picture = spvnb.examples()["teaching/color.frag.spv"].render(4, 4)
         >>> picture.explore(x=1, y=2).invocation
         9
         """

@@ -31,25 +31,25 @@ _SAMPLING = tuple(SamplingOptions.__annotations__)
 
 
 class Plots(Savable):
-    """Each method draws on `ax`, or on a new figure, and returns the axes.
+    """What `corpus.plot` gives: the statistics as matplotlib figures.
 
-    `by` names columns of `modules`. Groups differ in size, so they are compared by shares.
-    Further keyword arguments go to the statistic, such as `debug=False` or `gap=1`. With `ci=0.95`,
-    bars and curves show intervals.
+    Each method draws on `ax`, or on a new figure, and returns the axes. `by` names columns of
+    `modules`. Groups differ in size, so they are compared by shares. Further keyword arguments go
+    to the statistic, such as `debug=False` or `gap=1`. With `ci=0.95`, bars and curves show
+    intervals.
 
     Plots follow matplotlib's rcParams and styles, and every one also takes these.
 
-    title
-        Replaces the title and the line under it. False leaves both out.
-    color
-        One colour, a list, or a dict by the legend's names. A heatmap takes a colormap too.
-    figsize
-        Of the new figure, in inches. A height of None follows the number of rows.
+    - `title` replaces the title and the line under it. False leaves both out.
+    - `color` is one colour, a list, or a dict by the legend's names. A heatmap takes a colormap
+      too.
+    - `figsize` is that of the new figure, in inches. A height of None follows the number of rows.
 
     Examples
     --------
     >>> corpus = spvnb.examples()
     >>> ax = corpus.plot.opcodes(by="generator", ci=0.95, figsize=(3.3, 2.4), title=False)
+    >>> ax.figure.savefig("opcodes.pdf")
     """
 
     _offered: tuple[str, ...]
@@ -69,7 +69,36 @@ class Plots(Savable):
         ax: "Axes | None" = None,
         **options: Any,
     ) -> "Axes":
-        """The commonest opcodes, by count, by bytes or by the share of modules that hold them."""
+        """Draw the commonest opcodes as bars.
+
+        Parameters
+        ----------
+        by : str or list of str, optional
+            Columns of `modules` to group by. Groups differ in size, so they are compared by shares.
+        measure : {"count", "bytes", "modules"}, default "count"
+            What a bar shows: the instructions, the bytes that they take, or the share of modules
+            that hold one. "bytes" does not go with `ci`, `weights` or `average`.
+        top : int, optional
+            How many rows to draw. By default it is 20, or fewer if there are many groups or the
+            axes are small.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **options : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches). The rest go to the statistic, such as `debug=False`, or `ci=0.95`
+            for intervals.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = spvnb.examples().plot.opcodes(by="generator", top=4, debug=False)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['OpLoad', 'OpDecorate', 'OpConstant', 'OpLabel']
+        """
         return self.bars("opcodes", by=by, measure=measure, top=top, ax=ax, **options)
 
     def bars(
@@ -82,7 +111,38 @@ class Plots(Savable):
         ax: "Axes | None" = None,
         **options: Any,
     ) -> "Axes":
-        """The commonest rows of any statistic, such as "capabilities"."""
+        """Draw the commonest rows of any statistic as bars.
+
+        Parameters
+        ----------
+        statistic : str
+            The name of a method of `stats`, such as "capabilities".
+        by : str or list of str, optional
+            Columns of `modules` to group by. Groups differ in size, so they are compared by shares.
+        measure : {"count", "bytes", "modules"}, default "count"
+            What a bar shows: how often its row occurs, or the share of modules that hold it.
+            "bytes" is for "opcodes" alone, and does not go with `ci`, `weights` or `average`.
+        top : int, optional
+            How many rows to draw. By default it is 20, or fewer if there are many groups or the
+            axes are small.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **options : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches). The rest go to the statistic, such as `debug=False`, or `ci=0.95`
+            for intervals.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = spvnb.examples().plot.bars("capabilities", measure="modules", top=3)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['Shader', 'ImageQuery', 'Int64']
+        """
         from spvnb.views.plots.bars import bar_plot
 
         look = take_look(options)
@@ -97,7 +157,33 @@ class Plots(Savable):
     def heatmap(
         self, *, by: By = "generator", top: int = UpTo(24), ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
-        """Each group's share of the commonest opcodes."""
+        """Draw each group's share of the commonest opcodes as a heatmap.
+
+        Parameters
+        ----------
+        by : str or list of str, default "generator"
+            Columns of `modules` to group by.
+        top : int, default 24
+            How many opcodes to draw. Small axes lower the default, but never a number that you
+            give.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **options : dict
+            `title` (False for none), `color` (a colour or a colormap) and `figsize` (in inches).
+            The rest go to `stats.opcodes`, such as `debug=False`, but a heatmap has no place for
+            `ci`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = spvnb.examples().plot.heatmap(by="language", top=4, debug=False)
+        >>> [label.get_text() for label in ax.get_xticklabels()]
+        ['OpDecorate', 'OpLoad', 'OpConstant', 'OpTypePointer']
+        """
         from spvnb.views.plots.counted import Counted
         from spvnb.views.plots.heatmaps import group_heatmap
 
@@ -109,7 +195,32 @@ class Plots(Savable):
     def rank_frequency(
         self, statistic: str = "opcodes", *, by: By = None, ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
-        """Share against rank on logarithmic axes, where Zipf's law is a straight line."""
+        """Draw share against rank on logarithmic axes, where Zipf's law is a straight line.
+
+        Parameters
+        ----------
+        statistic : str, default "opcodes"
+            The name of a method of `stats`, such as "constants".
+        by : str or list of str, optional
+            Columns of `modules` to group by. Groups differ in size, so they are compared by shares.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **options : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches). The rest go to the statistic, such as `debug=False`, or `ci=0.95`
+            for intervals.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = spvnb.examples().plot.rank_frequency("constants", by="language")
+        >>> ax.get_xscale(), ax.get_yscale()
+        ('log', 'log')
+        """
         from spvnb.views.plots.distributions import rank_frequency_plot
 
         look = take_look(options)
@@ -118,7 +229,34 @@ class Plots(Savable):
     def coverage(
         self, statistic: str = "opcodes", *, by: By = None, ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
-        """How much of the whole the commonest rows cover."""
+        """Draw how much of the whole the commonest rows of a statistic cover.
+
+        The curve answers questions such as "how many opcodes make up 90% of all instructions?"
+
+        Parameters
+        ----------
+        statistic : str, default "opcodes"
+            The name of a method of `stats`, such as "constants".
+        by : str or list of str, optional
+            Columns of `modules` to group by. Groups differ in size, so they are compared by shares.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **options : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches). The rest go to the statistic, such as `debug=False`, or `ci=0.95`
+            for intervals.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = spvnb.examples().plot.coverage("opcodes", by="language")
+        >>> ax.get_title("left")
+        'How much the commonest opcodes cover'
+        """
         from spvnb.views.plots.distributions import coverage_plot, ranked
 
         look = take_look(options)
@@ -142,7 +280,31 @@ class Plots(Savable):
         ax: "Axes | None" = None,
         **look: Unpack[Look],
     ) -> "Axes":
-        """A histogram of module sizes, or a box for each group."""
+        """Draw a histogram of module sizes, or a box for each group.
+
+        Parameters
+        ----------
+        by : str or list of str, optional
+            Columns of `modules` to group by.
+        measure : {"bytes", "instructions"}, default "bytes"
+            What a module's size is counted in.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = spvnb.examples().plot.sizes(by="generator", measure="instructions")
+        >>> ax.get_title("left")
+        'Module sizes'
+        """
         from spvnb.views.plots.distributions import size_plot
 
         column = {"bytes": "size_bytes", "instructions": "num_instructions"}.get(measure)
@@ -160,7 +322,35 @@ class Plots(Savable):
         ax: "Axes | None" = None,
         **options: Any,
     ) -> "Axes":
-        """The commonest constants, of every type or of one such as "f32"."""
+        """Draw the commonest constants as bars.
+
+        Parameters
+        ----------
+        type : str, optional
+            The one type to draw, such as "f32" or "u32"; by default all.
+        by : str or list of str, optional
+            Columns of `modules` to group by. Groups differ in size, so they are compared by shares.
+        top : int, optional
+            How many rows to draw. By default it is 20, or fewer if there are many groups or the
+            axes are small.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **options : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches). The rest go to `stats.constants`, such as `ci=0.95` for
+            intervals.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = spvnb.examples().plot.constants("f32", top=4)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['f32 0.0', 'f32 1.0', 'f32 0.5', 'f32 2.0']
+        """
         from spvnb.views.plots.bars import bar_plot
 
         look = take_look(options)
@@ -172,7 +362,33 @@ class Plots(Savable):
     def transitions(
         self, gap: int = 0, *, top: int = UpTo(24), ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
-        """A heatmap of how likely each common opcode is to follow another."""
+        """Draw a heatmap of how likely each common opcode is to follow another.
+
+        Parameters
+        ----------
+        gap : int, default 0
+            How many instructions are passed over between each opcode and the next.
+        top : int, default 24
+            How many opcodes to draw. Small axes lower the default, but never a number that you
+            give.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **options : dict
+            `title` (False for none), `color` (a colour or a colormap) and `figsize` (in inches).
+            The rest go to `stats.transitions`, such as `debug=False`. For `by` or `ci`, use
+            `bars("transitions")`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = spvnb.examples().plot.transitions(top=4, debug=False)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['OpLoad', 'OpDecorate', 'OpConstant', 'OpTypePointer']
+        """
         from spvnb.views.plots.heatmaps import transition_heatmap
 
         look = take_look(options)
@@ -192,20 +408,33 @@ class Plots(Savable):
         ax: "Axes | None" = None,
         **look: Unpack[Look],
     ) -> "Axes":
-        """The bits that `test` takes under Markov chains of these modules, beside their entropy.
+        """Draw the bits that `test` takes under Markov chains of these modules, by order.
 
-        Each point is `markov(order).evaluate(test).bits` or `markov(order).entropy`.
+        Beside them stands the chains' own entropy, so the plot shows at which order they start to
+        learn these modules by heart. Each point is `markov(order).evaluate(test).bits` or
+        `markov(order).entropy`.
 
         Parameters
         ----------
-        test
-            The module, corpus or scan that is held out.
-        orders
+        test : Module, Corpus or Scan
+            The modules that are held out.
+        orders : iterable of int, default range(7)
             A chain is counted for each.
-        gap, debug
-            As for `markov`.
-        ax
+        gap : int, default 0
+            How many instructions are passed over between each opcode and the next.
+        debug : bool, default True
+            Whether debug instructions count, such as `OpName` and `OpLine`. Without them, those on
+            either side become neighbours.
+        ax : matplotlib.axes.Axes, optional
             The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
 
         Examples
         --------
@@ -226,25 +455,34 @@ class Plots(Savable):
         ax: "Axes | None" = None,
         **look: Unpack[Look],
     ) -> "Axes":
-        """The costliest entry points as bars, stacked by kind of operation.
+        """Draw the costliest entry points as bars, stacked by kind of operation.
 
         Parameters
         ----------
-        by
+        by : str or list of str, optional
             Columns of `modules`, or "stage", the entry point's own. Each group then has one bar,
             which shows its shares.
-        measure
+        measure : str, default "operations"
             The column of `costs` that ranks the bars, such as "weighted_operations" or "max_live".
             Groups are ranked by its mean.
-        top
-            How many bars to draw.
-        ax
+        top : int, default 15
+            How many bars to draw. Small axes lower the default, but never a number that you give.
+        ax : matplotlib.axes.Axes, optional
             The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
 
         Examples
         --------
-        >>> spvnb.examples().plot.costs(by="stage").get_title("left")
-        'Mix of operations'
+        >>> ax = spvnb.examples().select("glsl/*").plot.costs(top=3)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['glsl/pbr.frag.spv', 'glsl/pbr.vert.spv', 'glsl/raymarch.frag.spv']
         """
         from spvnb.views.plots.cost_mix import cost_plot
 
@@ -255,7 +493,20 @@ class Plots(Savable):
         return cost_plot(table, by_columns(by), measure, top, ax, **look)
 
     def trip_counts(self, *, ax: "Axes | None" = None, **look: Unpack[Look]) -> "Axes":
-        """A histogram of how often loops run: exactly, at most, or not known.
+        """Draw a histogram of how often loops run: exactly, at most, or not known.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
 
         Examples
         --------

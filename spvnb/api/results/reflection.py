@@ -41,17 +41,48 @@ class _Tables(Savable):
 
     @property
     def resources(self) -> pd.DataFrame:
-        """One row per entry point and variable: its kind, binding, size and whether it is used."""
+        """One row per entry point and variable: its kind, binding, size and whether it is used.
+
+        Examples
+        --------
+        >>> reflection = spvnb.examples()["glsl/reduce.comp.spv"].reflect()
+        >>> reflection.resources[["name", "kind", "set", "binding"]].dropna()
+             name            kind  set  binding
+        5  source  storage_buffer    0        0
+        6  result  storage_buffer    0        1
+        """
         return self._table("resources")
 
     @property
     def members(self) -> pd.DataFrame:
-        """One row per entry point and member of a block, nested ones after their parent."""
+        """One row per entry point and member of a block, nested ones after their parent.
+
+        Examples
+        --------
+        >>> reflection = spvnb.examples()["teaching/layout_std140.comp.spv"].reflect()
+        >>> reflection.members[["path", "type", "offset", "size_bytes"]].head(4)
+                        path       type  offset  size_bytes
+        0           particle   Particle       0         148
+        1      particle.mass        f32       0           4
+        2  particle.position  vec3<f32>      16          12
+        3        particle.uv  vec2<f32>      32           8
+        """
         return self._table("members")
 
     @property
     def spec_constants(self) -> pd.DataFrame:
-        """One row per constant that has a SpecId, with its default and the value in force."""
+        """One row per constant that has a SpecId, with its default and the value in force.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/spec_constants.comp.spv"]
+        >>> table = module.reflect(specialize={"COUNT": 8}).spec_constants
+        >>> table[["spec_id", "name", "default", "value"]].dropna()
+           spec_id    name  default  value
+        0        1   COUNT      4.0    8.0
+        1        2   SCALE      0.5    0.5
+        2        3  NEGATE      0.0    0.0
+        """
         return self._table("spec_constants")
 
     @property
@@ -70,12 +101,29 @@ class _Tables(Savable):
         return self._table("sampler_pairs")
 
     def to_dict(self) -> dict[str, list[dict[str, Any]]]:
-        """Every table as a list of rows of plain values, ready for `json.dumps`."""
+        """Turn every table into plain Python values, ready for `json.dumps`.
+
+        Returns
+        -------
+        dict
+            By the name of each table, a list with a dict for each row.
+
+        Examples
+        --------
+        >>> reflection = spvnb.examples()["glsl/reduce.comp.spv"].reflect()
+        >>> entry_point = reflection.to_dict()["entry_points"][0]
+        >>> entry_point["stage"], entry_point["workgroup_x"], entry_point["shared_bytes"]
+        ('GLCompute', 256, 1024)
+        """
         return {name: records(self._table(name)) for name in TABLES}
 
 
 class Reflection(_Tables):
-    """What one module asks of the application, from `module.reflect()`."""
+    """What one module asks of the application, from `module.reflect()`.
+
+    End a cell with it for an overview. Its tables, such as `resources` and `members`, are
+    DataFrames, and `dtype` lays out a buffer for NumPy.
+    """
 
     def __init__(
         self,
@@ -98,15 +146,35 @@ class Reflection(_Tables):
         return Reflection, self._arguments
 
     def dtype(self, buffer: ResourceKey, *, length: int | None = None) -> np.dtype[Any]:
-        """A structured dtype with the offsets and strides of a buffer or push constant block.
+        """Make a NumPy dtype with the offsets and strides of a buffer or push constant block.
 
-        `buffer` is its name, its block's name, its id, or `(set, binding)`; or the `name` or `id`
-        of one of `references`. `length` is the number of elements in its runtime array, if it has
-        one. Fill `np.zeros((), dtype)`, or read with `np.frombuffer`.
+        Fill `np.zeros((), dtype)`, or read with `np.frombuffer`.
 
         Where a stride leaves a gap after an element that is not a struct, each element is a struct
         with the one field `value`. A matrix is in memory order: its columns come first, or its rows
         if it is RowMajor.
+
+        Parameters
+        ----------
+        buffer : str, int or (set, binding)
+            Its name, its block's name, its id, or its set and binding; or the `name` or `id` of one
+            of `references`.
+        length : int, optional
+            The number of elements in its runtime array, if it has one.
+
+        Returns
+        -------
+        numpy.dtype
+            A structured dtype, with a field for each member.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> reflection = spvnb.examples()["glsl/reduce.comp.spv"].reflect()
+        >>> source = np.zeros((), reflection.dtype("source", length=3))
+        >>> source["values"] = [1, 2, 3]
+        >>> source.tobytes().hex(" ", 4)
+        '0000803f 00000040 00004040'
         """
         resource = self._module.find(buffer, references=True)
         try:
@@ -127,7 +195,14 @@ class Reflection(_Tables):
 
 
 class CorpusReflection(_Tables):
-    """The tables of `Reflection` for every module of a corpus, from `corpus.reflect()`."""
+    """The tables of `Reflection` for every module of a corpus, from `corpus.reflect()`.
+
+    Examples
+    --------
+    >>> reflection = spvnb.examples().select("glsl/*").reflect()
+    >>> reflection.entry_points.stage.value_counts().head(3).to_dict()
+    {'Fragment': 15, 'GLCompute': 13, 'Vertex': 6}
+    """
 
     def __init__(self, batches: Sequence[Batch]) -> None:
         super().__init__(map_threads(reflect_all, batches, "Reflecting"))

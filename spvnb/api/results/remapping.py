@@ -43,7 +43,19 @@ class _Input(NamedTuple):
 
 
 class Remapping(Savable):
-    """What `remap` did to a module or a corpus; its result has this as `remapping`."""
+    """What `remap` did to a module or a corpus; its result has this as `remapping`.
+
+    Examples
+    --------
+    >>> remapping = spvnb.examples()["glsl/pbr.frag.spv"].remap().remapping
+    >>> remapping.passes
+                flag  num_instructions  size_bytes  modules
+    0          STRIP                87        1564        1
+    1      DCE_FUNCS                 0           0        0
+    2       DCE_VARS                 0           0        0
+    3      DCE_TYPES                 0           0        0
+    4  OPT_LOADSTORE                71        1060        1
+    """
 
     def __init__(self, request: Request, inputs: list[_Input]) -> None:
         self.flags = request.flags
@@ -77,6 +89,15 @@ class Remapping(Savable):
         """One row per id that went in: `module`, `position`, `opcode`, `old_id` and `new_id`.
 
         `new_id` is null for what was removed.
+
+        Examples
+        --------
+        >>> remapping = spvnb.examples()["glsl/pbr.frag.spv"].remap().remapping
+        >>> remapping.ids[["opcode", "old_id", "new_id"]].head(3)
+                    opcode  old_id  new_id
+        0  OpExtInstImport       1      88
+        1       OpTypeVoid       2     158
+        2   OpTypeFunction       3   17664
         """
         return lazy_copy(self._ids)
 

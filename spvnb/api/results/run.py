@@ -42,7 +42,10 @@ if TYPE_CHECKING:
 
 
 class Outputs(Mapping[ResourceKey, Any]):
-    """`run.outputs`. It lists what the shader can write, and takes the key of any variable."""
+    """What `run.outputs` gives: a mapping from variables to NumPy arrays.
+
+    It lists what the shader can write, and takes the key of any variable.
+    """
 
     def __init__(self, execution: Execution) -> None:
         self._execution = execution
@@ -65,6 +68,13 @@ class Run(Savable):
 
     Invocations are numbered from 0: vertices and fragments as given, pixels row by row, and the
     invocations of a dispatch workgroup by workgroup.
+
+    Examples
+    --------
+    >>> module = spvnb.examples()["glsl/reduce.comp.spv"]
+    >>> run = module.run({"source": {"values": [1, 2, 3, 4]}, "range": {"count": 4}})
+    >>> run.invocations, run.value("result")["sums"][0]
+    (256, 10.0)
     """
 
     def __init__(self, module: OneModule, execution: Execution) -> None:
@@ -73,7 +83,7 @@ class Run(Savable):
 
     @property
     def invocations(self) -> int:
-        """How many there were."""
+        """How many invocations ran."""
         return self._execution.launch.count
 
     @property
@@ -82,18 +92,37 @@ class Run(Savable):
 
         A struct is a structured array. What each invocation or each workgroup has to itself has a
         leading axis for them; a buffer or an image has none.
+
+        Examples
+        --------
+        >>> run = spvnb.examples()["teaching/for.frag.spv"].run({"count": [1, 4]})
+        >>> list(run.outputs)
+        ['result']
+        >>> run.outputs["result"]
+        array([0., 6.], dtype=float32)
         """
         return Outputs(self._execution)
 
     def value(self, key: ResourceKey, invocation: int = 0) -> Any:
-        """A variable afterwards, as dicts in member order, lists and numbers.
+        """Read a variable after the run, as plain Python values.
 
         Parameters
         ----------
-        key
-            As for `inputs`, or the name or id of any other variable, such as a local one.
-        invocation
+        key : str, int or (set, binding)
+            As for the `inputs` of `Module.run`: a resource's name, its block's name, its id, its
+            `(set, binding)`, or the name of a built-in. The name or id of any other variable, such
+            as a local one, will do too.
+        invocation : int, default 0
             Whose copy to give, where each invocation or workgroup has its own.
+
+        Returns
+        -------
+        dict, list or number
+            A struct is a dict in member order, and an array or a vector is a list.
+
+        See Also
+        --------
+        outputs : The same as NumPy arrays, for all invocations at once.
 
         Examples
         --------
@@ -104,12 +133,18 @@ class Run(Savable):
         return as_python(self._seen_by(key, invocation))
 
     def to_bytes(self, key: ResourceKey) -> bytes:
-        """A buffer afterwards, laid out as the application would read it.
+        """Read a buffer after the run, laid out as the application would read it.
 
         Parameters
         ----------
-        key
-            As for `inputs`. A member's name stands for its whole buffer.
+        key : str, int or (set, binding)
+            As for the `inputs` of `Module.run`: the buffer's name, its block's name, its id or its
+            `(set, binding)`. A member's name stands for its whole buffer.
+
+        Returns
+        -------
+        bytes
+            The buffer, with its offsets and padding.
 
         Examples
         --------
@@ -119,22 +154,33 @@ class Run(Savable):
         return self._execution.to_bytes(self._execution.program.variables.find(key).variable)
 
     def pointee(self, address: int) -> Any:
-        """The buffer that a buffer reference leads to, afterwards, in the form of `value`.
+        """Read the buffer that a buffer reference leads to, after the run.
 
         Parameters
         ----------
-        address
+        address : int
             The reference, as `value` gives it.
+
+        Returns
+        -------
+        dict, list or number
+            The buffer, in the form of `value`.
 
         Examples
         --------
-        >>> run.pointee(run.value("push")["particles"])  # doctest: +SKIP
+        >>> module = spvnb.examples()["glsl/vertex_pulling.vert.spv"]
+        >>> run = module.run({"frame": {"objects": {"at": [{"material": 7}]}}})
+        >>> run.pointee(run.value("frame")["objects"])["at"][0]["material"]
+        7
         """
         return as_python(self._execution.pointee(address))
 
     @property
     def discarded(self) -> NDArray[np.bool_]:
-        """For each invocation: was it discarded or demoted? Its outputs stay as it left them."""
+        """For each invocation, whether it was discarded or demoted.
+
+        Its outputs stay as it left them.
+        """
         return np.isin(
             np.arange(self.invocations), np.concatenate([[], *self._execution.record.discarded])
         )
@@ -146,6 +192,14 @@ class Run(Savable):
         One row for each instruction, `kind` and `variable`, with the first `invocation` that had
         it, a `count` of all, a `message` and the source's `line`. The kinds are `out_of_bounds`,
         `divergent_derivative`, `divergent_barrier`, `unreachable` and `printing`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["glsl/reduce.comp.spv"]
+        >>> run = module.run({"source": {"values": [1, 2, 3, 4]}, "range": {"count": 6}})
+        >>> run.problems[["kind", "variable", "invocation", "count"]]
+                    kind variable  invocation  count
+        0  out_of_bounds   source           4      2
         """
         return tables.problems_table(self._execution)
 
@@ -160,6 +214,18 @@ class Run(Savable):
 
         `count` is how often an invocation ran it, and `subgroups` how often a subgroup did.
         `active_share` is the share of those subgroups' invocations that were active then.
+
+        Examples
+        --------
+        >>> run = spvnb.examples()["teaching/for.frag.spv"].run({"count": [1, 4]})
+        >>> run.blocks[["count", "subgroups", "active_share"]]
+           count  subgroups  active_share
+        0      2          1         1.000
+        1      7          5         0.700
+        2      7          5         0.700
+        3      5          4         0.625
+        4      5          4         0.625
+        5      2          1         1.000
         """
         return tables.blocks_table(self._execution)
 
@@ -169,6 +235,13 @@ class Run(Savable):
 
         `count` is how often an invocation did, `share` its part of all steps, and `active_share`
         that of its block. The first columns join with those of `module.instructions`.
+
+        Examples
+        --------
+        >>> run = spvnb.examples()["teaching/for.frag.spv"].run({"count": [1, 4]})
+        >>> run.instructions.query("opcode == 'OpFAdd'")[["position", "opcode", "count"]]
+            position  opcode  count
+        18        58  OpFAdd      5
         """
         return with_text(self._module._batch, self._executed.table())
 
@@ -177,6 +250,12 @@ class Run(Savable):
         """The steps that were taken, as a share of those that subgroups had lanes for.
 
         It is 1 if no subgroup ever parted. The rest is lost to divergence.
+
+        Examples
+        --------
+        >>> run = spvnb.examples()["glsl/reduce.comp.spv"].run(seed=1)
+        >>> round(run.active_share, 2)
+        0.96
         """
         return active_share(self._executed.table())
 
@@ -187,21 +266,26 @@ class Run(Savable):
 
     @property
     def plot(self) -> RunPlots:
-        """Plots of the statistics."""
+        """Plots of `stats`, and `against_written()`, which sets what ran beside what is written."""
         return RunPlots(self._module, self._executed)
 
     def markov(self, order: int = 1, gap: int = 0, *, debug: bool = True) -> MarkovChain:
-        """The chain that predicts the opcode of an invocation's step from its earlier steps.
+        """Count the chain that predicts the opcode of an invocation's step from its earlier steps.
 
         Parameters
         ----------
-        order
+        order : int, default 1
             How many opcodes it predicts from.
-        gap
+        gap : int, default 0
             How many steps are passed over between each opcode and the next.
-        debug
-            As for a module. No step is a debug instruction, so this only decides whether they
-            count in the modules that the chain scores.
+        debug : bool, default True
+            Whether debug instructions count in the modules that the chain scores. The chain itself
+            is the same either way, since no step is a debug instruction.
+
+        Returns
+        -------
+        MarkovChain
+            The chain of what was executed.
 
         Examples
         --------
@@ -213,37 +297,52 @@ class Run(Savable):
         return MarkovChain(Chain(statistic, self._executed.tabulate(statistic)))
 
     def trace(self, invocation: int = 0) -> pd.DataFrame:
-        """One row for each step of an invocation.
-
-        `value` is the instruction's result, what it stores or returns, or what decides its branch.
-        `active` counts the invocations of the subgroup that took the step together, and `depth`
-        the calls that are under way.
+        """List every step that one invocation took.
 
         Parameters
         ----------
-        invocation
+        invocation : int, default 0
             Its number.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per step. `value` is the instruction's result, what it stores or returns, or
+            what decides its branch. `active` counts the invocations of the subgroup that took the
+            step together, and `depth` the calls that are under way.
 
         Examples
         --------
-        >>> run = spvnb.examples()["glsl/reduce.comp.spv"].run(seed=1)
-        >>> run.trace(5).opcode.iloc[-1]
-        'OpReturn'
+        >>> run = spvnb.examples()["teaching/for.frag.spv"].run({"count": [1, 4]})
+        >>> run.trace(1).query("opcode == 'OpFAdd'")[["opcode", "value", "active"]]
+              opcode value  active
+        step
+        18    OpFAdd   0.0       2
+        38    OpFAdd   1.0       1
+        58    OpFAdd   3.0       1
+        78    OpFAdd   6.0       1
         """
         batch, steps = self._module._batch, trace(self._execution, self._checked(invocation))
         return with_text(batch, tables.trace_table(batch, steps))
 
     def explore(self, invocation: int = 0) -> Stepper:
-        """A widget that steps through an invocation, with its source, block and values.
+        """Open a widget that steps through an invocation, with its source, block and values.
 
         Parameters
         ----------
-        invocation
+        invocation : int, default 0
             The one to start with.
+
+        Returns
+        -------
+        Stepper
+            End a cell with it to see it.
 
         Examples
         --------
-        >>> stepper = spvnb.examples()["teaching/for.frag.spv"].run(seed=1).explore()
+        >>> run = spvnb.examples()["teaching/for.frag.spv"].run({"count": [1, 4]})
+        >>> run.explore(1).invocation
+        1
         """
         from spvnb.widgets.stepper import Stepper
 
@@ -263,24 +362,49 @@ class Run(Savable):
         max_lines: int | None = 30,
         debug: bool = False,
     ) -> Graph:
-        """A function's control-flow graph, with how often each block and each edge was taken.
+        """Draw a function's control flow, with how often each block and each edge was taken.
 
-        Blocks show their `count` and `active_share`, and those that never ran are faded.
+        Blocks show their `count` and `active_share`, and those that never ran are faded. In the
+        arguments, blocks are given by id or name, one or many, or as a mask over `blocks` or rows
+        of a table.
 
         Parameters
         ----------
-        function
+        function : str or int, optional
             Its name or id; by default the entry point that ran.
-        color
+        instructions : bool, optional
+            List each block's code (True), or only name it (False). By default code is listed unless
+            the graph is folded, and then only in highlighted and unfolded blocks.
+        color : {"count", "active_share"}, default "count"
             "count" shades the blocks that ran most, and "active_share" those in which most lanes
             were idle.
-        instructions, highlight, highlight_positions, unfold, within, max_blocks, max_lines, debug
-            As for `Module.cfg`.
+        highlight : blocks, optional
+            Blocks to mark.
+        highlight_positions : int, list of int, mask or table, optional
+            Instructions to mark, with their blocks: positions, a mask over the module's
+            `instructions`, or rows of a table.
+        unfold : blocks, optional
+            Blocks to show however large the function is. A stack opens by its first block.
+        within : str or int, optional
+            Draw only the innermost loop or selection that holds this block.
+        max_blocks : int or None, default 40
+            A larger function is folded to about this many boxes. None never folds.
+        max_lines : int or None, default 30
+            A longer block is cut to about this many lines. None never cuts.
+        debug : bool, default False
+            Also list `OpLine` and other debug information.
+
+        Returns
+        -------
+        Graph
+            End a cell with it to see it.
 
         Examples
         --------
-        >>> run = spvnb.examples()["glsl/reduce.comp.spv"].run(seed=1)
+        >>> run = spvnb.examples()["teaching/for.frag.spv"].run({"count": [1, 4]})
         >>> graph = run.cfg(color="active_share", instructions=False)
+        >>> [label for *_, label in graph.to_networkx().edges(data="label") if label]
+        ['true 5×', 'false 2×']
         """
         from spvnb.api.results.graph import Graph
         from spvnb.views.graphs.control_flow import Options, control_flow, focus
@@ -310,22 +434,31 @@ class Run(Savable):
     def source_view(
         self, function: str | int | None = None, *, limit: int | None = 1000
     ) -> SourceView:
-        """The embedded source, with each line's steps, how often it ran, and its active share.
-
-        Raises `SpirvError` if the module does not say where its code is from.
+        """Show the embedded source, with each line's steps, how often it ran, and its active share.
 
         Parameters
         ----------
-        function
-            The name or id of the one function to show.
-        limit
+        function : str or int, optional
+            The name or id of the one function to show; by default all.
+        limit : int or None, default 1000
             The most instructions whose lines are shown, or None for all.
+
+        Returns
+        -------
+        SourceView
+            End a cell with it to see it. Its `table` has each instruction's `count`.
+
+        Raises
+        ------
+        SpirvError
+            If the module does not say where its code is from.
 
         Examples
         --------
         >>> run = spvnb.examples()["glsl-debug/reduce.comp.spv"].run(seed=1)
-        >>> int(run.source_view("main").table["count"].max())
-        2304
+        >>> table = run.source_view("main").table
+        >>> table.groupby("line")["count"].sum().nlargest(2).to_dict()
+        {16: 26880, 17: 12288}
         """
         from spvnb.api.results.study_views import RunSourceView
 

@@ -23,10 +23,23 @@ if TYPE_CHECKING:
 
 
 class RunStatistics(Statistics):
-    """Counts over the steps of all invocations, with a module's columns and arguments.
+    """What `run.stats` gives: counts over the steps of all invocations.
 
-    Sequences follow calls, and never cross from one invocation to the next. The statistics of
-    what a module declares, such as `capabilities` and `constants`, are refused.
+    The methods, columns and arguments are those of a module's `stats`, with each instruction
+    counted as often as it ran. Sequences follow calls, and never cross from one invocation to the
+    next.
+
+    The statistics of what a module declares, such as `capabilities` and `constants`, are refused.
+    So are `ci`, `cluster`, `weights` and `average`, since a run is of one module.
+
+    Examples
+    --------
+    >>> run = spvnb.examples()["glsl/reduce.comp.spv"].run(seed=1)
+    >>> run.stats.opcodes()[["opcode", "count"]].head(3)
+         opcode  count
+    0   OpLabel  12288
+    1    OpLoad  11523
+    2  OpBranch   7168
     """
 
     _offered = (
@@ -49,7 +62,11 @@ class RunStatistics(Statistics):
 
 
 class RunPlots(Plots):
-    """Plots of `run.stats`. Each draws on `ax`, or on a new figure, and returns the axes."""
+    """What `run.plot` gives: plots of `run.stats`, which count what was executed.
+
+    Each method draws on `ax`, or on a new figure, and returns the axes. Plots that are not about
+    what was executed, such as `sizes` and `costs`, are refused.
+    """
 
     _offered = (
         *("against_written", "opcodes", "bars", "heatmap", "rank_frequency", "coverage"),
@@ -69,24 +86,34 @@ class RunPlots(Plots):
         ax: "Axes | None" = None,
         **look: Unpack[Look],
     ) -> "Axes":
-        """Each opcode's share of the steps, beside its share of the code that could run.
+        """Draw each opcode's share of the steps, beside its share of the code that could run.
 
         That code is the rows of `run.instructions`, so declarations count on neither side.
 
         Parameters
         ----------
-        extended
-            Split `OpExtInst` into rows such as `OpExtInst Sqrt`.
-        top
-            How many opcodes to draw: those with the largest share on either side.
-        ax
+        extended : bool, default False
+            Split `OpExtInst` into opcodes such as `OpExtInst Sqrt`.
+        top : int, default 15
+            How many opcodes to draw: those with the largest share on either side. Small axes lower
+            the default, but never a number that you give.
+        ax : matplotlib.axes.Axes, optional
             The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches).
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
 
         Examples
         --------
         >>> run = spvnb.examples()["glsl/reduce.comp.spv"].run(seed=1)
-        >>> run.plot.against_written().get_title("left")
-        'Written and executed opcodes'
+        >>> ax = run.plot.against_written(top=4)
+        >>> [label.get_text() for label in ax.get_yticklabels()]
+        ['OpLabel', 'OpLoad', 'OpBranch', 'OpAccessChain']
         """
         from spvnb.views.plots.bars import written_and_executed_plot
 

@@ -22,7 +22,16 @@ if TYPE_CHECKING:
 
 
 class SimilarityMap(Plotted):
-    """What `corpus.similarity_map()` gives. Modules with a like mix of instructions lie close."""
+    """What `corpus.similarity_map()` gives: the modules as points in a plane.
+
+    Modules with a like mix of instructions lie close.
+
+    Examples
+    --------
+    >>> similarity_map = spvnb.examples().similarity_map()
+    >>> similarity_map.points.shape, [round(share, 2) for share in similarity_map.explained]
+    ((196, 2), [0.16, 0.11])
+    """
 
     def __init__(self, projection: Projection, modules: Modules[Any]) -> None:
         self._projection, self._modules = projection, modules
@@ -50,7 +59,33 @@ class SimilarityMap(Plotted):
         ax: "Axes | None" = None,
         **look: Unpack[Look],
     ) -> "Axes":
-        """A dot for each module, coloured by a column of `modules`. `mark` names some to label."""
+        """Draw a dot for each module.
+
+        Parameters
+        ----------
+        by : str or None, default "generator"
+            The one column of `modules` that colours the dots, or None for one colour.
+        mark : str or list of str, optional
+            Names of modules to label.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default those of a new figure.
+        **look : dict
+            `title` (False for none), `color` (one, a list, or a dict by the legend's names) and
+            `figsize` (in inches). Where `by` is a figure that shades the dots, `color` takes a
+            colormap too.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> similarity_map = spvnb.examples().similarity_map()
+        >>> ax = similarity_map.plot(by="language", mark="glsl/pbr.frag.spv")
+        >>> ax.get_title("left")
+        'Modules by their mix of instructions'
+        """
         from spvnb.views.pages.corpus_map import map_plot
 
         if not isinstance(by, str | None):

@@ -30,17 +30,30 @@ _LISTED = 1000
 
 
 class InstructionExplanation(Savable):
-    """One instruction of a module, operand by operand."""
+    """What `module.explain` gives: one instruction, operand by operand.
+
+    Examples
+    --------
+    >>> explanation = spvnb.examples()["teaching/minimal.comp.spv"].explain(2)
+    >>> explanation.text
+    'OpMemoryModel Logical GLSL450'
+    >>> explanation.operands[["slot", "kind", "words", "text"]]
+       slot             kind     words     text
+    0     0  AddressingModel  00000000  Logical
+    1     1      MemoryModel  00000001  GLSL450
+    """
 
     def __init__(self, batch: Batch, position: int) -> None:
         self._batch, self._position, self._parts = batch, position, parts_of(batch, position)
 
     @property
     def position(self) -> int:
+        """Its place among the module's instructions, from 0."""
         return self._position
 
     @property
     def opcode(self) -> str:
+        """The name of its opcode, such as `OpLoad`."""
         return self._batch.grammar.opcode_name(int(self._batch.opcodes[self._position]))
 
     @property
@@ -50,7 +63,7 @@ class InstructionExplanation(Savable):
 
     @property
     def words(self) -> NDArray[np.uint32]:
-        """All of them, from the one that holds the word count and the opcode."""
+        """The instruction's words, from the one that holds the word count and the opcode."""
         start = int(self._batch.offsets[self._position])
         return self._batch.words[start : start + (int(self._batch.words[start]) >> 16)].copy()
 
@@ -62,8 +75,11 @@ class InstructionExplanation(Savable):
 
     @property
     def operands(self) -> pd.DataFrame:
-        """One row per operand: `module`, `position`, `slot`, `name`, `kind`, `num_words`, `words`
-        (in hex), `text`, `id`, `defined_at` (a position) and `meaning`."""
+        """One row per operand, with its words and what they mean.
+
+        The columns are `module`, `position`, `slot`, `name`, `kind`, `num_words`, `words` (in hex),
+        `text`, `id`, `defined_at` (a position) and `meaning`.
+        """
         return parts_frame(self._batch, self._position, self._parts)
 
     @property
@@ -81,15 +97,28 @@ class InstructionExplanation(Savable):
 
 
 class ModuleLayout(Savable):
-    """A module's sections. `layout["annotations"]` is the listing of one."""
+    """What `module.layout()` gives: the module's sections, in the order that SPIR-V requires.
+
+    `layout["annotations"]` is the listing of one.
+
+    Examples
+    --------
+    >>> layout = spvnb.examples()["teaching/color.frag.spv"].layout()
+    >>> print(layout["annotations"], end="")
+                   OpDecorate %color Location 0
+                   OpDecorate %vertexColor Location 0
+    """
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
 
     @property
     def table(self) -> pd.DataFrame:
-        """One row per section, empty ones too: `module`, `section`, the `position` and `offset` of
-        its start, `num_instructions`, `num_words`, and its `share` of the words."""
+        """One row per section, empty ones too.
+
+        The columns are `module`, `section`, the `position` and `offset` of its start,
+        `num_instructions`, `num_words`, and its `share` of the words.
+        """
         return logical_layout.layout_frame(self._batch)
 
     @property
@@ -116,7 +145,14 @@ class ModuleLayout(Savable):
 
 
 class SourceView(Savable):
-    """The lines of a module's source, each beside the instructions that it became."""
+    """What `source_view` gives: each line of source, beside the instructions that it became.
+
+    Examples
+    --------
+    >>> view = spvnb.examples()["glsl-debug/reduce.comp.spv"].source_view()
+    >>> view.table.query("opcode == 'OpFAdd'").text.iloc[0].strip()
+    'partial[lane] += partial[lane + stride];'
+    """
 
     def __init__(
         self, batch: Batch, function: str | int | None, limit: int | None, color: str | None
@@ -129,8 +165,11 @@ class SourceView(Savable):
 
     @property
     def table(self) -> pd.DataFrame:
-        """One row per instruction, by line: `module`, `position`, `opcode`, `file`, `line`, the
-        line's `text`, and `inferred` (true where the line is a neighbour's)."""
+        """One row per instruction, by line.
+
+        The columns are `module`, `position`, `opcode`, `file`, `line`, the line's `text`, and
+        `inferred` (true where the line is a neighbour's).
+        """
         return source_map_frame(self._batch, self._found)
 
     def __repr__(self) -> str:

@@ -9,9 +9,18 @@ from spvnb.views.pages.variants import variants_html, variants_text
 
 
 class Variants(Savable):
-    """The result of `corpus.variants()`: the features that are not the same in all modules.
+    """What `corpus.variants()` gives: the features that are not the same in all modules.
 
     Those that come and go together, as under one `#if`, make an *option*.
+
+    Examples
+    --------
+    >>> corpus = spvnb.examples().select(["teaching/for.frag.spv", "teaching-opt/for.frag.spv"])
+    >>> corpus.variants().table[["kind", "name", "min_count", "max_count"]].head(3)
+         kind        name  min_count  max_count
+    0  opcode       OpPhi          0          2
+    1  opcode  OpVariable          0          2
+    2  opcode    OpBranch          2          4
     """
 
     def __init__(self, differences: Differences) -> None:

@@ -18,7 +18,11 @@ _REPR_INSTRUCTIONS = 40
 
 
 class WordView(Excerpt):
-    """What `module.word_view()` and `spvnb.word_view(source)` give. `str()` has every row."""
+    """What `word_view` gives: a binary's words beside what they mean.
+
+    It comes from `module.word_view()` or `spvnb.word_view(source)`, and is sliced and highlighted
+    as a `Listing` is. `str()` has every row.
+    """
 
     def __init__(self, found: Salvage, raw_ids: bool, limit: int | None) -> None:
         super().__init__(found.batch, Selection.of(np.arange(found.rows)), found.rows, limit)
@@ -52,9 +56,29 @@ class WordView(Excerpt):
 
 
 def word_view(source: Source, *, raw_ids: bool = False, limit: int | None = 20) -> WordView:
-    """The words of one module, from anything that `spvnb.read` takes, whether or not it loads.
+    """Show the words of one module beside what they mean, whether or not it loads.
 
-    Of a damaged file it shows the good part and marks the word at fault; `.error` says why. At
-    most `limit` instructions are shown: the first, or the last ones before a fault.
+    Of a damaged file it shows the good part, and marks the word at fault.
+
+    Parameters
+    ----------
+    source : str, os.PathLike or bytes
+        Anything that `spvnb.read` takes.
+    raw_ids : bool, default False
+        Show ids as numbers, in place of names.
+    limit : int or None, default 20
+        The most instructions to show: the first, or the last ones before a fault. None shows all.
+
+    Returns
+    -------
+    WordView
+        End a cell with it to see it. Its `error` says why the module does not load.
+
+    Examples
+    --------
+    >>> data = spvnb.examples()["teaching/minimal.comp.spv"].to_bytes()
+    >>> view = spvnb.word_view(data[:40])
+    >>> view.error.offset, view.error.cause
+    (7, 'OpExtInstImport runs past the end: it has 6 words, 3 remain')
     """
     return WordView(salvage_source(source), raw_ids, limit)

@@ -39,22 +39,25 @@ _ADDRESSING_MODES = {
 class Sampler:
     """How a running shader samples an image. The names are Vulkan's.
 
+    Give it among the `inputs` of `Module.run` or `Module.render`: alone for a sampler, or as
+    `(array, sampler)` for an image that has one.
+
     Parameters
     ----------
-    filter
-        "linear" blends the texels around a coordinate, and "nearest" takes the one that it lies
-        in. An image of integers is always sampled with "nearest".
-    address
+    filter : {"linear", "nearest"}, default "linear"
+        "linear" blends the texels around a coordinate, and "nearest" takes the one that it lies in.
+        An image of integers is always sampled with "nearest".
+    address : str, default "repeat"
         What lies beyond the edges: "repeat", "mirrored_repeat", "clamp_to_edge" or
         "clamp_to_border". A cube ignores it, since its faces join.
-    mipmap
+    mipmap : {"linear", "nearest"}, default "linear"
         "linear" blends the two closest levels of a mip chain, and "nearest" takes one.
-    compare
+    compare : str, default "less_or_equal"
         When a depth comparison gives 1, with the shader's reference on the left: "never", "less",
         "equal", "less_or_equal", "greater", "not_equal", "greater_or_equal" or "always".
-    border
+    border : tuple of four floats, default (0, 0, 0, 0)
         The red, green, blue and alpha that "clamp_to_border" reads.
-    normalized
+    normalized : bool, default True
         Whether coordinates run from 0 to 1 across the image. Otherwise they count texels.
 
     Examples

@@ -25,16 +25,23 @@ class Savable:
 
         Parameters
         ----------
-        path
-            Its suffix names the format. `.html` is a page that needs no other file and follows the
-            reader's theme. A view that is a picture, or has a `plot`, takes `.svg`, `.png` and
-            `.pdf` too.
-        format
-            Such as "html", to write that whatever the suffix.
+        path : str or os.PathLike
+            The file, whose suffix names the format. `.html` is a page that needs no other file and
+            follows the reader's theme. A view that is a picture, or has a `plot`, takes `.svg`,
+            `.png` and `.pdf` too.
+        format : str, optional
+            Overrules the suffix, such as "html".
+
+        Raises
+        ------
+        SpirvError
+            If the view has no such format. The message lists those that it has.
 
         Examples
         --------
-        >>> spvnb.examples()["glsl/blur.frag.spv"].reflect().save("blur.html")  # doctest: +SKIP
+        >>> module = spvnb.examples()["glsl/blur.frag.spv"]
+        >>> module.reflect().save("blur.html")
+        >>> module.cfg().save("blur.svg")
         """
         formats.save(path, format, self._writers(), f"this {type(self).__name__}")
 
