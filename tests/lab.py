@@ -53,7 +53,8 @@ class Notebook:
         return self.page.locator(".jp-Notebook .jp-CodeCell").nth(number)
 
     def output(self, number):
-        return self.cell(number).locator(".jp-OutputArea-output")
+        """Without the script that follows an explorer, which shows nothing."""
+        return self.cell(number).locator(".jp-OutputArea-output:not(:has(> script:only-child))")
 
     def run_all(self):
         self.command("notebook:run-all-cells")

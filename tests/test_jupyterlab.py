@@ -54,7 +54,7 @@ def test_dollar_signs_in_a_name_are_not_mathematics(lab):
     expect(lab.output(FORMULA).locator("mjx-container")).to_have_count(1)  # typesetting has run
     expect(lab.output(CARD).locator(".sv-title strong")).to_have_text(PRICED)
     expect(lab.output(EXPLORER).locator(".sv-explorer-view .sv-title strong")).to_have_text(PRICED)
-    expect(lab.output(EXPLORER).locator(".sv-explorer-modules option").first).to_have_text(PRICED)
+    expect(lab.output(EXPLORER).locator("[role=option]").first).to_have_text(PRICED)
     assert lab.page.locator(".spvnb mjx-container").count() == 0
 
 
@@ -63,14 +63,14 @@ def test_a_filter_changes_the_modules_the_histogram_and_python(lab, explorer, ex
     commonest = compute.stats.opcodes().iloc[0]
     explorer.get_by_label("Stage").select_option("GLCompute")
     expect(explorer.locator(".sv-explorer-title")).to_contain_text(f"{len(compute)} of")
-    names = explorer.locator(".sv-explorer-modules option")
-    expect(names).to_have_text(list(compute.modules.index))
+    names = explorer.locator("[role=option]")
+    expect(names).to_have_text(list(compute.modules.index)[:13])
     cells = explorer.locator(".sv-explorer-bars tr").first.locator("td")
     expect(cells.first).to_have_text(commonest["opcode"])
     expect(cells.last).to_have_text(f"{commonest['count']:,}")
     assert lab.evaluate("len(explorer.corpus)") == str(len(compute))
 
-    explorer.locator(".sv-explorer-modules select").select_option(index=2)
+    names.nth(2).click()
     expect(explorer.locator(".sv-explorer-view .sv-title")).to_contain_text(compute[2].name)
     cells.first.click()
     expect(explorer.get_by_label("Opcode", exact=True)).to_have_value(commonest["opcode"])

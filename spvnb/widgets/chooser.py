@@ -9,8 +9,9 @@ import numpy as np
 from spvnb.views.core.html import plural
 from spvnb.widgets import controls
 from spvnb.widgets.corpus_index import CorpusIndex
+from spvnb.widgets.html_pane import HtmlPane
+from spvnb.widgets.name_list import NameList
 
-MOST_LISTED = 500
 BARS = 12
 FACETS = ("stage", "generator", "capability", "opcode")
 
@@ -30,17 +31,13 @@ class Chooser:
             self._inputs.watch(controls.styled(field, key), partial(self._changed, key))
         clear = partial(on_filter, dict.fromkeys(self._fields))
         self._clear = controls.button("Clear", "Remove every filter", clear)
-        self._list = controls.styled(ipywidgets.Select(rows=BARS), "modules")
-        self._inputs.watch(self._list, lambda at: None if at is None else on_choice(at))
-        self._caption, self._bars = ipywidgets.HTML(), ipywidgets.HTML()
+        self._list = controls.styled(NameList("Modules", on_choice), "modules")
+        caption = ipywidgets.HTML(controls.part("caption", title="Modules"))
+        self._bars = controls.styled(HtmlPane(self._bar_clicked), "histogram")
         self.widget = ipywidgets.VBox(
             [
                 controls.row("filters", *self._fields.values(), self._clear),
-                controls.row(
-                    "columns",
-                    ipywidgets.VBox([self._caption, self._list]),
-                    controls.clickable("histogram", [self._bars], self._bar_clicked),
-                ),
+                controls.row("columns", ipywidgets.VBox([caption, self._list]), self._bars),
             ]
         )
 
@@ -62,7 +59,6 @@ class Chooser:
             controls.check_choice(facet, value, self.index.facets[facet].choices)
         marks = self.index.matching(filters.get("name", ""), facets)
         self.filters, self.matches = filters, np.flatnonzero(marks)
-        self._listed: list[int] = self.matches[:MOST_LISTED].tolist()
         self.histogram = self.index.histogram(marks)
         with self._inputs.ignored():
             for key, field in self._fields.items():
@@ -71,15 +67,11 @@ class Chooser:
         self._bars.value = self.bars()
 
     def list_around(self, chosen: int | None) -> None:
-        """List the first matches, and the chosen module if it is a later one."""
-        listed = self._listed
-        if chosen is not None and chosen not in listed and chosen in self.matches:
-            listed[-1] = chosen
-        options = [(controls.option_label(self.index.names[at]), at) for at in listed]
-        self._inputs.offer(self._list, options, chosen)
-        self._caption.value = self.caption(len(listed))
+        """List the matches, with the chosen module marked and in sight."""
+        self._list.show(self.index.names, self.matches, chosen)
 
     def caption(self, listed: int) -> str:
+        """For a still picture, which lists only so many."""
         is_cut = listed < len(self.matches)
         note = f"{listed:,} of {len(self.matches):,} are listed" if is_cut else ""
         return controls.part("caption", title="Modules", note=note)

@@ -9,11 +9,15 @@ from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets
+import traitlets
+from IPython.display import publish_display_data
 from markupsafe import Markup
 
 from spvnb.support.errors import NotFoundError, did_you_mean
 from spvnb.views.core.html import cut, printable, render, wrap
 from spvnb.views.core.saving import Savable
+from spvnb.widgets.scripted import Scripted, script
+from spvnb.widgets.upload import Upload
 
 
 def part(name: str, **context: object) -> str:
@@ -39,18 +43,7 @@ def button(label: str, tooltip: str, action: Callable[[], object]) -> Any:
 
 def upload(tooltip: str, action: Callable[[dict[str, bytes]], object]) -> Any:
     """A button that gives `action` the chosen files by name."""
-    made = ipywidgets.FileUpload(multiple=True)
-    made.tooltip = tooltip
-
-    def receive(change: Any) -> None:
-        if files := change.new:
-            made.set_trait("value", type(files)())  # so that the same file can be sent again
-            if isinstance(files, dict):  # as in ipywidgets 7
-                files = [file | {"name": name} for name, file in files.items()]
-            action({file["name"]: bytes(file["content"]) for file in files})
-
-    made.observe(receive, "value")
-    return made
+    return Upload(tooltip, action)
 
 
 def set_visible(widget: Any, visible: bool) -> None:
@@ -120,12 +113,33 @@ def reporting(html: str) -> str:
     return render("reporting", view=Markup(html))
 
 
+def display(bundle: dict[str, Any]) -> None:
+    """Show what a `Live` gives as its MIME bundle, so that an export can show it too.
+
+    If a notebook was saved with its widgets' state, nbconvert passes over the HTML and fetches the
+    widgets' code from the network. A second, unseen output then finds the picture in that state.
+    """
+    publish_display_data(bundle)
+    publish_display_data({"text/html": f"<script>{script('exported')}</script>", "text/plain": ""})
+
+
+class KeyGuard(Scripted):
+    """Keeps the keys that work an explorer's controls from the notebook around it.
+
+    Otherwise an arrow in a list would move to the next cell, and an X would cut this one.
+    """
+
+    _esm = script("key_guard")
+
+
 class Live(Savable):
     """Shows as a widget where widgets run, and elsewhere as a static view of the same state."""
 
     def _assemble(self, *children: Any) -> None:
         sheet = styled(ipywidgets.HTML(wrap(Markup(), "explorer", "explorer_controls")), "sheet")
-        self._root = ipywidgets.VBox([sheet, *children]).add_class("spvnb").add_class("sv-explorer")
+        self._root = ipywidgets.VBox([sheet, KeyGuard(), *children])
+        self._root.add_class("spvnb").add_class("sv-explorer")
+        self._root.add_traits(spvnb_still=traitlets.Unicode().tag(sync=True))
 
     @property
     def widget(self) -> Any:
@@ -134,8 +148,12 @@ class Live(Savable):
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         view = {"version_major": 2, "version_minor": 0, "model_id": self._root.model_id}
+        self._root.spvnb_still = still = str(self._repr_html_())
         return {
             "application/vnd.jupyter.widget-view+json": view,
             "text/plain": repr(self),
-            "text/html": str(self._repr_html_()),
+            "text/html": still,
         }
+
+    def _ipython_display_(self) -> None:
+        display(self._repr_mimebundle_())

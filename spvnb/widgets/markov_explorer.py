@@ -11,6 +11,7 @@ from spvnb.grammar import Grammar
 from spvnb.stats.instructions import Transitions
 from spvnb.views.core.html import plural, render
 from spvnb.widgets import controls
+from spvnb.widgets.html_pane import HtmlPane
 
 _BARS = 10
 _SLIDER_END = 16
@@ -20,6 +21,13 @@ class MarkovExplorer(controls.Live):
     """What `explore_markov()` gives. End a cell with it to use it.
 
     `opcode` and `gap` hold what is selected. Set one and the widget follows.
+
+    Examples
+    --------
+    >>> explorer = spvnb.examples().explore_markov("OpLabel")
+    >>> explorer.opcode = "OpSelectionMerge"
+    >>> explorer.after["opcode"][0]
+    'OpBranchConditional'
     """
 
     def __init__(
@@ -41,18 +49,19 @@ class MarkovExplorer(controls.Live):
         self._choices = self._inputs.watch(choices, partial(setattr, self, "opcode"))
         self._slider = self._inputs.watch(slider, partial(setattr, self, "gap"))
         self._title = controls.styled(ipywidgets.HTML(), "title")
-        self._bars = ipywidgets.HTML()
-        self._assemble(
-            controls.row("heading", self._title, choices, slider),
-            controls.clickable("neighbours", [self._bars], self._bar_clicked),
-        )
+        self._bars = controls.styled(HtmlPane(self._bar_clicked), "neighbours")
+        pair = controls.row("settings", choices, slider)
+        self._assemble(controls.row("heading", self._title, pair), self._bars)
         self.gap = gap
         if opcode is not None:
             self.opcode = opcode
 
     @property
     def opcode(self) -> str | None:
-        """The opcode in the middle, such as "OpLoad"; None if there are no instructions."""
+        """The opcode in the middle, such as "OpLoad"; None if there are no instructions.
+
+        Set it to any opcode that occurs, as a click on a bar does.
+        """
         return self._opcode
 
     @opcode.setter
@@ -63,7 +72,17 @@ class MarkovExplorer(controls.Live):
 
     @property
     def gap(self) -> int:
-        """How many instructions are passed over on either side; 0 for direct neighbours."""
+        """How many instructions are passed over on either side; 0 for direct neighbours.
+
+        It can be set beyond the slider's end. The first use of each gap reads the corpus again.
+
+        Examples
+        --------
+        >>> explorer = spvnb.examples().explore_markov("OpSelectionMerge")
+        >>> explorer.gap = 1  # passes over the branch
+        >>> explorer.after["opcode"][0]
+        'OpLabel'
+        """
         return self._gap
 
     @gap.setter
@@ -73,12 +92,35 @@ class MarkovExplorer(controls.Live):
 
     @property
     def before(self) -> pd.DataFrame:
-        """What precedes `opcode`, commonest first: `opcode`, `count`, `share` and `modules`."""
+        """What precedes `opcode` at this `gap`, commonest first. The widget draws the first ten.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `opcode`, with the `count` of such pairs, their `share` of this table's
+            pairs, and the number of `modules` that have one.
+
+        Examples
+        --------
+        >>> spvnb.examples().explore_markov("OpFunctionEnd").before["opcode"][0]
+        'OpReturn'
+        """
         return self._neighbours("next_opcode", "opcode")
 
     @property
     def after(self) -> pd.DataFrame:
-        """What follows `opcode`, with the columns of `before`."""
+        """What follows `opcode` at this `gap`, commonest first.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns of `before`.
+
+        Examples
+        --------
+        >>> spvnb.examples().explore_markov("OpLoopMerge").after["opcode"][0]
+        'OpBranch'
+        """
         return self._neighbours("opcode", "next_opcode")
 
     def __repr__(self) -> str:

@@ -16,6 +16,7 @@ from spvnb.views.core.html import plural, render
 from spvnb.views.graphs.blocks import function_title
 from spvnb.views.pages.passes import Report
 from spvnb.widgets import controls
+from spvnb.widgets.html_pane import HtmlPane
 from spvnb.widgets.protocols import ModuleLike, Shown
 
 _VIEWS = ("diff", "graph")
@@ -40,6 +41,14 @@ class PassExplorer(controls.Live):
     """What `module.passes().explore()` gives. End a cell with it to use it.
 
     `step`, `view` and `all_steps` hold what is selected. Set one and the widget follows.
+
+    Examples
+    --------
+    >>> module = spvnb.examples()["glsl/blur.frag.spv"]
+    >>> explorer = module.passes("-O").explore()  # needs spirv-opt
+    >>> explorer.step, explorer.view = "ssa-rewrite", "graph"
+    >>> explorer
+    <spvnb.PassExplorer of 'glsl/blur.frag.spv': graph of step ... ssa-rewrite (...)>
     """
 
     def __init__(
@@ -70,7 +79,7 @@ class PassExplorer(controls.Live):
         )
         self._back = controls.button("←", "The step before", lambda: self._move(-1))
         self._on = controls.button("→", "The next step", lambda: self._move(1))
-        self._pane = controls.styled(ipywidgets.HTML(), "pane")
+        self._pane = controls.styled(HtmlPane(lambda _: None), "pane")
         title = controls.part("title", title=report.title, facts=report.headline)
         self._assemble(
             controls.row("heading", controls.styled(ipywidgets.HTML(title), "title")),
@@ -82,7 +91,10 @@ class PassExplorer(controls.Live):
 
     @property
     def step(self) -> int:
-        """The number of the step in view. It can be set by a pass' name too."""
+        """The number of the step in view, as in the column `step` of the passes' table.
+
+        Set it to a number, or to a pass' name.
+        """
         return self._step
 
     @step.setter
@@ -93,7 +105,10 @@ class PassExplorer(controls.Live):
 
     @property
     def view(self) -> str:
-        """Either "diff", or "graph" for the control flow before and after, with changes marked."""
+        """The open tab, "diff" or "graph".
+
+        The graph is one function's control flow before and after the step, with changes marked.
+        """
         return self._view
 
     @view.setter
@@ -104,7 +119,7 @@ class PassExplorer(controls.Live):
 
     @property
     def all_steps(self) -> bool:
-        """Do the list and the arrows include the steps that changed nothing?"""
+        """Whether the list and the arrows include the steps that changed nothing."""
         return self._all_steps
 
     @all_steps.setter
@@ -167,7 +182,9 @@ class PassExplorer(controls.Live):
             diff = "" if graphs else Markup(self._diff._repr_html_())
         except SpirvError as error:
             graphs, diff = {}, controls.part("message", text=str(error), tone="bad")
-        self._pane.value = render("pass_step", "passes", "explorer", graphs=graphs, diff=diff)
+        html = render("pass_step", "passes", "explorer", graphs=graphs, diff=diff)
+        # From step to step, a function's graphs stay where they are scrolled to.
+        self._pane.show(html, f"graph {self._function}" if graphs else f"diff {self._step}")
 
     def _graphs(self) -> dict[str, str]:
         """Of the chosen function or, once a pass has removed that, of the entry point."""

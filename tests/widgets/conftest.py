@@ -1,10 +1,13 @@
 """Reaches an explorer's controls as a user does: by what they are labelled."""
 
 import html
+import json
 import re
 
 import ipywidgets
 import pytest
+
+from spvnb.widgets.html_pane import HtmlPane
 
 
 def _descendants(widget):
@@ -33,35 +36,37 @@ class Screen:
         return found
 
     def html(self, key=None):
-        return "".join(each.value for each in self.all(ipywidgets.HTML, key and self[key]))
+        panes = self.all((ipywidgets.HTML, HtmlPane), key and self[key])
+        return "".join(each.value for each in panes)
 
     def text(self, key=None):
         markup = re.sub(r"<style>.*?</style>", "", self.html(key), flags=re.DOTALL)
         return " ".join(html.unescape(re.sub(r"""<("[^"]*"|[^>"])*>""", "", markup)).split())
 
     def click(self, key, report):
-        self[key].children[-1].value = report
+        if isinstance(self[key], HtmlPane):
+            self[key].on_click(report)
+        else:
+            self[key].children[-1].value = report
+
+    def listed(self):
+        """The names of modules that the browser holds."""
+        return self["modules"].window["labels"]
+
+    def chosen(self):
+        names = self["modules"]
+        return None if names.chosen is None else self.listed()[names.chosen - names.window["first"]]
+
+    def choose(self, name):
+        window = self["modules"].window
+        self["modules"].on_choose(window["edition"], window["first"] + self.listed().index(name))
 
     def upload(self, files):
-        button = self["Upload"]
-        if ipywidgets.__version__.startswith("7."):
-            sent = {
-                "metadata": [{"name": name} for name in files],
-                "data": [*map(memoryview, files.values())],
-            }
-            button.set_state(sent | {"_counter": button._counter + len(files)})
-            return
-        entries = [
-            {
-                "name": name,
-                "type": "",
-                "size": len(data),
-                "last_modified": 0,
-                "content": memoryview(data),
-            }
-            for name, data in files.items()
-        ]
-        button.set_state({"value": entries})
+        """In one piece, whatever the kernel asks for."""
+        listing = json.dumps([(name, len(data)) for name, data in files.items()]).encode()
+        contents = b"".join(files.values())
+        self["Upload"].on_begin("key", len(listing), len(contents))
+        self["Upload"].on_piece("key", 0, [memoryview(listing + contents)])
 
 
 @pytest.fixture

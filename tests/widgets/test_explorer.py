@@ -30,7 +30,7 @@ def screen(explorer, screen_of):
 
 
 def listed(screen):
-    return [label for label, _ in screen["modules"].options]
+    return screen.listed()
 
 
 def test_the_index_agrees_with_the_parser_of_khronos(examples, parsed_examples, small_batches):
@@ -102,7 +102,7 @@ def test_a_bar_turns_its_filter_on_and_off(explorer, screen):
 def test_the_module_stays_while_it_passes(explorer, screen):
     explorer.module, explorer.position = BLUR, 20
     explorer.filter(stage="Fragment")
-    assert (explorer.module.name, explorer.position, screen["modules"].label) == (BLUR, 20, BLUR)
+    assert (explorer.module.name, explorer.position, screen.chosen()) == (BLUR, 20, BLUR)
     explorer.filter(name="no such (name")
     assert (explorer.module, explorer.position, len(explorer.corpus)) == (None, None, 0)
     assert "No instructions pass" in screen.text()
@@ -110,21 +110,12 @@ def test_the_module_stays_while_it_passes(explorer, screen):
         explorer.position = 0
 
 
-def test_a_long_list_is_cut_and_says_so(screen_of):
-    explorer = spvnb.load({f"{n:04}": binary(op(Op.Nop)) for n in range(700)}).explore()
-    screen = screen_of(explorer)
-    assert "500 of 700 are listed" in screen.text()
-    explorer.module = "0650"
-    assert (len(listed(screen)), screen["modules"].label) == (500, "0650")
-    assert len(explorer.filter(name="0").corpus) == 700
-
-
 def test_any_module_can_be_shown(examples, explorer, screen):
     explorer.module = examples[BLUR]
-    assert screen["modules"].label == BLUR
+    assert screen.chosen() == BLUR
     explorer.module = edited = examples[BLUR].remap(spvnb.Remap.STRIP)
     assert explorer.module is edited
-    assert screen["modules"].value is None
+    assert screen.chosen() is None
     with pytest.raises(KeyError, match="did you mean"):
         explorer.module = "blur.frag.spv"
 
@@ -132,7 +123,7 @@ def test_any_module_can_be_shown(examples, explorer, screen):
 def test_observers_hear_of_each_change(explorer, screen):
     heard = []
     explorer.observe(lambda changed: heard.append((changed.module.name, changed.position)))
-    screen["modules"].label = BLUR
+    screen.choose(BLUR)
     screen["→"].click()
     screen["→"].click()
     screen["×"].click()
