@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from typing import Any, Generic, Self, cast
+from typing import Any, Generic, NamedTuple, Self, cast
 
 import ipywidgets
 import numpy as np
@@ -13,27 +13,49 @@ from spvnb.views.core.html import cut, plural, render
 from spvnb.widgets import controls
 from spvnb.widgets.chooser import BARS, Chooser
 from spvnb.widgets.corpus_index import CorpusIndex
-from spvnb.widgets.protocols import CorpusT, ModuleT
-from spvnb.widgets.viewer import Viewer
+from spvnb.widgets.protocols import CorpusT, ModuleT, RunLike
+from spvnb.widgets.viewer import Viewer, Visit
 
 _UNCHANGED: Any = ...
+
+
+class _Home(NamedTuple):
+    """How the explorer was before an upload."""
+
+    corpus: Any
+    corpus_index: CorpusIndex
+    filters: dict[str, str]
+    place: int | None
+    visit: Visit | None
+    view: str
 
 
 class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
     """What `corpus.explore()` and `module.explore()` give. End a cell with it to use it.
 
     `corpus`, `module`, `position` and `view` hold what is selected. Set one and the widget follows.
+
+    Examples
+    --------
+    >>> explorer = spvnb.examples().explore()
+    >>> explorer.module = "glsl/blur.frag.spv"
+    >>> explorer.view, explorer.position = "cost", 120
+    >>> explorer
+    <spvnb.Explorer: ... modules, cost of 'glsl/blur.frag.spv', position 120>
     """
 
     def __init__(self, corpus: CorpusT, load: Callable[[Mapping[str, bytes]], CorpusT]) -> None:
         self._load = load
+        self._home: _Home | None = None
         self._selected: CorpusT | None = None
         self._observers: list[Callable[[Any], object]] = []
         self._chooser = Chooser(self._filter, self._pick)
         self._viewer = Viewer(self._notify)
         self._title = controls.styled(ipywidgets.HTML(), "title")
         self._message = ipywidgets.HTML()
-        self._back = controls.button("Back", "Leave the uploaded files", self._leave_upload)
+        self._back = controls.button(
+            "Back", "Leave the uploaded files, and find all as it was", self._leave_upload
+        )
         tooltip = "Explore files from your computer: binaries, assembly, archives, C headers"
         self._upload = controls.upload(tooltip, self._receive)
         heading = controls.row("heading", self._title, self._back, self._upload)
@@ -53,7 +75,7 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
     def corpus(self, corpus: CorpusT) -> None:
         if not hasattr(corpus, "_take"):
             raise TypeError(f"an explorer takes a Corpus, not a {type(corpus).__name__}")
-        self._home = corpus
+        self._home = None
         self._open(corpus)
 
     @property
@@ -81,12 +103,43 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
 
     @property
     def view(self) -> str:
-        """The open tab: "summary", "listing", "words", "graph", "reflection" or "instruction"."""
+        """The open tab.
+
+        It is "summary", "listing", "words", "graph", "reflection", "instruction", "lint", "cost",
+        "uniformity" or "step".
+        """
         return self._viewer.view
 
     @view.setter
     def view(self, view: str) -> None:
         self._viewer.open(view)
+
+    @property
+    def run(self) -> Any:
+        """Your own `Run` for the tab Step, or None while that uses seeded inputs.
+
+        Setting one shows its module in that tab. It is cleared when the module changes.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/call.frag.spv"]
+        >>> explorer = module.explore()
+        >>> explorer.run = module.run({"point": [3, 4]})
+        >>> explorer.view
+        'step'
+        """
+        return self._viewer.visit and self._viewer.visit.runs.own
+
+    @run.setter
+    def run(self, run: RunLike | None) -> None:
+        if run is not None and not hasattr(run, "_execution"):
+            raise TypeError(f"run is what module.run gives, or None, not a {type(run).__name__}")
+        if run is not None and run._module != self.module:
+            self._show(self._place_of(run._module), run._module, run)
+        else:
+            self._viewer.use_run(run)
+        if run is not None:
+            self.view = "step"
 
     @property
     def filters(self) -> dict[str, str]:
@@ -102,10 +155,26 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
         capability: str | None = _UNCHANGED,
         opcode: str | None = _UNCHANGED,
     ) -> Self:
-        """Set the filters that are given, and return this explorer. None removes a filter.
+        """Set the filters that are given, and leave the others. None removes a filter.
 
-        A module passes if its name holds every word of `name`, in either case, and it has the
-        stage, generator, capability and opcode. A value that no module has is an error.
+        Parameters
+        ----------
+        name : str or None, optional
+            A module passes if its name holds every word of this, in either case.
+        stage, generator, capability, opcode : str or None, optional
+            What a module must have, spelt as in the explorer's lists. A value that no module has
+            is an error, and then no filter changes.
+
+        Returns
+        -------
+        Explorer
+            This one, so that the call can end a cell.
+
+        Examples
+        --------
+        >>> explorer = spvnb.examples().explore().filter(name="blur opt", opcode="OpPhi")
+        >>> list(explorer.corpus.modules.index)
+        ['glsl-opt/blur.frag.spv', 'hlsl-opt/blur.frag.spv']
         """
         given = {
             "name": name,
@@ -122,7 +191,20 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
         return self
 
     def observe(self, callback: Callable[[Self], object]) -> None:
-        """Call `callback(explorer)` whenever the filters, module, position or view are set."""
+        """Call a function whenever the filters, module, position or view are set.
+
+        Parameters
+        ----------
+        callback : callable
+            It is given this explorer, after a change by the user or from Python.
+
+        Examples
+        --------
+        >>> explorer = spvnb.examples()["glsl/blur.frag.spv"].explore()
+        >>> explorer.observe(lambda changed: print(changed.position))
+        >>> explorer.position = 12
+        12
+        """
         self._observers.append(callback)
 
     def __repr__(self) -> str:
@@ -146,7 +228,7 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
             columns=[chooser.caption(len(names)), chooser.bars()],
             position=self.position,
             line=self._viewer.line(),
-            view=Markup(self._viewer.html),
+            view=Markup(self._viewer.still()),
         )
 
     def _facts(self) -> str:
@@ -168,7 +250,7 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
         self._chooser.open(CorpusIndex(corpus._contents))
         self._whole = corpus
         self._place: int | None = None
-        controls.set_visible(self._back, corpus is not self._home)
+        controls.set_visible(self._back, self._home is not None)
         self._say("")
         self._follow_filters()
 
@@ -176,10 +258,13 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
         self._chooser.filter(changes)
         self._follow_filters()
 
-    def _follow_filters(self) -> None:
-        """The module on show stays for as long as it passes."""
+    def _count_matches(self) -> None:
         self._selected = None
         self._title.value = controls.part("title", title="Explorer", facts=self._facts())
+
+    def _follow_filters(self) -> None:
+        """The module on show stays for as long as it passes."""
+        self._count_matches()
         matches = self._chooser.matches
         if self._place is not None and np.isin(self._place, matches):
             self._chooser.list_around(self._place)
@@ -192,10 +277,10 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
     def _pick(self, place: int) -> None:
         self._show(place, self._whole._module_at(place))
 
-    def _show(self, place: int | None, module: ModuleT | None) -> None:
+    def _show(self, place: int | None, module: ModuleT | None, run: RunLike | None = None) -> None:
         self._place = place
         self._chooser.list_around(place)
-        self._viewer.show(module)
+        self._viewer.show(module, run)
         self._notify()
 
     def _say(self, text: str, tone: str = "") -> None:
@@ -203,7 +288,17 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
         controls.set_visible(self._message, bool(text))
 
     def _leave_upload(self) -> None:
-        self._open(self._home)
+        if (home := self._home) is None:  # A second click came before the button was hidden.
+            return
+        self._home, self._whole, self._place = None, home.corpus, home.place
+        self._chooser.open(home.corpus_index)
+        self._chooser.filter(home.filters)
+        self._chooser.list_around(home.place)
+        self._viewer.resume(home.visit, home.view)
+        controls.set_visible(self._back, False)
+        self._say("")
+        self._count_matches()
+        self._notify()
 
     def _receive(self, files: Mapping[str, bytes]) -> None:
         """Files that hold no module leave the explorer as it was."""
@@ -216,6 +311,9 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
             return
         notes = "\n".join(str(each.message) for each in caught if each.category is SpirvWarning)
         if len(corpus):
+            if self._home is None:
+                chosen = self._place, self._viewer.suspend(), self.view
+                self._home = _Home(self._whole, self._chooser.index, self.filters, *chosen)
             self._open(corpus)
             self._say(notes, "warn")
         else:

@@ -1,10 +1,9 @@
 """A picture in which a click on a pixel opens a stepper below it."""
 
-import ipywidgets
-
 from spvnb.execution.running import Execution
 from spvnb.views.pages.picture import PictureView
 from spvnb.widgets import controls
+from spvnb.widgets.html_pane import HtmlPane
 from spvnb.widgets.stepper import Stepper
 
 
@@ -12,8 +11,8 @@ class LivePicture(controls.Live):
     def __init__(self, view: PictureView, execution: Execution) -> None:
         self._view, self._execution = view, execution
         self._stepper: Stepper | None = None
-        self._pane = ipywidgets.HTML()
-        self._assemble(controls.clickable("picture", [self._pane], self._clicked))
+        self._pane = controls.styled(HtmlPane(self._clicked), "picture")
+        self._assemble(self._pane)
         self._mark(None)
 
     def _repr_html_(self) -> str:
@@ -22,7 +21,7 @@ class LivePicture(controls.Live):
     def _mark(self, invocation: int | None) -> None:
         width = self._view.width
         chosen = None if invocation is None else (invocation % width, invocation // width)
-        self._pane.value = controls.reporting(self._view.html(chosen, is_live=True))
+        self._pane.value = self._view.html(chosen, is_live=True)
 
     def _clicked(self, report: str) -> None:
         x, _, y = report.partition(" ")

@@ -5,8 +5,11 @@ from typing import Any, Protocol, TypeVar
 
 import pandas as pd
 
+from spvnb.analysis.reflect.objects import ReflectedModule
 from spvnb.binary.batch import Batch
+from spvnb.execution.running import Execution
 from spvnb.io.loading.contents import Contents
+from spvnb.views.pages.reflection_text import Tables
 
 
 class Shown(Protocol):
@@ -17,9 +20,20 @@ class Markable(Shown, Protocol):
     def highlight(self, positions: Iterable[int]) -> Shown: ...
 
 
-class Reflected(Shown, Protocol):
+class Reflected(Tables, Protocol):
     @property
-    def resources(self) -> pd.DataFrame: ...
+    def _module(self) -> ReflectedModule: ...
+
+
+class RunLike(Protocol):
+    @property
+    def _module(self) -> Any: ...
+
+    @property
+    def _execution(self) -> Execution: ...
+
+    @property
+    def instructions(self) -> pd.DataFrame: ...
 
 
 class ModuleLike(Shown, Protocol):
@@ -41,6 +55,8 @@ class ModuleLike(Shown, Protocol):
     def reflect(self) -> Reflected: ...
 
     def explain(self, position: int) -> Shown: ...
+
+    def run(self, *, entry_point: str | None, stage: str | None, seed: int) -> RunLike: ...
 
 
 class CorpusLike(Protocol):

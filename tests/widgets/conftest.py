@@ -44,10 +44,7 @@ class Screen:
         return " ".join(html.unescape(re.sub(r"""<("[^"]*"|[^>"])*>""", "", markup)).split())
 
     def click(self, key, report):
-        if isinstance(self[key], HtmlPane):
-            self[key].on_click(report)
-        else:
-            self[key].children[-1].value = report
+        self[key].on_click(report)
 
     def listed(self):
         """The names of modules that the browser holds."""

@@ -8,12 +8,15 @@ import zipfile
 import numpy as np
 import pytest
 from handmade import binary, in_function, op
+from helpers.twins import TWINS
 from hypothesis import given
 from hypothesis import strategies as st
 
 import spvnb
 from spvnb.grammar import Op
 from spvnb.widgets.corpus_index import CorpusIndex
+from spvnb.widgets.graph_pane import GraphPane
+from spvnb.widgets.listing_pane import ListingPane
 from spvnb.widgets.viewer import VIEWS
 
 BLUR = "glsl/blur.frag.spv"
@@ -27,6 +30,13 @@ def explorer(examples):
 @pytest.fixture
 def screen(explorer, screen_of):
     return screen_of(explorer)
+
+
+@pytest.fixture
+def twins(also_validate):
+    module = spvnb.assemble(TWINS)
+    also_validate(module.to_bytes())
+    return module
 
 
 def listed(screen):
@@ -130,7 +140,7 @@ def test_observers_hear_of_each_change(explorer, screen):
     assert heard == [(BLUR, None), (BLUR, 0), (BLUR, 1), (BLUR, None)]
 
 
-def test_each_view_is_the_static_one_with_the_instruction_marked(examples, screen_of):
+def test_the_still_picture_is_the_static_view_with_the_instruction_marked(examples, screen_of):
     module = examples[BLUR]
     position = int(module.instructions.query("opcode == 'OpFDiv'")["position"].iloc[-1])
     screen = screen_of(explorer := module.explore(position=position))
@@ -138,14 +148,12 @@ def test_each_view_is_the_static_one_with_the_instruction_marked(examples, scree
         "summary": module,
         "listing": module.disassemble().highlight(position),
         "words": module.word_view(limit=150).highlight(position),
-        "graph": module.cfg(highlight_positions=position),
-        "reflection": module.reflect(),
         "instruction": module.explain(position),
     }
-    for view in VIEWS:
+    for view, static in expected.items():
         screen["tabs"].value = view
         assert explorer.view == view
-        assert expected[view]._repr_html_() in screen.html("pane")
+        assert static._repr_html_() in explorer._repr_html_()
     for wrong in (-1, len(module.instructions), 1.5):
         with pytest.raises(spvnb.SpirvError, match="no instruction has the position"):
             explorer.position = wrong
@@ -158,20 +166,156 @@ def test_the_function_follows_the_instruction_until_another_is_chosen(examples, 
     explorer.position = len(module.instructions) - 2
     assert screen["Function"].label == "gaussian"
     screen["Function"].label = "main"
-    assert module.cfg("main")._repr_html_() in screen.html("pane")
-    assert "in no block of this function" in screen.text("pane")
+    assert "<strong>main</strong>" in explorer._repr_html_()
 
 
-def test_a_line_of_a_graph_is_counted_past_debug_instructions(screen_of):
-    module = spvnb.load(
-        {"lines": in_function(*[op("Line", 9, 1, 1), op("Nop")] * 3, op("Return"))}
-    )[0]
-    screen = screen_of(explorer := module.explore(view="summary"))
-    screen.click("pane", "block 3 2")
-    assert explorer.position == 7  # the second OpNop after the label
-    for stale in ("position 99999", "offset 0", "block 1 1", "position x", "resource uv", " "):
-        screen.click("pane", stale)
+def test_a_click_that_names_no_instruction_is_ignored(examples, screen_of):
+    screen = screen_of(explorer := examples[BLUR].explore(view="words"))
+    screen.click("view", f"offset {examples[BLUR].instructions['offset'][7]}")
+    for stale in ("position 99999", "offset 0", f"id {2**70}", "position x", "resource uv", " "):
+        screen.click("view", stale)
         assert explorer.position == 7
+    assert screen["↩ Back"].disabled
+
+
+def rows(screen):
+    """The positions that a click in the open tab can choose, and those that are marked."""
+    found = re.findall(r'data-report="position (\d+)"( data-marked)?', screen.html("view"))
+    return [int(at) for at, _ in found], [int(at) for at, is_marked in found if is_marked]
+
+
+def test_lint_lists_the_findings_and_jumps_are_undone_from_any_tab(flawed, screen_of):
+    module = flawed["water.frag.spv"]
+    (finding,) = module.lint().itertuples()
+    screen = screen_of(explorer := module.explore(view="lint", position=3))
+    assert rows(screen) == ([finding.position], [])
+    assert "It has no finding" in screen.text("view")
+    for position in (finding.position, finding.cause):
+        screen.click("view", f"position {position}")
+        assert rows(screen)[1] == [finding.position]
+        assert finding.message in screen.text("view")
+    for view, position in (("words", finding.position), ("summary", 3)):
+        explorer.view = view
+        screen["↩ Back"].click()
+        assert (explorer.view, explorer.position) == (view, position)
+    assert screen["↩ Back"].disabled
+
+
+@pytest.mark.parametrize("name", [BLUR, "glsl-debug/pbr.frag.spv"])
+def test_cost_agrees_with_the_tables(examples, screen_of, name):
+    module = examples[name].remap(spvnb.Remap.STRIP) if name == BLUR else examples[name]
+    screen = screen_of(module.explore(view="cost"))
+    figures = re.findall(r'sv-inspector-figure">([\d,]+)', screen.html("view"))
+    figures = [int(figure.replace(",", "")) for figure in figures]
+    assert sum(figures) == module.costs["weighted_operations"].item()
+    assert figures == sorted(figures, reverse=True)
+    if name != BLUR:
+        lines = module.line_costs.query("weighted_operations > 0")["weighted_operations"]
+        assert figures == sorted(lines, reverse=True)
+    screen.click("view", f"position {(second := rows(screen)[0][1])}")
+    assert rows(screen)[1] == [second]
+    assert "of the module" in screen.text("view")
+
+
+def test_uniformity_lists_what_varies_and_says_why(flawed, screen_of):
+    module = flawed["water.frag.spv"]
+    screen = screen_of(module.explore(view="uniformity"))
+    varying = module.uniformity.query("value > 'uniform' or condition > 'uniform'")["position"]
+    assert sorted(rows(screen)[0]) == list(varying)
+    screen.click("view", f"position {(sample := module.lint()['position'].item())}")
+    chains = [module.why_divergent(sample, of=of).table for of in ("value", "control")]
+    listed, marked = rows(screen)
+    assert listed[len(varying) :] == [at for chain in chains for at in chain["position"]]
+    assert marked == [sample]
+
+
+def test_a_long_list_follows_the_chosen_instruction(examples, screen_of):
+    module = examples["glsl/pbr.frag.spv"]
+    last = module.uniformity.query("value > 'uniform'")["position"].iloc[-1]
+    screen = screen_of(explorer := module.explore(view="uniformity"))
+    assert last not in rows(screen)[0] and "Showing 1 to 150 of" in screen.text("view")
+    explorer.position = last
+    assert rows(screen)[1] == [last]
+
+
+def test_resources_that_share_a_name_are_told_apart(twins, screen_of):
+    screen = screen_of(explorer := twins.explore(view="reflection"))
+    for variable in twins.reflect().resources["id"]:
+        screen.click("view", f"id {variable}")
+        assert explorer.position == twins.definition(variable).position
+        assert re.findall(r'"id (\d+)" data-marked', screen.html("view")) == [str(variable)]
+    for access in twins.accesses.itertuples():
+        explorer.position = access.position
+        assert re.findall(r'"id (\d+)" data-marked', screen.html("view")) == [str(access.variable)]
+
+
+def test_the_run_and_the_chosen_instruction_follow_each_other(examples, screen_of):
+    module = examples["glsl-debug/reduce.comp.spv"]
+    run = module.run(seed=1)
+    trace, now = run.trace(), r'sv-stepper-now" data-report="(\d+)'
+    screen = screen_of(explorer := module.explore(view="step"))
+    assert explorer.position is None
+    screen["Step →"].click()
+    assert explorer.position == trace["position"][1]
+    explorer.position = barrier = trace.query("opcode == 'OpControlBarrier'")["position"].iloc[-1]
+    assert re.findall(now, screen.html()) == [str(barrier)]
+
+    screen["Invocation"].value = 255
+    others = set(trace["position"]) - set(run.trace(255)["position"])
+    explorer.position = min(others)
+    assert "Invocation 255 did not execute this, so here is invocation 0" in screen.text()
+    assert re.findall(now, screen.html()) == [str(min(others))]
+    explorer.position = 0
+    assert "it is never executed" in screen.text()
+
+
+def test_step_runs_the_entry_point_of_the_chosen_instruction(twins, screen_of):
+    screen = screen_of(explorer := twins.explore(view="step"))
+    for name, position in zip(("first", "second"), twins.accesses["position"], strict=True):
+        explorer.position = position
+        assert f"Calls {name}" in screen.text()
+
+
+def test_step_takes_a_run_of_the_users_and_says_why_it_has_none(examples, explorer, screen):
+    module = examples["teaching-opt/phi.frag.spv"]
+    explorer.run = run = module.run({"x": 1})
+    assert (explorer.module, explorer.view, explorer.run) == (module, "step", run)
+    explorer.position = run.instructions.query("count == 0")["position"].iloc[0]
+    assert "was not executed in this run" in screen.text()
+    with pytest.raises(TypeError, match="not a Module"):
+        explorer.run = module
+    explorer.module = "glsl/pathtrace.rgen.spv"
+    with pytest.raises(spvnb.SpirvError) as refusal:
+        explorer.module.run()
+    assert explorer.run is None and str(refusal.value) in screen.text("pane")
+
+
+def test_the_listing_takes_each_margin(examples, screen_of):
+    screen = screen_of(explorer := examples[BLUR].explore())
+    (listing,), margins = screen.all(ListingPane), []
+    for name in screen["Margin"].options:
+        screen["Margin"].value = name
+        margins.append(listing.margin and listing.margin.kind)
+    assert margins == [None, "remarks", "figures", "levels", "figures"]
+    explorer.module = examples["glsl/pathtrace.rgen.spv"]
+    assert listing.margin is None and "cannot be run" in screen.text("pane")
+
+
+def test_back_from_uploads_finds_all_as_it_was(examples, explorer, screen):
+    explorer.filter(stage="Fragment", name="blur").module = "hlsl/blur.frag.spv"
+    explorer.view, explorer.position = "cost", 5
+    screen.click("view", f"position {rows(screen)[0][0]}")
+    before = repr(explorer), screen.html(), screen.chosen(), list(explorer.corpus.modules.index)
+    for name in ("a.spv", "b.spv"):
+        screen.upload({name: examples[0].to_bytes()})
+        explorer.view, explorer.position = "words", 1
+        assert screen["↩ Back"].disabled
+    screen["Back"].click()
+    after = repr(explorer), screen.html(), screen.chosen(), list(explorer.corpus.modules.index)
+    assert after == before
+    assert (screen["Stage"].value, screen["Name"].value) == ("Fragment", "blur")
+    screen["↩ Back"].click()
+    assert explorer.position == 5
 
 
 def test_a_view_that_fails_shows_why(screen_of):
@@ -194,7 +338,7 @@ def test_nonsense_can_be_explored(data, screen_of):
         explorer.position = position
         for view in VIEWS:
             explorer.view = view
-            assert screen.text("pane")
+            assert screen.text("pane") or screen.all((ListingPane, GraphPane))
     assert "Markov explorer" in corpus.explore_markov()._repr_html_()
 
 

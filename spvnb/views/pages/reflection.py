@@ -1,13 +1,15 @@
 """A module's reflection as a card: a table for each kind of resource, and each block's bytes."""
 
+from collections.abc import Collection
 from itertools import islice
 from typing import Any, NamedTuple
 
 import pandas as pd
+from markupsafe import Markup
 
 from spvnb.analysis.reflect.objects import Entry, ReflectedModule
 from spvnb.analysis.reflect.resources import BUFFERS
-from spvnb.views.core.html import plural, render
+from spvnb.views.core.html import cut, plural, printable, render
 from spvnb.views.pages import reflection_text as text
 from spvnb.views.pages.byte_map import ByteMap, byte_map
 
@@ -33,7 +35,10 @@ class Block(NamedTuple):
     is_open: bool
 
 
-def reflection_html(module: ReflectedModule, tables: text.Tables) -> str:
+def reflection_html(
+    module: ReflectedModule, tables: text.Tables, marked: Collection[int] | None = None
+) -> str:
+    """With the ids that are `marked`, even none, it is for the explorer: rows report their ids."""
     parts = list(islice(text.by_entry(tables), MAX_ENTRY_POINTS))
     blocks_left, shown, blocks_left_out = MAX_BLOCKS, [], 0
     for entry, (row, resources, members) in zip(module.entries, parts, strict=False):
@@ -50,7 +55,8 @@ def reflection_html(module: ReflectedModule, tables: text.Tables) -> str:
                 blocks_left - len(blocks),
                 blocks_left_out + len(with_members) - len(blocks),
             )
-            sections.append((section, blocks))
+            frame = _reporting(section.shown.frame, section.rows["id"], marked)
+            sections.append((section._replace(shown=section.shown._replace(frame=frame)), blocks))
         facts = [] if row is None else text.entry_facts(row)
         shown.append((entry, facts, sections, list(text.further_tables(tables, row))))
     cuts = {
@@ -68,6 +74,17 @@ def reflection_html(module: ReflectedModule, tables: text.Tables) -> str:
         max_rows=MAX_ROWS,
         left_out=left_out and f"Not shown: {left_out}. The tables have them all.",
     )
+
+
+def _reporting(frame: pd.DataFrame, ids: pd.Series, marked: Collection[int] | None) -> pd.DataFrame:
+    if marked is None:
+        return frame
+    cell = Markup('<span class="sv-reflection-name" data-report="id {}"{}>{}</span>')
+    names = [
+        cell.format(own, " data-marked" * (own in marked), printable(cut(name)))
+        for own, name in zip(ids.tolist(), frame["name"], strict=True)
+    ]
+    return frame.assign(name=pd.Series(names, frame.index, object))
 
 
 def _block(entry: Entry, row: Any, members: pd.DataFrame, *, is_open: bool) -> Block:

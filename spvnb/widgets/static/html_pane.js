@@ -55,12 +55,14 @@ function render({ model, el: pane }) {
   let subject = null;
   let clicked = null;
   let isRevealed = false;
-  pane.classList.add("sv-pane");
+  let isRewound = false;
+  pane.classList.add("sv-html-pane");
 
   // A hidden pane has no geometry, so this is tried again when it gets a size.
   function revealMarks() {
     if (isRevealed || !pane.offsetHeight) return;
-    isRevealed = true;
+    if (!isRewound) pane.scrollTo(0, 0);
+    isRevealed = isRewound = true;
     const marks = [...pane.querySelectorAll(model.get("marks"))];
     // Where two marks share a scroller, the first wins.
     for (const mark of marks.reverse()) reveal(mark, pane);
@@ -76,7 +78,7 @@ function render({ model, el: pane }) {
 
     subject = model.get("subject");
     pane.innerHTML = model.get("value");
-    pane.scrollTo(0, 0);
+    isRewound &&= isSame;
     const reports = targets(pane);
     if (isSame) {
       const [newFolds, newBoxes] = [folds(pane), boxes(pane).set("", pane)];
@@ -131,7 +133,6 @@ function render({ model, el: pane }) {
   pane.dataset.lmSuppressShortcuts = "true";
   const sizes = new ResizeObserver(revealMarks);
   sizes.observe(pane);
-  // One message may change both, and then `subject` is already new at the first event.
   model.on("change:value", update);
   update();
   return () => sizes.disconnect();
