@@ -25,11 +25,41 @@ if TYPE_CHECKING:
 def assemble(
     text: "str | bytes | Listing", *, name: str = "<assembly>", target_env: str | None = None
 ) -> Module:
-    """The module for assembly text, as `spirv-as --preserve-numeric-ids` makes it.
+    """Make a module from assembly text, as `spirv-as --preserve-numeric-ids` does.
 
-    `%12` keeps its number, and names such as `%main` fill the gaps. The version is that of
-    `target_env` ("vulkan1.2", "spv1.4", ...), or else of a `; Version:` comment at the top, or else
-    1.6. A `SpirvError` gives the `line` and `column` of a mistake. For a file, use `spvnb.read`.
+    `%12` keeps its number, and names such as `%main` fill the gaps. It needs no outside program.
+
+    Parameters
+    ----------
+    text : str, bytes or Listing
+        The assembly itself. For a file, use `spvnb.read`.
+    name : str, default "<assembly>"
+        The module's name, which errors give too.
+    target_env : str, optional
+        An environment, such as `"vulkan1.2"` or `"spv1.4"`, that sets the version. By default the
+        version is that of a `; Version:` comment at the top, or else 1.6.
+
+    Returns
+    -------
+    Module
+        The module. It has not been validated.
+
+    Raises
+    ------
+    SpirvError
+        For a mistake in the text, with its `line` and `column`.
+
+    Examples
+    --------
+    >>> module = spvnb.assemble('''
+    ...     OpCapability Shader
+    ...     OpMemoryModel Logical GLSL450
+    ...     %float = OpTypeFloat 32
+    ...     %half = OpConstant %float 0.5
+    ... ''')
+    >>> module.constants[["id", "type", "value"]]
+       id type  value
+    0   2  f32    0.5
     """
     if not isinstance(text, str | bytes) and not hasattr(text, "positions"):
         raise TypeError(f"assemble takes text, not a {type(text).__name__}; see spvnb.read")
@@ -54,25 +84,63 @@ def compile(
     compiler: Literal["glslang", "glslc", "dxc", "slang", "slang-glslang"] | None = None,
     name: str | None = None,
 ) -> Module:
-    """The module for a shader's text, or for the file at a `pathlib.Path`.
+    """Compile a shader in GLSL, HLSL or Slang to a module, with a compiler that is installed.
 
-    `stage` is "vert", "frag", "comp" and so on, or a name such as "Fragment". A file's suffixes
-    give its stage and `language`; text is GLSL unless `language` is "hlsl" or "slang". Slang needs
-    no stage: without one, the module has every entry point that `[shader(...)]` marks.
-    `entry_point` is the function to compile in HLSL and Slang, and the name that `main` gets in
-    GLSL. `target_env` is "vulkan1.0" unless given, or "vulkan1.2" for mesh and ray stages and with
-    the Slang compiler. `defines` maps macros to their values. `optimize` is True for speed or
-    "size". `debug` embeds the source and its lines, which `module.source_view()` shows;
-    "nonsemantic" adds types and scopes. `#include` and `import` look beside the file (for text, in
-    the working folder), then in the folders of `include`. `flags` are passed on, and `name` is the
-    module's.
+    Parameters
+    ----------
+    source : str or pathlib.Path
+        A `str` is the shader's text, and a `pathlib.Path` is its file.
+    stage : str, optional
+        `"vert"`, `"frag"`, `"comp"` and so on, or a name such as `"Fragment"`. A file's suffixes
+        give it. Slang needs none: without one, the module has every entry point that
+        `[shader(...)]` marks.
+    language : {"glsl", "hlsl", "slang"}, optional
+        By default what a file's suffixes say, or else GLSL.
+    entry_point : str, default "main"
+        The function to compile in HLSL and Slang, and the name that `main` gets in GLSL.
+    target_env : str, optional
+        Such as `"vulkan1.3"` or `"spv1.4"`. By default it is `"vulkan1.0"`, or `"vulkan1.2"` for
+        mesh and ray stages and with the Slang compiler.
+    defines : dict, optional
+        Macros, with their values.
+    optimize : bool or "size", default False
+        True optimises for speed, and `"size"` for size.
+    debug : bool or "nonsemantic", default True
+        True embeds the source and its lines, which `module.source_view()` shows. `"nonsemantic"`
+        adds types and scopes.
+    include : str, path-like or iterable of those, optional
+        Folders for `#include` and `import`. Those look first beside the file or, for text, in the
+        working folder.
+    flags : str or sequence of str, optional
+        Flags that are passed on to the compiler.
+    compiler : {"glslang", "glslc", "dxc", "slang", "slang-glslang"}, optional
+        By default the first of these that is installed and has the options asked for: `dxc` (for
+        HLSL), `glslang` and `glslc` from PATH, then from the slangpy package `slang-glslang` (for
+        GLSL) and `slang`.
+    name : str, optional
+        The module's name. By default it is the file's, or one such as `shader.frag`.
 
-    Unless `compiler` names one, it is the first of these that is installed and has the options
-    asked for: dxc (for HLSL), glslang and glslc from PATH, then from the slangpy package
-    "slang-glslang" (for GLSL) and "slang". `module.modules["generator"]` tells what wrote the
-    module. A mistake raises a `SpirvError` with its `line`, and with a note of the compiler.
+    Returns
+    -------
+    Module
+        The module. Its `generator` tells what wrote it.
 
-        spvnb.compile("[numthreads(64, 1, 1)] void main() {}", "comp", language="slang")
+    Raises
+    ------
+    SpirvError
+        For a mistake in the shader, with its `line` and a note of the compiler; or if no installed
+        compiler can do what is asked.
+
+    Examples
+    --------
+    >>> source = '''#version 450
+    ... layout(location = 0) in float x;
+    ... layout(location = 0) out float y;
+    ... void main() { y = x * SCALE; }
+    ... '''
+    >>> module = spvnb.compile(source, "frag", defines={"SCALE": 3.0})  # needs glslang
+    >>> module.run({"x": 2.0}).value("y")
+    6.0
     """
     job = Job(
         *shader_source(source, stage, language, include, name),

@@ -57,57 +57,117 @@ if TYPE_CHECKING:
 
 
 class Module(OneModule):
-    """One immutable SPIR-V module, from `spvnb.read`, `spvnb.assemble` or `corpus[name]`.
+    """One SPIR-V module: a compiled shader or kernel, to look into, run and edit.
 
-    It has the same tables and statistics as a corpus. Modules with the same words are equal.
+    Get one from `spvnb.read`, `spvnb.assemble`, `spvnb.compile` or `corpus[name]`. At the end of a
+    notebook cell it shows a summary card. It has the same tables and statistics as a corpus.
+
+    A module is immutable, so each edit gives a new one. Modules with the same words are equal.
+
+    An instruction is known by its *position*, which counts from 0 in file order. An *id* is the
+    number by which SPIR-V refers to a result, written `%12` in a listing.
+
+    Examples
+    --------
+    >>> module = spvnb.examples()["teaching/for.frag.spv"]
+    >>> module
+    <spvnb.Module 'teaching/for.frag.spv': Fragment, 74 instructions, 1,392 bytes>
+    >>> module.instructions.opcode.head(3).tolist()
+    ['OpCapability', 'OpExtInstImport', 'OpMemoryModel']
     """
 
     @property
     def name(self) -> str:
+        """The module's name: its name in the corpus, or that of the file that it was read from."""
         return self._batch.names[0]
 
     @property
     def words(self) -> NDArray[np.uint32]:
-        """The module in native byte order, without trailing padding. Read-only."""
+        """The module as 32-bit words, in native byte order and without trailing padding.
+
+        The array is read-only. Its first five words are the header.
+
+        Examples
+        --------
+        >>> hex(spvnb.examples()["teaching/for.frag.spv"].words[0])  # the magic number
+        '0x7230203'
+        """
         return np.frombuffer(memoryview(self._batch.words.data).toreadonly(), np.uint32)
 
     @property
     def version(self) -> str:
-        """The SPIR-V version, such as "1.3"."""
+        """The version of SPIR-V that the header gives, such as `"1.3"`."""
         return version_name(int(self._batch.words[1]))
 
     @property
     def generator(self) -> str:
-        """The tool that made the module, by Khronos' registry."""
+        """The tool that made the module, as Khronos' registry names it.
+
+        Examples
+        --------
+        >>> spvnb.examples()["teaching/for.frag.spv"].generator
+        'Khronos Glslang Reference Front End'
+        """
         return self._batch.grammar.generator_name(int(self._batch.words[2]))
 
     @property
     def bound(self) -> int:
-        """The header's claim that every id is below this."""
+        """The header's claim that every id is below this number."""
         return int(self._batch.words[3])
 
     @property
     def warnings(self) -> list[str]:
-        """What is odd about the module, though it could be read."""
-        return module_warnings(self._batch)[0]
+        """What is odd about the module, though it could be read: a message for each oddity.
 
-    def to_bytes(self) -> bytes:
-        """The binary. For an unedited one that is the input, with its byte order and padding."""
-        return self._batch.to_bytes(0)
-
-    def save(self, path: StrPath, *, format: str | None = None) -> None:
-        """Write the binary, atomically.
-
-        Parameters
-        ----------
-        path
-            A suffix that promises another format, such as `.spvasm`, gets the binary and a warning.
-        format
-            "spv", "spvasm" or "txt" for the listing, or "html" for the card that a notebook shows.
+        An empty list does not mean that the module is valid. `validate` tells that.
 
         Examples
         --------
-        >>> module.save("blur.spvasm", format="spvasm")  # doctest: +SKIP
+        >>> data = spvnb.examples()["teaching/for.frag.spv"].to_bytes()
+        >>> spvnb.load({"padded": data + bytes(8)})["padded"].warnings
+        ['word 348: 8 bytes of zero padding after the last instruction']
+        """
+        return module_warnings(self._batch)[0]
+
+    def to_bytes(self) -> bytes:
+        """Get the binary, as a `.spv` file holds it.
+
+        Returns
+        -------
+        bytes
+            For a module that was not edited, exactly the input, with its byte order and padding.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> len(module.to_bytes())
+        1392
+        >>> spvnb.read(module.to_bytes()) == module
+        True
+        """
+        return self._batch.to_bytes(0)
+
+    def save(self, path: StrPath, *, format: str | None = None) -> None:
+        """Write the module to a file, as a binary unless `format` says otherwise.
+
+        The write is atomic, so a failure leaves an older file whole.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file. Without `format`, a suffix that promises another format, such as `.spvasm`,
+            gets the binary and a warning.
+        format : {"spv", "spvasm", "txt", "html"}, optional
+            `"spv"` is the binary, and the default. `"spvasm"` and `"txt"` are the listing, and
+            `"html"` is the card that a notebook shows.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> module.save("for.spv")
+        >>> module.save("for.spvasm", format="spvasm")
+        >>> spvnb.read("for.spv") == module
+        True
         """
         writers: formats.Writers = {
             "spv": self.to_bytes,
@@ -168,15 +228,49 @@ class Module(OneModule):
         uniformity: bool = False,
         limit: int | None = 1000,
     ) -> Listing:
-        """The listing: a linked view in a notebook, and as `str()` what spirv-dis prints.
+        """Show the module as assembly text.
 
-        `raw_ids`, `header`, `indent`, `offsets` and `nested` (indent by control flow) match the
-        flags of spirv-dis. `debug=False` hides debug instructions but keeps their names.
-        `inline_constants` writes values in place of ids, which no assembler reads. `source`
-        interleaves the lines of the source. `uniformity` adds the level of each result and of each
-        block's control. The view shows at most `limit` instructions.
+        In a notebook the listing is a linked view, and its `str()` is what `spirv-dis` prints.
+        `raw_ids`, `header`, `indent`, `offsets` and `nested` match the flags of that program.
 
-        Take a part with `listing["main"]` or `listing[100:140]`, and see `Listing.highlight`.
+        Parameters
+        ----------
+        raw_ids : bool, default False
+            Write `%12` in place of friendly names.
+        header : bool, default True
+            Start with the comments that give the version, generator and bound.
+        indent : bool, default True
+            Align the opcodes in a column.
+        offsets : bool, default False
+            End each line with the instruction's offset in bytes.
+        nested : bool, default False
+            Indent blocks by their control flow.
+        debug : bool, default True
+            Keep the debug instructions. Ids keep their names without them.
+        inline_constants : bool, default False
+            Write values in place of the ids of constants, which no assembler reads.
+        source : bool, default False
+            Interleave the lines of the source, as comments.
+        uniformity : bool, default False
+            Add the level of uniformity of each result, and of each block's control.
+        limit : int or None, default 1000
+            The most instructions that the view shows, or None for all. The text is never cut.
+
+        Returns
+        -------
+        Listing
+            Take a part with `listing["main"]` or `listing[100:140]`, and mark instructions with
+            `listing.highlight`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> print(module.disassemble(indent=False)[55:60])
+        %26 = OpLoad %int %i
+        %27 = OpConvertSToF %float %26
+        %28 = OpLoad %float %sum
+        %29 = OpFAdd %float %28 %27
+        OpStore %sum %29
         """
         from spvnb.api.results.listing import listing_of
         from spvnb.text.disassembler.lines import Options
@@ -185,9 +279,29 @@ class Module(OneModule):
         return listing_of(self._batch, options, debug, limit, uniformity)
 
     def word_view(self, *, raw_ids: bool = False, limit: int | None = 100) -> WordView:
-        """The words in hex, coloured by field, beside what they mean; at most `limit` instructions.
+        """Show the module's words in hex, coloured by field, beside what they mean.
 
-        It is sliced and highlighted like a listing. For a damaged file, use `spvnb.word_view`.
+        For a damaged file that does not load, use `spvnb.word_view`.
+
+        Parameters
+        ----------
+        raw_ids : bool, default False
+            Write `%12` in place of friendly names.
+        limit : int or None, default 100
+            The most instructions that the view shows, or None for all.
+
+        Returns
+        -------
+        WordView
+            It is sliced and highlighted like a listing. Each line starts with its offset in words.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> print(module.word_view()[57:60])
+          295  0004003d 00000007 0000001c 00000009           %28 = OpLoad %float %sum
+          299  00050081 00000007 0000001d 0000001c 0000001b  %29 = OpFAdd %float %28 %27
+          304  0003003e 00000009 0000001d                    OpStore %sum %29
         """
         from spvnb.api.results.word_view import WordView
         from spvnb.text.salvage import Salvage
@@ -195,20 +309,57 @@ class Module(OneModule):
         return WordView(Salvage.of(self._batch), raw_ids, limit)
 
     def explain(self, position: int | str) -> InstructionExplanation:
-        """One instruction, operand by operand: its name, kind and words, and what each id is.
+        """Explain one instruction, operand by operand.
 
-        Give its position; or an id as text ("%12", "main") for the instruction that defines it; or
-        an opcode ("OpPhi") for the first instruction that has it.
+        Parameters
+        ----------
+        position : int or str
+            The instruction's position; or an id as text (`"%12"`, `"main"`) for the instruction
+            that defines it; or an opcode (`"OpPhi"`) for the first instruction that has it.
+
+        Returns
+        -------
+        InstructionExplanation
+            A view of each operand's name, kind and words, and of what each id is. Its `operands`
+            has the same as a table.
+
+        See Also
+        --------
+        spvnb.explain : An opcode or an enumerant in general, apart from any module.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> explanation = module.explain("OpLoopMerge")
+        >>> explanation.text
+        'OpLoopMerge %17 %18 None'
+        >>> explanation.operands[["name", "kind", "text"]]
+                      name         kind  text
+        0      Merge Block        IdRef   %17
+        1  Continue Target        IdRef   %18
+        2     Loop Control  LoopControl  None
         """
         from spvnb.api.results.study_views import InstructionExplanation
 
         return InstructionExplanation(self._batch, find_instruction(self._batch, position))
 
     def layout(self) -> ModuleLayout:
-        """The sections that the specification divides a module into, drawn to scale.
+        """Draw the sections that the specification divides a module into, to scale.
 
-        `.table` has the figures, and `layout["annotations"]` lists one section. For the layout of
-        a buffer's members, see `reflect`.
+        For the layout of a buffer's members, see `reflect`.
+
+        Returns
+        -------
+        ModuleLayout
+            Its `table` has the figures, and `layout["annotations"]` lists one section.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> print(module.layout()["annotations"])
+                       OpDecorate %count Flat
+                       OpDecorate %count Location 0
+                       OpDecorate %result Location 0
         """
         from spvnb.api.results.study_views import ModuleLayout
 
@@ -221,13 +372,37 @@ class Module(OneModule):
         color: str | None = None,
         limit: int | None = 1000,
     ) -> SourceView:
-        """Each line of the embedded source beside the instructions that it became.
+        """Show each line of the embedded source beside the instructions that it became.
 
-        `function`, a name or id, keeps to one function. `color` shades the lines by a figure of
-        `line_costs`, where "cost" is short for "weighted_operations". The view shows at most
-        `limit` instructions. Raises `SpirvError` if the module does not say where its code is from.
+        Parameters
+        ----------
+        function : int or str, optional
+            The id or name of the only function to show. By default all are shown.
+        color : str, optional
+            A figure of `line_costs` that shades the lines, such as `"max_live"`. `"cost"` is short
+            for `"weighted_operations"`.
+        limit : int or None, default 1000
+            The most instructions that the view shows, or None for all.
 
-            module.source_view("main", color="cost")
+        Returns
+        -------
+        SourceView
+            A notebook shows it, and `print` gives it as text.
+
+        Raises
+        ------
+        SpirvError
+            If the module does not say where its code is from. Compile it with `-g`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> print(module.source_view("main"))
+        for.frag
+        ...
+           7 |     float sum = 0.0;
+             :                 OpStore %sum %float_0
+        ...
         """
         from spvnb.api.results.study_views import SourceView
 
@@ -236,12 +411,36 @@ class Module(OneModule):
     def why_divergent(
         self, position: int | str, *, of: Literal["value", "control"] | None = None
     ) -> Divergence:
-        """Why an instruction varies between invocations: each step back to where that begins.
+        """Tell why an instruction varies between invocations, step by step back to the origin.
 
-            module.why_divergent("OpImageSampleImplicitLod", of="control")
+        Parameters
+        ----------
+        position : int or str
+            The instruction's position; or an id as text (`"%12"`, `"main"`) for the instruction
+            that defines it; or an opcode (`"OpPhi"`) for the first instruction that has it.
+        of : {"value", "control"}, optional
+            `"value"` asks about its result, or a branch's condition. `"control"` asks about
+            reaching it. By default it is whichever varies more.
 
-        `position` is given as for `explain`. `of` asks about its result (or a branch's condition),
-        or about reaching it; by default whichever varies more. `.table` has the steps.
+        Returns
+        -------
+        Divergence
+            A view of the chain of causes. Its `level` says how widely invocations agree, and its
+            `table` has the steps.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/if.frag.spv"]
+        >>> why = module.why_divergent("OpFNegate", of="control")
+        >>> why.level
+        'divergent'
+        >>> why.table[["position", "opcode", "reason"]]
+           position               opcode                                   reason
+        0        42            OpFNegate  is reached only by some, after a branch
+        1        32  OpBranchConditional          branches on a value that varies
+        2        30    OpFOrdGreaterThan                 uses a value that varies
+        3        29               OpLoad                 uses a value that varies
+        4        20           OpVariable                  is an input that varies
         """
         from spvnb.api.results.divergence import Divergence
 
@@ -252,10 +451,28 @@ class Module(OneModule):
     def explore(
         self, *, view: str = "listing", position: int | None = None
     ) -> Explorer[Any, Module]:
-        """A widget with the module's summary, listing, words, graphs and reflection.
+        """Open a widget with the module's summary, listing, words, graphs and reflection.
 
-        An instruction that is clicked in one view is marked in the others. `view` and `position`
-        say where to start, and are attributes of the result, as `module` is.
+        An instruction that is clicked in one view is marked in the others.
+
+        Parameters
+        ----------
+        view : str, default "listing"
+            The view to start in, such as `"summary"`, `"words"`, `"graph"` or `"reflection"`.
+        position : int, optional
+            The position of the instruction to start at.
+
+        Returns
+        -------
+        Explorer
+            Its attributes `module`, `view` and `position` hold what is selected.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> explorer = module.explore(view="words", position=45)
+        >>> explorer.view, explorer.position
+        ('words', 45)
         """
         import spvnb  # Corpus is built on Module, so it is reached as a user's program reaches it.
 
@@ -266,18 +483,61 @@ class Module(OneModule):
     # Ids and reflection
 
     def definition(self, id: int | str) -> Definition:
-        """The instruction that defines an id, given as 12, "%12", "%v4float" or a name.
+        """Find the instruction that defines an id.
 
-        Raises `SpirvError` if there is none, or if several ids have the name.
+        Parameters
+        ----------
+        id : int or str
+            The id's number (`12`), its spelling in the listing (`"%12"`, `"%i_0"`), or its name.
+
+        Returns
+        -------
+        Definition
+            The instruction's `position`, `opcode` and `text`, with the id's `type`, `decorations`
+            and more.
+
+        Raises
+        ------
+        SpirvError
+            If nothing defines the id, or if several ids have the name.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> module.definition("sum")
+        <Definition of 9 at position 36: %sum = OpVariable %_ptr_Function_float Function>
+        >>> module.definition("%29").type
+        'f32'
         """
         from spvnb.api.results.definition import describe
 
         return describe(self._batch, find_definition(self._batch, id))
 
     def uses(self, id: int | str) -> pd.DataFrame:
-        """One row per operand that names an id, with the instruction's `text`.
+        """List the instructions that use an id.
 
-        The id is given as for `definition`. Names and decorations of the id are uses too.
+        Names and decorations of the id are uses too.
+
+        Parameters
+        ----------
+        id : int or str
+            The id's number (`12`), its spelling in the listing (`"%12"`, `"%i_0"`), or its name.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per operand that names the id, with the instruction's `text`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> module.uses("sum")[["position", "text"]]
+           position                      text
+        0         8         OpName %sum "sum"
+        1        39     OpStore %sum %float_0
+        2        57  %28 = OpLoad %float %sum
+        3        59          OpStore %sum %29
+        4        69  %35 = OpLoad %float %sum
         """
         from spvnb.views.graphs.code import with_text
 
@@ -290,10 +550,32 @@ class Module(OneModule):
         *,
         stage: str | None = None,
     ) -> Reflection:
-        """The module's resources, their layouts, and which parts of them are used.
+        """Describe the module's resources, their layouts, and which parts of them are used.
 
-        It covers every entry point, or those with the name `entry_point` and the execution model
-        `stage`. `specialize` maps SpecIds or names to the values to use in place of the defaults.
+        It covers every entry point, unless `entry_point` or `stage` chooses some.
+
+        Parameters
+        ----------
+        entry_point : str, optional
+            Cover only the entry points with this name.
+        specialize : dict, optional
+            Values of specialization constants, by SpecId or name, in place of their defaults.
+        stage : str, optional
+            Cover only the entry points with this execution model, such as `"Fragment"`.
+
+        Returns
+        -------
+        Reflection
+            A view, with tables such as `resources`, `members` and `entry_points`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["glsl/reduce.comp.spv"]
+        >>> bound = module.reflect().resources.dropna(subset="binding")
+        >>> bound[["name", "kind", "set", "binding", "written"]]
+             name            kind  set  binding  written
+        5  source  storage_buffer    0        0    False
+        6  result  storage_buffer    0        1     True
         """
         from spvnb.api.results.reflection import Reflection
 
@@ -302,67 +584,206 @@ class Module(OneModule):
     # Control flow and memory. A block is given by its label's id (12 or "%12"), or by its name.
 
     def dominates(self, first: int | str, second: int | str) -> bool:
-        """Does every path from the function's entry to block `second` pass block `first`?
+        """Tell whether control must pass one block to reach another.
 
         A block dominates itself. No other block dominates one that cannot be reached.
-        """
 
+        Parameters
+        ----------
+        first, second : int or str
+            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
+
+        Returns
+        -------
+        bool
+            True if every path from the function's entry to `second` passes `first`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/if.frag.spv"]
+        >>> entry, then, otherwise, merge = module.blocks.id
+        >>> module.dominates(entry, merge), module.dominates(then, merge)
+        (True, False)
+        """
         return bool(dominators(self._batch).dominates(*self._two_blocks(first, second)))
 
     def post_dominates(self, first: int | str, second: int | str) -> bool:
-        """Does every path from block `second` out of the function pass block `first`?
+        """Tell whether control must pass one block after it has been in another.
 
         A block post-dominates itself. No other block post-dominates one that has no way out.
-        """
 
+        Parameters
+        ----------
+        first, second : int or str
+            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
+
+        Returns
+        -------
+        bool
+            True if every path from `second` out of the function passes `first`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/if.frag.spv"]
+        >>> entry, then, otherwise, merge = module.blocks.id
+        >>> module.post_dominates(merge, entry), module.post_dominates(then, entry)
+        (True, False)
+        """
         return bool(post_dominators(self._batch).dominates(*self._two_blocks(first, second)))
 
     def is_outside_flow_control(
         self, start: int | str, end: int | str, *, conditional: bool = False
     ) -> bool:
-        """Is block `end` reached from `start` by plain branches and steps over whole constructs?
+        """Tell whether one block follows another without lying in a loop or selection between.
 
-        With `conditional`, a conditional branch that declares no merge is passed either way, as in
-        SPIRV-Cross. So a `for` loop's test leads to its continue target.
+        Parameters
+        ----------
+        start, end : int or str
+            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
+        conditional : bool, default False
+            Also pass, either way, a conditional branch that declares no merge, as SPIRV-Cross does.
+            A `for` loop's test then leads to its continue target.
+
+        Returns
+        -------
+        bool
+            True if `end` is reached from `start` by plain branches and steps over whole constructs.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/if.frag.spv"]
+        >>> entry, then, otherwise, merge = module.blocks.id
+        >>> module.is_outside_flow_control(entry, merge)
+        True
+        >>> module.is_outside_flow_control(entry, then)
+        False
         """
         return leads_to(
             self._batch, "over_constructs", *self._two_blocks(start, end), conditional=conditional
         )
 
     def is_branchless(self, start: int | str, end: int | str) -> bool:
-        """Does `start` lead to `end` by blocks that end in `OpBranch` and declare no merge?"""
+        """Tell whether one block leads straight to another, with no choice on the way.
 
+        Parameters
+        ----------
+        start, end : int or str
+            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
+
+        Returns
+        -------
+        bool
+            True if `start` leads to `end` by blocks that end in `OpBranch` and declare no merge.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/if.frag.spv"]
+        >>> entry, then, otherwise, merge = module.blocks.id
+        >>> module.is_branchless(then, merge), module.is_branchless(entry, merge)
+        (True, False)
+        """
         return leads_to(self._batch, "branchless", *self._two_blocks(start, end))
 
     def does_nothing(self, start: int | str, end: int | str) -> bool:
-        """Is the path branchless, with only debug instructions in the blocks before `end`?"""
+        """Tell whether one block leads straight to another, and computes nothing on the way.
 
+        Parameters
+        ----------
+        start, end : int or str
+            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
+
+        Returns
+        -------
+        bool
+            True if the path is branchless, with only debug instructions in the blocks before `end`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/while.frag.spv"]
+        >>> loop = module.loops.iloc[0]
+        >>> module.does_nothing(loop.continue_target, loop.header)  # a for loop has i++ there
+        True
+        """
         return leads_to(self._batch, "idle", *self._two_blocks(start, end))
 
     def later_writes(self, position: int) -> pd.DataFrame:
-        """What may change the memory that the load at `position` read, until its function returns.
+        """List what may change the memory that a load read, until its function returns.
 
-        One row per instruction, whose `reason` is write, atomic, call or barrier. In a loop these
-        may stand before the load. Any other instruction that `accesses` has as a read will do too.
+        Parameters
+        ----------
+        position : int
+            The position of the load, or of any other instruction that `accesses` has as a read.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per instruction, whose `reason` is `write`, `atomic`, `call` or `barrier`. In a
+            loop these may stand before the load.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> module.explain(57).text
+        '%28 = OpLoad %float %sum'
+        >>> module.later_writes(57)[["position", "opcode", "reason"]]
+           position   opcode reason
+        0        59  OpStore  write
         """
         from spvnb.analysis.memory.later_writes import later_writes
 
         return later_writes(self._batch, position)
 
     def locate(self, position: int) -> InstructionDescriptor:
-        """A name for the instruction at `position` that stays valid while other code is edited.
+        """Give an instruction a name that stays valid while other code is edited.
 
-        Raises `SpirvError` for an instruction that is outside every block.
+        Positions shift with an edit. `find` turns the name back into a position.
+
+        Parameters
+        ----------
+        position : int
+            The instruction's position.
+
+        Returns
+        -------
+        InstructionDescriptor
+            The nearest result id at or before the instruction, its opcode, and how many
+            instructions of that opcode to skip from there.
+
+        Raises
+        ------
+        SpirvError
+            For an instruction that is outside every block.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> print(module.locate(59))
+        %29/OpStore/0
         """
-
         return locate(self._batch, position)
 
     def find(self, descriptor: InstructionDescriptor | str) -> int | None:
-        """The position of the instruction that a descriptor, or its text, names, or None.
+        """Find the instruction that a descriptor from `locate` names.
 
         The search starts at the descriptor's base and never leaves that block.
-        """
 
+        Parameters
+        ----------
+        descriptor : InstructionDescriptor or str
+            The descriptor, or its text, such as `"%29/OpStore/0"`.
+
+        Returns
+        -------
+        int or None
+            The instruction's position, or None if there is no such instruction.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> stripped = module.remap(spvnb.Remap.STRIP)
+        >>> stripped.find(module.locate(59))
+        42
+        """
         if isinstance(descriptor, str):
             descriptor = InstructionDescriptor.parse(descriptor)
         if not isinstance(descriptor, InstructionDescriptor):
@@ -386,24 +807,50 @@ class Module(OneModule):
         max_lines: int | None = 30,
         debug: bool = False,
     ) -> Graph:
-        """The control-flow graph of a function, given by name or id; by default the entry point.
+        """Draw a function's control-flow graph: its blocks, and the branches between them.
 
-        Blocks are given by id or name, one or many, or as a mask over `blocks` or rows of a table.
-        If those named all lie in another function than the entry point, that one is the default.
+        Parameters
+        ----------
+        function : int or str, optional
+            The function's id or name. By default it is the entry point, unless all that the other
+            arguments name lies in another function.
+        instructions : bool, optional
+            List each block's code (True), or only name the block (False). By default code is listed
+            unless the graph is folded, and then only in highlighted and unfolded blocks.
+        color : str, optional
+            `"uniformity"`, or a figure of `block_costs` such as `"max_live"`. `"cost"` is short for
+            `"weighted_operations"`. Loop headers then show their trip counts. Not with `shade`.
+        highlight : int, str, iterable or pandas.DataFrame, optional
+            Blocks to mark: ids or names, one or many; a mask over `blocks`; or rows of a table.
+        highlight_positions : int, iterable or pandas.DataFrame, optional
+            Instructions to mark, with their blocks: positions, a mask over `instructions`, or rows
+            of a table.
+        shade : pandas.Series or dict, optional
+            Numbers indexed by block id, which colour the blocks.
+        unfold : int, str, iterable or pandas.DataFrame, optional
+            Blocks to show however large the function is, given as for `highlight`. A stack of
+            folded blocks opens by its first block.
+        within : int or str, optional
+            A block's id or name. Only the innermost loop or selection that holds it is drawn.
+        max_blocks : int or None, default 40
+            A larger function is folded to about this many boxes. None never folds.
+        max_lines : int or None, default 30
+            A longer block is cut to about this many lines. None never cuts.
+        debug : bool, default False
+            Also list `OpLine` and other debug information.
 
-        instructions: list each block's code (True), or only name it (False). By default code is
-            listed unless the graph is folded, and then only in highlighted and unfolded blocks.
-        color: "uniformity", or a figure of `block_costs` such as "max_live"; "cost" is short for
-            "weighted_operations". Loop headers then show their trip counts.
-        highlight: blocks to mark.
-        highlight_positions: instructions to mark, with their blocks: positions, a mask over
-            `instructions`, or rows of a table.
-        shade: numbers indexed by block id, which colour the blocks.
-        unfold: blocks to show however large the function is. A stack opens by its first block.
-        within: draw only the innermost loop or selection that holds this block.
-        max_blocks: a larger function is folded to about this many boxes. None never folds.
-        max_lines: a longer block is cut to about this many lines. None never cuts.
-        debug: also list `OpLine` and other debug information.
+        Returns
+        -------
+        Graph
+            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/if.frag.spv"]
+        >>> module.cfg(highlight_positions=module.uses("result"))
+        <Graph 'main': 4 nodes, 5 edges>
+        >>> sorted(module.cfg().to_networkx().edges())
+        [(6, 14), (6, 15), (6, 20), (14, 15), (20, 15)]
         """
         from spvnb.api.results.graph import Graph
         from spvnb.views.graphs.control_flow import Options, control_flow, focus
@@ -431,10 +878,35 @@ class Module(OneModule):
         shade: pd.Series[Any] | Mapping[int, float] | None = None,
         max_blocks: int | None = 60,
     ) -> Graph:
-        """The tree in which each block hangs below the last one that every path to it must pass.
+        """Draw the tree of a function's dominators.
 
-        With `post`, below the first one that every path from it to an exit must pass. The picture
-        has the `max_blocks` nearest to the root. The other arguments are those of `cfg`.
+        Each block hangs below the last one that every path to it must pass.
+
+        Parameters
+        ----------
+        function : int or str, optional
+            The function's id or name. By default it is the entry point, unless all that the other
+            arguments name lies in another function.
+        post : bool, default False
+            Draw post-dominators: each block hangs below the first one that every path from it to an
+            exit must pass.
+        highlight : int, str, iterable or pandas.DataFrame, optional
+            Blocks to mark: ids or names, one or many; a mask over `blocks`; or rows of a table.
+        shade : pandas.Series or dict, optional
+            Numbers indexed by block id, which colour the blocks.
+        max_blocks : int or None, default 60
+            The most blocks in the picture, which has those nearest to the root. None draws all.
+
+        Returns
+        -------
+        Graph
+            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/if.frag.spv"]
+        >>> sorted(module.dominator_tree().to_networkx().edges())
+        [(6, 14), (6, 15), (6, 20)]
         """
         from spvnb.api.results.graph import limited_graph
         from spvnb.views.graphs.dominators import dominator_tree
@@ -449,7 +921,27 @@ class Module(OneModule):
     def call_graph(
         self, function: int | str | None = None, *, max_functions: int | None = 60
     ) -> Graph:
-        """Which function calls which: all of them, or those that `function` reaches."""
+        """Draw which function calls which.
+
+        Parameters
+        ----------
+        function : int or str, optional
+            A function's id or name, to draw only what it reaches. By default all are drawn.
+        max_functions : int or None, default 60
+            The most functions in the picture. None draws all.
+
+        Returns
+        -------
+        Graph
+            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/call.frag.spv"]
+        >>> calls = module.call_graph().to_networkx()
+        >>> [(calls.nodes[a]["label"], calls.nodes[b]["label"]) for a, b in calls.edges()]
+        [('main', 'hypotenuse'), ('hypotenuse', 'square')]
+        """
         from spvnb.api.results.graph import limited_graph
         from spvnb.views.graphs.call_graph import call_graph
 
@@ -458,9 +950,27 @@ class Module(OneModule):
         return limited_graph(partial(call_graph, self._batch, root), max_functions)
 
     def type_graph(self, id: int | str | None = None, *, max_types: int | None = 40) -> Graph:
-        """What a type is made of. Give a type or anything that has one, as for `definition`.
+        """Draw what a type is made of.
 
-        With no id, all types of the module.
+        Parameters
+        ----------
+        id : int or str, optional
+            A type, or anything that has one: the id's number, its spelling in the listing, or its
+            name. By default all types of the module are drawn.
+        max_types : int or None, default 40
+            The most types in the picture. None draws all.
+
+        Returns
+        -------
+        Graph
+            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["glsl/pbr.vert.spv"]
+        >>> graph = module.type_graph("Light")
+        >>> sorted(name for _, name in graph.to_networkx().nodes(data="type"))
+        ['Light', 'f32', 'vec3<f32>']
         """
         from spvnb.api.results.graph import limited_graph
         from spvnb.views.graphs.type_graph import type_graph
@@ -477,11 +987,33 @@ class Module(OneModule):
         depth: int | None = None,
         max_instructions: int | None = 40,
     ) -> Graph:
-        """What a value is made from or, with `forward`, what it feeds.
+        """Draw what a value is made from, or what it feeds.
 
-        The id is given as for `definition`. For a variable, the values are those stored in it, or
-        loaded from it. Values are followed through stores and loads within a function, for at most
-        `depth` steps. The picture has the `max_instructions` nearest ones.
+        Values are followed through stores and loads within a function. For a variable, the values
+        are those stored in it or, with `forward`, those loaded from it.
+
+        Parameters
+        ----------
+        id : int or str
+            The id's number (`12`), its spelling in the listing (`"%12"`, `"%i_0"`), or its name.
+        forward : bool, default False
+            Draw what the value feeds, in place of what it is made from.
+        depth : int, optional
+            The most steps to follow. By default there is no limit.
+        max_instructions : int or None, default 40
+            The most instructions in the picture, which has the nearest ones. None draws all.
+
+        Returns
+        -------
+        Graph
+            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/if.frag.spv"]
+        >>> graph = module.dataflow("result").to_networkx()
+        >>> sorted({opcode for _, opcode in graph.nodes(data="opcode")})
+        ['OpExtInst', 'OpFNegate', 'OpLoad', 'OpStore', 'OpVariable']
         """
         from spvnb.api.results.graph import limited_graph
         from spvnb.views.graphs.value_graph import value_graph
@@ -507,33 +1039,53 @@ class Module(OneModule):
     ) -> Run:
         """Run a vertex, fragment or compute shader, or an OpenCL kernel, on the CPU.
 
+        It needs no GPU or driver. What is not given is zero, unless there is a `seed`.
+
         Parameters
         ----------
-        inputs
+        inputs : dict, optional
             By a resource's name, its block's name, its id, its `(set, binding)`, or the name of a
             built-in. A value is dicts and lists (a matrix is a list of columns), a NumPy array, or
             a buffer's bytes. An image is an array, a `spvnb.Sampler`, or a tuple of both. Inputs
             with a leading axis give that many vertices or fragments.
-        entry_point, stage
-            The name and the execution model that choose among several entry points.
-        specialize
-            Values of specialization constants, by SpecId or name.
-        groups
+        entry_point : str, optional
+            The entry point's name. It may be left out if only one fits.
+        stage : str, optional
+            The entry point's execution model, such as `"Fragment"`, to choose among several.
+        specialize : dict, optional
+            Values of specialization constants, by SpecId or name, in place of their defaults.
+        groups : int or sequence of int, default (1, 1, 1)
             How many workgroups there are along x, y and z.
-        workgroup_size
-            For a kernel that declares none. It is 1 by default.
-        subgroup_size
-            A power of two from 4 to 128. It is 32 by default, or what a kernel requires.
-        seed
-            Makes what is not given random and tame, where it would be zero.
-        max_steps
+        workgroup_size : int or sequence of int, optional
+            For a kernel that declares none. By default it is 1.
+        subgroup_size : int, optional
+            A power of two from 4 to 128. By default it is 32, or what a kernel requires.
+        seed : int, optional
+            Makes what is not given random and tame (floats from 0.1 to 1, integers from 0 to 7),
+            where it would be zero.
+        max_steps : int, default 1_000_000
             The most instructions that invocations may take together before the run is an error.
+
+        Returns
+        -------
+        Run
+            Its `outputs` and `value` have the results, `trace` has an invocation's steps, and
+            `problems` has what the specification leaves undefined.
 
         Examples
         --------
+        Four fragments, each of which sums the numbers below its `count`:
+
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> module.run({"count": [2, 3, 4, 5]}).outputs["result"].tolist()
+        [1.0, 3.0, 6.0, 10.0]
+
+        Two workgroups, each of which sums 256 values:
+
         >>> module = spvnb.examples()["glsl/reduce.comp.spv"]
-        >>> module.run(seed=1, groups=2).invocations
-        512
+        >>> run = module.run({"source": [0.5] * 300, "range": {"count": 300}}, groups=2)
+        >>> run.invocations, run.outputs["sums"][:2].tolist()
+        (512, [128.0, 22.0])
         """
         from spvnb.api.results.run import Run
         from spvnb.execution.starting import Request, execute
@@ -561,20 +1113,36 @@ class Module(OneModule):
 
         Parameters
         ----------
-        width, height
-            In pixels.
-        inputs
+        width, height : int, default 256
+            The picture's size in pixels.
+        inputs : dict, optional
             As for `run`. An input that differs between pixels has the axes `(height, width)` first.
-        output
-            The variable to show. By default it is the output with the lowest location.
-        entry_point, specialize, subgroup_size, seed, max_steps
-            As for `run`.
+        output : str or int, optional
+            The name or id of the variable to show. By default it is the output with the lowest
+            location.
+        entry_point : str, optional
+            The entry point's name. It may be left out if only one fits.
+        specialize : dict, optional
+            Values of specialization constants, by SpecId or name, in place of their defaults.
+        subgroup_size : int, optional
+            A power of two from 4 to 128. By default it is 32, or what a kernel requires.
+        seed : int, optional
+            Makes what is not given random and tame (floats from 0.1 to 1, integers from 0 to 7),
+            where it would be zero.
+        max_steps : int, default 1_000_000
+            The most instructions that invocations may take together before the run is an error.
+
+        Returns
+        -------
+        Picture
+            A notebook shows it. Its `array` has the pixels, and its `run` is the `Run` behind them.
 
         Examples
         --------
-        >>> module = spvnb.examples()["glsl/raymarch.frag.spv"]
-        >>> module.render(16, 8, {"frame": {"resolution": [16, 8]}}).array.shape
-        (8, 16, 4)
+        >>> module = spvnb.examples()["teaching/color.frag.spv"]
+        >>> picture = module.render(16, 8, {"vertexColor": [1, 0.5, 0]})
+        >>> picture.array.shape, picture.array[0, 0].tolist()
+        ((8, 16, 4), [1.0, 0.5, 0.0, 1.0])
         """
         from spvnb.api.results.picture import Picture
         from spvnb.api.results.run import Run
@@ -593,12 +1161,36 @@ class Module(OneModule):
         keep_names: Iterable[str] = (),
         dense: bool = False,
     ) -> Self:
-        """The module after the passes that `flags` (see `spvnb.Remap`) select.
+        """Strip the module, remove what is dead, and renumber its ids by what they are.
 
-        `keep_names` are names, or patterns such as `"light*"`, that `STRIP` leaves in place.
-        `dense` numbers the ids from 1 in order of definition, in place of any MAP flag. The
-        result's `remapping` tells what was done. A module whose ids cannot all be followed, such
-        as one with an unknown opcode, raises `SpirvError`.
+        As with `spirv-remap`, modules that are alike then have like words, and compress better.
+
+        Parameters
+        ----------
+        flags : Remap or int, default Remap.DO_EVERYTHING
+            The passes to run, joined by `|`, such as `Remap.STRIP | Remap.DCE_ALL`.
+        keep_names : iterable of str, optional
+            Names, or patterns such as `"light*"`, that `STRIP` leaves in place.
+        dense : bool, default False
+            Number the ids from 1 in order of definition, in place of any MAP flag.
+
+        Returns
+        -------
+        Module
+            A new module, whose `remapping` tells what was done.
+
+        Raises
+        ------
+        SpirvError
+            If the module's ids cannot all be followed, as when it has an unknown opcode.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> len(module.to_bytes()), len(module.remap().to_bytes())
+        (1392, 752)
+        >>> module.remap(keep_names=["sum"], dense=True).definition("sum").name
+        'sum'
         """
         from spvnb.api.results.remapping import remap
 
@@ -615,16 +1207,41 @@ class Module(OneModule):
 
         The generator, the order of declarations, and unused types and constants do not count
         either. A module that `remap` refuses is hashed word for word.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> renamed = module.set_name("sum", "total")
+        >>> renamed == module, renamed.fingerprint == module.fingerprint
+        (False, True)
         """
         from spvnb.transform.fingerprint import fingerprints
 
         return fingerprints(self._batch)[0]
 
     def set_name(self, id: int | str, name: str | None, *, member: int | str | None = None) -> Self:
-        """With the debug name of an id, or of a struct's `member`, set; None removes it.
+        """Set or remove the debug name of an id, or of a struct's member.
 
-        An id is its number, its name or its spelling in the listing (`"%i_0"`). A member is its
-        number or its name; a variable then stands for the struct that it holds.
+        Parameters
+        ----------
+        id : int or str
+            The id's number (`12`), its spelling in the listing (`"%12"`, `"%i_0"`), or its name.
+        name : str or None
+            The new name. None removes the name.
+        member : int or str, optional
+            The number or name of a struct's member, to edit that in place of the struct. A variable
+            then stands for the struct that it holds.
+
+        Returns
+        -------
+        Module
+            A new module. This one is unchanged.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> module.set_name("sum", "total").definition("total").text
+        '%total = OpVariable %_ptr_Function_float Function'
         """
         from spvnb.transform.edits import find_target, set_name
 
@@ -637,12 +1254,36 @@ class Module(OneModule):
         *values: int | float | str,
         member: int | str | None = None,
     ) -> Self:
-        """With a decoration added to an id or a `member` (see `set_name`), or its values changed.
+        """Add a decoration to an id or a struct's member, or change the decoration's values.
 
-            module.set_decoration("color", "Location", 2)
-            module.set_decoration("Scene", "RowMajor", member="view")
+        A capability or extension that the decoration needs is declared too.
 
-        A capability or extension that it needs is declared too.
+        Parameters
+        ----------
+        id : int or str
+            The id's number (`12`), its spelling in the listing (`"%12"`, `"%i_0"`), or its name.
+        decoration : str or int
+            The decoration's name in the specification, such as `"Location"`, or its number.
+        *values : int, float or str
+            Its parameters, if it has any. An enumerant goes by name, as `"Position"` for `BuiltIn`.
+        member : int or str, optional
+            The number or name of a struct's member, to edit that in place of the struct. A variable
+            then stands for the struct that it holds.
+
+        Returns
+        -------
+        Module
+            A new module. This one is unchanged.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["glsl/pbr.vert.spv"]
+        >>> edited = module.set_decoration("uv", "Location", 7)
+        >>> edited = edited.set_decoration("Scene", "RowMajor", member="view")
+        >>> edited.decorations.query("name == 'uv'").text.tolist()
+        ['7']
+        >>> edited.members.query("path == 'view'").majorness.tolist()
+        ['RowMajor']
         """
         from spvnb.transform.decorating import set_decoration
         from spvnb.transform.edits import find_target
@@ -653,7 +1294,36 @@ class Module(OneModule):
     def remove_decoration(
         self, id: int | str, decoration: str | int, *, member: int | str | None = None
     ) -> Self:
-        """Without this decoration on an id or a `member` (see `set_name`), which must have it."""
+        """Remove a decoration from an id or a struct's member.
+
+        Parameters
+        ----------
+        id : int or str
+            The id's number (`12`), its spelling in the listing (`"%12"`, `"%i_0"`), or its name.
+        decoration : str or int
+            The decoration's name in the specification, such as `"Location"`, or its number.
+        member : int or str, optional
+            The number or name of a struct's member, to edit that in place of the struct. A variable
+            then stands for the struct that it holds.
+
+        Returns
+        -------
+        Module
+            A new module. This one is unchanged.
+
+        Raises
+        ------
+        SpirvError
+            If the id or member does not have the decoration.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> module.decorations.decoration.tolist()
+        ['Flat', 'Location', 'Location']
+        >>> module.remove_decoration("count", "Flat").decorations.decoration.tolist()
+        ['Location', 'Location']
+        """
         from spvnb.transform.decorating import remove_decoration
         from spvnb.transform.edits import find_target
 
@@ -663,51 +1333,151 @@ class Module(OneModule):
     def rebind(
         self, resource: ResourceKey, *, set: int | None = None, binding: int | None = None
     ) -> Self:
-        """With a resource moved to another descriptor set, another binding, or both.
+        """Move a resource to another descriptor set, another binding, or both.
 
-        `resource` is its name, its block's name, its id, or its present `(set, binding)`.
+        A binding that is taken is not refused, since that is valid and a swap passes through it.
+
+        Parameters
+        ----------
+        resource : str, int or tuple of int
+            The resource's name, its block's name, its id, or its present `(set, binding)`.
+        set, binding : int, optional
+            The new descriptor set and the new binding. One that is left out stays as it is.
+
+        Returns
+        -------
+        Module
+            A new module. This one is unchanged.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["glsl/reduce.comp.spv"]
+        >>> moved = module.rebind("source", set=2, binding=5)
+        >>> moved.resources.dropna(subset="binding")[["name", "set", "binding"]]
+             name  set  binding
+        5  source    2        5
+        6  result    0        1
         """
         from spvnb.transform.decorating import rebind
 
         return self._edited(rebind(self._batch, resource, set, binding))
 
     def set_spec_defaults(self, values: Specialization) -> Self:
-        """With new defaults, by SpecId or name, for constants that can still be specialized."""
+        """Change the defaults of specialization constants, which can still be specialized after.
+
+        Parameters
+        ----------
+        values : dict
+            The new defaults, by SpecId or name.
+
+        Returns
+        -------
+        Module
+            A new module. This one is unchanged.
+
+        Raises
+        ------
+        SpirvError
+            If there is no such constant, or its type cannot hold the value.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/spec_constants.comp.spv"]
+        >>> edited = module.set_spec_defaults({1: 16, "NEGATE": True})
+        >>> edited.spec_constants.query("spec_id > 0")[["spec_id", "name", "text"]]
+           spec_id    name  text
+        0        1   COUNT    16
+        1        2   SCALE   0.5
+        2        3  NEGATE  true
+        """
         from spvnb.ir.constants import specialized
 
         return self._edited(specialized(self._batch, values))
 
     def reserve_ids(self, count: int) -> Self:
-        """With room for `count` fresh ids, which are `range(new.bound - count, new.bound)`."""
+        """Raise the header's bound, to make room for fresh ids.
+
+        Parameters
+        ----------
+        count : int
+            How many fresh ids there are to be.
+
+        Returns
+        -------
+        Module
+            A new module, whose fresh ids are `range(new.bound - count, new.bound)`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> module.bound, module.reserve_ids(3).bound
+        (36, 39)
+        """
         from spvnb.transform.edits import reserve_ids
 
         return self._edited(reserve_ids(self._batch, count))
 
     def flatten_block(self, block: ResourceKey, *, location: int | None = None) -> Self:
-        """With a uniform block turned into a plain uniform array, which OpenGL has and Vulkan not.
+        """Turn a uniform block into a plain uniform array, which OpenGL has and Vulkan does not.
 
-        Its members must all be of one scalar, vector or matrix type; any other block is refused
-        with the reason. The array takes the block's name, and `location` or the next free one.
+        The array takes the block's name, and member *n* becomes element *n*.
+
+        Parameters
+        ----------
+        block : str, int or tuple of int
+            The resource's name, its block's name, its id, or its `(set, binding)`.
+        location : int, optional
+            The array's location. By default it is the next free one.
+
+        Returns
+        -------
+        Module
+            A new module. This one is unchanged.
+
+        Raises
+        ------
+        SpirvError
+            With the reason, unless the members are all of one scalar, vector or matrix type.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["glsl/skinning.vert.spv"]
+        >>> flat = module.flatten_block("camera", location=4)
+        >>> flat.variables.query("name == 'Camera'")[["type", "storage_class", "location"]]
+                            type    storage_class  location
+        9  array<mat4x4<f32>, 1>  UniformConstant         4
         """
         from spvnb.transform.flatten import flatten_block
 
         return self._edited(flatten_block(self._batch, block, location))
 
     def extract(self, entry_point: str | None = None, *, stage: str | None = None) -> Self:
-        """With only one entry point, and without all that it does not need.
+        """Keep one entry point, and drop all that it does not need.
 
-        Ids and capabilities stay as they are. A module that `remap` refuses raises `SpirvError`.
+        Ids and capabilities stay as they are.
 
         Parameters
         ----------
-        entry_point
-            Its name, which may be left out if only one fits.
-        stage
-            Its execution model, such as "Fragment", for entry points that have one name.
+        entry_point : str, optional
+            The entry point's name. It may be left out if only one fits.
+        stage : str, optional
+            The entry point's execution model, such as `"Fragment"`, to choose among several.
+
+        Returns
+        -------
+        Module
+            A new module. This one is unchanged.
+
+        Raises
+        ------
+        SpirvError
+            If not exactly one entry point fits, or if `remap` would refuse the module.
 
         Examples
         --------
         >>> kernels = spvnb.examples()["opencl/blas.cl.spv"]
+        >>> kernels.entry_points.entry_point.tolist()
+        ['saxpy', 'scale', 'transpose']
         >>> kernels.extract("saxpy").entry_points.entry_point.tolist()
         ['saxpy']
         """
@@ -718,12 +1488,32 @@ class Module(OneModule):
     # Through spirv-opt
 
     def optimize(self, *flags: str, timeout: float = 60) -> Self:
-        """What spirv-opt makes of the module, given these `flags` or else "-O".
+        """Run `spirv-opt` on the module.
 
-        Raises `SpirvError` if spirv-opt is not on PATH, does not take the flags, refuses the
-        module, crashes, or runs for more than `timeout` seconds.
+        Parameters
+        ----------
+        *flags : str
+            The flags of `spirv-opt`, each as a string of its own. By default `"-O"`.
+        timeout : float, default 60
+            The most seconds that one run of `spirv-opt` may take.
 
-            module.optimize("-Os", "--strip-debug")
+        Returns
+        -------
+        Module
+            What `spirv-opt` wrote, as a new module.
+
+        Raises
+        ------
+        SpirvError
+            If `spirv-opt` is not on PATH, does not take the flags, refuses the module, crashes, or
+            runs for more than `timeout` seconds.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> small = module.optimize("-Os", "--strip-debug")  # needs spirv-opt
+        >>> len(module.phis), len(small.phis)
+        (0, 4)
         """
         from spvnb.io.loading.optimized import optimized
 
@@ -739,12 +1529,39 @@ class Module(OneModule):
         debug: bool = True,
         timeout: float = 60,
     ) -> ModulePasses:
-        """`optimize` a pass at a time: the figures, the diff and the module after each.
+        """Run `spirv-opt` a pass at a time, to see what each pass does to the module.
 
-        `flags` and `timeout` are those of `optimize`; `metrics` and `debug` are those of
-        `spvnb.compare`.
+        Parameters
+        ----------
+        *flags : str
+            The flags of `spirv-opt`, each as a string of its own. By default `"-O"`.
+        metrics : str or sequence of str, optional
+            Figures to follow beside the size, instructions, blocks and loops: opcodes, or figures
+            of `costs` such as `"max_live"`, as for `spvnb.compare`.
+        debug : bool, default True
+            Count the debug instructions in those figures.
+        timeout : float, default 60
+            The most seconds that one run of `spirv-opt` may take.
 
-            module.passes("-O").diff("ssa-rewrite")
+        Returns
+        -------
+        ModulePasses
+            Its `table` has the figures after each pass. `diff(step)` shows what one changed, and
+            `module(step)` is the module after it.
+
+        Raises
+        ------
+        SpirvError
+            In the same cases as `optimize`.
+
+        Examples
+        --------
+        >>> module = spvnb.examples()["teaching/for.frag.spv"]
+        >>> passes = module.passes("--ssa-rewrite", metrics="OpLoad")  # needs spirv-opt
+        >>> passes.table[["step", "pass_name", "OpLoad"]]
+           step       pass_name  OpLoad
+        0     0  read-and-write       6
+        1     1     ssa-rewrite       1
         """
         from spvnb.api.results.passes import ModulePasses, try_passes
 
