@@ -12,6 +12,7 @@ from markupsafe import Markup
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.function_lookup import find_function
 from spvnb.support.errors import SpirvError
+from spvnb.views.core import palette
 from spvnb.views.core.html import plural, render
 from spvnb.views.graphs.blocks import function_title
 from spvnb.views.pages.passes import Report
@@ -21,6 +22,7 @@ from spvnb.widgets.protocols import ModuleLike, Shown
 
 _VIEWS = ("diff", "graph")
 _MOST_FUNCTIONS = 1000
+_CHANGED_LINES = f'.sv-drawing [fill="{palette.THEME["mark"].light}"]'
 
 
 class _DiffLike(Shown, Protocol):
@@ -79,7 +81,7 @@ class PassExplorer(controls.Live):
         )
         self._back = controls.button("←", "The step before", lambda: self._move(-1))
         self._on = controls.button("→", "The next step", lambda: self._move(1))
-        self._pane = controls.styled(HtmlPane(lambda _: None), "pane")
+        self._pane = controls.styled(HtmlPane(lambda _: None, _CHANGED_LINES), "pane")
         title = controls.part("title", title=report.title, facts=report.headline)
         self._assemble(
             controls.row("heading", controls.styled(ipywidgets.HTML(title), "title")),
