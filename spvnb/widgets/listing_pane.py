@@ -7,7 +7,7 @@ arrives after a change of module is dropped.
 
 from collections.abc import Callable, Iterable
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import traitlets
@@ -22,6 +22,15 @@ PAGE = 64
 """Lines. It is more than a pane shows at once."""
 
 
+class Scroll(NamedTuple):
+    top: float
+    """In rows, of which headings count too."""
+    left: float
+    """In pixels."""
+    position: int | None
+    """The line that was chosen then. If another is by now, the pane goes on to that."""
+
+
 class ListingState(NamedTuple):
     """All that a pane shows, for `restore`."""
 
@@ -29,8 +38,8 @@ class ListingState(NamedTuple):
     position: int | None
     margin: Margin | None
     found: Found
-    scroll: tuple[float, float] | None
-    """Rows from the top and pixels from the left; None if the browser has not said."""
+    scroll: Scroll | None
+    """None if the browser has not said."""
     numeric_ids: bool
 
 
@@ -59,7 +68,7 @@ class ListingPane(Scripted):
         self.position: int | None = None
         self.margin: Margin | None = None
         self.found = NOTHING
-        self._scroll: tuple[float, float] | None = None
+        self._scroll: Scroll | None = None
         self._can_go_back, self._request = False, ""
 
     def show(
@@ -105,9 +114,9 @@ class ListingPane(Scripted):
         if serial == (self._lines if source == "lines" else self._results).get("serial"):
             self.send({"serial": serial, "pages": self._pages(source, pages)})
 
-    def on_scroll(self, module: int, top: float, left: float) -> None:
+    def on_scroll(self, module: int, scroll: list[Any]) -> None:
         if self._showing(module):
-            self._scroll = top, left
+            self._scroll = Scroll(*scroll)
 
     def on_choose(self, module: int, position: int, came_from: int | None, request: str) -> None:
         """The browser marks the line at once, and heeds no other choice until `request` is back."""

@@ -60,7 +60,7 @@ def lint_margin(batch: Batch) -> Margin:
     for position, cause, rule in ordered[["position", "cause", "rule"]].dropna().to_numpy():
         if cause != position:
             remarks[cause].append(Remark("cause", rule, f"the cause of position {position}"))
-    legend = "A dot marks each finding, and a ring its cause." if remarks else "No findings."
+    legend = "Hover over a mark for its whole message." if remarks else "No findings."
     return Margin("remarks", lambda _: remarks, legend)
 
 
@@ -107,8 +107,8 @@ def run_margin(executed: pd.DataFrame) -> Margin:
 
     Keep the result for as long as the run: a pane fetches its pages anew for another margin.
     """
-    table = executed.set_index("position")[["count", "active_share", "block"]]
-    table = table.assign(block=~table["block"].duplicated() & table["block"].notna())
+    table = executed.set_index("position")[["count", "active_share"]]
+    table = table.assign(opens_block=(~executed["block"].duplicated()).to_numpy())
     most = max(table["count"], default=0)
 
     def figure(count: int, active: float, opens_block: bool) -> Figure:

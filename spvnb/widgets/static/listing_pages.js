@@ -51,7 +51,7 @@ class Pages {
         headings: new Map(headings.map((heading) => [Number(heading.dataset.section), heading])),
       });
     }
-    for (const number of this.kept.keys()) if (this.kept.size > KEPT_PAGES) this.kept.delete(number);
+    for (const number of [...this.kept.keys()].slice(0, -KEPT_PAGES)) this.kept.delete(number);
   }
 
   // The page that holds the line of this index. One that is missing is noted for `fetch`.

@@ -68,9 +68,20 @@ class ListingView {
     parts.count.textContent = match === null ? "" : `${place} of ${size}`;
 
     const restored = this.isNew("_restored") && model.get("_restored").scroll;
-    const scroll = (isNewModule && memory.module === this.seen._outline && memory.scroll) || restored;
-    if (scroll) this.lines.scrollTo(...scroll);
+    const scroll = (isNewModule && memory.era === this.era && memory.scroll) || restored;
+    if (scroll) this.resume(...scroll);
     this.draw();
+  }
+
+  // A remembered scroll holds until Python shows another module, or restores a state.
+  get era() {
+    return `${this.seen._outline} ${this.seen._restored}`;
+  }
+
+  // Another line may have been chosen since, while the pane was not to be seen.
+  resume(top, left, position) {
+    this.lines.scrollTo(top, left);
+    if (position !== this.position) this.mark(this.position);
   }
 
   openModule(outline) {
@@ -93,14 +104,14 @@ class ListingView {
   }
 
   receive({ serial, pages }) {
-    for (const each of [this.linePages, this.foundPages]) if (each.serial === serial) each.add(pages);
+    [this.linePages, this.foundPages].find((each) => each.serial === serial)?.add(pages);
     this.draw();
   }
 
   // Drawing
 
   draw() {
-    for (const list of [this.lines, this.found]) if (list.height) list.scrollTo(list.top);
+    for (const list of [this.lines, this.found]) list.draw();
   }
 
   lineRows(first, end) {
@@ -144,21 +155,21 @@ class ListingView {
   mark(position) {
     this.position = position;
     if (position !== null) this.lines.reveal(this.outline.rowOf(position));
+    this.scrolled();
   }
 
   // What the user does
 
   scrolled() {
-    Object.assign(this.memory, {
-      module: this.seen._outline,
-      scroll: [this.lines.top, this.lines.left],
-    });
     clearTimeout(this.scrolling);
     this.scrolling = setTimeout(() => this.reportScroll(), SCROLLING_MS);
   }
 
   reportScroll() {
-    this.send("scroll", { top: this.lines.top, left: this.lines.left });
+    if (!this.lines.height) return;
+    const scroll = [this.lines.top, this.lines.left, this.position];
+    Object.assign(this.memory, { era: this.era, scroll });
+    this.send("scroll", { scroll });
   }
 
   // The page is asked for before Python hears of the choice, which it may take longer to answer.
@@ -238,7 +249,8 @@ class ListingView {
       return isTyping || this.results.title ? () => this.closeResults() : () => event.target.blur();
     }
     if (event.key === "Enter" && (isTyping || event.target === parts.lines)) {
-      return () => (isTyping || this.results.size ? this.step(!event.shiftKey) : this.usesOfChoice());
+      const steps = isTyping || this.results.size;
+      return () => (steps ? this.step(!event.shiftKey) : this.usesOfChoice());
     }
     if (isTyping) return null;
     if (event.key === "/") return () => (parts.search.focus(), parts.search.select());
@@ -278,9 +290,10 @@ class ListingView {
     };
     root.onkeydown = (event) => {
       const action = this.actionOf(event);
-      if (action) event.preventDefault();
-      if (action || !(event.ctrlKey || event.metaKey)) event.stopPropagation();
-      if (action) action();
+      if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
+      if (!action) return;
+      event.preventDefault();
+      action();
     };
   }
 

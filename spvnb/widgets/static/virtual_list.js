@@ -7,7 +7,7 @@ const TALLEST = 8_000_000;
 const SPARE_ROWS = 12;
 
 class VirtualList {
-  // `rowsBetween(first, end)` gives the elements. `covered` rows at the top are hidden by a heading.
+  // `rowsBetween(first, end)` gives the elements. A heading hides `covered` rows at the top.
   constructor(scroller, rowsBetween, { covered = 0, onScroll = () => {} } = {}) {
     Object.assign(this, { scroller, rowsBetween, covered, size: 0, offset: 0, left: 0 });
     this.spacer = scroller.appendChild(document.createElement("div"));
@@ -50,10 +50,11 @@ class VirtualList {
 
   // Other rows, seen from the top.
   reset(size) {
-    Object.assign(this, { size, offset: 0, left: 0, widest: 0, wanted: undefined });
+    Object.assign(this, { size, offset: 0, left: 0, placed: 0, widest: 0, wanted: undefined });
     this.spacer.style.height = `${Math.min(size * ROW, TALLEST)}px`;
     this.rows.style.minWidth = "";
     this.rows.replaceChildren();
+    this.scroller.scrollTo(0, 0);
   }
 
   scrollTo(top, left = this.left) {
@@ -72,8 +73,8 @@ class VirtualList {
     if (!this.height) return;
     const inSight = this.height / ROW;
     const nearest = Math.max(Math.min(this.top, row - this.covered), row + 1 - inSight);
-    if (Math.abs(nearest - this.top) <= 3) this.scrollTo(nearest);
-    else this.scrollTo(Math.round(row - inSight / 2), 0);
+    if (Math.abs(nearest - this.top) > 3) this.scrollTo(Math.round(row - inSight / 2), 0);
+    else this.scrollTo(nearest > this.top ? Math.ceil(nearest) : nearest);
   }
 
   shows(row) {
