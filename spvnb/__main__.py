@@ -2,4 +2,5 @@
 
 from spvnb.cli import main
 
-main(prog_name="spvnb")
+if __name__ == "__main__":
+    main(prog_name="spvnb")

@@ -4,7 +4,8 @@ import re
 
 import pytest
 from helpers.compilers import need_slang
-from helpers.manual import PAGES, copy_inputs, examples_in
+from helpers.manual import PAGES, ROOT, copy_inputs, examples_in
+from helpers.public import front_page
 from matplotlib import pyplot
 
 
@@ -35,6 +36,13 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+def test_the_index_lists_every_page_and_notebook():
+    index = ROOT / "docs/index.md"
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", index.read_text(encoding="utf-8"), re.MULTILINE)
+    wanted = {*PAGES[1:], *ROOT.glob("notebooks/*.ipynb")} - {index}
+    assert wanted - {(index.parent / link).resolve() for link in listed} == set()
+
+
+def test_the_reference_lists_every_public_name():
+    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert sorted(re.findall(r"^\| `(\w+)` \|", text, re.MULTILINE)) == sorted(front_page())

@@ -25,10 +25,15 @@ def members_of(owner):
                         yield name, getattr(member, "__func__", member)
 
 
+def front_page():
+    """The functions and classes by name."""
+    named = {name: getattr(spvnb, name) for name in spvnb.__all__}
+    return named | {each.__name__: each for each in ACCESSORS}
+
+
 def public_things():
     """Functions, classes, methods and properties by name. One that is shared comes once."""
-    named = {name: getattr(spvnb, name) for name in spvnb.__all__}
-    named |= {each.__name__: each for each in ACCESSORS}
+    named = front_page()
     for owner in [each for each in named.values() if inspect.isclass(each)]:
         named |= {f"{owner.__name__}.{name}": member for name, member in members_of(owner)}
     first_names = {id(thing): name for name, thing in reversed(named.items())}
