@@ -535,7 +535,10 @@ class ComparisonPlots(Savable):
         self._level = comparison._resampling.level if comparison._has_intervals else None
 
     def __call__(self, *, ax: "Axes | None" = None, **look: Unpack[Look]) -> "Axes":
-        """`modules()` if there are pairs, else `distinctive()`."""
+        """Draw `modules()` if there are pairs, and else `distinctive()`.
+
+        It takes `ax` and the options of the look as they do, and returns the axes.
+        """
         return (self.modules if len(self._comparison) else self.distinctive)(ax=ax, **look)
 
     def modules(
