@@ -1,6 +1,6 @@
 """Instructions and ids as they are written in boxes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
@@ -54,8 +54,13 @@ def excerpt(positions: list[int], limit: int | None, wanted: Collection[int]) ->
     around = [place + step for place in hits for step in range(-_CONTEXT, _CONTEXT + 1)]
     ranked = [len(positions) - 1, len(positions) - 2, *hits, *around, *range(limit)]
     places = [place for place in dict.fromkeys(ranked) if 0 <= place < len(positions)]
+    return with_gaps(positions, places[: max(limit - 1, 1)])
+
+
+def with_gaps(positions: list[int], places: Iterable[int]) -> list[int]:
+    """The positions at these places, which include the last, and minus the size of each gap."""
     kept, following = [], 0
-    for place in sorted(places[: max(limit - 1, 1)]):
+    for place in sorted(places):
         if place - following > 1:
             kept.append(following - place)
             following = place

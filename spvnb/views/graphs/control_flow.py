@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from spvnb.views.graphs.blocks import BlockNodes, Emphasis, function_title
 from spvnb.views.graphs.code import aligned, code_lines, excerpt, gap_line, spelt
 from spvnb.views.graphs.emphasis import emphasis_in, named_blocks
 from spvnb.views.graphs.engine import Cluster, Edge, GraphModel, LegendEntry, Node, Tone
-from spvnb.views.graphs.exploring import EDGES_PER_NODE
+from spvnb.views.graphs.exploring import EDGES_PER_NODE, QUICK_NODES
 from spvnb.views.graphs.jumps import arrow_legend, arrows
 from spvnb.views.graphs.outline import Outline, Part, fold
 from spvnb.views.graphs.traffic import Traffic, with_traffic
@@ -66,12 +66,48 @@ def focus(
     return number, replace(options, emphasis=emphasis, unfold=opened, within=header)
 
 
+@dataclass(frozen=True)
+class Folding:
+    """The boxes and arrows that stand for a function's blocks, and the lines in the boxes."""
+
+    outline: Outline
+    parts: list[Part]
+    beyond: list[Part]
+    """Where the parts lead to, if they are not the whole function."""
+    edges: list[Edge]
+    listed: dict[int, list[int]] = field(default_factory=dict)
+    """By block, as `excerpt` gives them."""
+    note: str = ""
+
+    @property
+    def boxes(self) -> list[Part]:
+        """One for each node of the drawing."""
+        return [*self.parts, *self.beyond]
+
+    @property
+    def hidden(self) -> int:
+        return sum(len(part.blocks) for part in self.parts if part.is_folded)
+
+
+def connected(
+    batch: Batch, outline: Outline, maker: BlockNodes, parts: list[Part], *, bundled: bool = True
+) -> Folding:
+    is_whole = sum(len(part.blocks) for part in parts) == len(outline.blocks)
+    beyond = [] if is_whole else _ways_out(batch, parts)
+    keys = {part.blocks[0]: maker.key(part.blocks[0]) for part in (*parts, *beyond)}
+    return Folding(outline, parts, beyond, arrows(batch, parts, beyond, keys, bundled=bundled))
+
+
 def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
+    return drawn(batch, function, options, _folding(batch, function, options))
+
+
+def drawn(batch: Batch, function: int, options: Options, folding: Folding) -> GraphModel:
     if options.traffic:
-        model, parts, _ = _drawn(batch, function, options)
-        return with_traffic(options.traffic, options.color, model, parts)
+        model = _plain(batch, function, options, folding)
+        return with_traffic(options.traffic, options.color, model, folding.boxes)
     if options.color is None:
-        return _drawn(batch, function, options)[0]
+        return _plain(batch, function, options, folding)
     # The analysis of values is slow to import, and a plain graph does without it.
     from spvnb.views.core.cost_figures import chosen_color
     from spvnb.views.graphs.colouring import UNIFORMITY, coloured, with_costs
@@ -79,34 +115,61 @@ def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
     color = chosen_color(options.color, UNIFORMITY)
     if color != UNIFORMITY:
         options = replace(options, emphasis=with_costs(batch, function, color, options.emphasis))
-    return coloured(batch, color, *_drawn(batch, function, options))
+    model = _plain(batch, function, options, folding)
+    return coloured(batch, color, model, folding.boxes, folding.listed)
 
 
-def _drawn(
-    batch: Batch, function: int, options: Options
-) -> tuple[GraphModel, list[Part], dict[int, list[int]]]:
-    """With the blocks of each node, and the positions that each block lists."""
+def _folding(batch: Batch, function: int, options: Options) -> Folding:
     outline, maker = Outline(batch, function), BlockNodes(batch, function, options.emphasis)
     limit, wanted = options.max_blocks, options.unfold | options.emphasis.blocks
+    most_edges = EDGES_PER_NODE * (limit or 0)
     while True:
         parts = fold(outline, limit, within=options.within, preferred=wanted, forced=options.unfold)
-        beyond = [] if options.within is None else _ways_out(batch, parts)
-        keys = {part.blocks[0]: maker.key(part.blocks[0]) for part in (*parts, *beyond)}
-        edges = arrows(batch, parts, beyond, keys, bundled=limit is not None)
-        if not limit or len(edges) <= EDGES_PER_NODE * (options.max_blocks or 0) or limit == 1:
+        folding = connected(batch, outline, maker, parts, bundled=limit is not None)
+        if not limit or len(folding.edges) <= most_edges or limit == 1:
             break
         limit = limit * 2 // 3  # so dense a graph would be slow to lay out, and no use to look at
 
     single = [part.blocks[0] for part in parts if not part.is_folded]
-    hidden = sum(len(part.blocks) for part in parts) - len(single)
     listed = single if options.instructions is not False else []
-    if options.instructions is None and hidden:
+    if options.instructions is None and folding.hidden:
         listed = [block for block in single if block in wanted]
     shown = _excerpts(batch, listed, options)
+    notes = [_elsewhere(batch, function)] if len(outline.blocks) < 2 else []
+    if folding.hidden:
+        notes.append(f"{folded_note(folding)} {_unfolding_advice(maker, folding)}")
+    if any(at < 0 for each in shown.values() for at in each):
+        notes.append("Long blocks are cut short. max_lines=None shows them whole.")
+    return replace(folding, listed=shown, note=" ".join(notes).strip())
+
+
+def folded_note(folding: Folding) -> str:
+    return f"{plural(folding.hidden, 'block is', 'blocks are')} folded into stacks."
+
+
+def _unfolding_advice(maker: BlockNodes, folding: Folding) -> str:
+    largest = max(folding.parts, key=lambda part: (part.is_folded, len(part.blocks)))
+    opens = f"unfold={maker.key(largest.blocks[0])} opens one"
+    size = sum(len(part.blocks) for part in folding.parts)
+    if size <= QUICK_NODES:
+        return f"{opens}, and max_blocks=None all."
+    if nested := [part.blocks for part in folding.parts if part.is_construct]:
+        opens += f", within={maker.key(max(nested, key=len)[0])} draws one alone"
+    return f"{opens}, and in explore() a click opens any. Laying out all {size:,} can take minutes."
+
+
+def _plain(batch: Batch, function: int, options: Options, folding: Folding) -> GraphModel:
+    maker, parts, edges = (
+        BlockNodes(batch, function, options.emphasis),
+        folding.parts,
+        folding.edges,
+    )
+    keys = {part.blocks[0]: maker.key(part.blocks[0]) for part in folding.boxes}
+    shown = folding.listed
     lines = code_lines(batch, sorted(at for each in shown.values() for at in each if at >= 0))
 
     nodes: list[Node] = []
-    for part in (*parts, *beyond):
+    for part in folding.boxes:
         node = _stack(batch, maker, part) if part.is_folded else maker.node(part.blocks[0])
         if positions := shown.get(part.blocks[0]):
             code = aligned([lines[at] if at >= 0 else gap_line(-at) for at in positions])
@@ -115,34 +178,25 @@ def _drawn(
         outside = len(nodes) >= len(parts)
         nodes.append(replace(node, cluster=keys.get(part.around), dim=node.dim or outside))
 
+    single = [part.blocks[0] for part in parts if not part.is_folded]
     clusters = _boxes(batch, {block: keys[block] for block in single})
     kinds = {cluster.label for cluster in clusters}
-    notes = [_elsewhere(batch, function)] if len(outline.blocks) < 2 else []
-    if hidden:
-        example = keys[max(parts, key=lambda part: len(part.blocks)).blocks[0]]
-        notes.append(
-            f"{plural(hidden, 'block is', 'blocks are')} folded into stacks. "
-            f"unfold={example} opens one, and max_blocks=None all."
-        )
-    if any(at < 0 for each in shown.values() for at in each):
-        notes.append("Long blocks are cut short. max_lines=None shows them whole.")
-    model = GraphModel(
+    return GraphModel(
         function_title(batch, function),
         nodes,
         edges,
         subtitle=_subtitle(batch, maker, parts, options.within),
         clusters=clusters,
-        order=_before_merges(batch, outline, parts, edges, keys),
+        order=_before_merges(batch, folding.outline, parts, edges, keys),
         legend=[
             *arrow_legend(edges),
             *(LegendEntry(k, sample="cluster", tone=t) for k, t in _TONES.items() if k in kinds),
             *options.emphasis.legend,
         ],
-        note=" ".join(notes).strip(),
+        note=folding.note,
         max_columns=_MAX_COLUMNS,
         max_lines=sys.maxsize,  # blocks are cut already
     )
-    return model, [*parts, *beyond], shown
 
 
 def _header_around(batch: Batch, function: int, block: int) -> int:
@@ -204,13 +258,21 @@ def _stack(batch: Batch, maker: BlockNodes, part: Part) -> Node:
 
 
 def _excerpts(batch: Batch, listed: list[int], options: Options) -> dict[int, list[int]]:
-    blocks, wanted, found = cfg.blocks(batch), options.emphasis.positions, {}
-    skipped = np.zeros(len(batch.opcodes), np.bool_) if options.debug else is_debug(batch).copy()
+    wanted = options.emphasis.positions
+    found = listable(batch, listed, wanted, debug=options.debug)
+    return {block: excerpt(each, options.max_lines, wanted) for block, each in found.items()}
+
+
+def listable(
+    batch: Batch, listed: Iterable[int], wanted: Iterable[int], *, debug: bool = False
+) -> dict[int, list[int]]:
+    """The positions in each block, without its label. Debug information must be `wanted`."""
+    blocks, found = cfg.blocks(batch), {}
+    skipped = np.zeros(len(batch.opcodes), np.bool_) if debug else is_debug(batch).copy()
     skipped[list(wanted)] = False
     for block in listed:
         first, end = blocks.rows[block] + 1, blocks.end_rows[block] + 1
-        positions = first + np.flatnonzero(~skipped[first:end])
-        found[block] = excerpt(positions.tolist(), options.max_lines, wanted)
+        found[block] = (first + np.flatnonzero(~skipped[first:end])).tolist()
     return found
 
 

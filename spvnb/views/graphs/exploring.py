@@ -9,6 +9,8 @@ from spvnb.views.graphs.engine import Badge, Node
 
 EDGES_PER_NODE = 3
 """Layout time grows with edges, so a limit on nodes limits those too."""
+QUICK_NODES = 150
+"""About how many nodes Graphviz lays out within a second."""
 
 
 @dataclass

@@ -21,7 +21,7 @@ from spvnb.binary.batch import Batch
 
 _RUNS = 8
 """How many runs a long list is cut into."""
-_LONGEST_LIST = 16
+LONGEST_LIST = 16
 
 
 class Part(NamedTuple):
@@ -63,7 +63,9 @@ class Outline:
                 self.ends[self.places[header]] = self.ends[self.places[inside[-1]]]
 
 
-class _Fold(NamedTuple):
+class Fold(NamedTuple):
+    """A `Part` as a range of places in an outline."""
+
     start: int
     end: int
     around: int
@@ -72,6 +74,10 @@ class _Fold(NamedTuple):
     @property
     def size(self) -> int:
         return self.end - self.start
+
+    @property
+    def is_block(self) -> bool:
+        return self.size == 1 and not self.is_construct
 
     def among(self, places: list[int]) -> list[int]:
         return places[bisect_left(places, self.start) : bisect_left(places, self.end)]
@@ -93,10 +99,10 @@ def fold(
         sorted(outline.places[block] for block in blocks if block in outline.places)
         for blocks in (forced, preferred)
     )
-    whole = _Fold(0, len(outline.blocks), -1, is_construct=False)
+    whole = Fold(0, len(outline.blocks), -1, is_construct=False)
     if within is not None:
         start = outline.places[within]
-        whole = _Fold(start, outline.ends[start], -1, is_construct=True)
+        whole = Fold(start, outline.ends[start], -1, is_construct=True)
     room = (len(outline.blocks) if limit is None else limit) - 1
     # Opening a few runs out of many would make the picture taller, and no more complete.
     is_overview = whole.size > 2 * (room + 1)
@@ -106,7 +112,7 @@ def fold(
         pieces, must = _items(outline, part), part.among(musts)
         singled = must or part.among(wants)[: max(room - _RUNS, 0) // 4 + 1]
         is_sought = bool(singled) or part == whole
-        is_long = len(pieces) - 1 > room or (is_overview and len(pieces) > _LONGEST_LIST)
+        is_long = len(pieces) - 1 > room or (is_overview and len(pieces) > LONGEST_LIST)
         if is_long and (is_sought or (part.is_construct and room >= _RUNS)):
             pieces = _runs(pieces, singled, min(_RUNS, max(room // 2, 1 + bool(must))))
         stays_shut = is_overview and not (is_sought or part.is_construct)
@@ -115,33 +121,39 @@ def fold(
             continue
         room -= len(pieces) - 1
         for piece in pieces:
-            if piece.size == 1 and not piece.is_construct:
+            if piece.is_block:
                 done.append(piece)
             else:
                 rank = not piece.among(musts), not piece.among(wants), -piece.size
                 heapq.heappush(pending, (rank, piece))
-    parts = [_part(outline, each) for each in done]
+    parts = [part_of(outline, each) for each in done]
     return sorted(parts, key=lambda part: part.blocks[0])
 
 
-def _part(outline: Outline, done: _Fold) -> Part:
+def part_of(outline: Outline, done: Fold) -> Part:
     blocks = outline.blocks[done.start : done.end]
     return Part(blocks if done.is_construct else sorted(blocks), done.around, done.is_construct)
 
 
-def _items(outline: Outline, part: _Fold) -> list[_Fold]:
+def pieces_of(outline: Outline, whole: Fold, longest: int) -> list[Fold]:
+    """One level of it: its items, or runs of them if there are more than `longest`."""
+    items = _items(outline, whole)
+    return items if len(items) <= longest else _runs(items, (), _RUNS)
+
+
+def _items(outline: Outline, part: Fold) -> list[Fold]:
     start, around, items = part.start, part.around, []
     if part.is_construct:
         around = outline.blocks[start]
-        items.append(_Fold(start, start + 1, around, is_construct=False))
+        items.append(Fold(start, start + 1, around, is_construct=False))
         start += 1
     while start < part.end:
-        items.append(_Fold(start, outline.ends[start], around, outline.is_header[start]))
+        items.append(Fold(start, outline.ends[start], around, outline.is_header[start]))
         start = outline.ends[start]
     return items
 
 
-def _runs(items: list[_Fold], singled: Iterable[int], count: int) -> list[_Fold]:
+def _runs(items: list[Fold], singled: Iterable[int], count: int) -> list[Fold]:
     """About `count` runs. The first item, the last, large ones and the `singled` stand alone."""
     large = [item.start for item in items if item.size * count > items[-1].end - items[0].start]
     starts = np.array([item.start for item in items])
@@ -151,6 +163,6 @@ def _runs(items: list[_Fold], singled: Iterable[int], count: int) -> list[_Fold]
     return [
         items[low]
         if high - low == 1
-        else _Fold(items[low].start, items[high - 1].end, items[low].around, is_construct=False)
+        else Fold(items[low].start, items[high - 1].end, items[low].around, is_construct=False)
         for low, high in pairwise(cuts)
     ]

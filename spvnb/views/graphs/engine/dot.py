@@ -17,6 +17,7 @@ from spvnb.views.graphs.engine.graph_model import Cluster, Edge, GraphModel, Nod
 MAX_CLUSTER_DEPTH = 40
 POINTS_PER_INCH = 72
 _THOROUGH_EDGES = 300  # with more, Graphviz is told to settle for a rougher layout
+_THOROUGH_TANGLE = 60  # the same, for edges beyond two a node, which structured code seldom has
 _LIGHT = {name: shades.light for name, shades in palette.THEME.items()}
 
 
@@ -76,7 +77,7 @@ def _spacing(model: GraphModel) -> str:
     settings += f"ranksep={0.3 if labelled else 0.55 if across else 0.42}"
     if model.clusters:
         settings += " newrank=true"  # the older ranking fails on some nested clusters
-    if len(model.edges) > _THOROUGH_EDGES:
+    if len(model.edges) > min(_THOROUGH_EDGES, 2 * len(model.nodes) + _THOROUGH_TANGLE):
         settings += " nslimit=2 mclimit=0.3"
     return settings
 

@@ -86,6 +86,12 @@ def _shade_opacity(shade: float) -> float:
     return 0.03 + 0.52 * unit(shade)
 
 
+def line_box(box: Box, row: int) -> Box:
+    """The strip that a line of code takes in a node."""
+    top = box.y + text.TITLE_HEIGHT + text.BODY_PADDING + row * text.LINE_HEIGHT
+    return box._replace(y=top, height=text.LINE_HEIGHT)
+
+
 def _face(node: Node, box: Box, has_body: bool) -> list[str]:
     """The fills and the border of a node."""
     tone = "warn" if node.highlight else node.colour or node.tone
@@ -97,9 +103,7 @@ def _face(node: Node, box: Box, has_body: bool) -> list[str]:
     # Under a colour, the mark would turn it into another one.
     is_filled = node.highlight and not node.marked and not node.colour
     parts.append(rectangle(box, fill="mark" if is_filled else "paper"))
-    for row in node.marked:
-        top = box.y + text.TITLE_HEIGHT + text.BODY_PADDING + row * text.LINE_HEIGHT
-        parts.append(rectangle(box._replace(y=top, height=text.LINE_HEIGHT), 0, fill="mark"))
+    parts += [rectangle(line_box(box, row), 0, fill="mark") for row in node.marked]
     tint: dict[str, object]
     if node.colour:
         tint = {"fill": node.colour, "fill_opacity": _COLOUR_OPACITY}

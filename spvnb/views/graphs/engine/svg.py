@@ -114,6 +114,14 @@ def drawing(model: GraphModel, layout: Layout) -> str:
     return _svg(_body(model, layout), layout.width, layout.height, model.title, "sv-drawing")
 
 
+def legend_entries(model: GraphModel) -> list[str]:
+    """An `<svg>` for each, so that a page can wrap them to its width."""
+    return [
+        _svg(*shapes.draw_legend([entry], 0, _CARD_WIDTH), entry.label, "sv-drawing-key")
+        for entry in model.legend
+    ]
+
+
 def fragment(model: GraphModel, layout: Layout) -> str:
     """A card that holds the drawing, its legend and its note."""
     inline = drawing(model, layout)
