@@ -6,19 +6,13 @@ Views and transforms are imported by the methods that use them, so that a progra
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spvnb.analysis.control.dominance import dominators, post_dominators
-from spvnb.analysis.control.function_lookup import find_block, find_function
-from spvnb.analysis.control.instruction_descriptors import InstructionDescriptor, find, locate
-from spvnb.analysis.control.straight import leads_to
-from spvnb.api import shared
+from spvnb.api import module_flow, module_graphs, module_text, shared
 from spvnb.api.base import OneModule
 from spvnb.api.tables import Table
 from spvnb.binary.batch import Batch
@@ -28,12 +22,10 @@ from spvnb.io.loading.contents import Contents
 from spvnb.io.loading.summary import labels_table
 from spvnb.ir.id_lookup import find_definition, find_id
 from spvnb.ir.overview import class_counts, overview
-from spvnb.ir.positions import Positions, find_instruction
 from spvnb.ir.tables import version_name
 from spvnb.ir.uses import uses_frame
 from spvnb.support import formats
-from spvnb.support.arguments import check_limits
-from spvnb.support.errors import NotFoundError, SpirvError
+from spvnb.support.errors import NotFoundError
 from spvnb.support.files import StrPath
 from spvnb.transform.flags import Remap
 from spvnb.views.core.saving import page_of
@@ -41,19 +33,12 @@ from spvnb.views.core.saving import page_of
 if TYPE_CHECKING:
     from spvnb.analysis.reflect.objects import ResourceKey
     from spvnb.api.results.definition import Definition
-    from spvnb.api.results.divergence import Divergence
-    from spvnb.api.results.graph import Graph
-    from spvnb.api.results.listing import Listing
     from spvnb.api.results.passes import ModulePasses
     from spvnb.api.results.picture import Picture
     from spvnb.api.results.reflection import Reflection
     from spvnb.api.results.run import Run
-    from spvnb.api.results.study_views import InstructionExplanation, ModuleLayout, SourceView
-    from spvnb.api.results.word_view import WordView
     from spvnb.ir.constants import Specialization
     from spvnb.widgets.explorer import Explorer
-
-    Blocks = int | str | Iterable[int | str] | pd.DataFrame
 
 
 class Module(OneModule):
@@ -213,240 +198,12 @@ class Module(OneModule):
     explore_markov = shared.explore_markov
 
     # Text and explanations
-
-    def disassemble(
-        self,
-        raw_ids: bool = False,
-        header: bool = True,
-        *,
-        indent: bool = True,
-        offsets: bool = False,
-        nested: bool = False,
-        debug: bool = True,
-        inline_constants: bool = False,
-        source: bool = False,
-        uniformity: bool = False,
-        limit: int | None = 1000,
-    ) -> Listing:
-        """Show the module as assembly text.
-
-        In a notebook the listing is a linked view, and its `str()` is what `spirv-dis` prints.
-        `raw_ids`, `header`, `indent`, `offsets` and `nested` match the flags of that program.
-
-        Parameters
-        ----------
-        raw_ids : bool, default False
-            Write `%12` in place of friendly names.
-        header : bool, default True
-            Start with the comments that give the version, generator and bound.
-        indent : bool, default True
-            Align the opcodes in a column.
-        offsets : bool, default False
-            End each line with the instruction's offset in bytes.
-        nested : bool, default False
-            Indent blocks by their control flow.
-        debug : bool, default True
-            Keep the debug instructions. Ids keep their names without them.
-        inline_constants : bool, default False
-            Write values in place of the ids of constants, which no assembler reads.
-        source : bool, default False
-            Interleave the lines of the source, as comments.
-        uniformity : bool, default False
-            Add the level of uniformity of each result, and of each block's control.
-        limit : int or None, default 1000
-            The most instructions that the view shows, or None for all. The text is never cut.
-
-        Returns
-        -------
-        Listing
-            Take a part with `listing["main"]` or `listing[100:140]`, and mark instructions with
-            `listing.highlight`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/for.frag.spv"]
-        >>> print(module.disassemble(indent=False)[55:60])
-        %26 = OpLoad %int %i
-        %27 = OpConvertSToF %float %26
-        %28 = OpLoad %float %sum
-        %29 = OpFAdd %float %28 %27
-        OpStore %sum %29
-        """
-        from spvnb.api.results.listing import listing_of
-        from spvnb.text.disassembler.lines import Options
-
-        options = Options(raw_ids, header, indent, offsets, nested, inline_constants, source)
-        return listing_of(self._batch, options, debug, limit, uniformity)
-
-    def word_view(self, *, raw_ids: bool = False, limit: int | None = 100) -> WordView:
-        """Show the module's words in hex, coloured by field, beside what they mean.
-
-        For a damaged file that does not load, use `spvnb.word_view`.
-
-        Parameters
-        ----------
-        raw_ids : bool, default False
-            Write `%12` in place of friendly names.
-        limit : int or None, default 100
-            The most instructions that the view shows, or None for all.
-
-        Returns
-        -------
-        WordView
-            It is sliced and highlighted like a listing. Each line starts with its offset in words.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/for.frag.spv"]
-        >>> print(module.word_view()[57:60])
-          295  0004003d 00000007 0000001c 00000009           %28 = OpLoad %float %sum
-          299  00050081 00000007 0000001d 0000001c 0000001b  %29 = OpFAdd %float %28 %27
-          304  0003003e 00000009 0000001d                    OpStore %sum %29
-        """
-        from spvnb.api.results.word_view import WordView
-        from spvnb.text.salvage import Salvage
-
-        return WordView(Salvage.of(self._batch), raw_ids, limit)
-
-    def explain(self, position: int | str) -> InstructionExplanation:
-        """Explain one instruction, operand by operand.
-
-        Parameters
-        ----------
-        position : int or str
-            The instruction's position; or an id as text (`"%12"`, `"main"`) for the instruction
-            that defines it; or an opcode (`"OpPhi"`) for the first instruction that has it.
-
-        Returns
-        -------
-        InstructionExplanation
-            A view of each operand's name, kind and words, and of what each id is. Its `operands`
-            has the same as a table.
-
-        See Also
-        --------
-        spvnb.explain : An opcode or an enumerant in general, apart from any module.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/for.frag.spv"]
-        >>> explanation = module.explain("OpLoopMerge")
-        >>> explanation.text
-        'OpLoopMerge %17 %18 None'
-        >>> explanation.operands[["name", "kind", "text"]]
-                      name         kind  text
-        0      Merge Block        IdRef   %17
-        1  Continue Target        IdRef   %18
-        2     Loop Control  LoopControl  None
-        """
-        from spvnb.api.results.study_views import InstructionExplanation
-
-        return InstructionExplanation(self._batch, find_instruction(self._batch, position))
-
-    def layout(self) -> ModuleLayout:
-        """Draw the sections that the specification divides a module into, to scale.
-
-        For the layout of a buffer's members, see `reflect`.
-
-        Returns
-        -------
-        ModuleLayout
-            Its `table` has the figures, and `layout["annotations"]` lists one section.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/for.frag.spv"]
-        >>> print(module.layout()["annotations"])
-                       OpDecorate %count Flat
-                       OpDecorate %count Location 0
-                       OpDecorate %result Location 0
-        """
-        from spvnb.api.results.study_views import ModuleLayout
-
-        return ModuleLayout(self._batch)
-
-    def source_view(
-        self,
-        function: str | int | None = None,
-        *,
-        color: str | None = None,
-        limit: int | None = 1000,
-    ) -> SourceView:
-        """Show each line of the embedded source beside the instructions that it became.
-
-        Parameters
-        ----------
-        function : int or str, optional
-            The id or name of the only function to show. By default all are shown.
-        color : str, optional
-            A figure of `line_costs` that shades the lines, such as `"max_live"`. `"cost"` is short
-            for `"weighted_operations"`.
-        limit : int or None, default 1000
-            The most instructions that the view shows, or None for all.
-
-        Returns
-        -------
-        SourceView
-            A notebook shows it, and `print` gives it as text.
-
-        Raises
-        ------
-        SpirvError
-            If the module does not say where its code is from. Compile it with `-g`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/for.frag.spv"]
-        >>> print(module.source_view("main"))
-        for.frag
-        ...
-           7 |     float sum = 0.0;
-             :                 OpStore %sum %float_0
-        ...
-        """
-        from spvnb.api.results.study_views import SourceView
-
-        return SourceView(self._batch, function, limit, color)
-
-    def why_divergent(
-        self, position: int | str, *, of: Literal["value", "control"] | None = None
-    ) -> Divergence:
-        """Tell why an instruction varies between invocations, step by step back to the origin.
-
-        Parameters
-        ----------
-        position : int or str
-            The instruction's position; or an id as text (`"%12"`, `"main"`) for the instruction
-            that defines it; or an opcode (`"OpPhi"`) for the first instruction that has it.
-        of : {"value", "control"}, optional
-            `"value"` asks about its result, or a branch's condition. `"control"` asks about
-            reaching it. By default it is whichever varies more.
-
-        Returns
-        -------
-        Divergence
-            A view of the chain of causes. Its `level` says how widely invocations agree, and its
-            `table` has the steps.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/if.frag.spv"]
-        >>> why = module.why_divergent("OpFNegate", of="control")
-        >>> why.level
-        'divergent'
-        >>> why.table[["position", "opcode", "reason"]]
-           position               opcode                                   reason
-        0        42            OpFNegate  is reached only by some, after a branch
-        1        32  OpBranchConditional          branches on a value that varies
-        2        30    OpFOrdGreaterThan                 uses a value that varies
-        3        29               OpLoad                 uses a value that varies
-        4        20           OpVariable                  is an input that varies
-        """
-        from spvnb.api.results.divergence import Divergence
-
-        if of not in (None, "value", "control"):
-            raise SpirvError(f"of must be 'value', 'control' or None, not {of!r}")
-        return Divergence(self._batch, find_instruction(self._batch, position), of)
+    disassemble = module_text.disassemble
+    word_view = module_text.word_view
+    explain = module_text.explain
+    layout = module_text.layout
+    source_view = module_text.source_view
+    why_divergent = module_text.why_divergent
 
     def explore(
         self, *, view: str = "listing", position: int | None = None
@@ -581,446 +338,22 @@ class Module(OneModule):
 
         return Reflection(self._batch, entry_point, specialize, stage)
 
-    # Control flow and memory. A block is given by its label's id (12 or "%12"), or by its name.
-
-    def dominates(self, first: int | str, second: int | str) -> bool:
-        """Tell whether control must pass one block to reach another.
-
-        A block dominates itself. No other block dominates one that cannot be reached.
-
-        Parameters
-        ----------
-        first, second : int or str
-            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
-
-        Returns
-        -------
-        bool
-            True if every path from the function's entry to `second` passes `first`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/if.frag.spv"]
-        >>> entry, then, otherwise, merge = module.blocks.id
-        >>> module.dominates(entry, merge), module.dominates(then, merge)
-        (True, False)
-        """
-        return bool(dominators(self._batch).dominates(*self._two_blocks(first, second)))
-
-    def post_dominates(self, first: int | str, second: int | str) -> bool:
-        """Tell whether control must pass one block after it has been in another.
-
-        A block post-dominates itself. No other block post-dominates one that has no way out.
-
-        Parameters
-        ----------
-        first, second : int or str
-            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
-
-        Returns
-        -------
-        bool
-            True if every path from `second` out of the function passes `first`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/if.frag.spv"]
-        >>> entry, then, otherwise, merge = module.blocks.id
-        >>> module.post_dominates(merge, entry), module.post_dominates(then, entry)
-        (True, False)
-        """
-        return bool(post_dominators(self._batch).dominates(*self._two_blocks(first, second)))
-
-    def is_outside_flow_control(
-        self, start: int | str, end: int | str, *, conditional: bool = False
-    ) -> bool:
-        """Tell whether one block follows another without lying in a loop or selection between.
-
-        Parameters
-        ----------
-        start, end : int or str
-            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
-        conditional : bool, default False
-            Also pass, either way, a conditional branch that declares no merge, as SPIRV-Cross does.
-            A `for` loop's test then leads to its continue target.
-
-        Returns
-        -------
-        bool
-            True if `end` is reached from `start` by plain branches and steps over whole constructs.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/if.frag.spv"]
-        >>> entry, then, otherwise, merge = module.blocks.id
-        >>> module.is_outside_flow_control(entry, merge)
-        True
-        >>> module.is_outside_flow_control(entry, then)
-        False
-        """
-        return leads_to(
-            self._batch, "over_constructs", *self._two_blocks(start, end), conditional=conditional
-        )
-
-    def is_branchless(self, start: int | str, end: int | str) -> bool:
-        """Tell whether one block leads straight to another, with no choice on the way.
-
-        Parameters
-        ----------
-        start, end : int or str
-            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
-
-        Returns
-        -------
-        bool
-            True if `start` leads to `end` by blocks that end in `OpBranch` and declare no merge.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/if.frag.spv"]
-        >>> entry, then, otherwise, merge = module.blocks.id
-        >>> module.is_branchless(then, merge), module.is_branchless(entry, merge)
-        (True, False)
-        """
-        return leads_to(self._batch, "branchless", *self._two_blocks(start, end))
-
-    def does_nothing(self, start: int | str, end: int | str) -> bool:
-        """Tell whether one block leads straight to another, and computes nothing on the way.
-
-        Parameters
-        ----------
-        start, end : int or str
-            Two blocks, each by its label's id (`12` or `"%12"`) or by its name.
-
-        Returns
-        -------
-        bool
-            True if the path is branchless, with only debug instructions in the blocks before `end`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/while.frag.spv"]
-        >>> loop = module.loops.iloc[0]
-        >>> module.does_nothing(loop.continue_target, loop.header)  # a for loop has i++ there
-        True
-        """
-        return leads_to(self._batch, "idle", *self._two_blocks(start, end))
-
-    def later_writes(self, position: int) -> pd.DataFrame:
-        """List what may change the memory that a load read, until its function returns.
-
-        Parameters
-        ----------
-        position : int
-            The position of the load, or of any other instruction that `accesses` has as a read.
-
-        Returns
-        -------
-        pandas.DataFrame
-            One row per instruction, whose `reason` is `write`, `atomic`, `call` or `barrier`. In a
-            loop these may stand before the load.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/for.frag.spv"]
-        >>> module.explain(57).text
-        '%28 = OpLoad %float %sum'
-        >>> module.later_writes(57)[["position", "opcode", "reason"]]
-           position   opcode reason
-        0        59  OpStore  write
-        """
-        from spvnb.analysis.memory.later_writes import later_writes
-
-        return later_writes(self._batch, position)
-
-    def locate(self, position: int) -> InstructionDescriptor:
-        """Give an instruction a name that stays valid while other code is edited.
-
-        Positions shift with an edit. `find` turns the name back into a position.
-
-        Parameters
-        ----------
-        position : int
-            The instruction's position.
-
-        Returns
-        -------
-        InstructionDescriptor
-            The nearest result id at or before the instruction, its opcode, and how many
-            instructions of that opcode to skip from there.
-
-        Raises
-        ------
-        SpirvError
-            For an instruction that is outside every block.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/for.frag.spv"]
-        >>> print(module.locate(59))
-        %29/OpStore/0
-        """
-        return locate(self._batch, position)
-
-    def find(self, descriptor: InstructionDescriptor | str) -> int | None:
-        """Find the instruction that a descriptor from `locate` names.
-
-        The search starts at the descriptor's base and never leaves that block.
-
-        Parameters
-        ----------
-        descriptor : InstructionDescriptor or str
-            The descriptor, or its text, such as `"%29/OpStore/0"`.
-
-        Returns
-        -------
-        int or None
-            The instruction's position, or None if there is no such instruction.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/for.frag.spv"]
-        >>> stripped = module.remap(spvnb.Remap.STRIP)
-        >>> stripped.find(module.locate(59))
-        42
-        """
-        if isinstance(descriptor, str):
-            descriptor = InstructionDescriptor.parse(descriptor)
-        if not isinstance(descriptor, InstructionDescriptor):
-            raise TypeError(f"find takes an InstructionDescriptor or its text, not {descriptor!r}")
-        return find(self._batch, descriptor)
+    # Control flow and memory
+    dominates = module_flow.dominates
+    post_dominates = module_flow.post_dominates
+    is_outside_flow_control = module_flow.is_outside_flow_control
+    is_branchless = module_flow.is_branchless
+    does_nothing = module_flow.does_nothing
+    later_writes = module_flow.later_writes
+    locate = module_flow.locate
+    find = module_flow.find
 
     # Graphs
-
-    def cfg(
-        self,
-        function: int | str | None = None,
-        *,
-        instructions: bool | None = None,
-        color: str | None = None,
-        highlight: Blocks = (),
-        highlight_positions: Positions = (),
-        shade: pd.Series[Any] | Mapping[int, float] | None = None,
-        unfold: Blocks = (),
-        within: int | str | None = None,
-        max_blocks: int | None = 40,
-        max_lines: int | None = 30,
-        debug: bool = False,
-    ) -> Graph:
-        """Draw a function's control-flow graph: its blocks, and the branches between them.
-
-        Parameters
-        ----------
-        function : int or str, optional
-            The function's id or name. By default it is the entry point, unless all that the other
-            arguments name lies in another function.
-        instructions : bool, optional
-            List each block's code (True), or only name the block (False). By default code is listed
-            unless the graph is folded, and then only in highlighted and unfolded blocks.
-        color : str, optional
-            `"uniformity"`, or a figure of `block_costs` such as `"max_live"`. `"cost"` is short for
-            `"weighted_operations"`. Loop headers then show their trip counts. Not with `shade`.
-        highlight : int, str, iterable or pandas.DataFrame, optional
-            Blocks to mark: ids or names, one or many; a mask over `blocks`; or rows of a table.
-        highlight_positions : int, iterable or pandas.DataFrame, optional
-            Instructions to mark, with their blocks: positions, a mask over `instructions`, or rows
-            of a table.
-        shade : pandas.Series or dict, optional
-            Numbers indexed by block id, which colour the blocks.
-        unfold : int, str, iterable or pandas.DataFrame, optional
-            Blocks to show however large the function is, given as for `highlight`. A stack of
-            folded blocks opens by its first block.
-        within : int or str, optional
-            A block's id or name. Only the innermost loop or selection that holds it is drawn.
-        max_blocks : int or None, default 40
-            A larger function is folded to about this many boxes. None never folds.
-        max_lines : int or None, default 30
-            A longer block is cut to about this many lines. None never cuts.
-        debug : bool, default False
-            Also list `OpLine` and other debug information.
-
-        Returns
-        -------
-        Graph
-            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/if.frag.spv"]
-        >>> module.cfg(highlight_positions=module.uses("result"))
-        <Graph 'main': 4 nodes, 5 edges>
-        >>> sorted(module.cfg().to_networkx().edges())
-        [(6, 14), (6, 15), (6, 20), (14, 15), (20, 15)]
-        """
-        from spvnb.api.results.graph import Graph
-        from spvnb.views.graphs.control_flow import Options, control_flow, focus
-
-        check_limits(max_blocks=max_blocks, max_lines=max_lines)
-        if color is not None and shade is not None:
-            raise SpirvError("color and shade both fill the blocks; give one of them")
-        options = Options(
-            instructions, debug, max_blocks=max_blocks, max_lines=max_lines, color=color
-        )
-        number, options = focus(
-            self._batch, options, function, highlight, highlight_positions, shade, unfold, within
-        )
-        draw = partial(control_flow, self._batch, number)
-        return Graph(
-            draw(options), partial(draw, replace(options, instructions=False, max_blocks=None))
-        )
-
-    def dominator_tree(
-        self,
-        function: int | str | None = None,
-        *,
-        post: bool = False,
-        highlight: Blocks = (),
-        shade: pd.Series[Any] | Mapping[int, float] | None = None,
-        max_blocks: int | None = 60,
-    ) -> Graph:
-        """Draw the tree of a function's dominators.
-
-        Each block hangs below the last one that every path to it must pass.
-
-        Parameters
-        ----------
-        function : int or str, optional
-            The function's id or name. By default it is the entry point, unless all that the other
-            arguments name lies in another function.
-        post : bool, default False
-            Draw post-dominators: each block hangs below the first one that every path from it to an
-            exit must pass.
-        highlight : int, str, iterable or pandas.DataFrame, optional
-            Blocks to mark: ids or names, one or many; a mask over `blocks`; or rows of a table.
-        shade : pandas.Series or dict, optional
-            Numbers indexed by block id, which colour the blocks.
-        max_blocks : int or None, default 60
-            The most blocks in the picture, which has those nearest to the root. None draws all.
-
-        Returns
-        -------
-        Graph
-            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/if.frag.spv"]
-        >>> sorted(module.dominator_tree().to_networkx().edges())
-        [(6, 14), (6, 15), (6, 20)]
-        """
-        from spvnb.api.results.graph import limited_graph
-        from spvnb.views.graphs.dominators import dominator_tree
-        from spvnb.views.graphs.emphasis import emphasis_in
-
-        check_limits(max_blocks=max_blocks)
-        number, emphasis = emphasis_in(self._batch, function, highlight, (), shade)
-        return limited_graph(
-            partial(dominator_tree, self._batch, number, post, emphasis), max_blocks
-        )
-
-    def call_graph(
-        self, function: int | str | None = None, *, max_functions: int | None = 60
-    ) -> Graph:
-        """Draw which function calls which.
-
-        Parameters
-        ----------
-        function : int or str, optional
-            A function's id or name, to draw only what it reaches. By default all are drawn.
-        max_functions : int or None, default 60
-            The most functions in the picture. None draws all.
-
-        Returns
-        -------
-        Graph
-            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/call.frag.spv"]
-        >>> calls = module.call_graph().to_networkx()
-        >>> [(calls.nodes[a]["label"], calls.nodes[b]["label"]) for a, b in calls.edges()]
-        [('main', 'hypotenuse'), ('hypotenuse', 'square')]
-        """
-        from spvnb.api.results.graph import limited_graph
-        from spvnb.views.graphs.call_graph import call_graph
-
-        check_limits(max_functions=max_functions)
-        root = None if function is None else find_function(self._batch, function)
-        return limited_graph(partial(call_graph, self._batch, root), max_functions)
-
-    def type_graph(self, id: int | str | None = None, *, max_types: int | None = 40) -> Graph:
-        """Draw what a type is made of.
-
-        Parameters
-        ----------
-        id : int or str, optional
-            A type, or anything that has one: the id's number, its spelling in the listing, or its
-            name. By default all types of the module are drawn.
-        max_types : int or None, default 40
-            The most types in the picture. None draws all.
-
-        Returns
-        -------
-        Graph
-            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["glsl/pbr.vert.spv"]
-        >>> graph = module.type_graph("Light")
-        >>> sorted(name for _, name in graph.to_networkx().nodes(data="type"))
-        ['Light', 'f32', 'vec3<f32>']
-        """
-        from spvnb.api.results.graph import limited_graph
-        from spvnb.views.graphs.type_graph import type_graph
-
-        check_limits(max_types=max_types)
-        position = None if id is None else find_definition(self._batch, id)
-        return limited_graph(partial(type_graph, self._batch, position), max_types)
-
-    def dataflow(
-        self,
-        id: int | str,
-        *,
-        forward: bool = False,
-        depth: int | None = None,
-        max_instructions: int | None = 40,
-    ) -> Graph:
-        """Draw what a value is made from, or what it feeds.
-
-        Values are followed through stores and loads within a function. For a variable, the values
-        are those stored in it or, with `forward`, those loaded from it.
-
-        Parameters
-        ----------
-        id : int or str
-            The id's number (`12`), its spelling in the listing (`"%12"`, `"%i_0"`), or its name.
-        forward : bool, default False
-            Draw what the value feeds, in place of what it is made from.
-        depth : int, optional
-            The most steps to follow. By default there is no limit.
-        max_instructions : int or None, default 40
-            The most instructions in the picture, which has the nearest ones. None draws all.
-
-        Returns
-        -------
-        Graph
-            A notebook draws it. It has `save(path)`, `dot` and `to_networkx()`.
-
-        Examples
-        --------
-        >>> module = spvnb.examples()["teaching/if.frag.spv"]
-        >>> graph = module.dataflow("result").to_networkx()
-        >>> sorted({opcode for _, opcode in graph.nodes(data="opcode")})
-        ['OpExtInst', 'OpFNegate', 'OpLoad', 'OpStore', 'OpVariable']
-        """
-        from spvnb.api.results.graph import limited_graph
-        from spvnb.views.graphs.value_graph import value_graph
-
-        check_limits(depth=depth, max_instructions=max_instructions)
-        draw = partial(value_graph, self._batch, find_definition(self._batch, id), forward, depth)
-        return limited_graph(draw, max_instructions)
+    cfg = module_graphs.cfg
+    dominator_tree = module_graphs.dominator_tree
+    call_graph = module_graphs.call_graph
+    type_graph = module_graphs.type_graph
+    dataflow = module_graphs.dataflow
 
     # Running
 
@@ -1573,9 +906,6 @@ class Module(OneModule):
     def _edited(self, batch: Batch) -> Self:
         edited = decode_one(self.name, batch.words, self._headers)
         return type(self)(Contents([edited], self._contents.extras))
-
-    def _two_blocks(self, first: int | str, second: int | str) -> tuple[int, int]:
-        return find_block(self._batch, first), find_block(self._batch, second)
 
     def _table(self, table: Table) -> pd.DataFrame:
         for error in table.refusals(self._batch):
