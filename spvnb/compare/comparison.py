@@ -1,4 +1,4 @@
-"""The tables of a comparison between two corpora. docs/comparing.md defines the columns.
+"""The tables of a comparison between two corpora. docs/columns.md defines the columns.
 
 Less is better: a module is *helped* if a count fell, *hurt* if it rose, and *affected* either way.
 A pair that lacks a figure on either side is left out of that metric alone.

@@ -1,4 +1,4 @@
-"""A diff as tables. docs/comparing.md defines the columns."""
+"""A diff as tables. docs/columns.md defines the columns."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""The tables of resources, members and active ranges. docs/reflection.md has the columns.
+"""The tables of resources, members and active ranges. docs/columns.md has the columns.
 
 What is true of a resource is worked out once, and repeated for each entry point by indexing.
 """
