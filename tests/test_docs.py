@@ -29,11 +29,31 @@ def test_examples_run(page, program, need, tmp_path, monkeypatch):
     assert "spvnb" in names, "a page's examples must stand on their own"
 
 
+def without_examples(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", without_examples(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"(?:\]\(|src=\")(?!https?:|#)([^)#\"]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    prose = re.sub(r"`.*?`", "", without_examples(page), flags=re.DOTALL)
+    broken = []
+    for link in re.findall(r"(?:\]\(|src=\")(?!https?:)([^)\"]+)", prose):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(link)
+    assert broken == []
+
+
+def test_each_picture_is_drawn_from_one_example():
+    drawn = [example.picture for page in PAGES for example in examples_in(page) if example.picture]
+    assert sorted(drawn) == sorted(ROOT.glob("docs/pictures/*"))
 
 
 def test_the_index_lists_every_page_and_notebook():
