@@ -1,6 +1,7 @@
 """The cell magics `%%spirv`, `%%glsl`, `%%hlsl` and `%%slang`, which `%load_ext spvnb` adds.
 
-A mistake in a cell is reported by the cell's own line number, with that line and no traceback.
+A mistake in a cell is reported by the cell's own line number, with that line and no traceback. In
+assembly, it names ids as the cell does.
 """
 
 import argparse
@@ -9,11 +10,12 @@ import re
 import shlex
 import sys
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import spvnb
-from spvnb.support.errors import SpirvError, SpirvWarning
+from spvnb.support.errors import SpirvError, SpirvWarning, warn
 from spvnb.text.compilers.job import CompileError, Job
 from spvnb.text.compilers.running import compilers_of
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 
     from spvnb.api.module import Module
+    from spvnb.text.assembler.origins import Origins
 
 _VIEWS: dict[str, Callable[["Module"], object]] = {
     "source": lambda module: module.source_view(),
@@ -41,7 +44,6 @@ _RUN_OPTIONS = {"inputs": _RUNS, "seed": _RUNS, "size": ["picture"], "groups": [
 _LANGUAGES = {"glsl": "GLSL", "hlsl": "HLSL", "slang": "Slang"}
 _MOST_PROBLEMS = 5
 _RED, _PLAIN = "\x1b[31m", "\x1b[0m"
-_INSTRUCTION = re.compile(r"\s*(%\S+\s*=\s*)?Op[A-Z]")
 
 
 class CellError(SpirvError):
@@ -82,17 +84,21 @@ class _Magic:
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", SpirvWarning)
-                module, compiler = self._build(options, cell, name)
+                if self._language == "spirv":
+                    (module, origins), compiler = _assemble(options, cell, name), ""
+                else:
+                    (module, compiler), origins = self._compile(options, cell, name), None
             for warning in caught:
                 print(f"warning: {self._renumbered(str(warning.message))}", file=sys.stderr)
             if compiler and options.show != "none":
                 print(f"Compiled by {compiler}")
             if options.output:
                 self._shell.user_ns[options.output] = module
-            if options.validate:
-                _validate(module, options.target_env, cell if self._language == "spirv" else "")
-            if options.show in _RUNS:
-                return _run(module, options.show, settings, cell if compiler else "")
+            with _as_written(origins) if origins else nullcontext():
+                if options.validate:
+                    _validate(module, options.target_env)
+                if options.show in _RUNS:
+                    return _run(module, options.show, settings, cell if compiler else "")
             has_lines = self._language != "spirv" and len(module.source_lines) > 0
             return _VIEWS[options.show or ("source" if has_lines else "listing")](module)
         except SpirvError as error:
@@ -112,13 +118,11 @@ class _Magic:
                 self._parser.error(f"--inputs: there is no dict named {variable}")
         return given
 
-    def _build(self, options: argparse.Namespace, cell: str, name: str) -> tuple["Module", str]:
-        """The module, and the compiler that ran, if one did."""
+    def _compile(self, options: argparse.Namespace, cell: str, name: str) -> tuple["Module", str]:
+        """The module, and the compiler that ran."""
         from spvnb.api.building import compile_job
         from spvnb.text.shader_source import shader_source
 
-        if self._language == "spirv":
-            return spvnb.assemble(cell, name=name, target_env=options.target_env), ""
         text = cell + "\n" * (not cell.endswith("\n"))
         defines = (define.partition("=") for define in options.define)
         job = Job(
@@ -170,7 +174,24 @@ class _Magic:
 
 
 def load_ipython_extension(ipython: "InteractiveShell") -> None:
-    """Add `%%spirv`, `%%glsl`, `%%hlsl` and `%%slang`. `%load_ext spvnb` calls this."""
+    """Add the cell magics `%%spirv`, `%%glsl`, `%%hlsl` and `%%slang` to a notebook.
+
+    `%load_ext spvnb` calls this. A cell that starts with one of them holds assembly or a shader,
+    and shows its module. `%%spirv?` and `%%glsl?` list the options.
+
+    Parameters
+    ----------
+    ipython : IPython.InteractiveShell
+        The shell that gets the magics.
+
+    Examples
+    --------
+    In a script, which cannot say `%load_ext spvnb`:
+
+    >>> from IPython import get_ipython
+    >>> if shell := get_ipython():
+    ...     spvnb.load_ipython_extension(shell)
+    """
     for language in ("spirv", *_LANGUAGES):
         earlier = ipython.find_cell_magic(language)
         if isinstance(earlier, _Magic):
@@ -178,6 +199,27 @@ def load_ipython_extension(ipython: "InteractiveShell") -> None:
         magic: Any = _Magic(ipython, language)
         ipython.register_magic_function(magic, "cell", language)
         ipython.events.register("pre_run_cell", magic.note_cell)
+
+
+def _assemble(options: argparse.Namespace, cell: str, name: str) -> tuple["Module", "Origins"]:
+    from spvnb.text.assembler.assembling import origins_of
+
+    module = spvnb.assemble(cell, name=name, target_env=options.target_env)
+    origins = origins_of(name, cell, module._batch.headers)
+    undefined = origins.undefined_ids(_MOST_PROBLEMS + 1)
+    for problem in undefined[:_MOST_PROBLEMS]:
+        warn(str(problem))
+    if undefined[_MOST_PROBLEMS:]:
+        warn("further ids are not defined either")
+    return module, origins
+
+
+@contextmanager
+def _as_written(origins: "Origins") -> Iterator[None]:
+    try:
+        yield
+    except SpirvError as error:
+        raise origins.as_written(error) if error.source == origins.name else error from None
 
 
 def _run(module: "Module", view: str, settings: dict[str, Any], source: str) -> object:
@@ -198,15 +240,13 @@ def _run(module: "Module", view: str, settings: dict[str, Any], source: str) -> 
         raise
 
 
-def _validate(module: "Module", target_env: str | None, assembly: str) -> None:
+def _validate(module: "Module", target_env: str | None) -> None:
     verdict = module.validate(target_env).iloc[0]
     if verdict["valid"]:
         return
-    starts = [at for at, line in enumerate(assembly.split("\n"), 1) if _INSTRUCTION.match(line)]
-    position = verdict["position"]
-    is_known = len(starts) == len(module.instructions) and not verdict.isna()["position"]
-    line = starts[position] if is_known else None
-    raise SpirvError(f"not valid: {verdict['message']}", source=module.name, line=line)
+    is_placed = not verdict.isna()["position"]
+    offset = int(module._batch.offsets[verdict["position"]]) if is_placed else None
+    raise SpirvError(f"not valid: {verdict['message']}", source=module.name, offset=offset)
 
 
 def _variable(name: str) -> str:
@@ -228,12 +268,9 @@ def _groups(text: str) -> tuple[int, ...]:
 
 
 def _summary(language: str) -> str:
-    action = (
-        "Assemble the cell"
-        if language == "spirv"
-        else f"Compile the cell as {_LANGUAGES[language]}"
-    )
-    return f"{action}, and show the SPIR-V module."
+    if language == "spirv":
+        return "Assemble the cell, warn of ids that nothing defines, and show the SPIR-V module."
+    return f"Compile the cell as {_LANGUAGES[language]}, and show the SPIR-V module."
 
 
 def _parser(language: str) -> _Parser:

@@ -119,7 +119,36 @@ def test_validation_points_at_the_instruction(failure, need):
     need("spirv-val")
     error, seen = failure(f"%%spirv --validate\n{ASSEMBLY}\n; a comment\n%long = OpTypeInt 64 0")
     assert error.line == 7
-    assert "Int64" in seen[0] and seen[-1].endswith("%long = OpTypeInt 64 0")
+    assert "Int64" in seen[0] and seen[-2].endswith("%long = OpTypeInt 64 0")
+
+
+@pytest.mark.parametrize("blank_lines", [0, 2])
+def test_a_misspelt_id_is_warned_of_once_by_name_and_line(failure, blank_lines):
+    types = "%float = OpTypeFloat 32\n%v2 = OpTypeVector %flaot 2\n%v3 = OpTypeVector %flaot 3"
+    cell = f"%%spirv --show none\n{ASSEMBLY}{types}\n%30 = OpTypeMatrix %31 2"
+    assert failure("\n" * blank_lines + cell) == (
+        None,
+        [
+            f"warning: line {6 + blank_lines}, column 20: nothing defines %flaot; "
+            "did you mean %float?",
+            f"warning: line {8 + blank_lines}, column 20: nothing defines %31",
+        ],
+    )
+
+
+def test_ids_that_come_later_or_from_raw_words_are_not_warned_of(failure):
+    later = 'OpName %f "f"\nOpUnknown(22, 3) %f 32\nOpName %v "v"\n%v = OpTypeVector %f 2'
+    assert failure(f"%%spirv --show none\n{later}") == (None, [])
+    _, seen = failure("%%spirv --show none\n%s = OpTypeStruct %a %b %c %d %e %f %g")
+    assert len(seen) == 6 and seen[-1] == "warning: further ids are not defined either"
+
+
+def test_an_error_of_a_run_names_the_assemblys_own_line_and_id(failure, examples):
+    text = str(examples["teaching-opt/if.frag.spv"].disassemble(debug=False, header=False))
+    text = re.sub(r"OpStore %result %\d+", "OpStore %result %mine", text, count=1)
+    error, seen = failure(f"%%spirv --show run\n{text}")
+    assert error.line == 2 + text[: text.index("%mine")].count("\n")
+    assert error.cause == "nothing defines %mine" and seen[1].endswith("OpStore %result %mine")
 
 
 def test_a_warning_has_the_cells_line(failure, need):

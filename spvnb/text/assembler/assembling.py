@@ -6,7 +6,7 @@ whether the module makes sense. Every error has a line and a column.
 
 import numpy as np
 
-from spvnb.binary.decoder import HEADER_WORDS, MAGIC
+from spvnb.binary.decoder import MAGIC
 from spvnb.binary.decoding import decode
 from spvnb.binary.diagnosis import identify, is_assembly
 from spvnb.support.errors import SpirvError
@@ -14,6 +14,7 @@ from spvnb.support.files import text_of
 from spvnb.text.assembler import lexing
 from spvnb.text.assembler.encoder import Encoder
 from spvnb.text.assembler.id_numbering import Numbering
+from spvnb.text.assembler.origins import Origins
 from spvnb.text.environments import version_word
 
 _GENERATOR = 7 << 16  # that of spirv-as, so that the two give the same file
@@ -34,6 +35,23 @@ def assemble_file(
     The version is that of `target_env`, or else that of a `; Version:` comment at the top.
     With `must_decode`, what spvnb could not load, such as a function left open, is an error.
     """
+    return _assemble(name, data, headers, target_env, keep_ids, must_decode)[0]
+
+
+def origins_of(name: str, text: str, headers: str | None) -> Origins:
+    """For a text that assembles: where each word and id of its module comes from."""
+    data = assembly_bytes(name, text)
+    return _assemble(name, data, headers, None, keep_ids=True, must_decode=False)[1]
+
+
+def _assemble(
+    name: str,
+    data: bytes,
+    headers: str | None,
+    target_env: str | None,
+    keep_ids: bool,
+    must_decode: bool,
+) -> tuple[bytes, Origins]:
     text = lexing.clean(text_of(data))
     version = _version(text, target_env)
     tokens = lexing.split(text)
@@ -53,11 +71,10 @@ def assemble_file(
         raise SpirvError(cause, source=name, line=line, column=column) from None
     bound = min(max(numbering.bound, int(stated[1]) if stated else 0), 0xFFFFFFFF)
     binary = np.array([MAGIC, version, _GENERATOR, bound, 0, *words], np.uint32).tobytes()
+    origins = Origins(name, text, tokens, numbering, encoder)
     if must_decode and (fault := decode([name], [binary], headers)[1].get(0)):
-        line, column = lexing.place(text, encoder.token_of((fault.offset or 0) - HEADER_WORDS))
-        cause = numbering.with_names(fault.cause)
-        raise SpirvError(cause, source=name, line=line, column=column)
-    return binary
+        raise origins.as_written(SpirvError(fault.cause, offset=fault.offset or 0))
+    return binary, origins
 
 
 def _version(text: str, target_env: str | None) -> int:

@@ -50,6 +50,8 @@ def _described(token: str) -> str:
 class Encoder:
     def __init__(self, tokens: list[str], ids: Numbering, headers: str | None) -> None:
         self.at = 0
+        self.raw_ids: set[str] = set()
+        """Those that stand where the grammar has no say in what they are."""
         self._first_tokens: list[int] = []
         self._first_words: list[int] = []
         self._tokens, self._ids = tokens, ids
@@ -221,6 +223,7 @@ class Encoder:
                 words += string_operand(token)
             elif token[0] == "%":
                 words.append(self._ids[token])
+                self.raw_ids.add(token)
             elif token[0] == "!":
                 words.append(self._immediate(token))
             elif token[0] in "+-.0123456789":
