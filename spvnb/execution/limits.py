@@ -11,6 +11,10 @@ RUNTIME_LENGTH = 64
 """Of a runtime array that the user gives no length."""
 
 
+class StepLimitError(SpirvError):
+    """An invocation has not ended after as many steps as the run allows."""
+
+
 def check_bytes(count: int, what: str) -> None:
     if count > MAX_BYTES:
         raise SpirvError(f"{what} would take {count:,} bytes; the memory limit is {MAX_BYTES:,}")

@@ -91,7 +91,9 @@ class Program:
         except SpirvError as error:
             if error.source is not None:
                 raise
-            raise self._index.error(running.position, error.cause) from None
+            placed = self._index.error(running.position, error.cause)
+            error.source, error.offset = placed.source, placed.offset
+            raise
         except _ILL_FORMED as error:
             name = self.batch.grammar.opcode_name(int(self.batch.opcodes[running.position]))
             cause = f"{name} cannot be run with these operands; is the module valid? ({error})"

@@ -11,7 +11,7 @@ import numpy as np
 
 from spvnb.execution.interpreter import Interpreter
 from spvnb.execution.layout import ADDRESS
-from spvnb.execution.limits import check_bytes
+from spvnb.execution.limits import StepLimitError, check_bytes
 from spvnb.execution.memory import Memory, Setting
 from spvnb.execution.program import Program
 from spvnb.execution.record import Record
@@ -182,7 +182,7 @@ class Execution:
         if wave.steps > self._max_steps:
             invocation = int(self.launch.sources(np.array([lanes[lane]]))[0])
             cause = f"invocation {invocation:,} has not ended after {self._max_steps:,} steps"
-            raise SpirvError(f"{cause}; if this is no endless loop, raise max_steps")
+            raise StepLimitError(f"{cause}; if this is no endless loop, raise max_steps")
         probe = self._run(self._group_of(lanes[lane]), Memory(self.setting), Record())
         wave.patience = min(2 * max(probe.steps, wave.steps), self._max_steps)
 

@@ -133,7 +133,8 @@ class Translator:
             for position, operands in phis[target].items():
                 if label not in operands:
                     self.position, parent = position, cfg.blocks(batch).ids[number]
-                    raise SpirvError(f"OpPhi has no value for its parent block %{parent}")
+                    name = friendly_names(batch).of(parent)
+                    raise SpirvError(f"OpPhi has no value for its parent block %{name}")
                 edge.phis.append((phi_register(position), operands[label]))
             block.edges.append(edge)
         if batch.opcodes[block.steps[-1].position] == Op.Switch:
@@ -190,7 +191,7 @@ class Translator:
         operands = batch.definitions[chosen[is_id]].tolist()
         if -1 in operands:
             missing = batch.operand_words(chosen[is_id])[operands.index(-1)]
-            raise SpirvError(f"nothing defines %{missing}")
+            raise SpirvError(f"nothing defines %{friendly_names(batch).of(missing)}")
         literals = batch.operand_words(chosen[~is_id]).tolist()
         return Site(self._context, position, self._name(position), operands, literals)
 
