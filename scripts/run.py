@@ -1,10 +1,11 @@
-"""Usage: python3 scripts/run.py lab | test | tools [arguments for JupyterLab, pytest or conda]
+"""Usage: python3 scripts/run.py TASK [arguments for JupyterLab, pytest or conda]
 
-  lab    opens the notebooks in JupyterLab
-  test   runs the tests
-  tools  installs glslang, SPIRV-Tools and Graphviz for those two, with micromamba, mamba or conda
+  lab     opens the notebooks in JupyterLab, at the tour
+  course  opens them at the course in SPIR-V
+  test    runs the tests
+  tools   installs glslang, SPIRV-Tools and Graphviz for those, with micromamba, mamba or conda
 
-`lab` and `test` need only Python and pip. On first use they install spvnb in .venv, with the
+The first three need only Python and pip. On first use they install spvnb in .venv, with the
 Slang compiler where it has a wheel. `tools` installs in .tools.
 SPVNB_VENV and SPVNB_TOOLS name other folders.
 """
@@ -58,7 +59,7 @@ def hand_over(*arguments):
     return subprocess.call(command) if IS_WINDOWS else os.execv(PYTHON, command)
 
 
-def lab(*arguments):
+def lab(*arguments, start="notebooks/tour.ipynb"):
     install("lab,dask")
     # The notebooks link to the manual, which should open as pages and not in the editor.
     overrides = VENV / "share/jupyter/lab/settings/overrides.json"
@@ -68,7 +69,12 @@ def lab(*arguments):
         overrides.write_text(json.dumps({"@jupyterlab/docmanager-extension:plugin": viewers}))
     warm = [PYTHON, "-m", "spvnb", "doctor", "--warm"]
     subprocess.Popen(warm, stdout=subprocess.DEVNULL)
-    return hand_over("jupyterlab", "--notebook-dir=.", "notebooks/tour.ipynb", *arguments)
+    # JupyterLab opens nothing outside the folder that it serves, so that must hold the manual too.
+    return hand_over("jupyterlab", "--notebook-dir=.", start, *arguments)
+
+
+def course(*arguments):
+    return lab(*arguments, start="notebooks/course/README.md")
 
 
 def test(*arguments):
@@ -94,7 +100,7 @@ def tools(*arguments):
 
 
 def main(task="", *arguments):
-    tasks = {"lab": lab, "test": test, "tools": tools}
+    tasks = {"lab": lab, "course": course, "test": test, "tools": tools}
     if task not in tasks:
         return __doc__
     if sys.version_info < (3, 11):  # noqa: UP036

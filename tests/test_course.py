@@ -1,23 +1,24 @@
 """The course's exercises can be solved and can be failed, and its assembly and links are sound."""
 
 import re
-import runpy
-from pathlib import Path
 
-import nbformat
 import numpy as np
 import pytest
+from helpers.course import (
+    CELLS,
+    COURSE,
+    LESSONS,
+    SOLUTIONS,
+    answer_of,
+    check,
+    exercises,
+    figures,
+    framed,
+)
+from helpers.course_answers import RIGHT
 
 import spvnb
 
-COURSE = Path(__file__).parents[1] / "notebooks" / "course"
-CHECKER = runpy.run_path(str(COURSE / "exercises.py"))
-check, framed = CHECKER["check"], CHECKER["framed"]
-FIGURES = runpy.run_path(str(COURSE / "figures.py"))
-LESSONS = {path.name: nbformat.read(path, 4).cells for path in sorted(COURSE.glob("*.ipynb"))}
-CELLS = [cell for cells in LESSONS.values() for cell in cells]
-SOLUTION = re.compile(r"<summary>Solution to (\S+)</summary>\n\n```python\n(.*?)```", re.DOTALL)
-SOLUTIONS = dict(found for cell in CELLS for found in SOLUTION.findall(cell.source))
 STARTS = {
     found[1]: cell
     for cell in CELLS
@@ -65,12 +66,6 @@ WRONG = {
 }
 
 
-def answer_of(code):
-    names = {"spvnb": spvnb, "examples": spvnb.examples(), "check": check}
-    exec(code, names)
-    return names["answer"]
-
-
 def edited(number, edits):
     code = SOLUTIONS[number]
     for old, new in edits.items():
@@ -80,7 +75,7 @@ def edited(number, edits):
 
 
 def test_every_lesson_has_exercises_and_every_exercise_a_solution():
-    assert list(STARTS) == list(SOLUTIONS) == list(WRONG) == list(CHECKER["EXERCISES"])
+    assert list(STARTS) == list(SOLUTIONS) == list(WRONG) == list(exercises.EXERCISES)
     for lesson in range(1, len(LESSONS) + 1):
         assert sum(number.startswith(f"{lesson}.") for number in STARTS) in (3, 4)
 
@@ -95,7 +90,7 @@ def test_the_solution_passes(number):
 def test_a_wrong_answer_gets_the_hint(number, wrong):
     verdict = check(number, edited(number, wrong) if isinstance(wrong, dict) else wrong)
     assert verdict.status == "wrong"
-    assert verdict.message.endswith(CHECKER["EXERCISES"][number][1])
+    assert verdict.message.endswith(exercises.EXERCISES[number][1])
     assert "Trying it gave" not in verdict.message
 
 
@@ -108,46 +103,122 @@ def test_no_answer_gets_a_prompt_and_nonsense_no_error(number):
         assert verdict._repr_html_().count("<b>") == 1
 
 
-@pytest.mark.parametrize(
-    ("number", "answer"),
-    [("1.2", ["4", "constant"]), ("3.1", "%15"), ("3.3", "0x41200000"), ("6.3", {33, "%26"})],
-)
-def test_other_spellings_pass(number, answer):
-    assert check(number, answer).status == "right"
+def spellings_of(answer):
+    """The answer with each of its items respelt, as a list and as one string."""
+    is_list = not isinstance(answer, str) and np.ndim(answer) > 0
+    items = list(answer) if is_list else [answer]
+    if all(isinstance(item, str) for item in items):
+        spaced = [re.sub("(?<=[a-z])(?=[A-Z])", " ", item) for item in items]
+        ways = [spaced, [f" {item.upper()} " for item in items]]
+        ways += [[item.lower().replace(" ", mark) for item in spaced] for mark in "_-"]
+    else:
+        ways = [[f"%{item}" for item in items], [np.array([item])[0] for item in items]]
+        ways += [[hex(item) if isinstance(item, int) else item for item in items]]
+    for way in ways:
+        yield from (way, tuple(way), str(list(map(str, way)))) if is_list else way
+        yield from (mark.join(map(str, way)) for mark in (", ", ",", " ", " and ", " -> "))
+
+
+@pytest.mark.parametrize("number", sorted(WRONG.keys() - {"1.4", *RIGHT}))
+def test_every_answer_passes_in_other_spellings_and_its_slip_in_none(number):
+    for answer, status in ((answer_of(SOLUTIONS[number]), "right"), (WRONG[number], "wrong")):
+        for spelling in spellings_of(answer):
+            assert check(number, spelling).status == status, spelling
 
 
 @pytest.mark.parametrize(
-    ("edits", "message"),
+    ("number", "answer", "status"),
     [
-        ({"OpFAdd": "OpFSub"}, "For x = -3.0, the result is 8.0, not 10.0"),
-        ({"OpFAdd %float": "OpFAdd %bool"}, "wrong result type"),
-        ({"%sum": "%square"}, "defined a second time"),
-        ({"OpFAdd": "OpIAdd"}, "cannot run OpIAdd"),
-        ({"OpFAdd": "OpFAd"}, "does not assemble.*OpFAd"),
-        ({"OpStore %result %sum": ""}, "never stored"),
-        ({"%result %sum": "%result %x"}, "operand of OpStore is undefined, or is the wrong one"),
-        ({"%result %sum": "%x %sum"}, "operand of OpStore"),
-        ({"%square %float_1": "%square %float_2"}, "operand of OpFAdd is undefined"),
-        ({"%value %value": "%value %sum"}, "cannot run: an instruction needs a value"),
-        ({"%result %sum": "%result %sum\nOpBranch %entry\n%after = OpLabel"}, "never returns"),
+        ("1.2", ["4", "constant"], "right"),
+        ("3.3", "41200000", "right"),
+        ("4.1", ["Storage Buffer", "function", "Input"], "right"),
+        ("6.1", "%15, %16", "right"),
+        ("6.2", 6, "right"),
+        ("6.3", {33, "%26"}, "right"),
+        ("8.1", "00040017 00000008 00000007 00000004", "right"),
+        ("10.1", "75%", "right"),
+        ("10.1", "3/4", "right"),
+        ("1.1", "-19", "wrong"),
+        ("1.1", "18, 19, 20", "wrong"),
+        ("2.4", "not Geometry", "wrong"),
+        ("6.1", {16, 15}, "wrong"),
+        ("9.2", True, "wrong"),
+        ("10.1", "75", "wrong"),
     ],
 )
-def test_a_mistake_in_assembly_is_named(edits, message):
-    assert re.search(message, check("8.2", edited("8.2", edits)).message)
+def test_a_spelling_counts_for_what_it_means(number, answer, status):
+    assert check(number, answer).status == status
+
+
+MISTAKES = {
+    "3.2": [
+        ({"%float 2": "%flaot 2"}, "Line 3, .*nothing defines %flaot; did you mean %float?"),
+        ({"%mat2 =": "%f = OpTypeFloat 32\n%mat2 ="}, "Line 4, .*%f is the same type as %float"),
+    ],
+    "8.2": [
+        ({"OpFAdd": "OpFSub"}, "For x = -3, the result is 8, not 10"),
+        ({"OpFAdd %float": "OpFAdd %bool"}, "Line 4, .*result type cannot be %bool"),
+        ({"%sum": "%square"}, "Line 4, .*%square is defined a second time"),
+        ({"%sum": "%result"}, "Line 4, .*The frame has its own %result"),
+        ({"OpFAdd": "OpIAdd"}, "Line 4, .*you do not need OpIAdd"),
+        ({"OpFAdd": "OpFAd"}, "Line 4, .*does not assemble.*'OpFAd'"),
+        ({"OpStore %result %sum": ""}, "For x = -3, the result is never stored"),
+        ({"%result %sum": "%result %x"}, "Line 5, `OpStore %result %x`: .*but %x is a pointer"),
+        ({"%result %sum": "%result %sum\nOpStore %x %sum"}, "Line 6, .*Input is read-only"),
+        ({"%result %sum": "%result %sum\nOpStore %y %sum"}, "Line 6, .*nothing defines %y"),
+        ({"%value %value": "%value %sum"}, "Line 3, .*%sum is used before"),
+        ({"%result %sum": "%result %sum\nOpReturn"}, "After your last line.*is in no block"),
+        ({"%sum =": "%two = OpConstant %float 2\n%sum ="}, "Line 4, .*among the globals"),
+        (
+            {"%sum =": "%old = OpLoad %float %result\n%sum ="},
+            "Line 4, .*nothing has been stored to %result yet",
+        ),
+        (
+            {
+                "%result %sum": "%result %sum\nOpBranch %l\n%l = OpLabel\n"
+                "OpLoopMerge %end %l None\nOpBranch %l\n%end = OpLabel"
+            },
+            "Line 7, `%l = OpLabel`: the shader never returns",
+        ),
+    ],
+    "8.3": [
+        ({" %value %entry": ""}, "Line 10, .*no value for the way in from %entry"),
+        ({"%value %entry": "%value %entry %value %entry"}, "Line 10, .*more than one value"),
+        ({"%value %entry": "%value %entry %value %merge"}, "Line 10, .*not branch to %merge"),
+        ({"%flipped %flip": "%flip %flipped"}, "Line 10, .*but %flip is a block"),
+        ({"%value %entry": "%flipped %entry"}, "Line 10, .*%flip, which does not dominate %entry"),
+        ({"OpSelectionMerge %merge None": ""}, "Line 5, .*needs an OpSelectionMerge"),
+        ({"%value %float_0": "%value %float_1"}, "For x = 0.5, the result is -0.5, not 0.5"),
+    ],
+    "10.4": [
+        ({"OpStore %result %float_0": ""}, "For x = -1, the result is never stored"),
+        ({"OpDPdx": "OpFwidth"}, "For a quad with x = "),
+        ({"GreaterThan": "GreaterThanEqual"}, r"For a quad with x = \[0, "),
+    ],
+}
 
 
 @pytest.mark.parametrize(
-    "pairs", ["%flipped %flip", "%flip %flipped %entry %value", "%flipped %flip %flipped %entry"]
+    ("number", "edits", "message"),
+    [(number, *mistake) for number, mistakes in MISTAKES.items() for mistake in mistakes],
 )
-def test_a_phi_needs_a_value_for_each_way_in(pairs):
-    verdict = check("8.3", edited("8.3", {"%flipped %flip %value %entry": pairs}))
-    assert re.match("An operand of OpPhi|For x = .*, it cannot run", verdict.message)
+def test_a_mistake_in_assembly_is_told_by_the_learners_line_and_ids(number, edits, message):
+    verdict = check(number, edited(number, edits))
+    assert verdict.status == "wrong" and re.match(message, verdict.message), verdict
+
+
+def test_a_framed_shader_keeps_the_names_of_its_ids(capsys):
+    module = framed("\n%value = OpLoad %float %x\nOpStore %result %valeu")
+    assert "Line 3, `OpStore %result %valeu`: nothing defines" in capsys.readouterr().out
+    assert "%value = OpLoad" in str(module.disassemble())
+    with pytest.raises(spvnb.SpirvError, match="nothing defines %valeu"):
+        module.run()
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_list_is_not_the_number_that_it_holds():
     for answer in ([], [64], [64, 64]):
-        assert check("5.2", answer).message == CHECKER["EXERCISES"]["5.2"][1]
+        assert check("5.2", answer).message == exercises.EXERCISES["5.2"][1]
 
 
 def test_a_derivative_that_stays_in_the_branch_is_named():
@@ -161,14 +232,14 @@ def test_a_derivative_that_stays_in_the_branch_is_named():
 def test_figures_put_together_the_lanes_that_ran_together(folder, name):
     module = spvnb.examples()[f"{folder}/{name}.frag.spv"]
     run = module.run({"x": [3, -1, 12, 2, 6, 0.5, -4, 1.5]}, subgroup_size=8)
-    steps = list(FIGURES["lockstep"](run))
+    steps = list(figures.lockstep(run))
     assert sum(map(len, steps)) == run.instructions["count"].sum()
     assert all(row.active == len(step) for step in steps for row in step.values())
 
 
 def test_a_table_leaves_blank_what_an_invocation_did_not_run():
     run = spvnb.examples()["teaching/if.frag.spv"].run({"x": [4, -3]})
-    table = FIGURES["values"](run, "OpExtInst", "%22", by="x")
+    table = figures.values(run, "OpExtInst", "%22", by="x")
     assert [row[1:] for row in table.rows] == [["x = 4", "x = -3"], ["2", ""], ["", "3"]]
 
 
@@ -179,7 +250,7 @@ def test_a_buffer_is_drawn_at_the_offsets_that_a_run_reads(rules):
     each_word_its_offset = np.arange(0, dtype.itemsize, 4, dtype=np.float32).tobytes()
     particle = module.run({"data": each_word_its_offset}).value("data")["particle"]
     for name in ("position", "uv", "weights", "rotation"):
-        assert FIGURES["_offsets"](*dtype.fields[name]) == np.ravel(particle[name]).tolist()
+        assert figures._offsets(*dtype.fields[name]) == np.ravel(particle[name]).tolist()
 
 
 def test_the_assembly_that_is_taught_is_valid(tool):
@@ -192,6 +263,10 @@ def test_the_assembly_that_is_taught_is_valid(tool):
     assert len(modules) == 8
     for module in modules:
         tool("spirv-val", "--target-env", "vulkan1.1", "-", data=module.to_bytes())
+
+
+def test_every_lesson_opens_by_saying_how_to_get_its_colours():
+    assert all("Run All Cells" in cells[0].source for cells in LESSONS.values())
 
 
 def test_links_lead_somewhere_and_the_contents_list_every_lesson():

@@ -45,6 +45,10 @@ def test_lab_installs_once_warms_kernels_and_serves_the_manual_too(run):
     assert f"--notebook-dir=. notebooks/tour.ipynb --no-browser in {ROOT} " in calls
 
 
+def test_course_opens_its_contents_and_serves_the_manual_too(run):
+    assert f"--notebook-dir=. notebooks/course/README.md in {ROOT} " in run("course", calls=4)
+
+
 def test_lab_starts_where_slang_has_no_wheel_and_asks_only_once(run, tmp_path):
     with (tmp_path / "venv/bin/python").open("a") as program:
         program.write('case "$*" in *slang\\]*) exit 1;; esac')
