@@ -35,7 +35,7 @@ function reveal(mark, pane) {
   for (const box of scrollers(mark, pane)) {
     const inner = mark.getBoundingClientRect();
     const outer = box.getBoundingClientRect();
-    if (inner.top < outer.top || inner.bottom > outer.bottom - MARGIN) {
+    if (inner.top < outer.top + MARGIN || inner.bottom > outer.bottom - MARGIN) {
       box.scrollTop += inner.top - outer.top - Math.max(outer.height - inner.height, 0) / 2;
     }
     if (inner.width < outer.width && (inner.left < outer.left || inner.right > outer.right)) {
