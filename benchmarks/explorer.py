@@ -31,10 +31,7 @@ FILTERS = {
 }
 
 STATEMENTS, START, ROUNDS, ALLOWED = 6_900, 30_000, 9, 1 / 3
-OPENING = """import spvnb
-explorer = spvnb.read("big.spv").explore()
-explorer.view = "listing"
-explorer"""
+OPENING = "import spvnb\nexplorer = spvnb.read('big.spv').explore()\nexplorer"
 TIMER = """async (output, [act, isDone]) => {
     const part = name => output.querySelector(`[data-part=${name}]`);
     const line = at => part('lines').querySelector(`[data-position="${at}"]`);
@@ -86,8 +83,11 @@ def time_listing():
         lab.run_all()
         output = lab.output(0)
         for _ in range(ROUNDS + 1):
+            # The listing opens last, so that it gets only the pages around the start.
+            lab.evaluate("setattr(explorer, 'view', 'summary')")
             lab.evaluate("setattr(explorer, 'module', spvnb.read('big.spv'))")
             lab.evaluate(f"setattr(explorer, 'position', {START})")
+            lab.evaluate("setattr(explorer, 'view', 'listing')")
             output.locator(f"[data-position='{START}'][aria-current=true]").wait_for()
             for name, action in ACTIONS.items():
                 before = cpu_of_children()

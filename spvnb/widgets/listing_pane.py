@@ -44,10 +44,11 @@ class ListingState(NamedTuple):
 
 
 class ListingPane(Scripted):
-    """`on_choose(position, came_from)` is called when the user chooses a line, and `on_back()`
-    when they ask to go back. `came_from` is the line that a jump left, or else None.
+    """A listing with go to definition, uses and search.
 
-    The history is the caller's. `views/pages/listing_margins.py` builds the margins.
+    It calls `on_choose(position, came_from)` when the user chooses a line, where `came_from` is the
+    line that a jump left, or else None. The history is the caller's, who hears of Back through
+    `on_back()`. `views/pages/listing_margins.py` builds the margins.
     """
 
     _esm = script("virtual_list", "listing_pages", "listing_marks", "listing_pane")
@@ -151,8 +152,9 @@ class ListingPane(Scripted):
 
     def _choose(self, position: int, came_from: int | None) -> None:
         self.position = position
-        self._send_choice()
-        self._on_choose(position, None if came_from == position else came_from)
+        with self.hold_sync():
+            self._send_choice()
+            self._on_choose(position, None if came_from == position else came_from)
 
     def _send_choice(self) -> None:
         matches = np.flatnonzero(self.found.positions == self.position)

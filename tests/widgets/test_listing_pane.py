@@ -193,3 +193,18 @@ def test_a_static_excerpt_says_where_an_id_is_defined(examples):
     tip = f'title="Result Type: f32 · defined at position {position}">%float<'
     assert tip in module.disassemble()["main"]._repr_html_()
     assert "defined at" not in module.disassemble(limit=None)._repr_html_()
+
+
+def test_the_advice_under_a_cut_listing_works_there(examples):
+    nameless = "%1 = OpTypeVoid\n%2 = OpTypeFunction %1\n%3 = OpFunction %1 None %2\nOpFunctionEnd"
+    cases = {
+        examples[PBR]: ["listing['main']"],
+        spvnb.assemble(nameless): ["listing.function(3)"],
+        spvnb.assemble("OpNop\nOpNop\nOpNop"): [],
+    }
+    for module, expected in cases.items():
+        listing = module.disassemble(limit=2)
+        advice = re.search(r"Take a part with (.*?),", plain(listing._repr_html_()))[1]
+        assert advice.split(" or ") == [*expected, "listing[start:stop]"]
+        for code in expected:
+            assert "OpFunctionEnd" in str(eval(code, {"listing": listing}))

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.analysis.control.function_lookup import function_names
+from spvnb.analysis.control import cfg
+from spvnb.analysis.control.function_lookup import find_function, function_names
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.ir import logical_layout
@@ -101,6 +102,7 @@ def listing_html(
         shown=len(shown.positions),
         total=total,
         is_long=len(shown.positions) > LONG,
+        ways_to_a_part=_ways_to_a_part(batch, selection) if len(shown.positions) < total else "",
     )
 
 
@@ -129,6 +131,18 @@ def section_title(batch: Batch, number: int, members: NDArray[np.intp] | None = 
     inside = slice(starts[number], end) if members is None else members
     numbers = np.unique(logical_layout.section_numbers(batch)[inside])
     return ", ".join(logical_layout.NAMES[number] for number in numbers).capitalize()
+
+
+def _ways_to_a_part(batch: Batch, selection: Selection) -> str:
+    """Advice that works on this listing: a function goes by its name only if that is its alone."""
+    ids, by_slice = cfg.functions(batch).ids, "listing[start:stop]"
+    if not len(ids) or not selection.is_whole:
+        return by_slice
+    number, names = find_function(batch), function_names(batch).to_pylist()
+    name = names[number] or ""
+    if name.isidentifier() and len(name) <= LONGEST_TOKEN and names.count(name) == 1:
+        return f"listing[{name!r}] or {by_slice}"
+    return f"listing.function({ids[number]}) or {by_slice}"
 
 
 def _within(batch: Batch, selection: Selection, limit: int | None) -> Selection:
