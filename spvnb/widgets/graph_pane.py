@@ -54,12 +54,21 @@ class GraphPane(Scripted):
         """The HTML of a static view of what is shown. It needs no new layout."""
         return self._graph.still(self._position) if self._graph else ""
 
-    def on_click(self, subject: int, name: str) -> None:
-        """`name` is that of a target in the drawing, or of a button: "code" or "reset"."""
-        unfolding, graph = self._unfolding, self._graph
-        if unfolding is None or graph is None or subject != self._subject:
-            return
-        target, anchor = graph.targets.get(name), unfolding.block_at(self._position)
+    def on_click(self, subject: int, name: str, central: str = "") -> None:
+        """`name` is that of a target in the drawing, or of a button: "code" or "reset".
+
+        After a button, the target `central`, which is in the middle of the window, stays there.
+        """
+        try:
+            if self._unfolding and self._graph and subject == self._subject:
+                self._click(self._unfolding, self._graph, name, central)
+        except SpirvError as error:  # Nobody would see an exception from a message's handler.
+            self._mark = self._mark | {"note": str(error)}
+        finally:
+            self.send({"answered": name})
+
+    def _click(self, unfolding: Unfolding, graph: ClickableGraph, name: str, central: str) -> None:
+        target = graph.targets.get(name)
         chosen = target.position if target else None
         if chosen is not None:
             unfolding.reveal(chosen)
@@ -70,13 +79,9 @@ class GraphPane(Scripted):
         elif name == "reset":
             unfolding.reset()
         position = self._position if chosen is None else chosen
-        anchor = target.block if target else anchor
-        try:
-            self._update(unfolding, graph.color, position, anchor, afresh=name == "reset")
-        except SpirvError as error:  # Nobody would see an exception from a message's handler.
-            self._mark = self._mark | {"note": str(error)}
-        finally:
-            self.send("answered")
+        steady = target or graph.targets.get(central)
+        anchor = steady.block if steady else None
+        self._update(unfolding, graph.color, position, anchor, afresh=name == "reset")
         if chosen is not None:
             self._on_choose(chosen)
 

@@ -20,7 +20,8 @@ from spvnb.views.graphs.blocks import BlockNodes, Emphasis, function_title
 from spvnb.views.graphs.code import aligned, code_lines, excerpt, gap_line, spelt
 from spvnb.views.graphs.emphasis import emphasis_in, named_blocks
 from spvnb.views.graphs.engine import Cluster, Edge, GraphModel, LegendEntry, Node, Tone
-from spvnb.views.graphs.exploring import EDGES_PER_NODE, QUICK_NODES
+from spvnb.views.graphs.engine.layout import QUICK_EDGES, QUICK_NODES
+from spvnb.views.graphs.exploring import EDGES_PER_NODE
 from spvnb.views.graphs.jumps import arrow_legend, arrows
 from spvnb.views.graphs.outline import Outline, Part, fold
 from spvnb.views.graphs.traffic import Traffic, with_traffic
@@ -44,6 +45,8 @@ class Options:
     color: str | None = None
     traffic: Traffic | None = None
     """The counts of a run, one of whose figures `color` then names."""
+    is_command: bool = False
+    """Whether notes name the flags of `spvnb cfg`, in place of those arguments."""
 
 
 def focus(
@@ -135,11 +138,15 @@ def _folding(batch: Batch, function: int, options: Options) -> Folding:
     if options.instructions is None and folding.hidden:
         listed = [block for block in single if block in wanted]
     shown = _excerpts(batch, listed, options)
-    notes = [_elsewhere(batch, function)] if len(outline.blocks) < 2 else []
+    notes = [_elsewhere(batch, function, options.is_command)] if len(outline.blocks) < 2 else []
     if folding.hidden:
-        notes.append(f"{folded_note(folding)} {_unfolding_advice(maker, folding)}")
+        notes += [
+            folded_note(folding),
+            _unfolding_advice(batch, maker, folding, options.is_command),
+        ]
     if any(at < 0 for each in shown.values() for at in each):
-        notes.append("Long blocks are cut short. max_lines=None shows them whole.")
+        option = "--max-blocks 0" if options.is_command else "max_lines=None"
+        notes.append(f"Long blocks are cut short. {option} shows them whole.")
     return replace(folding, listed=shown, note=" ".join(notes).strip())
 
 
@@ -147,15 +154,21 @@ def folded_note(folding: Folding) -> str:
     return f"{plural(folding.hidden, 'block is', 'blocks are')} folded into stacks."
 
 
-def _unfolding_advice(maker: BlockNodes, folding: Folding) -> str:
+def _unfolding_advice(batch: Batch, maker: BlockNodes, folding: Folding, is_command: bool) -> str:
+    """It names the way to see everything only with a warning, unless that is quick."""
+    blocks = [block for part in folding.parts for block in part.blocks]
+    edges = np.isin(cfg.edges(batch).sources, blocks).sum()
+    is_quick = len(blocks) <= QUICK_NODES and edges <= QUICK_EDGES
+    warning = "" if is_quick else f" Laying out all {len(blocks):,} can take minutes."
+    if is_command:
+        return f"A higher --max-blocks opens more, and 0 all.{warning}"
     largest = max(folding.parts, key=lambda part: (part.is_folded, len(part.blocks)))
     opens = f"unfold={maker.key(largest.blocks[0])} opens one"
-    size = sum(len(part.blocks) for part in folding.parts)
-    if size <= QUICK_NODES:
+    if is_quick:
         return f"{opens}, and max_blocks=None all."
     if nested := [part.blocks for part in folding.parts if part.is_construct]:
         opens += f", within={maker.key(max(nested, key=len)[0])} draws one alone"
-    return f"{opens}, and in explore() a click opens any. Laying out all {size:,} can take minutes."
+    return f"{opens}, and in the module's explore() a click opens any.{warning}"
 
 
 def _plain(batch: Batch, function: int, options: Options, folding: Folding) -> GraphModel:
@@ -210,14 +223,15 @@ def _header_around(batch: Batch, function: int, block: int) -> int:
     return header
 
 
-def _elsewhere(batch: Batch, function: int) -> str:
+def _elsewhere(batch: Batch, function: int, is_command: bool) -> str:
     """Where the code is, for an import or a wrapper, as the entry point of a kernel often is."""
     functions, callees = cfg.functions(batch), set(call_graph(batch).callees.of(function))
     if not functions.has_body[function]:
         return "The function has no body."
     if len(callees) != 1 or not functions.has_body[callee := callees.pop()]:
         return ""
-    return f"It calls {function_title(batch, callee)}, which cfg({functions.ids[callee]}) draws."
+    way = f"-f {functions.ids[callee]}" if is_command else f"cfg({functions.ids[callee]})"
+    return f"It calls {function_title(batch, callee)}, which {way} draws."
 
 
 def _kind(batch: Batch, header: int) -> str:

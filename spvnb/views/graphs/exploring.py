@@ -9,8 +9,6 @@ from spvnb.views.graphs.engine import Badge, Node
 
 EDGES_PER_NODE = 3
 """Layout time grows with edges, so a limit on nodes limits those too."""
-QUICK_NODES = 150
-"""About how many nodes Graphviz lays out within a second."""
 
 
 @dataclass
@@ -36,7 +34,8 @@ class Explored:
     def note(self, noun: str, option: str) -> str:
         if not self.is_cut:
             return ""
-        return f"Cut short at {plural(len(self.nodes), noun)}. {option}=None draws everything."
+        advice = f"A higher {option} draws more, though many hundreds can take minutes."
+        return f"Cut short at {plural(len(self.nodes), noun)}. {advice}"
 
     def closing_edges(self) -> set[tuple[int, int]]:
         """Edges that close a cycle. Without them there is none."""

@@ -153,20 +153,25 @@ class Unfolding:
             self._open[fold] = None
         start = path.index(self.root) if self.root in path else 0
         path, self.has_refolded = path[max(start, len(path) - MOST_LEVELS) :], False
-        while True:
-            self.root, folding = path[0], self._connected()
-            boxes = len(folding.parts)
-            if boxes <= MOST_BOXES and len(folding.edges) - boxes <= MOST_SURPLUS_EDGES:
-                break
+        self.root = path[0]
+        while not self._is_quick(folding := self._connected()):
             spare = self.enclosing().keys() - path
             if oldest := next((each for each in self._open if each in spare), None):
                 self._close(oldest)
                 self.has_refolded = True
             elif len(path) > 1:
                 path = path[1:]
+                self.root = path[0]
             else:
                 break
         self._list(folding)
+
+    def _is_quick(self, folding: Folding) -> bool:
+        levels, boxes = {self.root: 0}, len(folding.parts)
+        for piece, outer in self.enclosing().items():
+            levels[piece] = levels[outer] + 1
+        is_sparse = len(folding.edges) - boxes <= MOST_SURPLUS_EDGES
+        return boxes <= MOST_BOXES and is_sparse and max(levels.values()) <= MOST_LEVELS
 
     def _connected(self) -> Folding:
         boxes = [

@@ -6,6 +6,7 @@ const ZOOM_STEP = 1.25;
 const PAN_STEP = 60;
 const KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit", 1: "actual", c: "code", r: "reset" };
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const BOXES = "[data-name^=block], [data-name^=stack]";
 
 function partsOf(root) {
   const parts = [...root.querySelectorAll("[data-part]")];
@@ -40,8 +41,22 @@ class GraphView {
     else if (name) {
       this.clicked = name;
       this.root.ariaBusy = true;
-      this.model.send({ event: "click", subject: this.drawing.subject, name });
+      const { subject } = this.drawing;
+      this.model.send({ event: "click", subject, name, central: this.centralBox() });
     }
+  }
+
+  centralBox() {
+    const { x, y } = this.viewport.middle;
+    const distances = [...this.parts.sheet.querySelectorAll(BOXES)].map((target) => {
+      const box = this.boxOf(target);
+      return [Math.hypot(box.x + box.width / 2 - x, box.y - y), target.dataset.name];
+    });
+    return distances.sort(([a], [b]) => a - b)[0]?.[1];
+  }
+
+  target(name) {
+    return this.parts.sheet.querySelector(`[data-name="${name}"]`);
   }
 
   key(event) {
@@ -55,7 +70,8 @@ class GraphView {
     event.stopPropagation();
   }
 
-  answered() {
+  answered(name) {
+    if (name !== this.clicked) return;
     this.root.ariaBusy = false;
     this.clicked = null;
   }
@@ -73,12 +89,12 @@ class GraphView {
     if (drawing !== this.drawing) this.draw(drawing);
     parts.remark.textContent = mark.note;
     parts.sheet.querySelector(".sv-graph-mark")?.classList.remove("sv-graph-mark");
-    const marked = parts.sheet.querySelector(`[data-name="${mark.target}"]`);
+    const marked = this.target(mark.target);
     marked?.classList.add("sv-graph-mark");
 
     if (!viewport.width) return; // It is hidden, and is placed once it has a size.
     const isNew = kept.subject !== drawing.subject;
-    const first = parts.sheet.querySelector("[data-name^=block], [data-name^=stack]");
+    const first = parts.sheet.querySelector(BOXES);
     if (isNew) viewport.begin(first ? this.boxOf(first) : drawing.box);
     const wasChosenElsewhere = kept.position !== mark.position && this.clicked !== mark.target;
     if (marked && (isNew || wasChosenElsewhere)) viewport.reveal(this.boxOf(marked));
@@ -102,6 +118,9 @@ class GraphView {
     parts.window.style.height = `${kept.height}px`;
     this.drawing = drawing;
     this.viewport.box = drawing.box;
+    // A frame's label can be far from the top of its first block, where its stack now is.
+    const stack = this.clicked?.startsWith("frame") && this.clicked.replace("frame", "stack");
+    if (this.target(stack)) this.viewport.reveal(this.boxOf(this.target(stack)));
   }
 }
 
@@ -115,7 +134,7 @@ export default () => {
       const listeners = {
         "change:_drawing": update,
         "change:_mark": update,
-        "msg:custom": () => view.answered(),
+        "msg:custom": ({ answered }) => view.answered(answered),
       };
       for (const entry of Object.entries(listeners)) model.on(...entry);
       const sizes = new ResizeObserver(update);

@@ -31,6 +31,12 @@ class Viewport {
     return this.frame.clientHeight;
   }
 
+  // The point of the plane that shows in the middle of the window.
+  get middle() {
+    const { x, y, scale } = this.view;
+    return { x: (this.width / 2 - x) / scale, y: (this.height / 2 - y) / scale };
+  }
+
   get fittingScale() {
     const { width, height } = this.box;
     return Math.min((this.width - 2 * MARGIN) / width, (this.height - 2 * MARGIN) / height, 1);

@@ -118,6 +118,22 @@ def test_a_large_function_folds_and_unfolds(build, shape, size, deep):
     assert not nodes(module.cfg(unfold=suggested))[suggested].folded
 
 
+def test_the_note_advises_only_what_is_quick(build):
+    assert "max_blocks=None all" in repr(build(nest(30)).cfg())
+    module = build(nest(400))
+    note = module.cfg()._model.note
+    assert "max_blocks=None" not in note
+    assert "all 801 can take minutes" in note
+    header = int(re.search(r"within=(\d+)", note)[1])
+    assert nodes(module.cfg())[header].folded
+    assert not nodes(module.cfg(within=header))[header].folded
+
+
+def test_a_long_layout_is_announced(build):
+    with pytest.warns(spvnb.SpirvWarning, match="301 nodes and 300 edges can take minutes"):
+        build(chain(301)).cfg(max_blocks=None, instructions=False)._repr_html_()
+
+
 def test_within_draws_one_construct_and_its_ways_out(loop):
     drawn = nodes(loop.cfg(within=32))
     assert {key: node.dim for key, node in drawn.items()} == {

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from spvnb.support import toolchain
+from spvnb.support.errors import warn
 from spvnb.views.graphs.engine import dot
 from spvnb.views.graphs.engine import metrics as text
 from spvnb.views.graphs.engine.graph_model import GraphModel
@@ -18,6 +19,8 @@ Point = tuple[float, float]
 
 MARGIN = 6
 TIMEOUT = 300
+QUICK_NODES, QUICK_EDGES = 150, 300
+"""About what Graphviz lays out in a second. Twice as much can take it many times as long."""
 
 
 class Box(NamedTuple):
@@ -61,6 +64,9 @@ def run_graphviz(source: str) -> Any:
 
 
 def lay_out(model: GraphModel) -> Layout:
+    if len(model.nodes) > 2 * QUICK_NODES or len(model.edges) > 2 * QUICK_EDGES:
+        size = f"{len(model.nodes):,} nodes and {len(model.edges):,} edges"
+        warn(f"laying out {size} can take minutes; a folded or limited graph is quick")
     contents = [text.content(node, model) for node in model.nodes]
     sizes = []
     for node, content in zip(model.nodes, contents, strict=True):
