@@ -63,6 +63,7 @@ def test_modules_are_ordered_and_found_by_name(corpus):
     [
         ["y/c", "x/a"],
         [True, False, True],
+        pd.Series({1: False, 2: True, 0: True}),
         pd.Series({"y/c": True, "x/b": None, "x/a": True}, dtype="boolean"),
         pd.Series(["x/a", "x/a", "y/c"], dtype="category"),
         lambda modules: modules["num_instructions"] == 1,

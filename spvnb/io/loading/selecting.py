@@ -19,6 +19,8 @@ def selected_names(chosen: Iterable[Any], names: "list[str] | pd.Index[str]") ->
     values = chosen if isinstance(chosen, pd.Series) else pd.Series(list(chosen))
     if not pd.api.types.is_bool_dtype(values):
         return list(values.dropna().unique())  # A null in `pipelines.module` names no module.
+    if values.index.dtype.kind in "iu" and values.index.is_unique:
+        values = values.sort_index()  # The rows of a table keep their numbers when it is sorted.
     marked = values.fillna(False).to_numpy(bool)
     if values.index.dtype.kind not in "iu":
         return list(values.index[marked])
