@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.decoder import HEADER_WORDS
-from spvnb.binary.series import from_codes, module_column
+from spvnb.binary.series import module_column
+from spvnb.binary.texts import from_codes
 from spvnb.grammar import Op, grammar_at
 from spvnb.grammar.opcodes import (
     CONTINUATIONS,
@@ -62,11 +63,12 @@ def section_numbers(batch: Batch) -> NDArray[np.intp]:
     in_function = (owners != 0) & ((numbers == 0) | (numbers == _GLOBALS))
     numbers[in_function] = np.where(has_body, _DEFINITIONS, _DECLARATIONS)[in_function]
 
-    # An OpLine goes with what follows it; other opcodes without a place, with what precedes them.
-    is_line = np.isin(opcodes, [Op.Line, Op.NoLine]) & (owners == 0)
-    lines = np.flatnonzero(is_line[:-1])
-    numbers[lines] = np.maximum(numbers[lines + 1], _GLOBALS)
-    placeless = numbers == 0
+    # An opcode without a place goes with what precedes it. So does an OpLine, unless the
+    # instruction that it describes is of a later section.
+    placeless, is_line = numbers == 0, batch.mask_of(Op.Line, Op.NoLine)
+    lines, others = np.flatnonzero(is_line & placeless), np.flatnonzero(~is_line)
+    described = np.append(numbers[others], 0)[np.searchsorted(others, lines)]
+    numbers[lines] = np.maximum(described, _GLOBALS)
     floor = np.where(np.isin(opcodes, list(batch.grammar.core.by_value)), _GLOBALS, 1)
     floor[opcodes == Op.Nop] = 1
     numbers[placeless] = np.maximum(np.maximum.accumulate(numbers), floor)[placeless]

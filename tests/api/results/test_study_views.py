@@ -112,6 +112,18 @@ def test_valid_modules_are_in_order(examples):
     assert [each.name for each in examples if len(each.layout().misplaced)] == []
 
 
+def test_several_lines_between_functions_are_in_order(also_validate):
+    function = "%{0} = OpFunction %void None %type %{0}0 = OpLabel OpReturn OpFunctionEnd"
+    module = spvnb.assemble(f"""OpCapability Shader OpCapability Linkage
+        OpMemoryModel Logical GLSL450 %file = OpString "x"
+        %void = OpTypeVoid %type = OpTypeFunction %void
+        OpLine %file 1 0 OpLine %file 2 0 {function.format("f")}
+        OpNoLine OpLine %file 3 0 {function.format("g")}""")
+    also_validate(module.to_bytes())
+    assert len(module.layout().misplaced) == 0
+    assert module.layout()["globals"].positions.tolist() == [4, 5]
+
+
 def test_an_instruction_out_of_order_is_named():
     layout = spvnb.read(binary(op("TypeVoid", 1), op("Name", 1, "v"), op("TypeBool", 2))).layout()
     assert layout.misplaced.tolist() == [1]
