@@ -33,6 +33,7 @@ from spvnb.support.kernels import kernel
 Specialization = Mapping[int, Scalar] | Mapping[str, Scalar] | Mapping[int | str, Scalar]
 
 _VARIES, _FIXED, _SPECIALIZABLE = range(3)
+_LISTED = 20
 
 
 @per_batch
@@ -86,9 +87,13 @@ def natural_numbers(batch: Batch, rows: Rows) -> NDArray[np.int64]:
     others = np.flatnonzero(~is_literal & (_constness(batch)[rows] != _VARIES))
     distinct, codes = np.unique(rows[others], return_inverse=True)
     folded = map(Folder(batch).value, distinct.tolist())
-    naturals = [each if type(each) is int and 0 <= each < 1 << 63 else -1 for each in folded]
-    values[others] = np.array(naturals, np.int64)[codes]
+    values[others] = np.fromiter(map(as_natural, folded), np.int64)[codes]
     return values
+
+
+def as_natural(value: object) -> int:
+    """A folded value, if it is an integer that is not negative and fits an int64; else -1."""
+    return value if type(value) is int and 0 <= value < 1 << 63 else -1
 
 
 def fixed_naturals(batch: Batch, rows: Rows) -> NDArray[np.int64]:
@@ -140,7 +145,7 @@ def specialized(batch: Batch, given: Specialization) -> Batch:
     for key, value in given.items():
         if key not in by_key:
             hint = did_you_mean(str(key), [name for name in by_key if isinstance(name, str)])
-            hint = hint or f"; it has {', '.join(map(repr, list(by_key)[:20])) or 'none'}"
+            hint = hint or f"; it has {_listed(spec_ids.tolist(), names)}"
             raise NotFoundError(f"no specialization constant {key!r}{hint}", source=batch.names[0])
         for row in by_key[key]:
             try:
@@ -151,6 +156,14 @@ def specialized(batch: Batch, given: Specialization) -> Batch:
                 cause = f"specialization constant {key!r} is {held} and cannot be {value!r}"
                 raise SpirvError(cause, source=batch.names[0]) from error
     return changed
+
+
+def _listed(spec_ids: list[int], names: list[str | None]) -> str:
+    """Such as `SpecId 0, 1 (COUNT), 2 (SCALE)`. Constants that share an id are listed once."""
+    named = {spec_id: f" ({name})" for spec_id, name in zip(spec_ids, names, strict=True) if name}
+    shown = [f"{spec_id}{named.get(spec_id, '')}" for spec_id in sorted(set(spec_ids))]
+    more = ", ..." * (len(shown) > _LISTED)
+    return f"SpecId {', '.join(shown[:_LISTED])}{more}" if shown else "none"
 
 
 def _set_default(batch: Batch, row: int, value: object) -> None:

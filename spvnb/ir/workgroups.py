@@ -9,7 +9,7 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op, enumerant
 from spvnb.grammar.enumerants import BuiltIn, Mode
 from spvnb.grammar.opcodes import constant_opcodes
-from spvnb.ir.constants import is_specializable, natural_numbers
+from spvnb.ir.constants import as_natural, is_specializable, natural_numbers
 from spvnb.ir.decorations import among, applied_decorations
 from spvnb.ir.entry_points import entry_points
 from spvnb.ir.folding import Folder
@@ -87,4 +87,4 @@ def workgroups(batch: Batch) -> Workgroups:
 
 def _three_naturals(value: object) -> list[int]:
     parts = value if isinstance(value, tuple) and len(value) == 3 else [None] * 3
-    return [part if type(part) is int and 0 <= part < 1 << 63 else -1 for part in parts]
+    return list(map(as_natural, parts))

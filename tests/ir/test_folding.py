@@ -118,7 +118,7 @@ def test_long_chains_and_cycles_end(assembled):
     ("values", "message"),
     [
         ({"CONUT": 1}, "no specialization constant 'CONUT'; did you mean 'COUNT'"),
-        ({9: 1}, "no specialization constant 9; it has 1, 'COUNT'"),
+        ({9: 1}, r"constant 9; it has SpecId 0, 1 \(COUNT\), 2 \(SCALE\), 3 \(NEGATE\)$"),
         ({"COUNT": 1.5}, "'COUNT' is s32 and cannot be 1.5"),
         ({"COUNT": 2**31}, "is s32 and cannot be"),
         ({0: -1}, "is u32 and cannot be -1"),
@@ -130,3 +130,12 @@ def test_long_chains_and_cycles_end(assembled):
 def test_values_that_do_not_fit_are_refused(examples, values, message):
     with pytest.raises(spvnb.SpirvError, match=message):
         examples["teaching/spec_constants.comp.spv"].reflect(specialize=values)
+
+
+def test_a_64_bit_constant_is_set_and_shown_exactly():
+    module = spvnb.assemble(
+        f"OpDecorate %c SpecId 0 %long = OpTypeInt 64 1 %c = OpSpecConstant %long {2**63 - 1}"
+    )
+    assert module.spec_constants["text"].tolist() == [str(2**63 - 1)]
+    changed = module.reflect(specialize={0: -(2**53) - 1})
+    assert changed.spec_constants["text"].tolist() == [str(-(2**53) - 1)]
