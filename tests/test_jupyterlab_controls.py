@@ -55,7 +55,7 @@ def lab(need, server, browser):
 def explorer(lab):
     lab.evaluate("setattr(explorer, 'corpus', many)")
     output = lab.output(EXPLORER)
-    expect(output.locator(".sv-explorer-title")).to_contain_text("3,000 modules")
+    expect(output.locator("[role=option][aria-selected=true]")).to_contain_text("0000.spv")
     return output
 
 

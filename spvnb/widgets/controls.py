@@ -92,27 +92,6 @@ class Inputs:
             control.value = value if any(value == each for _, each in options) else None
 
 
-def clickable(name: str, children: list[Any], action: Callable[[str], object]) -> Any:
-    """A box whose HTML can call `action` with a string.
-
-    An HTML widget has no events, so the handlers in the template type into a hidden text box.
-    """
-    wire = styled(ipywidgets.Text(), "wire")
-
-    def receive(change: Any) -> None:
-        if change.new:
-            wire.value = ""  # or the same click would not be heard twice
-            action(change.new)
-
-    wire.observe(receive, "value")
-    return styled(ipywidgets.Box([*children, wire]), "clickable", name)
-
-
-def reporting(html: str) -> str:
-    """For a `clickable` box: a click on an element of this HTML sends its `data-report`."""
-    return render("reporting", view=Markup(html))
-
-
 def display(bundle: dict[str, Any]) -> None:
     """Show what a `Live` gives as its MIME bundle, so that an export can show it too.
 
@@ -143,7 +122,10 @@ class Live(Savable):
 
     @property
     def widget(self) -> Any:
-        """The ipywidgets box that holds it all, to put in a layout of your own."""
+        """The ipywidgets box that holds it all, to put in a layout of your own.
+
+        An export shows the still picture only for an explorer that is displayed by itself.
+        """
         return self._root
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:

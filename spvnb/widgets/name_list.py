@@ -13,7 +13,7 @@ WINDOW = 200
 """How many rows the browser holds."""
 
 
-def label(name: str) -> str:
+def _label(name: str) -> str:
     """On one line, and short enough for a tooltip."""
     text = printable(name)
     return text if len(text) <= 400 else f"{text[:99]}…{text[-300:]}"
@@ -41,11 +41,13 @@ class NameList(Scripted):
 
     def show(self, names: Sequence[str], listed: NDArray[np.intp], chosen: int | None) -> None:
         """List the names at these ascending indices, and mark the index `chosen` if it is one."""
+        rows = np.flatnonzero(listed == chosen) if chosen is not None else ()
+        row = int(rows[0]) if len(rows) else None
         if names is not self._names or not np.array_equal(listed, self._listed):
             self._names, self._listed = names, listed
             self._edition += 1
-        rows = np.flatnonzero(listed == chosen) if chosen is not None else ()
-        row = int(rows[0]) if len(rows) else None
+        elif row == self.chosen:
+            return  # The user may have scrolled elsewhere, and those rows must stay.
         with self.hold_sync():
             self.window, self.chosen = self._window_around(row or 0), row
 
@@ -63,5 +65,5 @@ class NameList(Scripted):
         count = len(self._listed)
         # Its start moves in steps, so that choosing a neighbour seldom sends the labels again.
         first = max(0, min(row - row % (WINDOW // 4) - WINDOW // 2, count - WINDOW))
-        labels = [label(self._names[at]) for at in self._listed[first : first + WINDOW].tolist()]
+        labels = [_label(self._names[at]) for at in self._listed[first : first + WINDOW].tolist()]
         return {"edition": self._edition, "count": count, "first": first, "labels": labels}

@@ -23,6 +23,7 @@ def test_the_browser_holds_few_rows_and_among_them_all_in_sight(stride, share, i
     names.show(NAMES, listed, None if is_scrolled else int(listed[row]))
     if is_scrolled:
         names.on_scroll(row)
+        names.show(NAMES, listed, None)
     held = dict(enumerate(names.window["labels"], names.window["first"]))
     assert len(held) <= 200
     assert names.chosen == (None if is_scrolled else row)

@@ -112,7 +112,7 @@ function render({ model, el }) {
   });
   model.on("msg:custom", () => {
     const hasMoved = sent && sent.row !== chosen;
-    sent = null;
+    sent = asked = null;
     hasMoved ? send() : update();
   });
   model.on("change:window", update);
