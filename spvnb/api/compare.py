@@ -314,7 +314,7 @@ class Comparison:
 
     @property
     def unmatched(self) -> pd.DataFrame:
-        """One row per module that has no partner or failed to load: `side`, `module` and `reason`.
+        """One row per module that has no partner or is in `errors`: `side`, `module` and `reason`.
 
         Those modules are left out of every figure.
 
@@ -329,7 +329,7 @@ class Comparison:
         rows = []
         for side, corpus, used in zip(_SIDES, self._corpora, self._pairs[1:], strict=True):
             contents = corpus._contents
-            rows += [(side, e.module, f"failed to load: {e.message}") for e in contents.errors]
+            rows += [(side, e.module, e.reason) for e in contents.errors]
             left = np.setdiff1d(np.arange(len(corpus)), used).tolist() if self._paired else []
             rows += [(side, contents.names[index], "no partner") for index in left]
         return frame(schema("side module reason"), rows).astype({"module": STR})

@@ -19,7 +19,7 @@ from spvnb.api.module import Module
 from spvnb.api.tables import EXPORTED, builders_of
 from spvnb.binary.batch import Batch
 from spvnb.io.loading import contents as loaded
-from spvnb.io.loading.contents import Contents, errors_frame
+from spvnb.io.loading.contents import Contents, failed_steps
 from spvnb.io.loading.own_columns import joined_columns, own_columns
 from spvnb.io.loading.selecting import no_such_module, without_duplicates
 from spvnb.io.loading.summary import labels_table
@@ -97,7 +97,8 @@ class Corpus(Loaded):
         from spvnb.views.core.html import plural
 
         instructions = sum(len(batch.opcodes) for batch in self._batches)
-        failed = f", {len(self._contents.errors):,} not loaded" if self._contents.errors else ""
+        errors = self._contents.errors
+        failed = f", {len(errors):,} not {failed_steps(errors)}" if errors else ""
         held = f"{plural(len(self), 'module')}, {plural(instructions, 'instruction')}"
         return f"<spvnb.Corpus of {held}{failed}>"
 
@@ -110,8 +111,9 @@ class Corpus(Loaded):
 
         classes = sum(map_threads(class_counts, self._batches), Counter[str]())
         modules = labels_table(self._contents, _CARD_COLUMNS)
-        errors = errors_frame(self._contents.errors if with_errors else [])
-        return corpus_card(modules, errors, classes, count_copies(self._batches))
+        errors = self._contents.errors if with_errors else []
+        copies, has_pipelines = count_copies(self._batches), bool(self._contents.pipelines)
+        return corpus_card(modules, errors, classes, copies, has_pipelines)
 
     # What a module or a scan has too. The tables, such as `instructions`, are listed in tables.py.
     modules = shared.modules

@@ -395,7 +395,8 @@ def modules(self: Loaded) -> pd.DataFrame:
 def errors(self: Loaded) -> pd.DataFrame:
     """One row per module that could not be loaded: `module`, `offset` and `message`.
 
-    A recorded pipeline that could not be read has a row too, under the name of its archive.
+    A module that `optimize` or `remap` failed on has a row too. So has a recorded pipeline that
+    could not be read, under the name of its archive.
 
     Examples
     --------

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spvnb.binary.oddities import module_warnings
 from spvnb.grammar import current_headers
-from spvnb.io.loading.contents import Contents, LoadError, join
+from spvnb.io.loading.contents import Contents, LoadError, failed_steps, join
 from spvnb.io.loading.loader import Chunk, load_binaries, load_chunks
 from spvnb.io.loading.pipeline_entries import recorded
 from spvnb.io.loading.pipelines import Pipelines
@@ -61,8 +61,10 @@ def warn_of_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str
         parts.append(f"and {len(notices) - 3:,} more notes like these")
     if errors:
         first = min(errors, key=lambda error: error.module)
-        tally = f"{len(errors):,} of {loaded + len(errors):,} modules could not be loaded"
-        parts.append(f"{tally} (see .errors); the first is {first}")
+        tally = f"{len(errors):,} of {loaded + len(errors):,} modules"
+        parts.append(
+            f"{tally} could not be {failed_steps(errors)} (see .errors); the first is {first}"
+        )
     elif not loaded and not parts:
         parts.append("no SPIR-V modules were found")
     if parts:

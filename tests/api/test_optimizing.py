@@ -75,6 +75,20 @@ def test_a_failure_is_a_row_of_errors_and_the_others_keep_their_columns(method, 
     assert not any(map(is_running, hung(fake)))
 
 
+def test_a_refused_module_is_not_said_to_have_failed_to_load(tmp_path):
+    before = corpus_of(shader("a"), shader("please refuse"))
+    with pytest.warns(SpirvWarning):
+        after = before.optimize()
+    after.save(tmp_path / "saved")
+    with pytest.warns(SpirvWarning, match="1 of 2 modules could not be transformed"):
+        saved = spvnb.load(tmp_path / "saved")
+    for corpus in after, saved:
+        reason = spvnb.compare(before, corpus).unmatched["reason"].iloc[-1]
+        assert reason.startswith("failed to transform: spirv-opt refused")
+        assert "1 not transformed" in repr(corpus)
+        assert "1 module could not be transformed" in corpus._repr_html_()
+
+
 @pytest.mark.parametrize("method", ["optimize", "passes"])
 def test_for_a_module_a_failure_is_raised(method):
     with pytest.raises(SpirvError, match=r"^please refuse: .*refused the module: <b>no</b>$"):

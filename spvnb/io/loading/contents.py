@@ -31,14 +31,33 @@ class LoadError(NamedTuple):
     offset: int | None
     message: str
     is_partial: bool = False
+    is_refused: bool = False
 
     @classmethod
-    def of(cls, name: str, error: SpirvError, is_partial: bool = False) -> "LoadError":
+    def of(
+        cls, name: str, error: SpirvError, is_partial: bool = False, is_refused: bool = False
+    ) -> "LoadError":
         in_text = SpirvError(error.cause, line=error.line, column=error.column)
-        return cls(name, error.offset, str(in_text), is_partial)
+        return cls(name, error.offset, str(in_text), is_partial, is_refused)
+
+    @property
+    def reason(self) -> str:
+        """Why the corpus lacks the module."""
+        return f"failed to {'transform' if self.is_refused else 'load'}: {self.message}"
 
     def __str__(self) -> str:
         return str(SpirvError(self.message, source=self.module, offset=self.offset))
+
+
+def refusals(errors: Iterable[SpirvError]) -> list[LoadError]:
+    """The rows for the modules that a transform failed on."""
+    return [LoadError.of(str(error.source), error, is_refused=True) for error in errors]
+
+
+def failed_steps(errors: Iterable[LoadError]) -> str:
+    """What these modules could not be: "loaded", "transformed", or "loaded or transformed"."""
+    steps = {"transformed" if error.is_refused else "loaded" for error in errors}
+    return " or ".join(sorted(steps))
 
 
 def partial_errors(errors: Iterable[LoadError]) -> list[LoadError]:
@@ -52,8 +71,8 @@ def pipeline_errors(pipelines: Pipelines) -> list[LoadError]:
 
 def errors_frame(errors: Iterable[LoadError]) -> pd.DataFrame:
     ordered = sorted(errors, key=lambda error: error.module)
-    frame = pd.DataFrame(ordered, columns=list(LoadError._fields)).drop(columns="is_partial")
-    return frame.astype({"module": STR, "offset": "Int64", "message": STR})
+    dtypes = {"module": STR, "offset": "Int64", "message": STR}
+    return pd.DataFrame(ordered, columns=list(LoadError._fields))[list(dtypes)].astype(dtypes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spvnb.io.loading.contents import Contents, LoadError, decode_sound
+from spvnb.io.loading.contents import Contents, decode_sound, refusals
 from spvnb.support.errors import SpirvError
 from spvnb.transform.optimizing import Optimizer, each_module
 
@@ -21,7 +21,7 @@ def with_outcomes(source: Contents, outcomes: Sequence[bytes | SpirvError]) -> C
     """With each module replaced by a binary that decodes, or by a row of the errors."""
     kept = {index: each for index, each in enumerate(outcomes) if isinstance(each, bytes)}
     named = ((source.names[index], binary) for index, binary in kept.items())
-    rows = [LoadError.of(str(e.source), e) for e in outcomes if isinstance(e, SpirvError)]
+    rows = refusals(each for each in outcomes if isinstance(each, SpirvError))
     return replace(
         source,
         batches=decode_sound(named, source.batches[0].headers),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spvnb.binary.batch import Batch
-from spvnb.io.loading.contents import Contents, LoadError
+from spvnb.io.loading.contents import Contents, refusals
 from spvnb.support.errors import SpirvError
 from spvnb.support.parallel import map_threads
 from spvnb.transform.request import Request
@@ -22,6 +22,5 @@ def remapped(source: Contents, request: Request) -> tuple[Contents, list[SpirvEr
     if errors:
         kept = [start + part for start, part in zip(source.starts, places, strict=False)]
         extras = extras.iloc[np.concatenate(kept)].reset_index(drop=True)
-    rows = [LoadError.of(str(error.source), error) for error in errors]
     filled = [batch for batch in batches if len(batch)] or [batches[0]]
-    return Contents(filled, extras, [*source.errors, *rows], source.pipelines), errors
+    return Contents(filled, extras, [*source.errors, *refusals(errors)], source.pipelines), errors

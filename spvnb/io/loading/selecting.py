@@ -32,9 +32,9 @@ def selected_names(chosen: Iterable[Any], names: "list[str] | pd.Index[str]") ->
 def no_such_module(
     name: str, names: "list[str] | pd.Index[str]", errors: Iterable[LoadError]
 ) -> NotFoundError:
-    for module, offset, message, _ in errors:
-        if module == name:
-            return NotFoundError(f"failed to load: {message}", source=name, offset=offset)
+    for error in errors:
+        if error.module == name:
+            return NotFoundError(error.reason, source=name, offset=error.offset)
     ending = next((other for other in names if other.endswith(f"/{name}")), None)
     hint = f"; did you mean {ending!r}?" if ending else did_you_mean(str(name), names[:20_000])
     return NotFoundError(f"no module is named {name!r}{hint}")

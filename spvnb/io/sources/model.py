@@ -33,6 +33,8 @@ class Failure(NamedTuple):
     error: SpirvError
     is_partial: bool = False
     """Is it an archive that was read in part, so that an unknown number of modules is lost?"""
+    is_refused: bool = False
+    """Did it load, and then fail in a transform? Only a saved corpus has such failures."""
 
 
 class Notice(NamedTuple):

@@ -89,11 +89,13 @@ class Store(NamedTuple):
         return pd.DataFrame(extras, index=pd.RangeIndex(len(table)))
 
     def _failures(self, manifest: Json) -> list[Failure]:
-        failures, read_in_part = [], set(manifest.get("read_in_part", ()))
+        failures = []
+        read_in_part, refused = (set(manifest.get(key, ())) for key in ("read_in_part", "refused"))
         for row in self.folder.table(manifest["errors"]).to_pylist():
-            name = self.prefix + row[NAME_COLUMN]
+            stored = row[NAME_COLUMN]
+            name = self.prefix + stored
             error = SpirvError(row["message"], source=name, offset=row["offset"])
-            failures.append(Failure(name, error, row[NAME_COLUMN] in read_in_part))
+            failures.append(Failure(name, error, stored in read_in_part, stored in refused))
         return failures
 
 

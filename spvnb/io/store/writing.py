@@ -77,12 +77,14 @@ def save(
             binaries.append(store.add("binaries", data, len(summary)))
             summaries.append(summary)
         read_in_part = sorted(error.module for error in errors if error.is_partial)
+        refused = sorted(error.module for error in errors if error.is_refused)
         store.finish(
             binaries=binaries,
             modules=_add(store, "modules", modules_table(summaries, columns)),
             columns=[_describe(store, name, column) for name, column in columns.items()],
             errors=_add(store, "errors", _plain(errors_frame(errors))),
             **({"read_in_part": read_in_part} if read_in_part else {}),
+            **({"refused": refused} if refused else {}),
             **({"pipelines": _add(store, "pipelines", to_table(records))} if records else {}),
         )
 

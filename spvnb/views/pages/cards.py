@@ -7,6 +7,7 @@ from functools import partial
 
 import pandas as pd
 
+from spvnb.io.loading.contents import LoadError, errors_frame, failed_steps
 from spvnb.ir.overview import Overview
 from spvnb.views.core import palette
 from spvnb.views.core.html import cut, render
@@ -37,8 +38,13 @@ def module_card(module: Overview, classes: Counter[str]) -> str:
 
 
 def corpus_card(
-    modules: pd.DataFrame, errors: pd.DataFrame, classes: Counter[str], copies: int
+    modules: pd.DataFrame,
+    errors: Sequence[LoadError],
+    classes: Counter[str],
+    copies: int,
+    has_pipelines: bool,
 ) -> str:
+    """The pipelines are not counted, as that would parse them all."""
     breakdowns = {}
     for column, title in _BREAKDOWNS.items():
         counts = (
@@ -57,7 +63,9 @@ def corpus_card(
         corpus=modules,
         versions=" to ".join(dict.fromkeys(versions[:1] + versions[-1:])),
         breakdowns=breakdowns,
-        errors=errors,
+        errors=errors_frame(errors),
+        failed_steps=failed_steps(errors),
+        has_pipelines=has_pipelines,
         copies=copies,
         whole_message=partial(cut, limit=600),
         mix=_mix(classes),

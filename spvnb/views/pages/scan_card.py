@@ -1,6 +1,6 @@
 """The line and the card of a scan. Showing one never reads a file."""
 
-from spvnb.io.loading.contents import errors_frame
+from spvnb.io.loading.contents import errors_frame, failed_steps
 from spvnb.io.scan.scanning import Status
 from spvnb.views.core.html import format_bytes, plural, printable, render
 
@@ -20,12 +20,14 @@ def scan_line(status: Status) -> str:
 
 def scan_card(status: Status) -> str:
     catalogue = status.catalogue
+    errors = catalogue.errors if catalogue else []
     return render(
         "scan",
         label=status.label,
         sources=_sources(status),
         catalogue=catalogue,
-        errors=errors_frame(catalogue.errors if catalogue else []),
+        errors=errors_frame(errors),
+        failed_steps=failed_steps(errors),
     )
 
 

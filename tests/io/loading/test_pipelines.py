@@ -80,7 +80,8 @@ def test_nothing_is_parsed_until_it_is_asked_for(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("spvnb.io.loading.pipeline_entries._Reader", None)
         corpus = spvnb.concat({"x": spvnb.load(SMALL).unique().remap()}).select([f"x/{A}"])
-        assert "1 module" in repr(corpus) and corpus._repr_html_()
+        assert "1 module" in repr(corpus) and "with recorded pipelines" in corpus._repr_html_()
+        assert "pipelines" not in spvnb.load(ONE)._repr_html_()
         assert spvnb.scan(SMALL)[A].to_bytes() == ONE
     assert rows(corpus.pipelines, "archive", "module") == [("x/<bytes>", f"x/{A}")]
 
