@@ -15,7 +15,7 @@ from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import spvnb
-from spvnb.support.errors import SpirvError, SpirvWarning, warn
+from spvnb.support.errors import NotFoundError, SpirvError, SpirvWarning, warn
 from spvnb.text.compilers.job import CompileError, Job
 from spvnb.text.compilers.running import compilers_of
 
@@ -218,6 +218,8 @@ def _assemble(options: argparse.Namespace, cell: str, name: str) -> tuple["Modul
 def _as_written(origins: "Origins") -> Iterator[None]:
     try:
         yield
+    except NotFoundError:
+        raise  # It lists the keys that would be found, which are the module's and not the text's.
     except SpirvError as error:
         raise origins.as_written(error) if error.source == origins.name else error from None
 

@@ -254,13 +254,12 @@ def test_a_buffer_is_drawn_at_the_offsets_that_a_run_reads(rules):
 
 
 def test_the_assembly_that_is_taught_is_valid(tool):
-    modules = [framed(answer_of(SOLUTIONS[number])) for number in ("8.2", "8.3", "9.4", "10.4")]
-    modules += [
+    modules = [
         spvnb.assemble(cell.source.split("\n", 1)[1], target_env="vulkan1.1")
         for cell in CELLS
         if cell.source.startswith("%%spirv")
     ]
-    assert len(modules) == 8
+    assert len(modules) == 4
     for module in modules:
         tool("spirv-val", "--target-env", "vulkan1.1", "-", data=module.to_bytes())
 

@@ -6,6 +6,7 @@ SPVNB_MUTANTS and SPVNB_SEED choose more mutants, or others.
 import os
 import random
 import re
+from contextlib import suppress
 
 import pytest
 from helpers.course import check
@@ -69,9 +70,29 @@ def test_every_mutant_that_is_accepted_passes_spirv_val(number, need, also_valid
     assert 0 < len(accepted) < count // 2
 
 
-def test_a_module_that_is_out_of_order_is_not_the_edited_one():
-    lines = RIGHT["7.3"][0].split("\n")
-    name = next(line for line in lines if "OpName" in line)
-    lines.insert(lines.index(next(line for line in lines if "OpTypeFloat" in line)), name)
-    verdict = check("7.3", spvnb.assemble("\n".join(lines)))
-    assert "OpName stands too late" in verdict.message
+@pytest.mark.filterwarnings("ignore::spvnb.SpirvWarning")
+def test_a_module_with_a_changed_word_is_accepted_only_if_valid(need, also_validate):
+    need("spirv-val")
+    rng, right, accepted = random.Random(SEED), as_answer("7.3", RIGHT["7.3"][0]), 0
+    for _ in range(MUTANTS // 15):
+        words = right.words.copy()
+        at = rng.randrange(rng.choice([5, len(words), len(words), len(words)]))
+        words[at] = rng.choice([rng.randrange(24), words[at] ^ 1 << rng.randrange(32)])
+        with suppress(spvnb.SpirvError):
+            if check("7.3", spvnb.read(words.tobytes())).status == "right":
+                also_validate(words.tobytes(), "--target-env", "vulkan1.3")
+                accepted += 1
+    print(f"7.3: {accepted:,} of {MUTANTS // 15:,} with a changed word were accepted")
+    assert accepted
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "message"),
+    [
+        ("%float =", 'OpName %main "late"', "OpName stands too late"),
+        ("OpMemoryModel", '%n = OpExtInstImport "NonSemantic.DebugPrintf"', "needs the extension"),
+    ],
+)
+def test_debug_information_must_keep_the_rules_too(before, line, message):
+    answer = as_answer("7.3", RIGHT["7.3"][0].replace(before, f"{line}\n{before}"))
+    assert message in check("7.3", answer).message

@@ -9,7 +9,8 @@ import spvnb
 from spvnb.analysis.validity.rules import first_violation
 from spvnb.text.assembler.assembling import origins_of
 
-# Each frame is the text before the learner's lines, and the text after them.
+# Each frame is the text before the learner's lines, and the text after them. DerivativeControl
+# allows OpDPdxFine and OpDPdxCoarse, which are as right in an answer as OpDPdx.
 DECLARATIONS = ("OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n", "")
 FRAGMENT = (
     """OpCapability Shader

@@ -15,6 +15,7 @@ from spvnb.analysis.memory.pointers import variables_behind
 from spvnb.analysis.validity.operand_types import is_checked
 from spvnb.analysis.validity.rules import first_violation
 from spvnb.analysis.validity.structure import structurally_reachable
+from spvnb.binary.oddities import module_warnings
 from spvnb.execution.limits import StepLimitError
 from spvnb.execution.wave import Observer
 from spvnb.grammar import Op
@@ -30,22 +31,22 @@ _MAX_STEPS = 1000
 def _checked(lines, frame):
     written = Written(lines, frame)
     batch = written.batch
+    if any(word.startswith(("!", "OpUnknown")) for word in written.origins.tokens):
+        raise Mistake("Write instructions and operands by name, and not as raw words.")
     written.check_rules()
     for position in written.positions:
         if not is_checked(name := batch.grammar.opcode_name(batch.opcodes[position])):
             raise written.mistake_at(position, f"you do not need {name}, and it cannot be checked")
-    _check_words(written.module)
+    _check_words(batch)
     is_dead = ~structurally_reachable(batch) & ~cfg.exit_blocks(batch)
     for label in cfg.blocks(batch).rows[is_dead]:
         raise written.mistake_at(label, "no path from the first block leads to this one")
     return written
 
 
-def _check_words(module):
-    """Raw words such as `!7` can spell what the grammar does not have."""
-    for warning in module.modules.warnings.dropna():
-        if warning:
-            raise Mistake(f"That is not SPIR-V: {warning}.")
+def _check_words(batch):
+    for warning in module_warnings(batch)[0]:
+        raise Mistake(f"The module has a fault at {warning}.")
 
 
 class _Stores(Observer):
@@ -144,7 +145,7 @@ def edited_like(expected):
         if not isinstance(module, spvnb.Module):
             raise Mistake("The answer is a module.")
         batch, wanted = module._batch, expected()
-        _check_words(module)
+        _check_words(batch)
         if violation := first_violation(batch):
             position = int(batch.offsets.searchsorted(violation.offset))
             raise Mistake(f"At position {position}, with raw ids: {violation.cause}.")

@@ -92,8 +92,7 @@ class Program:
             if error.source is not None:
                 raise
             placed = self._index.error(running.position, error.cause)
-            error.source, error.offset = placed.source, placed.offset
-            raise
+            raise type(error)(error.cause, source=placed.source, offset=placed.offset) from None
         except _ILL_FORMED as error:
             name = self.batch.grammar.opcode_name(int(self.batch.opcodes[running.position]))
             cause = f"{name} cannot be run with these operands; is the module valid? ({error})"

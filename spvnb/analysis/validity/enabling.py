@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spvnb.analysis.validity.violations import Violations
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op
-from spvnb.grammar.model import Spec
+from spvnb.grammar.model import NON_SEMANTIC, Spec
 from spvnb.ir.index import module_index
 
 
@@ -41,6 +41,11 @@ def capabilities_and_versions(batch: Batch) -> Violations:
     declared, has_extensions = declared_capabilities(batch), len(batch.rows_of(Op.Extension)) > 0
     word = int(batch.header_words[0, 1])
     version = f"{word >> 16}.{word >> 8 & 0xFF}"
+    if len(version) > 3 or version > batch.grammar.version:
+        yield 0, f"there is no SPIR-V {version}"
+    for each in module_index(batch).all_of(Op.ExtInstImport):
+        if each.string(2).startswith(NON_SEMANTIC) and version < "1.6" and not has_extensions:
+            yield each.position, "a non-semantic set needs the extension SPV_KHR_non_semantic_info"
     for row, spec in _specs_used(batch):
         if has_extensions and (spec.extensions or spec.version != "1.0"):
             continue

@@ -12,13 +12,13 @@ from spvnb.ir.debug import does_work
 from spvnb.ir.index import module_index
 from spvnb.ir.logical_layout import NAMES, section_numbers
 
-_LARGEST_ID = 4_194_302
-"""The specification's universal limit on the bound, less one."""
+_LARGEST_BOUND = 4_194_303
+"""One of the specification's universal limits."""
 _LOOKING_AHEAD = ("entry points", "execution modes", "debug names", "annotations")
 
 
 def definitions(batch: Batch) -> Violations:
-    operands = batch.operands_of(batch.machine.is_id)
+    operands, bound = batch.operands_of(batch.machine.is_id), int(batch.header_words[0, 3])
     rows, defined = batch.operand_rows[operands], batch.definitions[operands]
     is_use = batch.machine.is_use[batch.roles[operands]]
     columns = rows, batch.operand_words(operands), defined, is_use
@@ -27,8 +27,10 @@ def definitions(batch: Batch) -> Violations:
             yield row, f"nothing defines %{id_}"
         elif not uses and definition != row:
             yield row, f"%{id_} is defined a second time"
-        elif not uses and id_ > _LARGEST_ID:
-            yield row, f"%{id_} is too large a number; the limit is {_LARGEST_ID:,}"
+        elif not uses and not 0 < id_ < min(bound, _LARGEST_BOUND):
+            yield row, f"%{id_} must be above 0 and below {min(bound, _LARGEST_BOUND):,}"
+    if bound > _LARGEST_BOUND:
+        yield len(batch.opcodes) - 1, f"the header's bound is over the limit of {_LARGEST_BOUND:,}"
 
 
 def phi_parents(batch: Batch) -> Violations:
