@@ -40,10 +40,14 @@ TIMER = """async (output, [act, isDone]) => {
     const isFilled = name => !part(name).querySelector('pre:not([data-position])');
     const [action, condition] = [act, isDone].map(code => eval(`() => ${code}`));
     const start = performance.now();
-    action();
-    do await new Promise(requestAnimationFrame);
-    while (!(condition() && isFilled('lines') && isFilled('found')));
-    await new Promise(afterPaint => setTimeout(afterPaint));
+    await new Promise(shown => {
+        const observer = new MutationObserver(() => {
+            if (condition() && isFilled('lines') && isFilled('found')) shown(observer.disconnect());
+        });
+        observer.observe(output, {subtree: true, childList: true, attributes: true});
+        action();
+    });
+    await new Promise(painted => requestAnimationFrame(() => setTimeout(painted)));
     return (performance.now() - start) / 1000;
 }"""
 # Each is what is done, and what then shows. Back is enabled only once Python has answered.

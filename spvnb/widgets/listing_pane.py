@@ -186,10 +186,10 @@ class ListingPane(Scripted):
         pages = {}
         for number in numbers:
             first, end = number * PAGE, (number + 1) * PAGE
-            if source == "lines":
-                positions, margin = np.arange(first, min(end, len(self.batch.opcodes))), self.margin
-            else:
+            if source == "found":
                 positions, margin = self.found.positions[first:end], None
+            else:
+                positions, margin = np.arange(first, min(end, len(self.batch.opcodes))), self.margin
             if len(positions):
                 pages[str(number)] = listing_rows.rows_html(self.batch, positions, margin)
         return pages

@@ -10,10 +10,9 @@ import numpy as np
 
 from spvnb.binary.batch import Batch
 from spvnb.ir.friendly import friendly_names
-from spvnb.support.arrays import Rows
 from spvnb.text.disassembler import sections as parts
 from spvnb.text.disassembler.lines import Options
-from spvnb.text.disassembler.selection import Selection
+from spvnb.text.disassembler.selection import Ordered, Selection
 from spvnb.views.core.html import render
 from spvnb.views.pages.listing import listing_lines, opcode_column, section_title
 from spvnb.views.pages.listing_margins import Margin
@@ -46,7 +45,7 @@ def outline(batch: Batch) -> dict[str, object]:
     }
 
 
-def rows_html(batch: Batch, positions: Rows, margin: Margin | None = None) -> str:
+def rows_html(batch: Batch, positions: Ordered, margin: Margin | None = None) -> str:
     """These lines, the heading of each section that holds one, and the margin's legend."""
     starts, kinds = parts.sections(batch)
     sizes = np.diff(starts, append=len(batch.opcodes))

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import TEXT
 from spvnb.ir.friendly import friendly_names
 from spvnb.ir.uses import uses_frame
-from spvnb.support.arrays import Rows
 from spvnb.text.disassembler.layout import lay_out
+from spvnb.text.disassembler.selection import Ordered
 from spvnb.text.disassembler.spelling import spell_columns
 from spvnb.text.disassembler.tokens import displayable
 from spvnb.views.core.html import plural, printable
@@ -19,8 +20,7 @@ from spvnb.views.pages.listing import short
 
 
 class Found(NamedTuple):
-    positions: Rows
-    """Ascending, and without repeats."""
+    positions: Ordered
     title: str = ""
     query: str = ""
     """What was typed, if this is a search."""
@@ -55,7 +55,7 @@ def uses(batch: Batch, sought: int) -> Found:
     return Found(positions, title, id=sought)
 
 
-def _use_rows(batch: Batch, sought: int) -> Rows:
+def _use_rows(batch: Batch, sought: int) -> NDArray[np.intp]:
     return uses_frame(batch, sought)["position"].to_numpy(np.intp)
 
 
