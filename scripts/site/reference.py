@@ -1,4 +1,4 @@
-"""A MkDocs hook that writes the API reference: a page for each name that docs/reference.md lists."""
+"""A MkDocs hook that writes the API reference: a page for each name in docs/reference.md."""
 
 import inspect
 import logging

@@ -74,7 +74,7 @@ def vulkan_section(corpus: Corpus) -> Section:
         return Section("Vulkan requirements", note="Nothing is declared beyond Vulkan 1.0.")
     table = wanted[["kind", "name", "needs", "modules"]].rename(columns={"name": "declared"})
     about = "beyond Vulkan 1.0, by what the modules declare"
-    commonest = table.loc[table["modules"].idxmax()]
+    commonest = table.nlargest(1, "modules").iloc[0]
     text = (
         f"declaration{'s' * (len(table) != 1)} beyond Vulkan 1.0; the commonest is"
         f" {commonest['kind']} {commonest['declared']}, in {plural(commonest['modules'], 'module')}"
