@@ -1,6 +1,7 @@
 """The rules about reading what was never stored, and indexing past the end."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
@@ -11,6 +12,7 @@ from spvnb.analysis.memory.pointer_paths import pointer_paths
 from spvnb.analysis.memory.pointers import pointers, variables_behind
 from spvnb.analysis.values.counters import signed
 from spvnb.analysis.values.liveness import is_needed
+from spvnb.analysis.values.ssa.cells import cells
 from spvnb.analysis.values.ssa.flow import flow, instances_of
 from spvnb.analysis.values.ssa.graph import value_graph
 from spvnb.analysis.values.ssa.inlining import inlined
@@ -37,6 +39,7 @@ from spvnb.ir.types import pointee_types, types
 from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, spans
 
 _FILLED_LATER = (Storage.Function, Storage.Private, Storage.RayPayloadKHR, Storage.CallableDataKHR)
+_ANY_VARIABLE = -1
 
 
 def _first_values(batch: Batch, counting: Counting) -> Indices:
@@ -116,16 +119,42 @@ def _undefined_uses(batch: Batch) -> list[tuple[int, int, int]]:
     return list(zip(*found[:, kept].tolist(), strict=True))
 
 
-def _loads_of(batch: Batch, nodes: list[int]) -> dict[int, list[tuple[int, int]]]:
-    """For each of these nodes, the block and row of each load that gives it, in order."""
-    values, rows = value_graph(batch), batch.rows_of(Op.Load)
-    owners, _, blocks, instances = instances_of(batch, rows)
+def _loads_of(batch: Batch, nodes: list[int]) -> dict[tuple[int, int], list[tuple[int, int]]]:
+    """By node and variable: the block and row of each load that gets the one from the other.
+
+    They are in order. Under `_ANY_VARIABLE` stand all loads that give the node.
+    """
+    values, rows, code = value_graph(batch), batch.rows_of(Op.Load), inlined(batch)
+    owners, frames, blocks, instances = instances_of(batch, rows)
     loads, places = spans(values.starts[instances], values.starts[instances + 1])
     kept = np.isin(values.scalars[places], nodes)
-    found: dict[int, list[tuple[int, int]]] = {node: [] for node in nodes}
-    columns = values.scalars[places[kept]], blocks[loads[kept]], rows[owners[loads[kept]]]
-    for node, block, row in sorted(zip(*(column.tolist() for column in columns), strict=True)):
-        found[node].append((block, row))
+    loads, given = loads[kept], values.scalars[places[kept]]
+    rows = rows[owners[loads]]
+    through = code.instances(batch.definition_at(rows, 2), frames[loads])
+    columns = blocks[loads], rows, given, lookup(code.rows, cells(batch).variables_behind(through))
+    found = defaultdict(list)
+    for block, row, node, variable in sorted(np.stack(columns).T.tolist()):
+        for key in {variable, _ANY_VARIABLE}:
+            found[node, key].append((block, row))
+    return found
+
+
+def _reads(batch: Batch, uses: list[tuple[int, int, int]]) -> dict[int, tuple[int, bool]]:
+    """By the row to mark: the variable or `OpUndef`, and whether a loop's first turn reads it.
+
+    The value may have been copied, or passed to a function, since. The read that the user wrote is
+    the last load from the variable itself, so the load of a copy counts only if there is none.
+    """
+    nodes, found = value_graph(batch).nodes, dict[int, tuple[int, bool]]()
+    loads = _loads_of(batch, [node for _, *given in uses for node in given])
+    for user, used, undefined in uses:
+        place = int(nodes["block"][user]), int(nodes["row"][user])
+        row, source, read = place[1], int(nodes["row"][undefined]), used
+        for node, variable in ((used, source), (undefined, source), (used, _ANY_VARIABLE)):
+            if before := bisect_right(loads[node, variable], place):
+                row, read = loads[node, variable][before - 1][1], node
+                break
+        found.setdefault(row, (source, read != undefined))
     return found
 
 
@@ -133,13 +162,7 @@ def uninitialized_reads(batch: Batch) -> Iterator[Finding]:
     """An optimizer leaves `OpUndef` where such a read was, and that counts the same."""
     if not (uses := _undefined_uses(batch)):
         return
-    nodes, loads = value_graph(batch).nodes, _loads_of(batch, [used for _, used, _ in uses])
-    found: dict[int, tuple[int, bool]] = {}
-    for user, used, undefined in uses:
-        place = int(nodes["block"][user]), int(nodes["row"][user])
-        before = bisect_right(loads[used], place)
-        row = loads[used][before - 1][1] if before else place[1]
-        found.setdefault(row, (int(nodes["row"][undefined]), used != undefined))
+    found = _reads(batch, uses)
     sources = np.array([source for source, _ in found.values()])
     names = variable_names(batch, sources)
     held = types(batch).numbers[pointee_types(batch, sources)]

@@ -143,6 +143,27 @@ def test_a_finding_says_where_and_why(glsl):
     assert f"the branch at position {found.cause} depends on 'uv'" in found.message
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        "color = copy * 2.0;",
+        "color = twice(copy);",
+        "for (int i = 0; i < 4; i++) copy += uv; color = copy;",
+    ],
+)
+def test_an_uninitialized_read_is_marked_at_the_variable_and_not_at_a_copy(glsl, use):
+    lines = [
+        "layout(location = 0) in float uv; layout(location = 0) out float color;",
+        "float twice(float x) { return x * 2.0; }",
+        "void main() { float unset;",
+        "float copy = unset;",
+        use + "}",
+    ]
+    (found,) = glsl("\n".join(lines), "frag", "-g").lint().itertuples()
+    assert found.text == "float copy = unset;"
+    assert found.message.startswith("'unset' is read before anything is stored there.")
+
+
 def test_findings_are_chosen_by_rule_and_severity(both_forms):
     plain, _ = both_forms(f"float x; if (uv.x > x) {SAMPLE}")
     assert set(plain.lint(ignore="unused_resource")["rule"]) == {

@@ -96,6 +96,10 @@ class Cells(NamedTuple):
         place = int(np.searchsorted(own["cell"] + own["count"], cell, side="right"))
         return int(self.variables[place]) if place < len(own) else -1
 
+    def variables_behind(self, pointers: Rows) -> Indices:
+        """For instances of pointers: that of the variable whose cells each leads to, or -1."""
+        return lookup(self.variables, lookup(self.targets["variable"], self.places[pointers]))
+
 
 def _is_unknown(operation: str) -> bool:
     return operation.startswith(":")
