@@ -523,7 +523,8 @@ def features(
     shares : bool, default False
         Give opcodes and classes as fractions of the module's instructions, in place of counts.
     debug : bool, default False
-        Count the debug instructions.
+        Count debug information too: its instructions, and the types and constants that only
+        they use.
     columns : iterable of str, optional
         Just these columns, in place of `groups`, with 0 for what a module lacks. So a test set gets
         those of its training set: `test.features(columns=train.features().columns)`.
@@ -555,7 +556,9 @@ def similar(self: Modules[Any], module: str | OneModule, n: int | None = 10) -> 
     """Find the modules that are most like a given one.
 
     Similarity runs from 0 to 1: of the pairs of neighbouring instructions that either module has,
-    the share that both have. Operands and debug instructions do not count.
+    the share that both have. Operands do not count, and neither does debug information, with the
+    types and constants that only it uses. The order of declarations does, so a debug build can
+    still fall short of 1.
 
     Parameters
     ----------
@@ -573,7 +576,7 @@ def similar(self: Modules[Any], module: str | OneModule, n: int | None = 10) -> 
     --------
     >>> spvnb.examples().similar("glsl/blur.frag.spv", n=3).round(2)
                          module  similarity  num_instructions
-    0  glsl-debug/blur.frag.spv        0.64               277
+    0  glsl-debug/blur.frag.spv        0.82               277
     1    glsl-opt/blur.frag.spv        0.43                94
     2     glsl/resolve.frag.spv        0.41               139
     """
@@ -600,7 +603,7 @@ def similarity_map(self: Modules[Any]) -> SimilarityMap:
     Examples
     --------
     >>> spvnb.examples().similarity_map()
-    <spvnb.SimilarityMap of 196 modules, 27% of the variance: see points and plot()>
+    <spvnb.SimilarityMap of 196 modules, 28% of the variance: see points and plot()>
     """
     from spvnb.api.results.similarity_map import SimilarityMap
     from spvnb.similarity.projection import project

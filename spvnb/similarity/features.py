@@ -5,6 +5,7 @@ the matrix is allocated once and is the same however the modules were cut.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,12 @@ from numpy.typing import NDArray
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.constructs import constructs
-from spvnb.binary.batch import Batch
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
 from spvnb.grammar import Op
-from spvnb.ir.debug import is_debug
+from spvnb.ir.debug import debug_information
 from spvnb.stats.idioms import instruction_codes, instruction_names
-from spvnb.support.arrays import Indices, Rows
+from spvnb.support.arrays import Indices, Mask, Rows
 from spvnb.support.errors import NotFoundError, did_you_mean
 from spvnb.support.pandas_compat import STR
 
@@ -41,6 +42,13 @@ class Tally(NamedTuple):
 class Part(NamedTuple):
     names: list[str]
     tallies: dict[str, Tally]
+
+
+@per_batch
+def is_counted(batch: Batch) -> Mask:
+    """By row: would it stay if debug information were stripped?"""
+    # On a copy, so that the corpus does not hold on to the columns that this takes.
+    return ~debug_information(replace(batch, cache={}))
 
 
 def _tally(batch: Batch, rows: Rows, keys: Rows, label: Callable[[int], str]) -> Tally:
@@ -132,7 +140,7 @@ def groups_of(columns: Sequence[str]) -> list[str]:
 def count_features(
     groups: Sequence[str], shares: bool, debug: bool, batch: Batch, _: pd.DataFrame
 ) -> list[Part]:
-    rows = np.arange(len(batch.opcodes)) if debug else np.flatnonzero(~is_debug(batch))
+    rows = np.arange(len(batch.opcodes)) if debug else np.flatnonzero(is_counted(batch))
     tallies = {group: GROUPS[group](batch, rows) for group in groups}
     for group, tally in tallies.items():
         if shares and group in _SHARED_OUT:
@@ -156,9 +164,8 @@ def feature_frame(
     matrix, base = np.zeros((len(places), len(names)), np.float32), 0
     for part in parts:
         for group, (labels, modules, features, values) in part.tallies.items():
-            targets = np.array([places.get(f"{group}:{each}", -1) for each in labels], int)[
-                features
-            ]
+            by_label = np.array([places.get(f"{group}:{each}", -1) for each in labels], int)
+            targets = by_label[features]
             kept = targets >= 0
             flat = targets[kept] * len(names) + modules[kept] + base
             np.add.at(matrix.reshape(-1), flat, values[kept])

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import Keys, distinct
-from spvnb.ir.debug import is_debug
+from spvnb.similarity.features import is_counted
 from spvnb.stats.idioms import instruction_codes, instruction_names
-from spvnb.support.arrays import Rows
+from spvnb.support.arrays import Rows, lookup, place_in
 from spvnb.support.pandas_compat import STR
 
 
@@ -24,8 +24,8 @@ class Profile(NamedTuple):
 
 
 def _pairs(batch: Batch) -> tuple[Keys, Rows]:
-    """Each instruction with the one before it, debug ones aside; and where each module's begin."""
-    rows = np.flatnonzero(~is_debug(batch))
+    """Each counted instruction with the one before it; and where each module's pairs begin."""
+    rows = np.flatnonzero(is_counted(batch))
     starts = np.searchsorted(rows, batch.instruction_starts)
     # By a checksum of the name, since codes differ between batches.
     sums = [zlib.crc32(name.encode()) >> 1 for name in instruction_names(batch).to_pylist()]
@@ -43,9 +43,7 @@ def similarities(wanted: Profile, batch: Batch, _: pd.DataFrame) -> pd.DataFrame
     """The Jaccard index of each module's multiset with the one that is wanted."""
     pairs, starts = _pairs(batch)
     codes, firsts = distinct(pairs)
-    allowed = np.append(wanted.counts, 0)[
-        pd.Index(wanted.pairs).get_indexer(pd.Index(pairs[firsts]))
-    ]
+    allowed = lookup(wanted.counts, place_in(wanted.pairs, pairs[firsts]), 0)
     sizes = np.diff(starts)
     modules = np.repeat(np.arange(len(batch)), sizes)
     cells, examples = distinct(modules << 32 | codes)

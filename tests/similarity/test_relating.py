@@ -109,6 +109,15 @@ def test_shares_add_up_and_debug_builds_look_alike(examples):
     assert features.loc[MODEL, ["stage:Fragment", "capability:Shader"]].tolist() == [1, 1]
 
 
+def test_what_only_debug_information_uses_does_not_count(examples):
+    built = examples["glsl-debug/blur.frag.spv"]
+    stripped = built.remap(spvnb.Remap.STRIP)
+    both = spvnb.load({"built": built.to_bytes(), "stripped": stripped.to_bytes()})
+    features = both.features(ALL_GROUPS)
+    assert features.loc["built"].equals(features.loc["stripped"])
+    assert both.similar("built").similarity.tolist() == [1]
+
+
 def test_a_model_trained_on_one_corpus_reads_another(examples):
     folders = examples.groupby("folder")
     train = spvnb.concat([folders["glsl"], folders["glsl-opt"]])
