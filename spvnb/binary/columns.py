@@ -1,7 +1,7 @@
 """Kernels that derive further columns from what the decoder wrote."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -154,13 +154,11 @@ def _fill_chosen(codes: NDArray[np.uint16], wanted: NDArray[np.bool_], out: Indi
     return int(found)
 
 
-def chosen(
-    codes: NDArray[np.uint16], wanted: NDArray[np.bool_], dtype: Any = np.intp
-) -> NDArray[Any]:
+def chosen(codes: NDArray[np.uint16], wanted: NDArray[np.bool_]) -> NDArray[np.intp]:
     """`flatnonzero(wanted[codes])`, several times as fast."""
     scratch = pooled_empty(len(codes) + 1, np.int32)
     found = _fill_chosen(codes, wanted, scratch)
-    out = pooled_empty(found, dtype)
+    out = pooled_empty(found, np.intp)
     out[:] = scratch[:found]
     return out
 

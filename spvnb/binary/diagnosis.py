@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from spvnb.support.errors import SpirvError
+
 LITTLE_MAGIC = b"\x03\x02\x23\x07"
 BIG_MAGIC = LITTLE_MAGIC[::-1]
 MAGICS = (LITTLE_MAGIC, BIG_MAGIC)
@@ -119,6 +121,13 @@ def wide_text(head: bytes) -> str | None:
 
 def _widened(magic: bytes) -> tuple[bytes, bytes]:
     return magic.decode().encode("utf-16-le"), magic.decode().encode("utf-16-be")
+
+
+def with_mangling(error: SpirvError, data: bytes) -> SpirvError:
+    """The error of a module that does not decode, with its `mangling` if there is one."""
+    if conversion := mangling(data):
+        return SpirvError(f"{error.cause}; {conversion}", source=error.source, offset=error.offset)
+    return error
 
 
 def mangling(data: bytes) -> str | None:

@@ -15,7 +15,7 @@ from spvnb.binary import columns, frame_kernels
 from spvnb.binary.batch import Batch
 from spvnb.binary.frame_kernels import MAX_LITERALS, Codes, InstructionColumns, Values
 from spvnb.binary.interning import LITERAL, Interner, spell
-from spvnb.binary.series import from_codes
+from spvnb.binary.texts import from_codes
 from spvnb.support.arrays import Indices, pooled_empty, unsigned
 from spvnb.support.parallel import map_threads
 

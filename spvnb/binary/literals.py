@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
+from spvnb.binary.byte_texts import Bytes
 from spvnb.binary.decoder import has_zero_byte
 from spvnb.binary.distinct import distinct
 from spvnb.binary.lanes import LANES, copy_lanes
@@ -18,7 +19,6 @@ from spvnb.support.kernels import kernel
 
 TEXT = pa.large_string()
 Bits = NDArray[np.uint64]
-Bytes = NDArray[np.uint8]
 
 
 def decode_text(data: bytes) -> str:
@@ -63,12 +63,9 @@ def _join_strings(
 
 def strings_in(words: Words, offsets: Indices, sizes: Indices) -> pa.Array:
     """The bytes of the strings that have these offsets and sizes in words."""
-    ends, joined = (
-        np.zeros(len(offsets) + 1, np.int64),
-        pooled_empty(4 * int(sizes.sum()), np.uint8),
-    )
-    _join_strings(words, words.view(np.uint8), unsigned(offsets), ends, joined)
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(joined[: ends[-1]])]
+    ends, data = np.zeros(len(offsets) + 1, np.int64), pooled_empty(4 * int(sizes.sum()), np.uint8)
+    _join_strings(words, words.view(np.uint8), unsigned(offsets), ends, data)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(data[: ends[-1]])]
     return pa.Array.from_buffers(pa.large_binary(), len(offsets), buffers)
 
 

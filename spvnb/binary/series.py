@@ -12,7 +12,6 @@ from pandas.api.types import union_categoricals
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import TEXT
 from spvnb.binary.texts import Texts, instruction_keys
-from spvnb.binary.texts import from_codes as from_codes
 from spvnb.support.arrays import Rows
 
 

@@ -32,11 +32,11 @@ COMMUTATIVE = (
 """The names, in any case, of those whose first two operands can change places."""
 _DERIVATIVE = r"^Derivative:|ImplicitLod$|:OpImageQueryLod$|:OpImage(SampleWeighted|BoxFilter)QCOM$"
 
-# The first pattern that matches decides.
 SHARED, AGREED, MOVED, OWN = range(4)
 """What a group operation gives. `SHARED` is one result for the group, which depends on who takes
 part. `AGREED` is one result too, but equal operands give the same in every group. `MOVED` is the
 operand of some invocation. `OWN` may differ for each."""
+# The first pattern that matches decides.
 _GROUP_RULES = (
     (r"Elect|InverseBallot|Partition|Async|INTEL$", OWN),
     (r"Ballot(Bit|Find)|Shuffle|Swap|Rotate", MOVED),

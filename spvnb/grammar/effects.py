@@ -20,6 +20,13 @@ EFFECTS = ("write", "image", "atomic", "barrier", "output", "ray", "discard", "p
 """Why a function is not pure. The bit of each is in `EFFECT`."""
 EFFECT = {name: 1 << place for place, name in enumerate(EFFECTS)}
 
+RESULT_BY_POINTER = frozenset(
+    [f"GLSL.std.450:{name}" for name in ("Modf", "Frexp")]
+    + [f"OpenCL.std:{name}" for name in "fract modf frexp sincos remquo lgamma_r".split()]
+)
+"""These store a second result through their last operand."""
+_BY_POINTER = "|".join(sorted(name.partition(":")[2] for name in RESULT_BY_POINTER))
+
 # Each pattern is searched in "instruction:operand", and the first that matches decides.
 _POINTER_RULES = (
     (r"^OpAtomicLoad:", READ | ATOMIC),
@@ -30,7 +37,7 @@ _POINTER_RULES = (
     (r"^Op(Phi|Select|CopyObject|FunctionCall|SizeOf|BufferPointerEXT|GenericPtrMem\w+):", 0),
     (r":(Target|Destination|Dst .*|Ret Event|Hit Object Attribute)$", WRITE),
     (r":(Source|Src .*|Matrix|Bias|Wait Events|Events List|Param|Hit ?Object Attributes)$", READ),
-    (r"^(Modf|Frexp|modf|frexp|fract|sincos|remquo|lgamma_r):|^vstore", WRITE),
+    (rf"^({_BY_POINTER}):|^vstore", WRITE),
     (r"^(Interpolate|vload|printf|OpEmitMeshTasks|OpReorderThread)", READ),
     (r"^Op\w*(Load|Gather|BlockRead|WritePipe)|^Op(RayQuery|HitObject)(Get|Is)", READ),
     (r"^OpHitObject(Execute|Reorder).*:Hit Object$|^OpHitObjectRecord.*:Ray ?Query$", READ),
@@ -47,8 +54,7 @@ _HANDLE_RULES = (
     (r"^OpSampledImage:Sampler|^OpVmeImageINTEL:", SAMPLE),
     (r"", 0),
 )
-_ONE_OBJECT = r"^Op(Load|Store|CopyMemory|Atomic\w+)$|^(Modf|Frexp|Interpolate\w+)$"
-_ONE_OBJECT += r"|^(modf|frexp|fract|sincos|remquo|lgamma_r)$"
+_ONE_OBJECT = rf"^(Op(Load|Store|CopyMemory|Atomic\w+)|Interpolate\w+|{_BY_POINTER})$"
 
 # Each pattern is searched in "class:instruction".
 _EFFECT_RULES = (

@@ -61,10 +61,8 @@ def warn_of_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str
         parts.append(f"and {len(notices) - 3:,} more notes like these")
     if errors:
         first = min(errors, key=lambda error: error.module)
-        tally = f"{len(errors):,} of {loaded + len(errors):,} modules"
-        parts.append(
-            f"{tally} could not be {failed_steps(errors)} (see .errors); the first is {first}"
-        )
+        tally = f"{len(errors):,} of {loaded + len(errors):,} modules could not be"
+        parts.append(f"{tally} {failed_steps(errors)} (see .errors); the first is {first}")
     elif not loaded and not parts:
         parts.append("no SPIR-V modules were found")
     if parts:

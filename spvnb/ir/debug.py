@@ -68,6 +68,7 @@ def debug_information(batch: Batch) -> Mask:
 
 
 def debug_information_but(batch: Batch, kept_names: Rows) -> Mask:
+    """`debug_information`, as if these rows of names were no debug instructions."""
     debug, described = is_debug(batch).copy(), extended_debug_rows(batch)
     debug[_matching(batch, Op.ExtInstImport, 1, _DEBUG_SETS)], debug[kept_names] = True, False
     spare = debug

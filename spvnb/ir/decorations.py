@@ -1,6 +1,5 @@
 """Which decorations each result and each member has, directly or through a group."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from spvnb.grammar import enumerant
 from spvnb.grammar.opcodes import MEMBER_DECORATIONS, WHOLE_DECORATIONS
 from spvnb.ir.annotations import group_links, grouped_members
 from spvnb.support.arrays import Indices, Mask, Rows, Words, lookup, numbering, spans
-from spvnb.support.errors import SpirvWarning
+from spvnb.support.errors import warn
 
 MAX_GROUP_ROWS = 1_000_000
 """Groups multiply decorations by targets, so a small module could otherwise fill the memory."""
@@ -57,7 +56,7 @@ def _through_groups(batch: Batch, targets: Indices) -> tuple[Rows, Rows]:
     for module in np.flatnonzero(np.bincount(modules, counts) > MAX_GROUP_ROWS).tolist():
         counts[modules == module] = 0
         cause = f"groups apply over {MAX_GROUP_ROWS:,} decorations, which are left out"
-        warnings.warn(f"{batch.names[module]}: {cause}", SpirvWarning, stacklevel=2)
+        warn(f"{batch.names[module]}: {cause}")
     links, places = spans(firsts, firsts + counts)
     return links, order[places]
 

@@ -141,9 +141,8 @@ def declared_number(batch: Batch, decorations: DecorationColumns, name: str, by_
 def _declared_layouts(batch: Batch, laid: Rows, rules: Rows) -> NDArray[np.void]:
     """What each type says of itself, after the two layouts that stand for no type."""
     every, blank = types(batch), np.zeros(1, LAYOUT)
-    for (
-        name
-    ) in "length stride size matrix_stride runtime_stride type_row element row_major".split():
+    unknown = "length stride size matrix_stride runtime_stride type_row element row_major"
+    for name in unknown.split():
         blank[name] = -1
     blank["alignment"] = blank["locations"] = 1
     nodes = np.repeat(blank, len(laid) + 2)
@@ -185,9 +184,8 @@ def _number_formats(batch: Batch, rows: Rows) -> Rows:
         batch.words.take(batch.offsets[rows] + 3, mode="clip").astype(np.int64) + 1,
         0,
     )
-    keys = (second << 17 | np.minimum(batch.word_at(rows, 2), 1 << 16)) << 1 | batch.has_opcode(
-        rows, Op.TypeInt
-    )
+    widths = np.minimum(batch.word_at(rows, 2), 1 << 16)
+    keys = (second << 17 | widths) << 1 | batch.has_opcode(rows, Op.TypeInt)
     _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
     formats = [type_format(batch, row) for row in rows[firsts].tolist()]
     return indices(formats)[codes]

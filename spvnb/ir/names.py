@@ -120,8 +120,7 @@ def ext_instructions(batch: Batch) -> ExtInstructions:
     imports = batch.rows_of(Op.ExtInstImport)
     names = pc.dictionary_encode(strings_at(batch, imports, 1))
     imported = row_texts(batch, imports, names.indices.to_numpy(), names.dictionary)
-    definitions = batch.definition_at(rows, 2)
-    set_codes = np.where(definitions < 0, -1, imported.codes[definitions])
+    set_codes = lookup(imported.codes, batch.definition_at(rows, 2))
 
     sets, numbers = batch.contexts[rows], batch.word_at(rows, 4)
     codes, firsts = distinct((sets.astype(np.int64) + 1) << 32 | numbers)

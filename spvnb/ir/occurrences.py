@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
+from spvnb.binary.literals import strings_at
 from spvnb.grammar import Op
 from spvnb.grammar.opcodes import EXTENDED
 from spvnb.grammar.terms import EXTENSION, OPCODE, OPERAND_KIND, SET, Term, is_extended
 from spvnb.ir.constants import fixed_naturals
-from spvnb.ir.index import Instruction
 from spvnb.support.arrays import Rows
 
 KINDS_OF_CONSTANTS = {"IdScope": "Scope", "IdMemorySemantics": "MemorySemantics"}
@@ -21,7 +21,7 @@ def rows_using(batch: Batch, term: Term) -> Rows:
         return batch.rows_of(spec.value)
     if kind in (EXTENSION, SET):
         rows = batch.rows_of(Op.Extension if kind == EXTENSION else Op.ExtInstImport)
-        names = [_last_string(batch, row) for row in rows.tolist()]
+        names = strings_at(batch, rows, 0 if kind == EXTENSION else 1).to_pylist()
         return rows[np.array([name == spec.name for name in names], np.bool_)]
     if is_extended(batch.grammar, term):
         rows = batch.rows_of(*EXTENDED)
@@ -43,9 +43,3 @@ def _enumerants(batch: Batch, kind: str) -> tuple[NDArray[np.intp], NDArray[np.u
     operands = batch.operands_of(batch.machine.roles_of_kind(f"Id{kind}"))
     values = fixed_naturals(batch, batch.definitions[operands])
     return operands[values >= 0], values[values >= 0].astype(np.uint32)
-
-
-def _last_string(batch: Batch, row: int) -> str:
-    start = int(batch.operand_offsets[batch.operand_starts[row + 1] - 1])
-    end = int(batch.offsets[row]) + (int(batch.words[batch.offsets[row]]) >> 16)
-    return Instruction(row, 0, batch.words[start:end].tolist()).string(0)

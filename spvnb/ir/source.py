@@ -142,10 +142,8 @@ def batch_locations(
     zeros = np.zeros((2, size), np.int64)
     out = BatchLocations(np.full(size, -1, np.int32), zeros[0], zeros[1], [])
     for at, module in _with_files(batch, modules):
-        rows, (files, lines, columns) = (
-            slice(*batch.instruction_starts[at : at + 2]),
-            locate(module),
-        )
+        rows = slice(*batch.instruction_starts[at : at + 2])
+        files, lines, columns = locate(module)
         out.files[rows] = np.where(files < 0, -1, files + len(out.source_files))
         out.lines[rows], out.line_columns[rows] = lines, columns
         out.source_files.extend(source_files(module))

@@ -36,10 +36,7 @@ def source_map(batch: Batch) -> SourceMap:
     lenders = np.full(len(code), -1)
     if len(stated):
         after = np.searchsorted(stated, code)
-        later, earlier = (
-            stated[np.minimum(after, len(stated) - 1)],
-            stated[np.maximum(after - 1, 0)],
-        )
+        later, earlier = stated.take(after, mode="clip"), stated.take(after - 1, mode="clip")
         # From the weakest claim to the strongest.
         for scope, neighbours in (
             (scopes.function, later),

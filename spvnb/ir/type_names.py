@@ -17,7 +17,7 @@ from spvnb.grammar import Op
 from spvnb.grammar.opcodes import type_opcodes
 from spvnb.ir.hashing import hash_in_order
 from spvnb.ir.names import RowTexts, naming_rows, row_texts
-from spvnb.support.arrays import Rows, pooled_empty
+from spvnb.support.arrays import Rows, lookup, pooled_empty
 from spvnb.support.graphs import Adjacency, reach
 
 LONGEST = 120
@@ -33,8 +33,7 @@ def type_names(batch: Batch) -> RowTexts:
 def result_types(batch: Batch, types: RowTexts) -> RowTexts:
     """For each row, the type of its result."""
     operands = batch.operands_of(batch.machine.is_result_type)
-    declarations = batch.definitions.take(operands)
-    codes = np.where(declarations < 0, -1, types.codes.take(declarations))
+    codes = lookup(types.codes, batch.definitions.take(operands))
     return row_texts(batch, batch.operand_rows.take(operands), codes, types.texts)
 
 

@@ -89,10 +89,8 @@ def types(batch: Batch) -> Types:
 
     lengths = np.where(is_struct, np.diff(part_starts), np.int64(-1))
     length_rows = np.full(len(rows), -1, np.int32)
-    counted, sized = (
-        batch.rows_of(Op.TypeVector, Op.TypeMatrix),
-        batch.rows_of(Op.TypeArray, Op.TypeVectorIdEXT),
-    )
+    counted = batch.rows_of(Op.TypeVector, Op.TypeMatrix)
+    sized = batch.rows_of(Op.TypeArray, Op.TypeVectorIdEXT)
     lengths[numbers[counted]] = batch.word_at(counted, 3)
     length_rows[numbers[sized]] = batch.definition_at(sized, 2)
     lengths[numbers[sized]] = natural_numbers(batch, length_rows[numbers[sized]])

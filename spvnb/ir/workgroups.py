@@ -77,10 +77,8 @@ def workgroups(batch: Batch) -> Workgroups:
         folded = np.array(list(map(_three_naturals, map(Folder(batch).value, constants.tolist()))))
         places = numbering(len(batch), batch.modules_at(constants))[batch.modules_at(every.rows)]
         chosen = np.flatnonzero(has_workgroups & (places >= 0))
-        sizes[:, chosen], sources[chosen] = (
-            folded[places[chosen]].T,
-            SOURCES.index("WorkgroupSize"),
-        )
+        sizes[:, chosen] = folded[places[chosen]].T
+        sources[chosen] = SOURCES.index("WorkgroupSize")
         specializable[chosen] = is_specializable(batch, constants[places[chosen]])
     return Workgroups(has_workgroups, sizes, sources, specializable)
 

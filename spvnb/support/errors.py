@@ -86,6 +86,11 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     return f"; did you mean {close[0]!r}?" if close else ""
 
 
+def reason(error: Exception) -> str:
+    """A library's complaint, without the error number and path that an OSError adds."""
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
 def warn(message: str) -> None:
     """A `SpirvWarning` that points at the user's own line, however deep the call came."""
     package, level = str(Path(__file__).parents[1]) + os.sep, 1

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 
 StrPath = str | os.PathLike[str]
 
@@ -47,7 +47,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise SpirvError(f"cannot write: {error.strerror or error}", source=str(path)) from error
+        raise SpirvError(f"cannot write: {reason(error)}", source=str(path)) from error
 
 
 @contextmanager

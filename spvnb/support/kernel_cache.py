@@ -20,7 +20,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 from spvnb.support.files import write_atomically
 from spvnb.support.kernel_keys import kernel_key
 
@@ -44,7 +44,7 @@ def cache_fault() -> str | None:
             probe.write(bytes(1 << 16))
     except OSError as error:
         return (
-            f"{cache_folder()} cannot be written ({error.strerror}), so each process compiles "
+            f"{cache_folder()} cannot be written ({reason(error)}), so each process compiles "
             "what it needs; set NUMBA_CACHE_DIR to a folder that can"
         )
     return None

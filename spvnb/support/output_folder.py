@@ -9,7 +9,7 @@ from collections.abc import Container, Iterable
 from itertools import count
 from pathlib import Path
 
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 from spvnb.support.files import write_atomically
 
 _UNPORTABLE = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*]|[. ]$')
@@ -46,7 +46,7 @@ class OutputFolder:
                 if choice not in self._reserved and self._take(choice, name, data):
                     return choice
         except OSError as error:
-            raise SpirvError(f"cannot write: {error.strerror}", source=name) from error
+            raise SpirvError(f"cannot write: {reason(error)}", source=name) from error
 
     def _take(self, choice: str, name: str, data: bytes) -> bool:
         if choice in self._given:

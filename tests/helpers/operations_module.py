@@ -10,7 +10,7 @@ from helpers.operands import LANES, column, numeric
 from vulkan import run_compute
 
 import spvnb
-from spvnb.ir.semantics.table import RESULT_BY_POINTER
+from spvnb.grammar.effects import RESULT_BY_POINTER
 from spvnb.ir.semantics.values import Numeric
 
 _GROUP = 64

@@ -8,9 +8,10 @@ from spvnb.execution import composites
 from spvnb.execution.code import Compute
 from spvnb.execution.instructions.sites import Builder, Site
 from spvnb.execution.wave import Access, Wave
+from spvnb.grammar.effects import RESULT_BY_POINTER
 from spvnb.grammar.enumerants import Decoration
 from spvnb.ir.folding import Folder
-from spvnb.ir.semantics.table import RESULT_BY_POINTER, evaluator
+from spvnb.ir.semantics.table import evaluator
 from spvnb.ir.semantics.values import Numeric
 from spvnb.support.errors import SpirvError
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
-from spvnb.binary.diagnosis import mangling
+from spvnb.binary.diagnosis import with_mangling
 from spvnb.binary.literals import TEXT
 from spvnb.io import sources
 from spvnb.io.loading.contents import BATCH_BYTES, Contents, LoadError
@@ -119,10 +119,7 @@ def _decode(headers: str | None, undecoded: _Undecoded) -> Chunk:
     batch, errors = decode(names, binaries, headers)
     failures = list(failures)
     for index, error in errors.items():
-        if conversion := mangling(binaries[index]):
-            cause = f"{error.cause}; {conversion}"
-            error = SpirvError(cause, source=error.source, offset=error.offset)
-        failures.append(Failure(names[index], error))
+        failures.append(Failure(names[index], with_mangling(error, binaries[index])))
     extras = pd.DataFrame(index=pd.RangeIndex(len(batch)))
     if any(columns):
         rows = [extra or {} for index, extra in enumerate(columns) if index not in errors]

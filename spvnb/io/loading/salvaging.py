@@ -4,7 +4,7 @@ import os
 from itertools import islice
 from pathlib import Path
 
-from spvnb.binary.diagnosis import diagnose, mangling
+from spvnb.binary.diagnosis import diagnose, with_mangling
 from spvnb.grammar import current_headers
 from spvnb.io import sources
 from spvnb.support.errors import MAX_MODULE_BYTES, SpirvError
@@ -28,10 +28,7 @@ def salvage_source(source: sources.Source) -> Salvage:
     if item.is_assembly:
         data = assemble_file(item.name, data, headers, must_decode=False)
     found = salvage(item.name, data, headers)
-    if found.error and (conversion := mangling(data)):
-        cause = f"{found.error.cause}; {conversion}"
-        found = found._replace(error=SpirvError(cause, source=item.name, offset=found.error.offset))
-    return found
+    return found._replace(error=with_mangling(found.error, data)) if found.error else found
 
 
 def _not_spirv(source: sources.Source, failure: sources.Failure, headers: str | None) -> Salvage:

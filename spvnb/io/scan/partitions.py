@@ -2,7 +2,7 @@
 
 import pickle
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
@@ -14,9 +14,8 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import decode
 from spvnb.io import sources
 from spvnb.io.sources import Found, Origin
-from spvnb.io.sources.model import reason
 from spvnb.io.store.reading import DataFile
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 
 Value = TypeVar("Value")
 
@@ -43,6 +42,16 @@ class Spill(NamedTuple):
     """A scratch file of modules that were unpacked from an archive, end to end."""
 
     path: str
+
+    def read(self, places: Iterable[tuple[int, int]]) -> Iterator[bytes]:
+        """The bytes at each offset and size."""
+        try:
+            with Path(self.path).open("rb") as file:
+                for offset, size in places:
+                    file.seek(offset)
+                    yield file.read(size)
+        except OSError as error:
+            raise scratch_error(self.path, error) from error
 
 
 Container = Origin | DataFile | Spill
@@ -93,16 +102,8 @@ class Partition(NamedTuple):
                 binaries = container.read()[1]
                 yield from ((row, binaries[self.offsets[row]]) for row in rows)
             elif isinstance(container, Spill):
-                yield from self._read_spill(container, rows)
-
-    def _read_spill(self, spill: Spill, rows: list[int]) -> Iterator[tuple[int, bytes]]:
-        try:
-            with Path(spill.path).open("rb") as file:
-                for row in rows:
-                    file.seek(self.offsets[row])
-                    yield row, file.read(self.sizes[row])
-        except OSError as error:
-            raise scratch_error(spill.path, error) from error
+                places = ((self.offsets[row], self.sizes[row]) for row in rows)
+                yield from zip(rows, container.read(places), strict=True)
 
 
 def scratch_error(path: str, error: OSError) -> SpirvError:

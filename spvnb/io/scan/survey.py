@@ -57,12 +57,8 @@ class SpilledPipelines(NamedTuple):
     size: int
 
     def read(self) -> bytes:
-        try:
-            with Path(self.spill.path).open("rb") as file:
-                file.seek(self.offset)
-                return file.read(self.size)
-        except OSError as error:
-            raise scratch_error(self.spill.path, error) from error
+        (data,) = self.spill.read([(self.offset, self.size)])
+        return data
 
 
 class Surveyed(NamedTuple):

@@ -11,9 +11,10 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from spvnb.io.sources.model import Choice, Failure, Notice, Origin, failure, reason
+from spvnb.io.sources.model import Choice, Failure, Notice, Origin, failure
 from spvnb.io.sources.names import is_spirv_name, printable
 from spvnb.io.sources.saved import MANIFEST, passed_over
+from spvnb.support.errors import reason
 from spvnb.support.files import is_scratch
 
 WILDCARD = re.compile(r"[*?[]")

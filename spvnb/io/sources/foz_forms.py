@@ -65,7 +65,7 @@ class Rewritten:
         tag, key = entry_named(name) or (b"", b"")
         if tag not in (APPLICATION, LINK, *_LISTS):
             return
-        payload = _payload(stream)
+        payload = stream.rest(entries.MAX_PAYLOAD_BYTES)
         if payload is not None and not stream.fault:
             self.add(tag, key, payload)
         elif tag in _LISTS:  # the other entries only label modules
@@ -92,7 +92,7 @@ def document_items(stream: Stream, name: str, prefix: str, budget: Budget) -> It
 
 def _split(stream: Stream, archive: Rewritten, budget: Budget) -> str | None:
     """Give the archive an entry for each thing in the document, or else say what is wrong."""
-    payload = _payload(stream)
+    payload = stream.rest(entries.MAX_PAYLOAD_BYTES)
     if payload is None or stream.fault:
         return f"the file is {stream.fault or TOO_LARGE}"
     varints = b"\0" + payload.partition(b"\0")[2]
@@ -114,8 +114,3 @@ def _split(stream: Stream, archive: Rewritten, budget: Budget) -> str | None:
 
 def _json(**fields: Any) -> bytes:
     return json.dumps(fields).encode()
-
-
-def _payload(stream: Stream) -> bytes | None:
-    most = entries.MAX_PAYLOAD_BYTES
-    return None if (stream.size or 0) > most or stream.fill(most + 1) > most else stream.peek(most)

@@ -109,8 +109,3 @@ def failure(name: str, cause: str, *, line: int | None = None) -> Failure:
 
 def read_in_part(name: str, cause: str) -> Failure:
     return Failure(name, SpirvError(cause, source=name), is_partial=True)
-
-
-def reason(error: Exception) -> str:
-    """A library's complaint, without the error number and path that an OSError adds."""
-    return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -15,9 +15,9 @@ from typing import IO, Any, Literal, NamedTuple
 from spvnb.binary.diagnosis import MAGICS
 from spvnb.io.sources import folders, remote, saved
 from spvnb.io.sources.foz_forms import with_entries_grouped
-from spvnb.io.sources.model import Choice, Origin, reason
+from spvnb.io.sources.model import Choice, Origin
 from spvnb.io.sources.names import printable
-from spvnb.support.errors import SpirvError, did_you_mean
+from spvnb.support.errors import SpirvError, did_you_mean, reason
 from spvnb.support.files import StrPath
 
 _Root = StrPath | bytes | bytearray | memoryview | IO[bytes] | Mapping[str, bytes]

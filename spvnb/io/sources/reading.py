@@ -23,13 +23,12 @@ from spvnb.io.sources.model import (
     StoreFolder,
     failure,
     read_in_part,
-    reason,
 )
 from spvnb.io.sources.names import is_spirv_name
 from spvnb.io.sources.remote import open_remote
 from spvnb.io.sources.streams import Budget, OverBudgetError, Stream
 from spvnb.io.sources.unpacking import Place, unpack
-from spvnb.support.errors import MAX_MODULE_BYTES
+from spvnb.support.errors import MAX_MODULE_BYTES, reason
 
 _SMALL_FILE_BYTES = 1 << 17
 _NO_WAIT = getattr(os, "O_NONBLOCK", 0)  # or opening a pipe that has no writer would never return

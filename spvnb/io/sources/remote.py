@@ -6,10 +6,10 @@ from typing import IO, Any, cast
 from urllib.parse import unquote, urlsplit
 
 from spvnb.io.sources.folders import WILDCARD
-from spvnb.io.sources.model import Choice, Origin, Remote, reason
+from spvnb.io.sources.model import Choice, Origin, Remote
 from spvnb.io.sources.names import printable
 from spvnb.io.sources.saved import MANIFEST, passed_over
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 from spvnb.support.files import is_scratch
 
 URL = re.compile(r"([A-Za-z][\w+.-]+::)*[A-Za-z][\w+.-]+://")

@@ -65,6 +65,11 @@ class Stream:
         self._drop(len(data))
         return data
 
+    def rest(self, most: int) -> bytes | None:
+        """Peek at all that is left, unless that is more than `most` bytes."""
+        is_too_long = (self.size or 0) > most or self.fill(most + 1) > most
+        return None if is_too_long else self.peek(most)
+
     def skip(self, count: int) -> None:
         """Pass over `count` bytes, or as many as are left."""
         if self._file and self.size is not None and count > len(self._buffer):

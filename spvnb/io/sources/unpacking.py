@@ -75,17 +75,8 @@ def unpack(stream: Stream, place: Place) -> Iterator[Item]:
     return foz.items(stream, place.name, place.prefix, place.budget)
 
 
-def _whole(stream: Stream) -> bytes | None:
-    """The rest of the stream, unless that is more than a module may be."""
-    if (stream.size or 0) > MAX_MODULE_BYTES or stream.fill(
-        MAX_MODULE_BYTES + 1
-    ) > MAX_MODULE_BYTES:
-        return None
-    return stream.peek(MAX_MODULE_BYTES)
-
-
 def _binary(stream: Stream, place: Place) -> Iterator[Item]:
-    data = _whole(stream)
+    data = stream.rest(MAX_MODULE_BYTES)
     if place.carve and (data is None or not carving.is_one_module(data)):
         carved = _carved(stream, place)
         if first := next(carved, None):
@@ -111,7 +102,7 @@ def _plain(stream: Stream, place: Place, head: bytes) -> Iterator[Item]:
         return
     is_text = b"\0" not in head
     if is_text and (place.choice is not Choice.WALKED or is_assembly_name(place.name)):
-        data = _whole(stream)
+        data = stream.rest(MAX_MODULE_BYTES)
         if data is None and place.promises_module and not place.carve:
             yield failure(place.name, TOO_LARGE)
             return

@@ -10,11 +10,10 @@ import pandas as pd
 import pyarrow as pa
 
 from spvnb.binary.batch import Batch
-from spvnb.io.sources.model import reason
 from spvnb.io.store.columns import parquet_bytes, storable_columns
 from spvnb.io.store.transaction import local_folder
 from spvnb.io.store.writing import modules_table, summary_table
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 from spvnb.support.files import StrPath, replacing
 
 Builders = Mapping[str, Callable[[Batch], pd.DataFrame] | None]

@@ -11,9 +11,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from spvnb.io.sources.model import StoreFolder, reason
+from spvnb.io.sources.model import StoreFolder
 from spvnb.io.sources.saved import DATA_FILE, FORMAT, MANIFEST
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 
 VERSION = 2
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from spvnb.io.loading.summary import NAME_COLUMN
 from spvnb.io.store.columns import Column, parquet_bytes, restore, storable_columns
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 from spvnb.support.files import StrPath, replacing
 from spvnb.transform.tokens.decoding import checked_tokens
 from spvnb.transform.tokens.vocabulary import VERSION, token_set
@@ -79,7 +79,7 @@ def read_tokens(path: StrPath) -> Tokenized:
     except SpirvError as error:
         raise SpirvError(error.cause, source=str(path)) from None
     except OSError as error:
-        raise SpirvError(f"cannot read: {error.strerror or error}", source=str(path)) from error
+        raise SpirvError(f"cannot read: {reason(error)}", source=str(path)) from error
     except (*_DAMAGE, *_DAMAGE_IN_FORMATS) as error:
         cause = f"damaged, or not written by Tokens.save ({error})"
         raise SpirvError(cause, source=str(path)) from error

@@ -14,11 +14,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from spvnb.io.sources.model import reason
 from spvnb.io.sources.remote import URL
 from spvnb.io.sources.saved import DATA_FILE, MANIFEST
 from spvnb.io.store.manifest import Json, describe, is_newer, manifest_bytes
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 from spvnb.support.files import StrPath, permissions_of
 
 _SCRATCH_FILE = re.compile(r"spvnb-[0-9a-f]{16}\.partial")

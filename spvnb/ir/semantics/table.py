@@ -7,6 +7,9 @@ Callers silence NumPy's warnings with `np.errstate(all="ignore")`.
 
 The opcode, not the dtype, says whether integers are signed. The integer operations that a constant
 may use also take Python's integers (the dtype `object`), which stand for any other width.
+
+The evaluator of one of `effects.RESULT_BY_POINTER` leaves the pointer out and gives both results,
+so ask for it with both types.
 """
 
 from collections.abc import Callable
@@ -21,7 +24,6 @@ from spvnb.ir.semantics import (
     opencl_math,
     selection,
 )
-from spvnb.ir.semantics.makers import GLSL, OPENCL
 from spvnb.ir.semantics.values import Value, ValueType
 
 _MAKERS = {
@@ -35,12 +37,6 @@ _MAKERS = {
     **selection.OPERATIONS,
 }
 NAMES = frozenset((*_MAKERS, *conversions.DECORATED))
-RESULT_BY_POINTER = frozenset(
-    [GLSL + name for name in ("Modf", "Frexp")]
-    + [OPENCL + name for name in "fract modf frexp sincos remquo lgamma_r".split()]
-)
-"""These store a second result through their last operand. Their evaluators leave that operand out
-and give both results, so ask for them with both types."""
 
 
 def evaluator(

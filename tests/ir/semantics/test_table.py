@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spvnb
-from spvnb.ir.semantics.table import NAMES, RESULT_BY_POINTER, evaluator
+from spvnb.grammar.effects import RESULT_BY_POINTER
+from spvnb.ir.semantics.table import NAMES, evaluator
 
 ON_LAVAPIPE = [case for cases in vulkan_cases.SUBJECTS.values() for case in cases]
 CASES = ON_LAVAPIPE + [case for cases in worked_cases.SUBJECTS.values() for case in cases]
