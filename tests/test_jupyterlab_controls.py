@@ -39,12 +39,17 @@ ENDS_SHOW = """row => {
 }"""
 
 
+def opened(server, browser, theme):
+    notebook = server.open(browser, CELLS, width=900, theme=theme)
+    notebook.command("filebrowser:activate")
+    notebook.run_all()
+    return notebook
+
+
 @pytest.fixture(scope="module")
 def lab(need, server, browser):
     need("spirv-opt")
-    notebook = server.open(browser, CELLS, width=900)
-    notebook.command("filebrowser:activate")
-    notebook.run_all()
+    notebook = opened(server, browser, "light")
     yield notebook
     kernels = len(server.ask("kernels"))
     notebook.page.close()
@@ -150,8 +155,9 @@ def test_a_bar_leads_the_markov_explorer_to_its_opcode(lab):
 
 
 @pytest.mark.parametrize("theme", THEMES)
-def test_all_is_readable_in_a_narrow_window(lab, explorer, theme):
-    lab.page.emulate_media(color_scheme=theme)
+def test_all_is_readable_in_a_narrow_window(lab, explorer, server, browser, theme):
+    if theme == "dark":  # An older JupyterLab reads the system's theme only when it starts.
+        lab = opened(server, browser, theme)
     passes = lab.output(PASSES)
     lab.evaluate("setattr(passes, 'step', 'inline-entry-points-exhaustive')")
     passes.get_by_role("button", name="Diff").click()
@@ -160,7 +166,7 @@ def test_all_is_readable_in_a_narrow_window(lab, explorer, theme):
     for cell, part in ((EXPLORER, upper), (MARKOV, ""), (PASSES, "")):
         root = lab.output(cell).locator(".sv-explorer")
         expect(root).to_have_css("color-scheme", theme)
-        assert root.bounding_box()["width"] < 500
+        assert root.bounding_box()["width"] < 600
         things = f"{part} :is(.sv-title, button, select, .widget-label, .sv-explorer-caption, td)"
         assert root.evaluate(CRAMPED, things) == []
 

@@ -29,7 +29,7 @@ function render({ model, el }) {
     const characters = [...label];
     option.id = `${id}-${row}`;
     option.dataset.row = row;
-    option.title = label;
+    option.title = option.ariaLabel = label;
     option.ariaSelected = row === chosen;
     option.ariaPosInSet = row + 1;
     option.ariaSetSize = count;
@@ -118,8 +118,12 @@ function render({ model, el }) {
   model.on("change:window", update);
   model.on("change:chosen", update);
   update();
-  // A list that is hidden, or not yet in the page, cannot scroll.
-  const sizes = new ResizeObserver(reveal);
+  // A list that is hidden, or not yet in the page, cannot scroll until it is shown.
+  let isShown = false;
+  const sizes = new ResizeObserver(() => {
+    if (!isShown) reveal();
+    isShown = list.offsetHeight > 0;
+  });
   sizes.observe(list);
   return () => sizes.disconnect();
 }
