@@ -84,7 +84,9 @@ def photograph(browser, value, examples, width, height):
     """PNG bytes of what `value`, which the last of `examples` gave, shows in a notebook."""
     if isinstance(value, matplotlib.artist.Artist):
         return photograph_figure(value.get_figure(root=True))
-    data, _ = DisplayFormatter().format(value)
+    formatter = DisplayFormatter()
+    formatter.ipython_display_formatter.enabled = False  # A widget would display itself, unseen.
+    data, _ = formatter.format(value)
     if WIDGET in data:
         return photograph_widget(browser, examples, width, height)
     if isinstance(value, pd.DataFrame):
