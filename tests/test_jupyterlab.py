@@ -241,7 +241,7 @@ def test_every_tab_fits_a_narrow_window(lab, explorer, flawed, tmp_path, theme):
     size = page.viewport_size
     page.emulate_media(color_scheme=theme)
     page.set_viewport_size(size | {"width": 900})
-    lab.command("filebrowser:toggle-main")
+    lab.command("filebrowser:activate")
     try:
         expect(page.locator("body")).to_have_attribute(
             "data-jp-theme-light", str(theme == "light").lower()
@@ -255,7 +255,7 @@ def test_every_tab_fits_a_narrow_window(lab, explorer, flawed, tmp_path, theme):
             assert viewer.evaluate(NARROW) == [], name
         assert viewer.bounding_box()["width"] < 600
     finally:
-        lab.command("filebrowser:toggle-main")
+        lab.command("application:toggle-left-area")
         page.set_viewport_size(size)
 
 

@@ -190,7 +190,7 @@ class Viewer:
             self.choose(0 if self.position is None else (self.position + step) % size)
 
     def _clicked(self, report: str) -> None:
-        position = self.visit and clicked_position(self.visit.module._batch, report)
+        position = clicked_position(self.visit.module._batch, report) if self.visit else None
         if position is not None:
             self.choose(position, None if self.view == "words" else self.position)
 

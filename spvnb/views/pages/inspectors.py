@@ -116,10 +116,10 @@ def _costly_lines(batch: Batch) -> _CostlyLines:
     keys = np.where(lines > 0, files.astype(np.int64) << 32 | lines, -1 - np.arange(size))
     by_cost = np.argsort(-weighted, kind="stable")
     _, firsts, owners = np.unique(keys[by_cost], return_index=True, return_inverse=True)
-    sums = whole_numbers({"": np.bincount(owners, weighted[by_cost], len(firsts))})[""]
+    owner_at = owners[np.argsort(by_cost)]
+    sums = whole_numbers(found.totals(owner_at[found.rows], len(firsts)))["weighted_operations"]
     order = np.lexsort((by_cost[firsts], -sums))
-    ranks = np.empty(size, np.intp)
-    ranks[by_cost] = np.where(sums[owners] > 0, np.argsort(order)[owners], -1)
+    ranks = np.where(sums[owner_at] > 0, np.argsort(order)[owner_at], -1)
     order = order[sums[order] > 0]
     return _CostlyLines(figures, ranks, sums[order], by_cost[firsts][order])
 
