@@ -113,7 +113,7 @@ class Stepper(controls.Live):
         --------
         >>> run = spvnb.examples()["teaching/call.frag.spv"].run({"point": [3, 4]})
         >>> stepper = run.explore()
-        >>> stepper.step = run.trace().query("opcode == 'OpFMul'").index[0]
+        >>> stepper.step = run.trace().query("opcode == 'OpFAdd'").index[0]
         >>> stepper.step_out()
         >>> stepper
         <spvnb.Stepper of ...: OpStore %result %48 → 5.0>
