@@ -4,7 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
-DEVELOPERS_EXTRAS = {"test", "lint"}
+DEVELOPERS_EXTRAS = {"test", "docs", "lint"}
 
 
 def main():
