@@ -24,9 +24,8 @@ pane""",
 ]
 
 
-@pytest.fixture(scope="module")
-def lab(server, browser):
-    notebook = server.open(browser, CELLS, width=900, height=900)
+def narrow_notebook(server, browser, theme):
+    notebook = server.open(browser, CELLS, theme=theme, width=900, height=900)
     faults = []
     notebook.page.on("pageerror", faults.append)
     notebook.run_all()
@@ -34,6 +33,17 @@ def lab(server, browser):
     expect(notebook.page.locator(".jp-FileBrowser")).to_be_visible()
     yield notebook
     assert [fault.stack for fault in faults if "blob:" in (fault.stack or "")] == []
+
+
+@pytest.fixture(scope="module")
+def lab(server, browser):
+    yield from narrow_notebook(server, browser, "light")
+
+
+@pytest.fixture
+def dark_lab(server, browser):
+    """JupyterLab 4.2 takes its theme from the browser only as it starts."""
+    yield from narrow_notebook(server, browser, "dark")
 
 
 class Pane:
@@ -143,13 +153,9 @@ def test_keys_the_wheel_and_a_pinch(lab):
     assert lab.evaluate("chosen") == "[]"
 
 
-@pytest.mark.parametrize(("theme", "ink"), [("dark", "227, 231, 237"), ("light", "31, 39, 51")])
-def test_it_opens_readable_in_a_narrow_window(lab, theme, ink):
-    lab.page.emulate_media(color_scheme=theme)
-    expect(lab.page.locator("body")).to_have_attribute(
-        "data-jp-theme-light", str(theme == "light").lower()
-    )
-    pane = Pane(lab, "matmul")
+@pytest.mark.parametrize(("theme", "ink"), [("lab", "31, 39, 51"), ("dark_lab", "227, 231, 237")])
+def test_it_opens_readable_in_a_narrow_window(request, theme, ink):
+    pane = Pane(request.getfixturevalue(theme), "matmul")
     line, frame = pane.all("line").first, pane.window.bounding_box()
     assert frame["x"] > 250
     assert frame["x"] + frame["width"] <= 900

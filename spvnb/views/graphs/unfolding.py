@@ -68,7 +68,8 @@ class Unfolding:
 
     def enclosing(self) -> dict[Fold, Fold]:
         """For each box and each open stack below the root, the open stack that it is a piece of."""
-        found, pending = {}, [self.root]
+        found: dict[Fold, Fold] = {}
+        pending = [self.root]
         while pending:
             outer = pending.pop()
             found |= dict.fromkeys(self._pieces(outer), outer)
@@ -128,11 +129,12 @@ class Unfolding:
 
     def _path(self, place: int) -> list[Fold]:
         """The stacks around a block, from the whole function inward."""
-        path, fold = [], self.whole
-        while not path or not fold.is_block:
-            path.append(fold)
-            fold = next(each for each in self._pieces(fold) if place < each.end)
-        return path
+        path = [self.whole]
+        while True:
+            inner = next(each for each in self._pieces(path[-1]) if place < each.end)
+            if inner.is_block:
+                return path
+            path.append(inner)
 
     def _close(self, stack: Fold) -> None:
         pending = [stack]

@@ -65,8 +65,8 @@ def run_graphviz(source: str) -> Any:
 
 def lay_out(model: GraphModel) -> Layout:
     if len(model.nodes) > 2 * QUICK_NODES or len(model.edges) > 2 * QUICK_EDGES:
-        size = f"{len(model.nodes):,} nodes and {len(model.edges):,} edges"
-        warn(f"laying out {size} can take minutes; a folded or limited graph is quick")
+        counts = f"{len(model.nodes):,} nodes and {len(model.edges):,} edges"
+        warn(f"laying out {counts} can take minutes; a folded or limited graph is quick")
     contents = [text.content(node, model) for node in model.nodes]
     sizes = []
     for node, content in zip(model.nodes, contents, strict=True):
