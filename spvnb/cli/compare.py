@@ -25,13 +25,13 @@ class _Limit(NamedTuple):
     is_percentage: bool
     text: str
 
-    def is_passed(self, value: Fraction, whole: Fraction) -> bool:
+    def is_exceeded(self, value: Fraction, whole: Fraction) -> bool:
         return value > (self.amount * abs(whole) / 100 if self.is_percentage else self.amount)
 
-    def is_passed_by_rise(self, before: float, after: float) -> bool:
+    def is_exceeded_by_rise(self, before: float, after: float) -> bool:
         # Read as decimals, 1.0 to 1.1 is a rise of exactly 10%, which as floats it is not.
         old, new = Fraction(f"{before:.14g}"), Fraction(f"{after:.14g}")
-        return self.is_passed(new - old, old)
+        return self.is_exceeded(new - old, old)
 
 
 def _limits(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[_Limit]:
@@ -121,7 +121,7 @@ def command(
     both CSV files. Those have a row for each module, with its name under the heading "module".
     The output is text, or a page if its name ends in .html.
 
-    The exit status is 1 if a limit is passed, 2 after an error, and otherwise 0. With a limit, a
+    The exit status is 1 if a limit is exceeded, 2 after an error, and otherwise 0. With a limit, a
     module that cannot be loaded, or that has the limit's metric on one side only, is an error,
     unless --max-unmatched allows for it.
     """
@@ -167,7 +167,7 @@ def command(
         text = page("Comparison", [comparison_html(report)]) if is_page else comparison_text(report)
         write_output(output, text)
     for breach in breaches:
-        click.echo(f"Limit passed: {printable(breach)}", err=True)
+        click.echo(f"Limit exceeded: {printable(breach)}", err=True)
     failures = len(result.before.errors) + len(result.after.errors)
     is_limited = any(limit not in (None, []) for limit in limits.values())
     if failures and is_limited and limits["max_unmatched"] is None:
@@ -231,17 +231,17 @@ def _breaches(
 
     for limit in max_increase:
         old, new = changes(limit)[["before", "after"]].sum()
-        if limit.is_passed_by_rise(old, new):
+        if limit.is_exceeded_by_rise(old, new):
             yield f"{limit.metric} {rise(limit, old, new)}"
     for limit in max_module_increase:
         order = "relative_change" if limit.is_percentage else "change"
         name, old, new, *_ = changes(limit).nlargest(1, order).iloc[0]
-        if limit.is_passed_by_rise(old, new):
+        if limit.is_exceeded_by_rise(old, new):
             yield f"{limit.metric} of {name} {rise(limit, old, new)}"
     for limit in max_hurt:
         rose = changes(limit)["change"] > 0
         hurt = int(rose.sum())
-        if limit.is_passed(Fraction(hurt), Fraction(len(rose))):
+        if limit.is_exceeded(Fraction(hurt), Fraction(len(rose))):
             yield f"{limit.metric} rose in {hurt:,} of {len(rose):,}; the limit is {limit.text}"
     if max_distance is not None and result.distance > max_distance:
         yield f"the distance is {result.distance:.4f}; the limit is {max_distance:g}"

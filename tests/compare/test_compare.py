@@ -255,7 +255,7 @@ def test_every_table_view_and_plot_copes(case, small, tmp_path):
         ("old broken --max-increase 0 --max-unmatched 2", 0, "failed to load"),
     ],
 )
-def test_the_command_tells_a_passed_limit_from_an_error(
+def test_the_command_tells_an_exceeded_limit_from_an_error(
     arguments, status, output, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
