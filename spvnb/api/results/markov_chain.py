@@ -185,8 +185,9 @@ class MarkovChain(Plotted):
         pandas.Series or pandas.DataFrame
             The `bits` per instruction; `top_1` and so on, the share of instructions whose opcode is
             among that many guesses; `unseen`, the share whose opcode never followed anything in
-            training; and the number of `instructions` that were predicted. With `by` it is a
-            DataFrame with a row for each group.
+            training; and the number of `instructions` that were predicted. A Series has one dtype,
+            so that number is a float there, as in pandas' `describe`. With `by` it is a DataFrame
+            with a row for each group, and the number is an integer.
 
         Examples
         --------

@@ -91,7 +91,9 @@ class Run(Savable):
         """Variables afterwards as NumPy arrays, by the keys that `inputs` takes.
 
         A struct is a structured array. What each invocation or each workgroup has to itself has a
-        leading axis for them; a buffer or an image has none.
+        leading axis for them; a buffer or an image has none. So a block is a structured array with
+        no axes, even if it has only one member: index it by the member's name, or use that name as
+        the key.
 
         Examples
         --------
@@ -100,6 +102,13 @@ class Run(Savable):
         ['result']
         >>> run.outputs["result"]
         array([0., 6.], dtype=float32)
+
+        Here `result` is a block, whose member is `sums`:
+
+        >>> module = spvnb.examples()["glsl/reduce.comp.spv"]
+        >>> run = module.run({"source": [1, 2, 3, 4], "range": {"count": 4}})
+        >>> run.outputs["result"]["sums"][:2]  # or run.outputs["sums"][:2]
+        array([10.,  0.], dtype=float32)
         """
         return Outputs(self._execution)
 
