@@ -37,6 +37,10 @@ class Packed:
     size: int | None = None
     """In bytes, where what is given decides it."""
 
+    def grow(self, size: int) -> None:
+        """Two keys may lead to one buffer, which then has room for what either gives."""
+        self.size = max(self.size or 0, size)
+
     @property
     def invocations(self) -> set[int]:
         return {value.shape[-1] for _, value in self.writes} - {1}
@@ -60,7 +64,7 @@ class Packer:
             given = given if raw is None else raw
         if isinstance(given, _BYTES):
             self._packed.raw = np.frombuffer(bytes(given), np.uint8)
-            self._packed.size = len(self._packed.raw)
+            self._packed.grow(len(self._packed.raw))
             return
         if self._has_dict_each(given) and set(given[0]) <= set(of.field_names):
             given = _by_member(given, path)
@@ -147,8 +151,9 @@ class Packer:
 
     def _check_length(self, array: Type, at: Array, count: int, path: str) -> None:
         if array.is_runtime_array:
-            self._packed.size = int(at) + count * self._types.stride(array)
-            check_bytes(self._packed.size, path)
+            size = int(at) + count * self._types.stride(array)
+            check_bytes(size, path)
+            self._packed.grow(size)
         elif count > (array.length or 0):
             raise SpirvError(f"{path} has {array.length} elements, and {count} are given")
 

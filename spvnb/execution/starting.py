@@ -17,7 +17,7 @@ from spvnb.execution.memory import Setting
 from spvnb.execution.program import Program, program_of
 from spvnb.execution.running import Execution
 from spvnb.ir.constants import Specialization, specialized
-from spvnb.support.arguments import check_count
+from spvnb.support.arguments import check_choice, check_count
 from spvnb.support.errors import SpirvError
 
 _SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)
@@ -43,12 +43,12 @@ def execute(batch: Batch, request: Request) -> Execution:
         batch = specialized(batch, request.specialize)
     with naming_errors(batch):
         check_count("max_steps", request.max_steps, 1)
-        check_count("seed", request.seed or 0, 0)
+        if request.seed is not None:
+            check_count("seed", request.seed, 0)
         program = program_of(batch, choose_entry_point(batch, request.entry_point, request.stage))
-        subgroup_size = request.subgroup_size or program.subgroup_size or _DEFAULT_SUBGROUP_SIZE
-        if subgroup_size not in _SUBGROUP_SIZES:
-            sizes = ", ".join(map(str, _SUBGROUP_SIZES))
-            raise SpirvError(f"subgroup_size must be one of {sizes}, not {subgroup_size!r}")
+        if (subgroup_size := request.subgroup_size) is None:
+            subgroup_size = program.subgroup_size or _DEFAULT_SUBGROUP_SIZE
+        check_choice("subgroup_size", subgroup_size, _SUBGROUP_SIZES)
         launch = _fixed_launch(program, request, int(subgroup_size))
         leading = [(launch.count if launch else -1,), (request.picture or ())[::-1]]
         given = {} if request.inputs is None else request.inputs
@@ -87,7 +87,9 @@ def _fixed_launch(program: Program, request: Request, subgroup_size: int) -> Lau
             raise SpirvError(f"a {program.stage} shader {cause}")
         return None
     declared = program.workgroup_size
-    size = _size("workgroup_size", request.workgroup_size or (1 if -1 in declared else declared))
+    if (wanted := request.workgroup_size) is None:
+        wanted = 1 if -1 in declared else declared
+    size = _size("workgroup_size", wanted)
     if -1 not in declared and size != declared:
         raise SpirvError(f"its workgroup size is {declared}, so workgroup_size cannot be {size}")
     return Dispatch(math.prod(groups + size), subgroup_size, groups=groups, group_size=size)

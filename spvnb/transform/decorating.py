@@ -5,7 +5,7 @@ decorations directly. A capability or extension that a new decoration needs is d
 """
 
 from collections.abc import Callable, Sequence
-from numbers import Real
+from numbers import Integral, Real
 
 from spvnb.analysis.reflect.objects import ResourceKey, reflect_module
 from spvnb.binary import numbers
@@ -31,7 +31,10 @@ _RIVALS = {Decoration.RowMajor: Decoration.ColMajor, Decoration.ColMajor: Decora
 
 
 def _named(batch: Batch, kind: Vocabulary, name: object) -> Spec:
-    spec = kind.by_value.get(name) if isinstance(name, int) else kind.by_name.get(str(name))
+    if isinstance(name, Integral):
+        spec = kind.by_value.get(int(name))
+    else:
+        spec = kind.by_name.get(str(name))
     if spec is None:
         hint = did_you_mean(str(name), kind.by_name)
         raise NotFoundError(f"there is no {kind.name} {name!r}{hint}", source=batch.names[0])

@@ -40,6 +40,12 @@ def scene(glsl):
     return glsl(SCENE)
 
 
+def test_a_buffer_has_room_for_what_each_of_two_keys_gives(examples):
+    module = examples["glsl/reduce.comp.spv"]
+    for first in ({"values": [1, 2]}, {"source": struct.pack("<2f", 1, 2)}):
+        assert module.run(first | {(0, 0): [3]}).value("values") == [3, 2]
+
+
 @pytest.mark.parametrize("key", ["scene", "Scene", (0, 0), "id"])
 def test_every_kind_of_key(scene, key):
     key = scene.definition("scene").id if key == "id" else key

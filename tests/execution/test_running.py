@@ -4,6 +4,7 @@ import _thread
 import signal
 import threading
 
+import numpy as np
 import pytest
 from helpers.shaders import compute
 from hypothesis import given
@@ -203,7 +204,10 @@ def test_what_cannot_be_run(text, message):
         ({"groups": (0, 1)}, "groups must be one to three whole numbers"),
         ({"groups": (1 << 20, 1 << 20)}, "over the limit"),
         ({"workgroup_size": 8}, r"workgroup size is \(4, 1, 1\)"),
+        ({"workgroup_size": np.array([4, 2])}, r"cannot be \(4, 2, 1\)"),
+        ({"workgroup_size": 0}, "workgroup_size must be one to three whole numbers"),
         ({"subgroup_size": 5}, "subgroup_size must be one of"),
+        ({"subgroup_size": 0}, "subgroup_size must be one of"),
         ({"seed": "a"}, "seed must be a whole number"),
         ({"max_steps": 0}, "max_steps must be a whole number"),
     ],

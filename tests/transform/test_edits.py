@@ -68,6 +68,7 @@ def test_decorations_are_added_replaced_and_removed(vertex, valid, rows, listing
         (("inUV", "UserSemantic", "TEXCOORD0"), 'OpDecorateString %inUV UserSemantic "TEXCOORD0"'),
         (("scene", "UserTypeGOOGLE", "cbuffer"), 'OpExtension "SPV_GOOGLE_user_type"'),
         (("inUV", "BuiltIn", "DrawIndex"), 'OpExtension "SPV_KHR_shader_draw_parameters"'),
+        (("uv", np.uint32(17)), "OpCapability SampleRateShading"),
     ],
 )
 def test_what_a_decoration_needs_is_declared(vertex, valid, listing, arguments, expected):

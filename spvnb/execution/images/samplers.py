@@ -7,6 +7,7 @@ from numbers import Real
 import numpy as np
 
 from spvnb.ir.semantics.values import Array
+from spvnb.support.arguments import check_choice
 from spvnb.support.errors import SpirvError
 
 COMPARISONS: dict[str, Callable[[Array, Array], Array]] = {
@@ -75,9 +76,7 @@ class Sampler:
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                listed = ", ".join(map(repr, choices))
-                raise SpirvError(f"a sampler's {name} must be one of {listed}, not {value!r}")
+            check_choice(f"a sampler's {name}", getattr(self, name), choices)
         border: tuple[object, ...] = tuple(self.border) if np.iterable(self.border) else ()
         if len(border) != 4 or not all(isinstance(channel, Real) for channel in border):
             raise SpirvError(f"a sampler's border must be four numbers, not {self.border!r}")

@@ -6,11 +6,12 @@ words once the folder's path is taken out of them.
 
 import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from spvnb.binary.diagnosis import wide_text
 from spvnb.support import toolchain
+from spvnb.support.arguments import check_choice
 from spvnb.support.errors import NotInstalledError, SpirvError
 from spvnb.text.compilers import programs, slang
 from spvnb.text.compilers.job import TARGETS, CompileError, Job, Outcome, UnsupportedError
@@ -57,11 +58,11 @@ def run_compiler(job: Job, compiler: str | None) -> tuple[Outcome, str]:
 
 
 def _check(job: Job, compiler: str | None) -> None:
-    _check_choice("language", job.language, list(_PREFERENCES))
-    _check_choice("optimize", job.optimize, [False, True, "size"])
-    _check_choice("debug", job.debug, [False, True, "nonsemantic"])
-    _check_choice("target_env", job.target_env, [None, *TARGETS])
-    _check_choice(f"for {job.language}, compiler", compiler, [None, *compilers_of(job.language)])
+    check_choice("language", job.language, list(_PREFERENCES))
+    check_choice("optimize", job.optimize, [False, True, "size"])
+    check_choice("debug", job.debug, [False, True, "nonsemantic"])
+    check_choice("target_env", job.target_env, [None, *TARGETS])
+    check_choice(f"for {job.language}, compiler", compiler, [None, *compilers_of(job.language)])
     if kind := wide_text(job.source):
         raise SpirvError(f"this is {kind}", source=job.name)
     for name, value in job.defines.items():
@@ -69,11 +70,6 @@ def _check(job: Job, compiler: str | None) -> None:
             raise SpirvError(f"{name!r} cannot be the name of a macro")
         if "\n" in str(value):
             raise SpirvError(f"the value of the macro {name} must be one line")
-
-
-def _check_choice(option: str, value: object, choices: Sequence[object]) -> None:
-    if value not in choices:
-        raise SpirvError(f"{option} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
 def _candidates(job: Job, compiler: str | None) -> list[str]:
