@@ -29,6 +29,12 @@ PATIENCE = 180
 expect = Expect()
 expect.set_options(timeout=PATIENCE * 1000)
 
+UNHURRIED = f"""{{
+    const timeout = AbortSignal.timeout.bind(AbortSignal);
+    AbortSignal.timeout = milliseconds => timeout(Math.max(milliseconds, {PATIENCE * 1000}));
+}}"""
+"""anywidget gives up on a widget that is not set up in two seconds, as on a busy machine."""
+
 OFFLINE = [
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -92,6 +98,7 @@ class Server:
         page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=theme)
         page.on("close", lambda _: self._shut_down(name))
         page.set_default_timeout(PATIENCE * 1000)
+        page.add_init_script(UNHURRIED)
         page.goto(f"{self.url}/doc/tree/{name}?token={self.token}")
         page.wait_for_function(
             """() => {
