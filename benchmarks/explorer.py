@@ -3,6 +3,7 @@
 Filters race against selecting and counting afresh. The listing is timed in real JupyterLab and
 Chromium, by the page's clock, from an event to the end of the first frame that shows its answer.
 Each round reads the module anew, so neither the browser nor the kernel has kept anything of it.
+Actions come a second apart.
 """
 
 import math
@@ -94,6 +95,7 @@ def time_listing():
             lab.evaluate("setattr(explorer, 'view', 'listing')")
             output.locator(f"[data-position='{START}'][aria-current=true]").wait_for()
             for name, action in ACTIONS.items():
+                lab.page.wait_for_timeout(1000)  # for the page to finish with the step before
                 before = cpu_of_children()
                 times[name].append(output.evaluate(TIMER, action))
                 cpu_times[name].append(cpu_of_children() - before)
