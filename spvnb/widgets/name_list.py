@@ -41,8 +41,8 @@ class NameList(Scripted):
 
     def show(self, names: Sequence[str], listed: NDArray[np.intp], chosen: int | None) -> None:
         """List the names at these ascending indices, and mark the index `chosen` if it is one."""
-        rows = np.flatnonzero(listed == chosen) if chosen is not None else ()
-        row = int(rows[0]) if len(rows) else None
+        rows = [] if chosen is None else np.flatnonzero(listed == chosen).tolist()
+        row = rows[0] if rows else None
         if names is not self._names or not np.array_equal(listed, self._listed):
             self._names, self._listed = names, listed
             self._edition += 1
