@@ -7,6 +7,7 @@ from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 
 SETUP = """import spvnb
+frame = {'frame': {'resolution': [4, 4], 'time': 1}}
 examples = spvnb.examples()
 blur = examples['glsl/blur.frag.spv']
 named = spvnb.load({'</script><b>&amp;.spv': blur.to_bytes(), 'other.spv': blur.to_bytes()})"""
@@ -16,6 +17,7 @@ TITLES = {
     "blur.explore_markov()": "Markov explorer",
     "blur.passes().explore()": "spirv-opt",
     "examples['teaching-opt/phi.frag.spv'].run({'x': [-3, 1]}).explore()": "invocation 0",
+    "examples['glsl/raymarch.frag.spv'].render(4, 4, frame)": "raymarch",
 }
 
 

@@ -151,6 +151,11 @@ class Picture(Savable):
             bundle["image/png"] = base64.b64encode(data).decode()
         return bundle | {"text/plain": repr(self)}
 
+    def _ipython_display_(self) -> None:
+        from spvnb.widgets.controls import display
+
+        display(self._repr_mimebundle_())
+
     @cached_property
     def _view(self) -> PictureView:
         found = self._run.problems[["position", "invocation", "message"]]
