@@ -47,6 +47,7 @@ def command(
         max_blocks=max_blocks or None,
         max_lines=drawing.MAX_LINES if max_blocks else None,
         color=color,
+        is_command=True,
     )
     if function is None:
         functions = cfg.functions(batch).has_body.nonzero()[0].tolist()

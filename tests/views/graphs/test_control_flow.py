@@ -5,11 +5,13 @@ import re
 import networkx
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from helpers.shapes_of_code import chain, function, jumping, long_block, nest, switch
 from hypothesis import given
 from hypothesis import strategies as st
 
 import spvnb
+from spvnb.cli.cfg import command
 from spvnb.views.graphs.engine.metrics import plain
 
 
@@ -127,6 +129,13 @@ def test_the_note_advises_only_what_is_quick(build):
     header = int(re.search(r"within=(\d+)", note)[1])
     assert nodes(module.cfg())[header].folded
     assert not nodes(module.cfg(within=header))[header].folded
+
+
+def test_the_command_advises_its_own_flags(build, tmp_path):
+    data, picture = build(chain(400)).to_bytes(), tmp_path / "chain.html"
+    assert CliRunner().invoke(command, ["-o", str(picture)], input=data).exit_code == 0
+    page = picture.read_text(encoding="utf-8")
+    assert "A higher --max-blocks opens more, and 0 all. Laying out all 400 can take" in page
 
 
 def test_a_long_layout_is_announced(build):
