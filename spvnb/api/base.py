@@ -8,7 +8,7 @@ import pandas as pd
 
 from spvnb.api.tables import Frame, Table, Tables
 from spvnb.binary.batch import Batch
-from spvnb.io.loading.contents import Contents
+from spvnb.io.loading.contents import Contents, LoadError, pipeline_errors
 from spvnb.io.loading.pipelines import Pipelines
 from spvnb.support.pandas_compat import STR, lazy_copy
 from spvnb.support.parallel import map_threads
@@ -72,6 +72,11 @@ class Loaded(Modules[pd.DataFrame]):
     @property
     def _batches(self) -> list[Batch]:
         return self._contents.batches
+
+    @property
+    def _errors(self) -> list[LoadError]:
+        """The rows of `errors`."""
+        return [*self._contents.errors, *pipeline_errors(self._contents.pipelines)]
 
     @property
     def _headers(self) -> str | None:

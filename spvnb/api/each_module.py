@@ -9,7 +9,7 @@ import pandas as pd
 
 from spvnb.api.module import Module
 from spvnb.io.loading.summary import NAME_COLUMN
-from spvnb.support.errors import SpirvError, warn
+from spvnb.support.errors import SpirvError, reason, warn
 from spvnb.support.files import StrPath
 from spvnb.support.output_folder import OutputFolder
 from spvnb.support.pandas_compat import STR
@@ -39,7 +39,7 @@ def write(folder: StrPath, modules: Iterable[Module], names: Sequence[str]) -> "
     try:
         root.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise SpirvError(f"cannot write: {error.strerror}", source=str(folder)) from error
+        raise SpirvError(f"cannot write: {reason(error)}", source=str(folder)) from error
     output = OutputFolder(root, set(names))
     tracked = with_progress(modules, "Writing", "modules", total=len(names))
     files = [output.add(module.name, module.to_bytes()) for module in tracked]

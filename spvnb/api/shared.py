@@ -24,7 +24,7 @@ from spvnb.api.tables import Frame
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.grammar import grammar_at
-from spvnb.io.loading.contents import errors_frame, pipeline_errors
+from spvnb.io.loading.contents import errors_frame
 from spvnb.io.loading.summary import module_labels, modules_table
 from spvnb.stats.instructions import Transitions
 from spvnb.support.arguments import check_count
@@ -407,7 +407,7 @@ def errors(self: Loaded) -> pd.DataFrame:
     >>> print(*corpus.errors.iloc[0])
     cut 23 OpExecutionMode runs past the end: it has 3 words, 2 remain
     """
-    return errors_frame([*self._contents.errors, *pipeline_errors(self._contents.pipelines)])
+    return errors_frame(self._errors)
 
 
 @Attribute

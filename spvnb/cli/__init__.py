@@ -17,6 +17,7 @@ from typing import Any
 import click
 
 from spvnb import __version__
+from spvnb.cli.messages import complain, for_terminal, system_fault
 from spvnb.support.errors import SpirvError, SpirvWarning, did_you_mean
 
 _MODULES = {
@@ -52,19 +53,18 @@ class _Commands(click.Group):
         try:
             with _exiting_on_signals():
                 return super().main(*arguments, **options)
-        except OSError as error:  # Trouble with a named file is a SpirvError by now.
-            place = error.filename or "standard input or output"
-            click.ClickException(f"{place}: {error.strerror or error}").show()
+        except OSError as error:
+            click.ClickException(system_fault(error)).show()
             _discard_unwritable_output()
             sys.exit(1)
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings(action="always", category=SpirvWarning):
-            warnings.showwarning = _show_warning
+            warnings.showwarning = lambda message, *_, **__: complain("Warning", message)
             try:
                 return super().invoke(ctx)
             except SpirvError as error:
-                raise click.ClickException(str(error)) from error
+                raise click.ClickException(for_terminal(error)) from error
 
 
 @contextmanager
@@ -93,11 +93,6 @@ def _discard_unwritable_output() -> None:
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    advised = str(message).replace("(see .errors)", "(see `spvnb table errors PATH`)")
-    click.echo(f"Warning: {advised}", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

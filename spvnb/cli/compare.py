@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from spvnb.cli.diff import Trouble, errors_exit_with_2
+from spvnb.cli.messages import Trouble, errors_exit_with_2
 from spvnb.cli.streams import output_option, write_output
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 
 if TYPE_CHECKING:
     from spvnb.api.compare import Comparison
@@ -127,6 +127,7 @@ def command(
     """
     from spvnb.api.compare import compare
     from spvnb.compare.module_figures import COSTS, own_metric
+    from spvnb.io.loading.contents import failed_steps
     from spvnb.views.core.html import page, printable
     from spvnb.views.pages.comparison import comparison_html, comparison_text
 
@@ -168,10 +169,11 @@ def command(
         write_output(output, text)
     for breach in breaches:
         click.echo(f"Limit exceeded: {printable(breach)}", err=True)
-    failures = len(result.before.errors) + len(result.after.errors)
+    failures = [*result.before._errors, *result.after._errors]
     is_limited = any(limit not in (None, []) for limit in limits.values())
     if failures and is_limited and limits["max_unmatched"] is None:
-        raise Trouble(f"the limits were not checked on {failures:,} that could not be loaded")
+        left_out = f"{len(failures):,} that could not be {failed_steps(failures)}"
+        raise Trouble(f"the limits were not checked on {left_out}")
     if one_sided and limits["max_unmatched"] is None:
         raise Trouble(
             f"the limits were not checked on {len(one_sided):,} with a figure on one side only, "
@@ -198,8 +200,8 @@ def _side(source: str, csv: str | None) -> tuple["Corpus", dict[str, bool]]:
         table = table.set_index("module")
         is_numeric = {str(name): column.dtype.kind in "iuf" for name, column in table.items()}
         return corpus.join(table), is_numeric
-    except (ValueError, SpirvError) as error:
-        raise Trouble(f"{csv}: {str(error).strip()}") from error
+    except (OSError, ValueError, SpirvError) as error:
+        raise Trouble(f"{csv}: {reason(error).strip()}") from error
 
 
 def _one_sided(result: "Comparison", metrics: list[str]) -> set[str]:

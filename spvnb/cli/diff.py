@@ -1,28 +1,13 @@
 """`spvnb diff`: what really changed between two modules, with the exit statuses of `diff`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
+from spvnb.cli.messages import errors_exit_with_2
 from spvnb.cli.streams import output_option, read_module, write_output
-from spvnb.support.errors import SpirvError
 
 _COLOURS = {"-": "red", "+": "green", "<": "magenta", ">": "magenta", "@": "cyan"}
-
-
-class Trouble(click.ClickException):
-    exit_code = 2
-
-
-@contextmanager
-def errors_exit_with_2() -> Iterator[None]:
-    """For commands whose status 1 is an answer, not a failure."""
-    try:
-        yield
-    except (SpirvError, OSError) as error:
-        raise Trouble(str(error)) from error
 
 
 @click.command("diff")

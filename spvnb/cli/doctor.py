@@ -14,7 +14,7 @@ from spvnb import __version__
 from spvnb.support import toolchain
 from spvnb.support.errors import SpirvError
 
-_LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "matplotlib", "ipywidgets")
+_LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "matplotlib", "ipywidgets", "anywidget")
 # What each optional library adds, and its requirement for pip.
 _OPTIONAL_LIBRARIES = {
     "jupyterlab": ("a place to run the notebooks", "jupyterlab"),
@@ -28,7 +28,7 @@ _PROGRAMS = {
     "dxc": ("Microsoft's compiler for %%hlsl", "--version"),
     "spirv-val": ("validate(), and --validate in cell magics", "--version"),
     "spirv-opt": ("optimize() and passes()", "--version"),
-    "dot": ("graphs saved as PNG and PDF; they are shown without it", "-V"),
+    "dot": ("its own layout of graphs, in place of the bundled Graphviz", "-V"),
 }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from spvnb.cli.messages import complain
 from spvnb.support.errors import SpirvError
 from spvnb.support.output_folder import OutputFolder
 
@@ -41,21 +42,16 @@ def command(source: tuple[str, ...], output: Path, carve: bool) -> None:
             if isinstance(item, sources.Failure):
                 raise item.error
             if isinstance(item, sources.Notice):
-                _complain(f"Warning: {item.message}")
+                complain("Warning", item.message)
             elif isinstance(item, sources.Found):
                 folder.add(item.name, item.data, ".spvasm" if item.is_assembly else ".spv")
                 written += 1
         except SpirvError as error:
             failed += 1
-            _complain(f"Error: {error}")
+            complain("Error", error)
     if not written:
         raise SpirvError("no modules were extracted")
     summary = f"Extracted {written:,} module{'s' * (written != 1)} to {output}"
     click.echo(f"{summary}; {failed:,} failed" if failed else summary)
     if failed:
         click.get_current_context().exit(1)
-
-
-def _complain(message: str) -> None:
-    # A member's name could hold escape sequences for the terminal.
-    click.echo("".join(c if c.isprintable() else repr(c)[1:-1] for c in message), err=True)

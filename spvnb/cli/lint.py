@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from spvnb import __version__
-from spvnb.cli.diff import Trouble, errors_exit_with_2
+from spvnb.cli.messages import Trouble, errors_exit_with_2
 from spvnb.cli.streams import output_option, source_of, write_output
 
 _FORMATS = ("text", "json", "sarif")
@@ -73,6 +73,7 @@ def command(
     form = form or next((suffix for suffix in suffixes if suffix in _FORMATS[1:]), "text")
 
     from spvnb.api.opening import load
+    from spvnb.io.loading.contents import failed_steps
     from spvnb.views.core.html import plural
     from spvnb.views.core.text_tables import json_pieces
     from spvnb.views.pages.diagnostics import diagnostic_lines
@@ -95,8 +96,9 @@ def command(
             text = diagnostic_lines(findings, _files(sources))
         write_output(output, text)
     click.echo(f"Checked {plural(len(corpus), 'module')}: {tally(findings)}.", err=True)
-    if failures := len(corpus.errors):
-        raise Trouble(f"{plural(failures, 'input')} could not be read; see `spvnb table errors`")
+    if failures := corpus._errors:
+        failed = f"{plural(len(failures), 'input')} could not be {failed_steps(failures)}"
+        raise Trouble(f"{failed}; see `spvnb table errors`")
     raise click.exceptions.Exit(int(len(findings) > 0))
 
 

@@ -17,7 +17,7 @@ import click
 from click.decorators import FC
 
 from spvnb import __version__
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 from spvnb.support.files import replacing, text_of
 from spvnb.transform.flags import Remap
 
@@ -156,7 +156,7 @@ def _read_binary(path: str) -> "Module":
     try:
         data = Path(path).read_bytes()
     except OSError as error:
-        raise SpirvError(f"cannot read: {error.strerror}", source=path) from error
+        raise SpirvError(f"cannot read: {reason(error)}", source=path) from error
     module = read({path: data})
     if module.to_bytes() != data:
         raise SpirvError("not a SPIR-V binary; see spvnb as and spvnb extract", source=path)
@@ -194,7 +194,7 @@ def _write_all(binaries: dict[Path, bytes]) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            cause = f"cannot make the folder: {error.strerror}"
+            cause = f"cannot make the folder: {reason(error)}"
             raise SpirvError(cause, source=str(folder)) from error
     with ExitStack() as pending:
         for target, data in binaries.items():

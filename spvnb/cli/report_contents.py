@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from spvnb.api.corpus import Corpus
 from spvnb.cli.report_behavior import cost_section, lint_section, loop_section, vulkan_section
+from spvnb.io.loading.contents import failed_steps
 from spvnb.views.core.html import format_bytes, plural
 from spvnb.views.pages.report import Headline, Section, Table, report_page
 
@@ -30,17 +31,18 @@ def report(corpus: Corpus, title: str, by: str) -> str:
 
 def _problem_section(corpus: Corpus) -> Section:
     modules, errors = corpus.modules.reset_index(), corpus.errors
+    steps = failed_steps(corpus._errors)
     warned = modules.loc[modules["warnings"] != "", ["module", "warnings"]]
     headlines = [
         Headline(f"{len(rows):,}", _first_of(len(rows), text), rows["module"].iloc[0], tone)
         for rows, text, tone in [
-            (errors, "could not be loaded", "bad"),
+            (errors, f"could not be {steps}", "bad"),
             (warned, "loaded with warnings", "warn"),
         ]
         if len(rows)
     ]
     tables = [
-        Table("Not loaded", plural(len(errors), "file"), errors, _PROBLEM_ROWS),
+        Table(f"Not {steps}", plural(len(errors), "file"), errors, _PROBLEM_ROWS),
         Table("Loaded with warnings", plural(len(warned), "module"), warned, _PROBLEM_ROWS),
     ]
     return Section("Problems", headlines, tables=tables)

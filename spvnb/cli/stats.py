@@ -77,7 +77,7 @@ def command(
         rows = counted(table.replace("-", "_")).iloc[: top or None]
         write_output(output, "".join(text_tables.WRITERS[form]([rows])))
         return
-    instructions = plural(int(corpus.stats.opcodes()["count"].sum()), "instruction")
+    instructions = plural(sum(len(batch.opcodes) for batch in corpus._batches), "instruction")
     sections = [f"{plural(len(corpus), 'module')}, {instructions}\n"]
     for name in OVERVIEW:
         rows = counted(name)

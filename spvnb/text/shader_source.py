@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from spvnb.support.errors import SpirvError
+from spvnb.support.errors import SpirvError, reason
 from spvnb.support.files import StrPath
 from spvnb.text.compilers.job import STAGE_SUFFIXES, stage_suffix
 
@@ -37,7 +37,7 @@ def shader_source(
         try:
             text = path.read_bytes()
         except OSError as error:
-            raise SpirvError(f"cannot be read: {error.strerror}", source=str(path)) from None
+            raise SpirvError(f"cannot be read: {reason(error)}", source=str(path)) from None
     suffixes = path.name.lower().split(".")[1:] if path else []
     stage = stage or next((each for each in suffixes if each in STAGE_SUFFIXES), None)
     language = language or next((each for each in ("hlsl", "slang") if each in suffixes), "glsl")

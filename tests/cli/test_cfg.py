@@ -43,3 +43,9 @@ def test_the_command_draws_nothing_for_a_module_without_functions():
     )
     assert result.stdout.startswith("digraph")
     assert "->" not in result.stdout
+
+
+def test_a_folded_graph_names_the_flag_that_opens_it(examples, tmp_path):
+    data, path = examples["glsl-opt/raymarch.frag.spv"].to_bytes(), tmp_path / "folded.html"
+    CliRunner().invoke(main, ["cfg", "-", "--max-blocks", "4", "-o", str(path)], input=data)
+    assert "A higher --max-blocks opens more" in path.read_text(encoding="utf-8")

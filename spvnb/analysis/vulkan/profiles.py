@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spvnb.grammar.vulkan import NEWEST_SPIRV_MINOR, core_name, registry
-from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean, reason
 from spvnb.support.files import StrPath
 
 Profile = StrPath | Mapping[str, Any]
@@ -26,7 +26,7 @@ def offered_by(profile: Profile, name: str | None = None) -> frozenset[str]:
     try:
         document = json.loads(Path(source).expanduser().read_bytes())
     except OSError as error:
-        raise SpirvError(f"cannot be read: {error.strerror}", source=source) from None
+        raise SpirvError(f"cannot be read: {reason(error)}", source=source) from None
     except json.JSONDecodeError as error:
         cause = f"is not JSON: {error.msg}"
         raise SpirvError(cause, source=source, line=error.lineno, column=error.colno) from None
