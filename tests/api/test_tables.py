@@ -74,6 +74,14 @@ def test_a_table_is_the_same_wherever_it_is_asked_for(name, corpus, scan, export
     assert_same_rows(getattr(corpus[first], name), expected[expected["module"] == first])
 
 
+def test_a_module_that_is_only_a_header_has_no_rows(corpus):
+    data = corpus["teaching/spec_constants.comp.spv"].to_bytes()
+    both = spvnb.load({"first": data, "last": data[:20]})
+    for name in TABLES.keys() - {"requirements"}:
+        assert_same_rows(getattr(both, name), getattr(both["first"], name))
+        assert getattr(both["last"], name).empty
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_a_table_explains_itself_and_is_completed(name):
     for kind in (spvnb.Module, spvnb.Corpus, spvnb.Scan):

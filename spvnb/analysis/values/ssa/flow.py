@@ -121,6 +121,12 @@ class _Draft(NamedTuple):
     frame_offsets: Indices
 
 
+def block_modules(batch: Batch) -> Rows:
+    """By block. That of a module with no instructions may start past the batch's last row."""
+    starts = batch.instruction_starts[:-1]
+    return np.searchsorted(starts, flow(batch).blocks.first_rows, side="right") - 1
+
+
 def _possible_jumps(batch: Batch) -> Mask:
     """By edge. Compilers wrap inlined code in `do ... while (false)`, which is no loop."""
     edges = cfg.edges(batch)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from spvnb.analysis.values.ssa import walk
 from spvnb.analysis.values.ssa.actions import Plan, plan, with_defaults
 from spvnb.analysis.values.ssa.cells import cells
-from spvnb.analysis.values.ssa.flow import flow
+from spvnb.analysis.values.ssa.flow import block_modules, flow
 from spvnb.analysis.values.ssa.inlining import inlined
 from spvnb.analysis.values.ssa.nodes import BLOCK, CURSOR, NODE, NON_UNIFORM, Builder, new_records
 from spvnb.analysis.values.ssa.scalars import MAX_SCALARS
@@ -98,7 +98,7 @@ def default_graph(batch: Batch) -> ValueGraph:
 def settable_blocks(batch: Batch) -> Mask:
     """By block: has its module a specialization constant?"""
     modules = batch.modules_at(batch.rows_of(*SETTABLE_CONSTANTS))
-    return np.isin(batch.modules_at(flow(batch).blocks.first_rows), modules)
+    return np.isin(block_modules(batch), modules)
 
 
 def _joins(batch: Batch) -> walk.Joins:
@@ -134,7 +134,7 @@ def _code(batch: Batch) -> walk.Code:
 
 def _new_builder(batch: Batch, capacity: int, phi_operands: int) -> Builder:
     blocks, tree = flow(batch).blocks, flow(batch).tree
-    sizes = np.bincount(batch.modules_at(blocks.first_rows), blocks.end_rows - blocks.first_rows)
+    sizes = np.bincount(block_modules(batch), blocks.end_rows - blocks.first_rows)
     most_operands = int(np.diff(batch.operand_starts).max(initial=0)) + 2
     nesting = {"loop": blocks.loops, "outer": blocks.outer, "depth": blocks.loop_depths}
     builder = Builder(

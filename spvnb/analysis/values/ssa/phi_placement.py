@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.analysis.values.ssa.flow import flow
+from spvnb.analysis.values.ssa.flow import block_modules, flow
 from spvnb.binary.batch import Batch
 from spvnb.support.arrays import Indices, Mask
 from spvnb.support.graphs import Adjacency, DominatorTree
@@ -29,7 +29,7 @@ def place_phis(batch: Batch, cells: Written) -> tuple[Indices, Mask]:
     graph = flow(batch)
     lengths = graph.blocks.end_rows - graph.blocks.first_rows
     entries = np.diff(graph.incoming.starts)
-    sizes = np.bincount(batch.modules_at(graph.blocks.first_rows), lengths, len(batch))
+    sizes = np.bincount(block_modules(batch), lengths, len(batch))
     found, is_given_up = len(cells.writers.nodes), np.zeros(len(cells.homes), np.bool_)
     while True:  # the first try may only learn how many there are
         allowed = _MAX_MEAN_OPERANDS * sizes.astype(np.int64)
