@@ -97,3 +97,19 @@ def test_optimising_changes_little(examples):
     ratios = costs[optimised.index.str.replace("-opt", "")].to_numpy() / optimised.to_numpy()
     assert len(ratios) > 20
     assert 0.95 < pd.Series(ratios).median() < 1.05
+
+
+@pytest.mark.parametrize("passing", ["OpPhi %pointer %data %entry", "OpFunctionCall %pointer %get"])
+def test_memory_is_accessed_through_a_pointer_that_is_merged_or_returned(build, passing):
+    module = build(
+        f"""OpBranch %next | %next = OpLabel | %passed = {passing}
+        %old = OpLoad %int %passed | %new = OpIAdd %int %old %one | OpStore %passed %new
+        OpReturn""",
+        top="""%pointer = OpTypePointer CrossWorkgroup %int | %getter = OpTypeFunction %pointer
+        %data = OpVariable %pointer CrossWorkgroup""",
+        rest="""%get = OpFunction %pointer None %getter | %body = OpLabel | OpReturnValue %data
+        OpFunctionEnd""",
+    )
+    counts = module.costs.iloc[0][COUNTS]
+    assert counts[counts != 0].to_dict() == {"alu": 1, "buffer_reads": 1, "buffer_writes": 1}
+    assert module.uniformity.query("opcode == 'OpLoad'")["value"].tolist() == ["divergent"]

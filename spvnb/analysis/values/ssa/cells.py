@@ -47,7 +47,7 @@ from spvnb.support.graphs import Adjacency, adjacency
 
 TARGET = np.dtype(
     [
-        ("variable", np.int32),  # its number
+        ("variable", np.int32),  # its number; -1 for the cells of an `OpPhi` or a call
         ("cell", np.int32),  # the first of the first candidate
         ("count", np.int32),  # how many cells one candidate has
         ("candidates", np.int32),
@@ -341,7 +341,7 @@ def cells(batch: Batch) -> Cells:
     counts = lookup(shapes(batch).counts, value_types(batch)[code.rows[merging.numbers]], 1)
     first = int(variables.targets["count"].sum())
     results["cell"], results["count"] = first + np.cumsum(counts) - counts, counts
-    results["candidates"], results["index"] = 1, NO_INDEX
+    results["variable"], results["candidates"], results["index"] = -1, 1, NO_INDEX
     places[merging.numbers] = len(targets) + np.arange(len(results))
     count = first + int(counts.sum())
     joins = np.append(joins, np.repeat(merging.blocks, counts))

@@ -176,8 +176,12 @@ def _access(graph: Builder, state: State, pointer: Index, index: Index, stored: 
 
 @inlined_subkernel
 def _has_cells(state: State, frame: Any, pointer: Index) -> Any:
+    """The cell of an `OpPhi` or a call holds the pointer itself, and not what that points to."""
     place = state.places[pointer]
-    return place >= 0 and (frame.is_entry or not state.targets[place].is_global)
+    if place < 0:
+        return False
+    target = state.targets[place]
+    return target.variable >= 0 and (frame.is_entry or not target.is_global)
 
 
 @subkernel
