@@ -44,23 +44,14 @@ def _opaque_calls(batch: Batch) -> list[tuple[int, int, float]]:
     called[rows] = numbering(len(finished), code.roots.functions)[callees]
     called[code.call_rows] = -1
     made = np.flatnonzero(called[found.rows] >= 0)
-    made = made[
-        np.unique(found.blocks[made].astype(np.int64) << 32 | found.rows[made], return_index=True)[
-            1
-        ]
-    ]
+    sites = found.blocks[made].astype(np.int64) << 32 | found.rows[made]
+    made = made[np.unique(sites, return_index=True)[1]]  # A call has a node for each scalar.
     callers, callees = flow(batch).blocks.roots[found.blocks[made]], called[found.rows[made]]
     ranks = finished[code.roots.functions]
     order = np.argsort(ranks[callers])
     order = order[(ranks[callees] < ranks[callers])[order]]
-    return list(
-        zip(
-            callers[order].tolist(),
-            callees[order].tolist(),
-            found.turns[made[order]].tolist(),
-            strict=True,
-        )
-    )
+    columns = callers, callees, found.turns[made]
+    return list(zip(*(column[order].tolist() for column in columns), strict=True))
 
 
 def costs_frame(batch: Batch) -> Columns:
@@ -72,9 +63,8 @@ def costs_frame(batch: Batch) -> Columns:
             totals[name][caller] = min(totals[name][caller] + added, 1e30)
         totals["max_live"][caller] = totals["max_live"][[caller, callee]].max()
     chosen = np.flatnonzero(entries.points >= 0)
-    own = numbering(len(cfg.functions(batch).rows), roots.functions)[
-        entries.functions(batch)[chosen]
-    ]
+    by_function = numbering(len(cfg.functions(batch).rows), roots.functions)
+    own = by_function[entries.functions(batch)[chosen]]
     figures = {
         name: integer_column(lookup(sums, own)) for name, sums in whole_numbers(totals).items()
     }

@@ -7,17 +7,14 @@ from spvnb.analysis.control_tables import frame_at, function_column, function_na
 from spvnb.analysis.memory.accesses import accesses
 from spvnb.analysis.memory.aliasing import memory, storage_of
 from spvnb.analysis.memory.effects import global_uses, touches
-from spvnb.analysis.memory.parameters import assumed_modes, parameter_modes, parameters
+from spvnb.analysis.memory.parameters import parameter_modes, parameters, resolve_escapes
 from spvnb.analysis.memory.pointer_paths import origin_names, pointer_paths
 from spvnb.analysis.memory.pointers import origins_of, pointers, variables_behind
 from spvnb.binary.batch import Batch
-from spvnb.binary.series import (
-    id_column,
-    integer_column,
-)
+from spvnb.binary.series import id_column, integer_column
 from spvnb.binary.texts import Columns, Texts
 from spvnb.grammar import Op
-from spvnb.grammar.effects import ATOMIC, ESCAPE, READ, WRITE
+from spvnb.grammar.effects import ATOMIC, READ, WRITE
 from spvnb.grammar.opcodes import VARIABLES
 from spvnb.ir.decorations import decorations_of
 from spvnb.ir.mutability import is_assignable, is_immutable
@@ -64,7 +61,7 @@ def variables_frame(batch: Batch) -> Columns:
     every, rows = pointers(batch), batch.rows_of(*VARIABLES)
     entries, decorations = every.at(rows), decorations_of(batch, rows)
     _, through, found, modes = touches(batch)
-    modes = np.where(modes == ESCAPE, assumed_modes(batch, through), modes)
+    modes = resolve_escapes(batch, through, modes)
     merged = np.zeros(len(every.rows) + 1, np.int32)
     np.bitwise_or.at(merged, found[found >= 0], modes[found >= 0])
     initializers = batch.operand_starts[rows] + 3 + batch.has_opcode(rows, Op.UntypedVariableKHR)

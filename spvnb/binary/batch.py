@@ -23,6 +23,7 @@ from spvnb.support.arrays import (
     Rows,
     Words,
     indices,
+    marked,
     pooled_empty,
     spans_of_length,
     unsigned,
@@ -155,9 +156,7 @@ class Batch:
 
     def mask_at(self, rows: Rows) -> Mask:
         """A flag for each row, set at these. Row -1, an undefined id's, is passed over."""
-        mask = np.zeros(len(self.opcodes) + 1, np.bool_)
-        mask[rows] = True
-        return mask[:-1]
+        return marked(len(self.opcodes), rows)
 
     def mask_of(self, *opcodes: int) -> Mask:
         """For each row: has it one of these opcodes?"""

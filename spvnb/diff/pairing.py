@@ -105,7 +105,7 @@ class Pairing:
     def shared_places(self, first: int, second: int) -> Iterable[Pair]:
         """The nodes that two paired instructions name in the same places."""
         refs, others = self.refs[first], self.refs[second]
-        return zip(refs, others, strict=False) if len(refs) == len(others) else ()
+        return zip(refs, others, strict=True) if len(refs) == len(others) else ()
 
     def follow_refs(self, needed: list[int]) -> None:
         """Pair what paired instructions name, once it has the votes that both nodes need."""

@@ -10,9 +10,6 @@ from spvnb.grammar.computing import COMMUTATIVE
 from spvnb.search.pattern import Names
 from spvnb.support.errors import did_you_mean
 
-# The grammar does not say which instructions give the same result with their first two operands
-# exchanged. Extended ones are in lower case, so that one word covers GLSL.std.450 and OpenCL.std.
-
 
 def _extended(grammar: Grammar) -> Iterator[tuple[tuple[int, int], str]]:
     for index, entry in enumerate(grammar.sets):

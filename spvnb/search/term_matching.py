@@ -70,9 +70,8 @@ def joint_codes(columns: Sequence[NDArray[np.integer]]) -> Keys:
     """Numbers that are equal where all these columns, which are not negative, are."""
     codes = columns[0].astype(np.int64)
     for column in columns[1:]:
-        codes = distinct(codes << 32 | distinct(column.astype(np.int64)).codes).codes.astype(
-            np.int64
-        )
+        pairs = codes << 32 | distinct(column.astype(np.int64)).codes
+        codes = distinct(pairs).codes.astype(np.int64)
     return codes
 
 

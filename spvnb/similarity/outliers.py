@@ -49,9 +49,8 @@ def model_of(chain: Chain) -> Model:
             _Level(codes, contexts, _summed(codes, number), _summed(contexts, number), varieties)
         )
         if name:
-            contexts = distinct(contexts << 32 | pd.factorize(steps[name])[0]).codes.astype(
-                np.int64
-            )
+            longer = contexts << 32 | pd.factorize(steps[name])[0]
+            contexts = distinct(longer).codes.astype(np.int64)
     return Model(chain.statistic, steps, levels)
 
 

@@ -130,6 +130,21 @@ def numbering(size: int, items: Rows) -> Indices:
     return places
 
 
+def marked(size: int, items: Rows) -> Mask:
+    """For each number below `size`: is it among the items? Item -1 is passed over."""
+    mask = np.zeros(size + 1, np.bool_)
+    mask[items] = True
+    return mask[:-1]
+
+
+def agreed(size: int, owners: Rows, values: Rows) -> NDArray[np.int64]:
+    """For each owner below `size`: the one value that all of its items have; else -1."""
+    found = np.full(size, -1, np.int64)
+    found[owners] = values
+    found[owners[found[owners] != values]] = -1
+    return found
+
+
 def run_starts(ordered: Rows) -> NDArray[np.intp]:
     """Where each run of equal values starts."""
     is_first = np.ones(len(ordered), np.bool_)

@@ -13,6 +13,7 @@ from spvnb.support.arrays import (
     Indices,
     Mask,
     Rows,
+    agreed,
     chain_ends,
     indices,
     lookup,
@@ -89,9 +90,7 @@ def loops(batch: Batch) -> Loops:
     headers = np.flatnonzero(nesting.is_loop)
     is_declared = merges.opcodes[headers] == Op.LoopMerge
     is_back = back_edges(batch).is_back
-    latches = np.full(len(nesting.is_loop), -1, np.int32)
-    latches[edges.targets[is_back]] = edges.sources[is_back]
-    latches[edges.targets[is_back][latches[edges.targets[is_back]] != edges.sources[is_back]]] = -1
+    latches = agreed(len(nesting.is_loop), edges.targets[is_back], edges.sources[is_back])
     continues = np.where(is_declared, merges.continues[headers], latches[headers])
     choices = _targets(batch, cfg.TRUE), _targets(batch, cfg.FALSE)
 

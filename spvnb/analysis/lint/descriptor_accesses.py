@@ -35,10 +35,11 @@ from spvnb.support.arrays import (
     Indices,
     Mask,
     Rows,
+    agreed,
     chain_ends,
     indices,
     lookup,
-    numbering,
+    marked,
     place_in,
 )
 from spvnb.support.graphs import adjacency, reach
@@ -75,19 +76,11 @@ def _reaches_use_unmarked(batch: Batch) -> Mask:
     is_descriptor |= batch.has_opcode(result_type_rows(batch, rows), *_DESCRIPTORS)
     passes_on = np.isin(kinds, (PHI, LOOP_PHI, EXIT)) | (is_operation & is_descriptor)
     users, used = values.users, values.used
-    is_last = ~passes_on | (numbering(len(kinds), used)[:-1] < 0)
+    is_last = ~passes_on | ~marked(len(kinds), used)
     seeds = np.flatnonzero(is_operation & is_last & ~decorated(batch, "NonUniform")[rows])
     kept = kinds[users] != NON_UNIFORM
     kept &= passes_on[used]
     return reach(adjacency(len(kinds), users[kept], used[kept]), seeds)
-
-
-def _agreed(size: int, owners: Rows, values: Rows) -> Rows:
-    """For each owner, the one value that it has; else -1."""
-    found = np.full(size, -1, np.int64)
-    found[owners] = values
-    found[owners[found[owners] != values]] = -1
-    return found
 
 
 @per_batch
@@ -127,9 +120,9 @@ def descriptor_accesses(batch: Batch) -> DescriptorAccesses:
         rows,
         operands,
         elements[chosen],
-        indices(_agreed(size, owners, np.where(batch.has_opcode(bases, *VARIABLES), bases, -1))),
+        indices(agreed(size, owners, np.where(batch.has_opcode(bases, *VARIABLES), bases, -1))),
         *worst_nodes(size, owners, index, levels),
-        _agreed(size, owners, np.where(is_known, values.nodes["bits"][index], -1)),
+        agreed(size, owners, np.where(is_known, values.nodes["bits"][index], -1)),
         (np.bincount(owners, is_bare, size) == 0) & (np.bincount(owners, minlength=size) > 0),
         worst_nodes(size, owners[can_run], index[can_run], levels)[0],
     )

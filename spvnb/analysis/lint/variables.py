@@ -9,7 +9,7 @@ import numpy as np
 
 from spvnb.analysis.lint.findings import ERROR, WARNING, Finding, variable_names
 from spvnb.analysis.memory.pointer_paths import pointer_paths
-from spvnb.analysis.memory.pointers import pointers, variables_behind
+from spvnb.analysis.memory.pointers import operand_storage, pointers, variables_behind
 from spvnb.analysis.values.counters import signed
 from spvnb.analysis.values.liveness import is_needed
 from spvnb.analysis.values.ssa.cells import cells
@@ -81,9 +81,8 @@ def _only_carries(batch: Batch, rows: Rows) -> Mask:
     """
     carrying = class_opcodes(batch.grammar, "Composite", "Constant-Creation")
     carries = batch.has_opcode(rows, Op.Select, Op.CooperativeMatrixLoadTensorNV, *carrying)
-    stores, every = np.flatnonzero(batch.has_opcode(rows, Op.Store)), pointers(batch)
-    storage = lookup(every.storage, every.at(batch.definition_at(rows[stores], 0)))
-    carries[stores] = np.isin(storage, _FILLED_LATER)
+    stores = np.flatnonzero(batch.has_opcode(rows, Op.Store))
+    carries[stores] = np.isin(operand_storage(batch, rows[stores], 0), _FILLED_LATER)
     return carries
 
 

@@ -9,16 +9,16 @@ from spvnb.analysis.control import cfg
 from spvnb.analysis.control.calls import call_graph, callbacks, calls
 from spvnb.analysis.memory.accesses import accesses
 from spvnb.analysis.memory.aliasing import is_storage_image, storage_of
-from spvnb.analysis.memory.parameters import arguments, assumed_modes, parameter_modes
+from spvnb.analysis.memory.parameters import arguments, parameter_modes, resolve_escapes
 from spvnb.analysis.memory.pointers import origins_of, pointers
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
 from spvnb.grammar import Op
-from spvnb.grammar.effects import ATOMIC, EFFECT, ESCAPE, READ, SAMPLE, WRITE, opcode_effects
+from spvnb.grammar.effects import ATOMIC, EFFECT, READ, SAMPLE, WRITE, opcode_effects
 from spvnb.grammar.enumerants import Storage
 from spvnb.grammar.opcodes import EXTENDED, VARIABLES
 from spvnb.ir.debug import is_debug
-from spvnb.support.arrays import Indices, Mask, indices, lookup, merge_bits, numbering
+from spvnb.support.arrays import Indices, Mask, indices, lookup, marked, merge_bits
 from spvnb.support.graphs import adjacency, reach, reach_by_group
 
 _PRINTING = (("OpenCL.std", "printf"), ("NonSemantic.DebugPrintf", "DebugPrintf"))
@@ -95,7 +95,7 @@ def global_uses(batch: Batch) -> GlobalUses:
     every, (rows, entries, found, modes) = pointers(batch), touches(batch)
     is_global = batch.has_opcode(every.rows, *VARIABLES) & (batch.scopes.function[every.rows] == 0)
     named = lookup(is_global, found, False)
-    modes = np.where(modes == ESCAPE, assumed_modes(batch, entries), modes)[named]
+    modes = resolve_escapes(batch, entries, modes)[named]
     functions, variables = cfg.functions(batch).at(rows[named]), found[named].astype(np.int64)
 
     codes, firsts = distinct(variables << 8 | modes)
@@ -113,5 +113,4 @@ def pure_blocks(batch: Batch) -> Mask:
     for rows, _, callees in (calls(batch), callbacks(batch)):
         impure.append(rows[lookup(function_effects(batch), callees, 0) != 0])
     blocks = cfg.blocks(batch)
-    mask: Mask = numbering(len(blocks.rows), blocks.at(np.concatenate(impure)))[:-1] < 0
-    return mask
+    return ~marked(len(blocks.rows), blocks.at(np.concatenate(impure)))

@@ -91,9 +91,8 @@ def _places(batch: Batch, entries: Indices, found: Indices) -> _Places:
     storage = storage_of(batch, entries, found)
     is_buffer = lookup(memory(batch).is_device, found, True)
     spaces = np.where(np.isin(storage, (*READ_ONLY_STORAGE, Storage.Uniform)), -1, storage)
-    spaces[np.isin(storage, DEVICE_STORAGE) | ((storage == Storage.Uniform) & is_buffer)] = (
-        _ANY_DEVICE
-    )
+    is_device = np.isin(storage, DEVICE_STORAGE) | ((storage == Storage.Uniform) & is_buffer)
+    spaces[is_device] = _ANY_DEVICE
     opcodes = lookup(batch.opcodes[pointers(batch).rows], found, 0)
     named = np.where(np.isin(opcodes, (*VARIABLES, Op.FunctionParameter)), found, -1)
     return _Places(entries, named, spaces)

@@ -72,6 +72,11 @@ def assumed_modes(batch: Batch, entries: Rows) -> Indices:
     return lookup(_assumed_modes(batch), entries, READ | WRITE)
 
 
+def resolve_escapes(batch: Batch, entries: Rows, modes: Rows) -> Indices:
+    """These modes of access, with the `assumed_modes` wherever a pointer escapes."""
+    return indices(np.where(modes == ESCAPE, assumed_modes(batch, entries), modes))
+
+
 @per_batch
 def _assumed_modes(batch: Batch) -> Indices:
     every = pointers(batch)
@@ -87,7 +92,7 @@ def parameter_modes(batch: Batch) -> Indices:
     rows, functions, _ = parameters(batch)
     entries = np.append(direct.entries, given.entries)
     modes = np.append(direct.modes, np.where(given.parameters < 0, ESCAPE, 0))
-    modes = np.where(modes == ESCAPE, assumed_modes(batch, entries), modes)
+    modes = resolve_escapes(batch, entries, modes)
 
     uses, found = origins_of(batch, entries)
     reached = numbering(len(batch.opcodes), rows)[lookup(every.rows, found)]

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.memory.accesses import accesses
-from spvnb.analysis.memory.parameters import arguments, assumed_modes, parameters
+from spvnb.analysis.memory.parameters import arguments, assumed_modes, parameters, resolve_escapes
 from spvnb.analysis.memory.pointers import derivations, origins, pointer_uses, pointers
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.grammar.effects import ESCAPE, READ
+from spvnb.grammar.effects import READ
 from spvnb.grammar.enumerants import Storage
 from spvnb.grammar.opcodes import (
     AGGREGATE_TYPES,
@@ -135,7 +135,7 @@ def _access_edges(batch: Batch, is_followed: Mask) -> list[NDArray[np.void]]:
     is_handle = is_load & lookup(every.is_handle, every.at(direct.rows), False)
     kept = is_followed[direct.entries] & ~is_handle
     rows, entries, modes, sweeps = (column[kept] for column in direct)
-    modes = np.where(modes == ESCAPE, assumed_modes(batch, entries), modes)
+    modes = resolve_escapes(batch, entries, modes)
 
     values = np.append(rows[is_load[kept]], batch.rows_of(*_TAKES_PARTS))
     values = values[batch.has_opcode(batch.definition_at(values, 0), *AGGREGATE_TYPES)]

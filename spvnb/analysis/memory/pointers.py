@@ -16,15 +16,7 @@ from spvnb.grammar import Op
 from spvnb.grammar.enumerants import Storage
 from spvnb.grammar.opcodes import DERIVES_POINTER, HANDLE_TYPES, POINTER_TYPES, VARIABLES
 from spvnb.ir.debug import is_debug
-from spvnb.support.arrays import (
-    Indices,
-    Mask,
-    Rows,
-    chain_ends,
-    indices,
-    lookup,
-    numbering,
-)
+from spvnb.support.arrays import Indices, Mask, Rows, chain_ends, indices, lookup, marked, numbering
 from spvnb.support.graphs import adjacency
 
 MAX_ORIGINS = 64
@@ -64,14 +56,19 @@ class Origins(NamedTuple):
 @per_batch
 def pointers(batch: Batch) -> Pointers:
     operands, rows = batch.users_of(batch.rows_of(*POINTER_TYPES, *HANDLE_TYPES))
-    wanted = batch.machine.is_result_type[batch.roles[operands]] & ~batch.has_opcode(
-        rows, Op.Function
-    )
+    wanted = batch.machine.is_result_type[batch.roles[operands]]
+    wanted &= ~batch.has_opcode(rows, Op.Function)
     rows, types = rows[wanted], batch.definitions[operands[wanted]]
     is_handle = batch.has_opcode(types, *HANDLE_TYPES)
     storage = np.full(len(rows), Storage.Image, np.int32)
     storage[~is_handle] = batch.word_at(types[~is_handle], 2) & 0x7FFFFFFF
     return Pointers(rows, types, storage, is_handle, numbering(len(batch.opcodes), rows))
+
+
+def operand_storage(batch: Batch, rows: Rows, slot: int) -> Indices:
+    """The storage class of the pointer in this slot of each row; -1 if it is no pointer."""
+    every = pointers(batch)
+    return lookup(every.storage, every.at(batch.definition_at(rows, slot)))
 
 
 @per_batch
@@ -163,9 +160,7 @@ def origins_of(batch: Batch, entries: Rows) -> tuple[Rows, Indices]:
     counts[choosing] = [len(each) for each in lists]
     owners = np.repeat(np.arange(len(counts)), counts)
     found = found[owners]
-    found[np.repeat(numbering(len(counts), choosing)[:-1] >= 0, counts)] = [
-        origin for each in lists for origin in each
-    ]
+    found[marked(len(counts), choosing)[owners]] = [origin for each in lists for origin in each]
     return owners, found
 
 

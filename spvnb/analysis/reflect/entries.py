@@ -10,11 +10,11 @@ from spvnb.analysis.control.calls import call_graph, entry_functions
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.distinct import distinct
 from spvnb.binary.texts import Texts
-from spvnb.grammar import Op
+from spvnb.grammar import Op, enumerant
 from spvnb.ir.debug import is_debug
 from spvnb.ir.entry_points import entry_point_names, entry_points, stage_name
 from spvnb.ir.located import located_uses
-from spvnb.support.arrays import Indices, Mask, Rows, lookup, numbering, spans
+from spvnb.support.arrays import Indices, Mask, Rows, lookup, marked, numbering, spans
 from spvnb.support.errors import NotFoundError, SpirvError
 from spvnb.support.graphs import adjacency, reach_by_group
 
@@ -31,6 +31,10 @@ class Entries(NamedTuple):
 
     def functions(self, batch: Batch) -> Indices:
         return lookup(entry_functions(batch), self.points)
+
+    def are_kernels(self, batch: Batch) -> Mask:
+        models = lookup(entry_points(batch).models, self.points)
+        return np.isin(models, enumerant("ExecutionModel", "Kernel"))
 
     def are_graphs(self, batch: Batch) -> Mask:
         return batch.has_opcode(lookup(entry_points(batch).targets, self.points), Op.GraphARM)
@@ -57,7 +61,7 @@ class Entries(NamedTuple):
 @per_batch
 def all_entries(batch: Batch) -> Entries:
     modules = batch.modules_at(entry_points(batch).rows)
-    libraries = np.flatnonzero(numbering(len(batch), modules)[:-1] < 0)
+    libraries = np.flatnonzero(~marked(len(batch), modules))
     points = np.append(np.arange(len(modules)), np.full(len(libraries), -1))
     order = np.argsort(modules := np.append(modules, libraries), kind="stable")
     return Entries(modules[order], points[order])

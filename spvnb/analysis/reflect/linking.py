@@ -80,16 +80,15 @@ def built_in_problems(producer: Stage, consumer: Stage) -> Iterator[Problem]:
             yield severity, "never_written", f"{takes}, which {producer.name} never writes"
 
 
+def _outline(held: Type) -> tuple[str, int | None, int, int]:
+    return held.form, held.length, held.number_format, len(held.members)
+
+
 def _are_equivalent(first: Type, second: Type) -> bool:
     pending, seen = [(first, second)], set()
     while pending:
         a, b = pair = pending.pop()
-        if (a.form, a.length, a.number_format, len(a.members)) != (
-            b.form,
-            b.length,
-            b.number_format,
-            len(b.members),
-        ):
+        if _outline(a) != _outline(b):
             return False
         if pair not in seen:
             seen.add(pair)

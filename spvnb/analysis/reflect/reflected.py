@@ -19,7 +19,7 @@ from spvnb.analysis.reflect.resources import (
     reference_origins,
 )
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.grammar import Op, enumerant
+from spvnb.grammar import Op
 from spvnb.grammar.effects import READ, SAMPLE, WRITE
 from spvnb.ir.entry_points import entry_point_names, entry_points
 from spvnb.ir.layouts import FAULTS, Layouts, lay_out
@@ -32,6 +32,7 @@ from spvnb.support.arrays import (
     Rows,
     indices,
     lookup,
+    marked,
     merge_bits,
     numbering,
     place_in,
@@ -99,14 +100,11 @@ def _kept_fields(batch: Batch) -> tuple[Any, ...]:
 
 
 def reflect(batch: Batch, entries: Entries) -> Reflected:
-    is_kernel = lookup(entry_points(batch).models, entries.points) == enumerant(
-        "ExecutionModel", "Kernel"
-    )
-    resources = find_resources(batch, entries.functions(batch)[is_kernel])
+    resources = find_resources(batch, entries.functions(batch)[entries.are_kernels(batch)])
     layouts, nodes = lay_out(batch, resources.type_rows, layout_rules(batch, resources))
     errors = _faults(batch, entries, resources, layouts.nodes["fault"][nodes])
 
-    is_reflectable = numbering(len(batch), indices(list(errors)))[:-1] < 0
+    is_reflectable = ~marked(len(batch), indices(list(errors)))
     rows = 1 + layouts.nodes["num_members"][nodes].astype(np.int64)
     listing = _Listing(batch, entries := entries.where(is_reflectable[entries.modules]), resources)
     for module in np.flatnonzero(listing.rows_by_module(rows) > MAX_ROWS).tolist():
@@ -172,17 +170,12 @@ class _Listing:
         # The rest are the neighbours of an entry's function, and of its module.
         declared, arguments = parameters(batch), np.flatnonzero(is_argument)
         functions = cfg.functions(batch).at(found.rows[arguments])
-        is_library = numbering(len(batch), entries.modules[entries.points < 0]) >= 0
+        is_library = marked(len(batch), entries.modules[entries.points < 0])
         common = np.flatnonzero(~is_argument & (~is_interface | is_library[found.modules]))
         none = len(declared.starts) - 1
-        is_kernel = lookup(entry_points(batch).models, entries.points) == enumerant(
-            "ExecutionModel", "Kernel"
-        )
+        kernels = np.where(entries.are_kernels(batch), entries.functions(batch), none)
         self._shared: list[tuple[Adjacency, Rows]] = [
-            (
-                adjacency(none + 1, functions, arguments),
-                np.where(is_kernel, entries.functions(batch), none),
-            ),
+            (adjacency(none + 1, functions, arguments), kernels),
             (adjacency(len(batch), found.modules[common], common), entries.modules),
         ]
 
@@ -190,9 +183,8 @@ class _Listing:
         """Given the rows that each resource takes, and without making the pairs."""
         by_entry = np.bincount(self._own[0], rows[self._own[1]], len(self._entries.modules))
         for graph, nodes in self._shared:
-            by_entry = (
-                by_entry + np.diff(np.append(0, np.cumsum(rows[graph.nodes]))[graph.starts])[nodes]
-            )
+            by_node = np.diff(np.append(0, np.cumsum(rows[graph.nodes]))[graph.starts])
+            by_entry = by_entry + by_node[nodes]
         return np.bincount(self._entries.modules, by_entry, self._size).astype(np.int64)
 
     def pairs(self) -> tuple[Indices, Indices]:
@@ -261,10 +253,8 @@ def _graph_facts(batch: Batch, entries: Entries, found: Resources) -> tuple[Rows
     graphs = np.flatnonzero(entries.are_graphs(batch))
     owners, rows = entries.where(entries.are_graphs(batch)).interface(batch)
     graph_types = batch.definition_at(entry_points(batch).targets[entries.points[graphs]], 0)
-    is_typed, inputs = (
-        batch.has_opcode(graph_types, Op.TypeGraphARM),
-        np.zeros(len(graphs), np.int64),
-    )
+    is_typed = batch.has_opcode(graph_types, Op.TypeGraphARM)
+    inputs = np.zeros(len(graphs), np.int64)
     inputs[is_typed] = batch.word_at(graph_types[is_typed], 2)
     counts = np.bincount(owners, minlength=len(graphs))
     modes = np.where(spans(0 * counts, counts)[1] < inputs[owners], READ, WRITE) | NAMED | SELECTED

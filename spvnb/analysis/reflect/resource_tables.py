@@ -3,6 +3,7 @@
 What is true of a resource is worked out once, and repeated for each entry point by indexing.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,7 @@ from spvnb.analysis.reflect.reflected import NAMED, Reflected
 from spvnb.analysis.reflect.resources import BUFFERS, INTERFACE, KINDS, PAYLOADS
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import strings_or_nulls
-from spvnb.binary.series import (
-    id_column,
-    integer_column,
-)
+from spvnb.binary.series import id_column, integer_column
 from spvnb.binary.texts import Columns, Texts
 from spvnb.grammar import Op, enumerant
 from spvnb.grammar.effects import ATOMIC, READ, WRITE
@@ -32,9 +30,9 @@ from spvnb.ir.folding import Folder
 from spvnb.ir.layouts import ARRAY, Layouts, declared_number
 from spvnb.ir.names import debug_names
 from spvnb.ir.types import count_members, member_decorations
-from spvnb.support.arrays import Indices, Rows, lookup, numbering, spans_of_length
+from spvnb.support.arrays import Indices, Rows, lookup, marked, numbering, spans_of_length
 
-_INTERPOLATIONS = ("Smooth", "NoPerspective", "Flat", "ExplicitInterpAMD", "PerVertexKHR")
+_INTERPOLATIONS = ("NoPerspective", "Flat", "ExplicitInterpAMD", "PerVertexKHR")
 _SAMPLINGS = ("Centroid", "Sample")
 _FRAGMENT = enumerant("ExecutionModel", "Fragment")
 
@@ -50,40 +48,41 @@ def _leading_columns(found: Reflected, listed: Rows) -> dict[str, Any]:
     }
 
 
-def _last_present(decorations: DecorationColumns, names: tuple[str, ...], start: int = 0) -> Rows:
-    """The index of the last of these names, from `start` on, that each has; else -1."""
-    present = [
-        np.where(decorations.has(name), at, -1) for at, name in enumerate(names) if at >= start
-    ]
-    latest: Rows = np.maximum.reduce(present)
+def _last_present(decorations: DecorationColumns, names: tuple[str, ...]) -> Rows:
+    """The index of the last of these names that each has as a decoration; else -1."""
+    latest: Rows = np.maximum.reduce(
+        [np.where(decorations.has(name), at, -1) for at, name in enumerate(names)]
+    )
     return latest
 
 
-def _interpolation_columns(found: Reflected, listed: Rows, placed: Any = None) -> dict[str, Any]:
-    """A member has its own decorations, or else those of what holds it."""
-    picks, is_interface = found.listed.resources[listed], found.resources.are(*INTERFACE)
-    models = lookup(entry_points(found.batch).models, found.entries.points)
-    is_interpolated = found.resources.are("input")[picks]
-    is_interpolated &= models[found.listed.entries[listed]] == _FRAGMENT
-    columns = {}
-    for column, names, start in (
-        ("interpolation", _INTERPOLATIONS, 1),
-        ("sampling", _SAMPLINGS, 0),
-    ):
-        codes = _last_present(found.resources.decorations, names, start)[picks]
-        if placed is not None:
-            own = placed(_last_present(member_decorations(found.batch), names, start))
-            codes = np.where(own < 0, codes, own)
-        if start:
-            is_default = is_interpolated & (codes < 0)
-            if placed is None:  # A block whose members have their own says nothing for them all.
-                has_own = _last_present(member_decorations(found.batch), names, start) >= 0
-                is_default &= (
-                    count_members(found.batch, found.resources.core_rows, has_own)[picks] == 0
-                )
-            codes[is_default] = 0
-        columns[column] = Texts(np.where(is_interface[picks], codes, -1), names)
-    return columns
+def _interpolation_columns(
+    found: Reflected, listed: Rows, inherited: Callable[[Rows], Rows] | None = None
+) -> dict[str, Texts]:
+    """A member has its own decorations, or else those of what holds it.
+
+    A table of members gives `inherited`, which takes values by member to its rows.
+    """
+    batch, resources, picks = found.batch, found.resources, found.listed.resources[listed]
+
+    def codes(names: tuple[str, ...]) -> Rows:
+        own = _last_present(resources.decorations, names)[picks]
+        if inherited:
+            of_members = inherited(_last_present(member_decorations(batch), names))
+            own = np.where(of_members < 0, own, of_members)
+        return np.where(resources.are(*INTERFACE)[picks], own, -1)
+
+    interpolations, models = codes(_INTERPOLATIONS), entry_points(batch).models
+    is_smooth = resources.are("input")[picks] & (interpolations < 0)
+    is_smooth &= lookup(models, found.entries.points)[found.listed.entries[listed]] == _FRAGMENT
+    if not inherited:  # A block whose members have their own says nothing for them all.
+        has_own = _last_present(member_decorations(batch), _INTERPOLATIONS) >= 0
+        is_smooth &= count_members(batch, resources.core_rows, has_own)[picks] == 0
+    interpolations[is_smooth] = len(_INTERPOLATIONS)
+    return {
+        "interpolation": Texts(interpolations, (*_INTERPOLATIONS, "Smooth")),
+        "sampling": Texts(codes(_SAMPLINGS), _SAMPLINGS),
+    }
 
 
 def _semantics(batch: Batch, operands: Rows) -> Texts:
@@ -130,10 +129,8 @@ def resources_frame(found: Reflected) -> Columns:
     listed = np.flatnonzero(~resources.are("buffer_reference")[found.listed.resources])
     picks, modes = found.listed.resources[listed], found.listed.modes[listed]
     kinds, decorations, size = batch.grammar.kinds, resources.decorations, sizes(found)
-    (sets, bindings), descriptors = (
-        declared.slots(resources),
-        declared.descriptor_types(batch, resources),
-    )
+    sets, bindings = declared.slots(resources)
+    descriptors = declared.descriptor_types(batch, resources)
     is_bound, is_sized = (bindings >= 0) & (descriptors >= 0), resources.are(*BUFFERS) & (size >= 0)
     lengths, is_runtime = array_lengths(found.layouts, found.nodes)
     counted = is_sized[found.listed.resources[found.uses.listed]]
@@ -184,7 +181,7 @@ def resources_frame(found: Reflected) -> Columns:
 def flattened(found: Reflected, *, references: bool) -> flat.Flattened:
     """The members of all that buffer references point to, or else of all the other resources."""
     resources = found.resources
-    is_listed = numbering(len(resources.rows), found.listed.resources)[:-1] >= 0
+    is_listed = marked(len(resources.rows), found.listed.resources)
     counts = np.maximum(found.layouts.nodes["num_members"][found.nodes], references)
     counts *= is_listed & (resources.are("buffer_reference") == references)
     locations = np.where(resources.are(*INTERFACE), resources.decorations.values("Location"), -1)

@@ -30,7 +30,7 @@ from spvnb.ir.types import (
     pointee_types,
     types,
 )
-from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, numbering
+from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, marked
 
 KINDS = """uniform_buffer storage_buffer push_constant shader_record input output builtin_input
     builtin_output subpass_input storage_image sampled_image image sampler atomic_counter
@@ -162,7 +162,7 @@ def reference_origins(batch: Batch) -> Rows:
     """The entries of `Pointers` that make a buffer reference out of other data."""
     every = pointers(batch)
     entries = np.flatnonzero(every.storage == Storage.PhysicalStorageBuffer)
-    is_derived = numbering(len(every.rows), derivations(batch)[0])[entries] >= 0
+    is_derived = marked(len(every.rows), derivations(batch)[0])[entries]
     is_derived |= batch.has_opcode(every.rows[entries], Op.FunctionParameter)
     return entries[~is_derived | is_cast_reference(batch, entries)]
 

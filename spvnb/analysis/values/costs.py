@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spvnb.analysis.memory.pointers import pointers
+from spvnb.analysis.memory.pointers import operand_storage
 from spvnb.analysis.values import liveness, weights
 from spvnb.analysis.values.levels import CONSTANT, SUBGROUP
 from spvnb.analysis.values.liveness import live_sizes, needed_nodes
@@ -56,7 +56,7 @@ class Costs(NamedTuple):
     columns: Rows
     counts: Rows
     """How much it adds to its one of `COUNTS`."""
-    roots: Rows
+    square_roots: Rows
     """How much it adds to `transcendental`."""
     operations: Rows
     turns: NDArray[np.float64]
@@ -70,7 +70,7 @@ class Costs(NamedTuple):
         found: dict[str, NDArray[Any]] = dict(
             zip(COUNTS, table.reshape(UNCOUNTED + 1, size), strict=False)
         )
-        found["transcendental"] += np.bincount(groups, self.roots, size)
+        found["transcendental"] += np.bincount(groups, self.square_roots, size)
         found["operations"] = np.bincount(groups, self.operations, size)
         found["weighted_operations"] = np.bincount(groups, self.operations * self.turns, size)
         found["max_live"] = most = np.zeros(size)
@@ -99,11 +99,8 @@ def _row_weights(batch: Batch, rows: Rows) -> tuple[NDArray[np.int32], Rows, Row
         (Op.Store, 0, weights.BUFFER_WRITES),
     ):
         at = np.flatnonzero(batch.opcodes[rows] == opcode)
-        storage = lookup(
-            pointers(batch).storage, pointers(batch).at(batch.definition_at(rows[at], slot))
-        )
         table[:, at] = np.array(weights.MEMORY)[:, None]
-        table[0, at[np.isin(storage, _BUFFERS)]] = column
+        table[0, at[np.isin(operand_storage(batch, rows[at], slot), _BUFFERS)]] = column
         if opcode == Op.Store:
             stored[at] = lookup(
                 shapes(batch).counts, value_types(batch)[batch.definition_at(rows[at], 1)], 1
@@ -114,12 +111,12 @@ def _row_weights(batch: Batch, rows: Rows) -> tuple[NDArray[np.int32], Rows, Row
 def _operation_costs(
     batch: Batch, values: ValueGraph, nodes: Rows
 ) -> tuple[Rows, Rows, Rows, Rows]:
-    """The column, count, roots and instructions of nodes that instructions make."""
+    """The column, count, square roots and instructions of nodes that instructions make."""
     kinds, rows = values.nodes["kind"][nodes], values.nodes["row"][nodes]
     is_used = batch.mask_at(rows)
     table, lengths, stored = _row_weights(batch, np.flatnonzero(is_used))
     places = (np.cumsum(is_used) - 1)[rows]
-    column, each, products, shared, once, roots = table[:, places]
+    column, each, products, shared, once, square_roots = table[:, places]
     lengths, is_whole = lengths[places], kinds != PART
     has_parts = lookup(shapes(batch).counts, value_types(batch)[rows], 0) != 1
     scalars = np.where(kinds == EFFECT, stored[places] + ~has_parts, kinds != WHOLE)
@@ -128,22 +125,21 @@ def _operation_costs(
         batch.has_opcode(rows, Op.UDiv, Op.SDiv, Op.UMod, Op.SMod, Op.SRem, Op.FDiv)
         & (kinds == SCALAR)
     )
-    lasts = values.operands[
-        values.nodes["first"][nodes[dividing]] + values.nodes["count"][nodes[dividing]] - 1
-    ]
-    dividing = dividing[values.nodes["kind"][lasts] == KNOWN]
+    divisions = values.nodes[nodes[dividing]]
+    divisors = values.operands[divisions["first"] + divisions["count"] - 1]
+    dividing = dividing[values.nodes["kind"][divisors] == KNOWN]
     each[dividing] = np.where(batch.opcodes[rows[dividing]] == Op.FDiv, 1, weights.BY_CONSTANT)
 
     multiplied = scalars * products * lengths + is_whole * shared * lengths
     is_single = np.isin(column, (weights.TEXTURE, weights.ATOMICS, weights.BARRIERS))
     counts = np.where(is_single, is_whole, scalars * (products == 0) + multiplied)
-    instructions = scalars * each + multiplied + is_whole * (once + roots)
+    instructions = scalars * each + multiplied + is_whole * (once + square_roots)
 
     chains = np.flatnonzero(batch.has_opcode(rows, *ALL_CHAINS))
     owners, used = values.uses(nodes[chains])
     is_index = (values.nodes["kind"][used] != KNOWN) & (values.nodes["bit_width"][used] > 0)
     instructions[chains] = weights.INDEXING * np.bincount(owners[is_index], minlength=len(chains))
-    return column, counts, roots * is_whole, instructions
+    return column, counts, square_roots * is_whole, instructions
 
 
 def _turns(batch: Batch, values: ValueGraph, chosen: Mask) -> tuple[NDArray[np.float64], Rows]:
@@ -189,9 +185,9 @@ def _costs(
     kinds, own = all_kinds[needed], own[needed]
 
     columns = np.full(len(needed), UNCOUNTED)
-    counts, roots, operations = np.zeros((3, len(needed)), np.int64)
+    counts, square_roots, operations = np.zeros((3, len(needed)), np.int64)
     made = np.flatnonzero(kinds <= EFFECT)
-    columns[made], counts[made], roots[made], operations[made] = _operation_costs(
+    columns[made], counts[made], square_roots[made], operations[made] = _operation_costs(
         batch, values, needed[made]
     )
     operations[(kinds == PHI) | (kinds == LOOP_PHI)] = weights.MERGING
@@ -212,4 +208,4 @@ def _costs(
     firsts[blocks.loops[own[::-1]]] = np.arange(len(own))[::-1]
     opens[firsts[unknown][firsts[unknown] >= 0]] = True
     rows = values.nodes["row"][needed]
-    return Costs(rows, own, columns, counts, roots, operations, turns[own], opens, live)
+    return Costs(rows, own, columns, counts, square_roots, operations, turns[own], opens, live)

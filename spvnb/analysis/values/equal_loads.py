@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.dominance import dominators
 from spvnb.analysis.memory.accesses import access_masks
-from spvnb.analysis.memory.pointers import pointers, variables_behind
+from spvnb.analysis.memory.pointers import operand_storage, pointers, variables_behind
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op, enumerant, grammar_at
+from spvnb.grammar.enumerants import Storage
 from spvnb.grammar.opcodes import CHAINS
 from spvnb.grammar.rewritable import (
     DATA_TYPES,
@@ -45,7 +46,7 @@ def equal_loads(batch: Batch, loads: Rows, values: Hashes | None = None) -> tupl
 
     `values` has by row a hash that is the same for results that are known to be equal already.
     """
-    loads = loads[_is_of_ordinary_memory(batch, loads)]
+    loads = loads[np.isin(operand_storage(batch, loads, 2), ORDINARY_STORAGE)]
     every, chains = pointers(batch), batch.rows_of(*CHAINS)
     roots = np.arange(len(batch.opcodes))
     roots[every.rows] = variables_behind(batch, every.rows)
@@ -56,9 +57,8 @@ def equal_loads(batch: Batch, loads: Rows, values: Hashes | None = None) -> tupl
     through = batch.definition_at(loads, 2)
     steady = ~_may_change_by_itself(batch, loads, roots[through], storage)
     loads, through = loads[steady], through[steady]
-    fixed = _is_read_only(batch, storage)[roots[through]] & batch.has_opcode(
-        batch.definition_at(loads, 0), *DATA_TYPES
-    )
+    fixed = _is_read_only(batch, storage)[roots[through]]
+    fixed &= batch.has_opcode(batch.definition_at(loads, 0), *DATA_TYPES)
     since = np.where(fixed, 0, _last_writes(batch, loads, roots, storage))
 
     identities = mix(np.arange(len(roots))) if values is None else values
@@ -68,15 +68,6 @@ def equal_loads(batch: Batch, loads: Rows, values: Hashes | None = None) -> tupl
     keys = mix(locations[through], since, batch.scopes.type_id[loads], relaxed)
     loads, firsts = _dominating(batch, loads, keys)
     return loads[firsts < loads], firsts[firsts < loads]
-
-
-def _is_of_ordinary_memory(batch: Batch, loads: Rows) -> Mask:
-    every = pointers(batch)
-    return np.isin(lookup(every.storage, every.at(batch.definition_at(loads, 2))), ORDINARY_STORAGE)
-
-
-def _is_of(storage: Rows, *classes: str) -> Mask:
-    return np.isin(storage, [enumerant("StorageClass", name) for name in classes])
 
 
 def _in_module_with(batch: Batch, rows: Rows, *names: str) -> Mask:
@@ -90,16 +81,17 @@ def _may_change_by_itself(batch: Batch, loads: Rows, roots: Rows, storage: Rows)
     marked = decorated(batch, "Volatile", "Coherent")
     marked |= decorated(batch, *DESCRIPTIVE_DECORATIONS, others=True)
     suspect = _in_module_with(batch, loads, "Volatile", "Coherent")
-    return marked[roots] | (suspect & ~_is_of(storage[roots], "Function", "Private"))
+    return marked[roots] | (suspect & ~np.isin(storage[roots], (Storage.Function, Storage.Private)))
 
 
 def _is_read_only(batch: Batch, storage: Rows) -> Mask:
     """Built-ins are not: a demotion or a shader call changes some."""
-    uniforms = np.flatnonzero(_is_of(storage, "Uniform"))
+    uniforms = np.flatnonzero(storage == Storage.Uniform)
     uniforms = uniforms[~_in_module_with(batch, uniforms, "Aliased")]
     structs = below_arrays(batch, pointee_types(batch, uniforms))
     buffers = batch.mask_at(uniforms[lookup(decorated(batch, "Block"), structs, False)])
-    return buffers | (_is_of(storage, "Input", "PushConstant") & ~decorated(batch, "BuiltIn"))
+    is_given = np.isin(storage, (Storage.Input, Storage.PushConstant))
+    return buffers | (is_given & ~decorated(batch, "BuiltIn"))
 
 
 def _may_write(batch: Batch) -> Mask:
@@ -121,7 +113,7 @@ def _last_writes(batch: Batch, loads: Rows, roots: Rows, storage: Rows) -> Rows:
     count = len(roots)
     writes, stores = _may_write(batch), plain_accesses(batch, Op.Store)
     written, read = roots[batch.definition_at(stores, 0)], roots[batch.definition_at(loads, 2)]
-    aliases_nothing = _is_of(storage, "Function", "Private", "Output")
+    aliases_nothing = np.isin(storage, (Storage.Function, Storage.Private, Storage.Output))
     aliases_nothing &= ~decorated(batch, "Aliased")
     stores, written = stores[aliases_nothing[written]], written[aliases_nothing[written]]
 

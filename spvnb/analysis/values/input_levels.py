@@ -13,7 +13,7 @@ from spvnb.ir.decorations import decorations_of
 from spvnb.ir.entry_points import entry_points
 from spvnb.ir.types import all_members_have, below_arrays, member_decorations, pointee_types, types
 from spvnb.ir.workgroups import workgroups
-from spvnb.support.arrays import Mask, Rows, lookup, numbering, spans
+from spvnb.support.arrays import Mask, Rows, lookup, marked, spans
 
 _BUILT_INS = {
     UNIFORM: """NumWorkgroups WorkgroupSize BaseVertex BaseInstance DrawIndex DeviceIndex WorkDim
@@ -62,9 +62,8 @@ def variable_levels(batch: Batch, rows: Rows) -> Levels:
         (BuiltIn.SubgroupSize, SUBGROUP, is_drawn),
         (BuiltIn.NumWorkgroups, WORKGROUP, is_mesh),
     ):
-        levels[
-            (built_ins == built_in) & np.isin(modules, batch.modules_at(entries.rows[stages]))
-        ] = level
+        has_stage = np.isin(modules, batch.modules_at(entries.rows[stages]))
+        levels[(built_ins == built_in) & has_stage] = level
     return levels.astype(np.int8)
 
 
@@ -81,11 +80,8 @@ def flat_members(batch: Batch) -> Rows:
         blocks, fixed_naturals(batch, batch.definition_at(rows, 3))
     )
     owners, operands = spans(batch.operand_starts[rows] + 3, batch.operand_starts[rows + 1])
-    is_fixed = (
-        numbering(len(rows), owners[fixed_naturals(batch, batch.definitions[operands]) < 0])[:-1]
-        < 0
-    )
-    return rows.compress(lookup(is_flat, members, False) & is_fixed)
+    may_vary = marked(len(rows), owners[fixed_naturals(batch, batch.definitions[operands]) < 0])
+    return rows.compress(lookup(is_flat, members, False) & ~may_vary)
 
 
 def thin_axes(batch: Batch) -> NDArray[np.uint8]:

@@ -15,7 +15,7 @@ from spvnb.analysis.values.uniformity import node_levels
 from spvnb.binary.batch import Batch
 from spvnb.binary.decoding import only_modules
 from spvnb.grammar import Op
-from spvnb.support.arrays import Rows, spans
+from spvnb.support.arrays import Rows, agreed, spans
 
 
 class LoopFigures(NamedTuple):
@@ -57,10 +57,10 @@ def loop_figures(batch: Batch, headers: Rows) -> LoopFigures:
 
 
 def _figures(batch: Batch, headers: Rows) -> LoopFigures:
-    exact, most = np.full((2, len(headers)), -1, np.int64)
+    most = np.full(len(headers), -1, np.int64)
     levels = np.full(len(headers), CONSTANT, np.int8)
     if not len(headers):
-        return LoopFigures(exact, most, levels)
+        return LoopFigures(most, most, levels)
     values, found = value_graph(batch), node_levels(batch)
     owners, _, blocks, _ = instances_of(batch, cfg.blocks(batch).rows[headers])
     owners, blocks = owners[values.reached_blocks[blocks]], blocks[values.reached_blocks[blocks]]
@@ -69,10 +69,8 @@ def _figures(batch: Batch, headers: Rows) -> LoopFigures:
     once = np.flatnonzero(~np.isin(blocks, counting.headers) & ~is_tangled)
     own_exact[once], own_most[once] = _single_turns(batch, headers[owners[once]], blocks[once])
 
-    exact[owners] = own_exact
-    exact[owners[exact[owners] != own_exact]] = -1
     np.maximum.at(most, owners, own_most)
     most[owners[own_most < 0]] = -1
     repeating = np.maximum(found.levels[found.graph.node(blocks, REPEAT)], UNIFORM)
     np.maximum.at(levels, owners, np.where(is_tangled, DIVERGENT, repeating).astype(np.int8))
-    return LoopFigures(exact, most, levels)
+    return LoopFigures(agreed(len(headers), owners, own_exact), most, levels)

@@ -43,10 +43,8 @@ def _exits(batch: Batch, taken: Rows) -> Adjacency:
     blocks, edges, *_ = flow(batch)
     taken = taken[~batch.has_opcode(blocks.end_rows[edges.targets[taken]] - 1, Op.Unreachable)]
     sources, targets = edges.sources[taken], edges.targets[taken]
-    loops, homes = (
-        blocks.loops[sources],
-        np.where(targets > sources, blocks.outer[targets], targets),
-    )
+    loops = blocks.loops[sources]
+    homes = np.where(targets > sources, blocks.outer[targets], targets)
     left = [np.empty((2, 0), np.int64)]
     while (leaves := loops > homes).any():
         taken, loops, homes = taken[leaves], loops[leaves], homes[leaves]
@@ -139,23 +137,15 @@ class Counting:
     def _last_value(self, node: int) -> list[int]:
         """What a node holds once its loop has ended, if that is certain."""
         counters: list[int] = []
-        header, expression = (
-            self._values.nodes["loop"].item(node),
-            self.reader.expression(node, counters),
-        )
-        if (
-            expression is None
-            or header < 0
-            or not (recurrence := self.reader.recurrence(header, counters))
-        ):
+        header = self._values.nodes["loop"].item(node)
+        if header < 0 or (expression := self.reader.expression(node, counters)) is None:
             return []
+        recurrence = self.reader.recurrence(header, counters)
         test, is_certain = self.first_test(header)
-        bits = (
-            evaluate(expression, state_after(recurrence, test.passes))
-            if test and is_certain
-            else None
-        )
-        return [] if bits is None or len(self._exits.of(header)) > 1 else [self._signed(node, bits)]
+        if not (recurrence and test and is_certain) or len(self._exits.of(header)) > 1:
+            return []
+        bits = evaluate(expression, state_after(recurrence, test.passes))
+        return [] if bits is None else [self._signed(node, bits)]
 
     def _signed(self, node: int, bits: int) -> int:
         return signed(bits, max(self._values.nodes["bit_width"].item(node), 1))

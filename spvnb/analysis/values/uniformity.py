@@ -77,14 +77,9 @@ def levels_of(batch: Batch, values: ValueGraph) -> NodeLevels:
         tangled = np.flatnonzero(blocks.is_tangled)
         levels[graph.node(tangled, CONTROL)] = DIVERGENT
         levels[graph.node(firsts, CONTROL)] = levels[graph.node(firsts, ENTERED)]
-        unsure = (
-            (kinds == LOOP_PHI)
-            | (caps[: len(kinds)] < DIVERGENT)
-            | (levels[: len(kinds)] > UNIFORM)
-        )
-        levels[np.flatnonzero(unsure & lookup(blocks.is_tangled, values.nodes["block"], False))] = (
-            DIVERGENT
-        )
+        unsure = (kinds == LOOP_PHI) | ((caps < DIVERGENT) | (levels > UNIFORM))[: len(kinds)]
+        unsure &= lookup(blocks.is_tangled, values.nodes["block"], False)
+        levels[np.flatnonzero(unsure)] = DIVERGENT
 
     causes, queue = np.full((2, graph.size), -1, np.int32)
     _spread(adjacency(graph.size, graph.used, graph.users), caps, levels, causes, queue)

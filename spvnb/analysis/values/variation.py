@@ -9,7 +9,7 @@ from spvnb.analysis.control import cfg
 from spvnb.analysis.control.calls import entry_functions
 from spvnb.analysis.memory.accesses import accesses
 from spvnb.analysis.memory.effects import instruction_effects
-from spvnb.analysis.memory.pointers import pointers
+from spvnb.analysis.memory.pointers import operand_storage
 from spvnb.analysis.values.input_levels import flat_members, thin_axes, variable_levels
 from spvnb.analysis.values.levels import (
     CONSTANT,
@@ -30,7 +30,7 @@ from spvnb.grammar.enumerants import Storage
 from spvnb.grammar.opcodes import CHAINS, VARIABLES
 from spvnb.ir.constants import fixed_naturals
 from spvnb.ir.operations import by_operation, operations_that
-from spvnb.support.arrays import Mask, Rows, lookup, numbering
+from spvnb.support.arrays import Mask, Rows, marked
 
 _OWN_ADDRESSES = (Storage.Function, Storage.Private, Storage.Generic)
 _BY_SCOPE = {enumerant("Scope", "Workgroup"): WORKGROUP, enumerant("Scope", "Subgroup"): SUBGROUP}
@@ -67,7 +67,7 @@ def _group_levels(batch: Batch, rows: Rows, results: Rows) -> tuple[Levels, Leve
     is_scan = (kinds == "GroupOperation") & (
         batch.operand_words(operands) != enumerant("GroupOperation", "Reduce")
     )
-    results = np.where(numbering(len(rows), owners[is_scan])[:-1] >= 0, OWN, results)
+    results = np.where(marked(len(rows), owners[is_scan]), OWN, results)
     floors = np.select([results == SHARED, results == OWN], [scopes, DIVERGENT], CONSTANT)
     caps = np.where(np.isin(results, (SHARED, AGREED)), scopes, DIVERGENT)
     return floors.astype(np.int8), caps.astype(np.int8)
@@ -92,16 +92,11 @@ def variation(batch: Batch) -> Variation:
     reading, levels = read_levels(batch)
     np.maximum.at(floors, reading, levels)
     pure[reading[levels > UNIFORM]] = False
-    casts, every = batch.rows_of(Op.ConvertPtrToU), pointers(batch)
-    floors[
-        casts[
-            np.isin(lookup(every.storage, every.at(batch.definition_at(casts, 2))), _OWN_ADDRESSES)
-        ]
-    ] = DIVERGENT
+    casts = batch.rows_of(Op.ConvertPtrToU)
+    floors[casts[np.isin(operand_storage(batch, casts, 2), _OWN_ADDRESSES)]] = DIVERGENT
     axes, loads, chains = thin_axes(batch), batch.rows_of(Op.Load), batch.rows_of(*CHAINS)
-    chains = chains[
-        (axes[batch.definition_at(chains, 2)] != 0) & (batch.operand_counts(chains) == 4)
-    ]
+    chains = chains[axes[batch.definition_at(chains, 2)] != 0]
+    chains = chains[batch.operand_counts(chains) == 4]
     chosen = np.clip(fixed_naturals(batch, batch.definition_at(chains, 3)), 0, 3)
     caps[chains[axes[batch.definition_at(chains, 2)] >> chosen & 1 != 0]] = WORKGROUP
     axes[loads] = axes[batch.definition_at(loads, 2)]

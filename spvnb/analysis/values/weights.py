@@ -34,8 +34,8 @@ class Weight(NamedTuple):
     shared_products: int = 0
     """So many times `n` for all together."""
     once: int = 0
-    roots: int = 0
-    """How many square roots it takes, which count as transcendental."""
+    square_roots: int = 0
+    """They count as transcendental."""
 
 
 # Each pattern is searched in the operation, and the first that matches decides.
@@ -47,11 +47,11 @@ _RULES = (
     (r"^(Composite|Constant-Creation):|Cast|TexelPointer|:OpBitcast|Ptr", Weight(UNCOUNTED, 0)),
     (r":(OpFNegate|FAbs|fabs)$", Weight(each=0)),
     (r"Dot|Times(Vector|Matrix)$|:Op(Any|All)$", Weight(each=0, products=1)),
-    (r"[:_][Ll]ength$", Weight(each=0, products=1, roots=1)),
-    (r"[:_][Dd]istance$", Weight(each=0, products=2, roots=1)),
-    (r"[:_][Nn]ormalize$", Weight(shared_products=1, roots=1)),
+    (r"[:_][Ll]ength$", Weight(each=0, products=1, square_roots=1)),
+    (r"[:_][Dd]istance$", Weight(each=0, products=2, square_roots=1)),
+    (r"[:_][Nn]ormalize$", Weight(shared_products=1, square_roots=1)),
     (r":(Reflect|FaceForward)$", Weight(shared_products=1, once=1)),
-    (r":Refract$", Weight(each=3, shared_products=1, once=5, roots=1)),
+    (r":Refract$", Weight(each=3, shared_products=1, once=5, square_roots=1)),
     (r":(Determinant|MatrixInverse)$", Weight(products=2)),
     (r":(Cross|cross|FMix|mix|Step|step|.Clamp|._?clamp|OpFDiv)$|^Derivative:", Weight(each=2)),
     (r":(OpF(Mod|Rem)|fmod|SmoothStep|smoothstep|.Sign|sign)$", Weight(each=5)),

@@ -110,9 +110,8 @@ def plan(batch: Batch) -> Plan:
     actions[inlined(batch).call_rows] = MERGED
 
     casts = batch.rows_of(Op.Bitcast)
-    actions[
-        casts[(widths[casts] == widths[batch.definition_at(casts, 2)]) & (widths[casts] > 0)]
-    ] = COPY
+    keeps_width = (widths[casts] == widths[batch.definition_at(casts, 2)]) & (widths[casts] > 0)
+    actions[casts[keeps_width]] = COPY
     building = np.flatnonzero((actions >= CONSTRUCT) & (actions <= TRANSPOSE))
     actions[building[~lookup(shape.is_split, own_types[building], False)]] = GENERAL
     actions[selected.in_lump] = GENERAL

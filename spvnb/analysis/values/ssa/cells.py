@@ -39,6 +39,7 @@ from spvnb.support.arrays import (
     Rows,
     indices,
     lookup,
+    marked,
     numbering,
     place_in,
     spans_of_length,
@@ -237,17 +238,14 @@ def _escapes(batch: Batch, uses: _Uses, targets: NDArray[np.void]) -> Mask:
         uses.rows, Op.Load, Op.CopyMemory, Op.LifetimeStart, Op.LifetimeStop
     )
     is_followed |= batch.has_opcode(uses.rows, *CHAINS, Op.CopyObject) & (uses.slots == 2)
-    is_followed |= ((opcodes == Op.Store) & (uses.slots == 0)) | batch.mask_at(code.call_rows)[
-        uses.rows
-    ]
+    is_followed |= (opcodes == Op.Store) & (uses.slots == 0)
+    is_followed |= batch.mask_at(code.call_rows)[uses.rows]
 
     # The operands of an unknown instruction cannot be told, so it may use any variable.
-    is_murky = np.zeros(len(code.roots.functions), np.bool_)
-    is_murky[
-        code.frames.roots[in_frames(batch, np.flatnonzero(operations_that(batch, _is_unknown)))[1]]
-    ] = True
+    _, frames = in_frames(batch, np.flatnonzero(operations_that(batch, _is_unknown)))
+    has_unknown = marked(len(code.roots.functions), code.frames.roots[frames])
     roots = code.frames.roots[uses.frames]
-    escapes: Mask = ~is_followed | is_murky[roots] | flow(batch).blocks.is_tangled[uses.blocks]
+    escapes: Mask = ~is_followed | has_unknown[roots] | flow(batch).blocks.is_tangled[uses.blocks]
     is_unseen = targets["is_global"] & ~code.roots.is_entry[roots]
     return np.where(is_unseen, code.roots.is_reached[roots], escapes)
 
@@ -321,7 +319,7 @@ def cells(batch: Batch) -> Cells:
     writes = batch.has_opcode(uses.rows, Op.Store, Op.CopyMemory) & (uses.slots == 0)
     reads = batch.has_opcode(uses.rows, Op.Load, Op.CopyMemory) & ~writes
     is_kept = ~variables.targets["is_output"]
-    is_read = numbering(len(is_kept), used["variable"][reads])[:-1] >= 0
+    is_read = marked(len(is_kept), used["variable"][reads])
     is_kept |= is_read
     is_kept[astray] = is_kept[used["variable"][_escapes(batch, uses, used)]] = False
     is_whole = (used["count"] == variables.targets["count"][used["variable"]]) & ~used["in_lump"]

@@ -24,7 +24,16 @@ from spvnb.binary.literals import typed_bits
 from spvnb.grammar import Op
 from spvnb.grammar.effects import EFFECT
 from spvnb.grammar.machine import ENDS_BLOCK
-from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, numbering, spans_of_length
+from spvnb.support.arrays import (
+    Indices,
+    Mask,
+    Rows,
+    indices,
+    lookup,
+    marked,
+    numbering,
+    spans_of_length,
+)
 from spvnb.support.graphs import Adjacency, DominatorTree, adjacency, dominator_tree
 from spvnb.support.kernels import kernel
 
@@ -266,7 +275,7 @@ def _with_hidden_exits(batch: Batch) -> Mask:
             effects = lookup(function_effects(batch), callees, 0)
             hiding.append(rows[is_opaque & (effects & EFFECT["discard"] != 0)])
     frames = in_frames(batch, np.concatenate(hiding))[1]
-    return numbering(len(code.roots.functions), code.frames.roots[frames])[:-1] >= 0
+    return marked(len(code.roots.functions), code.frames.roots[frames])
 
 
 def _loops(

@@ -22,7 +22,7 @@ from spvnb.analysis.control.calls import (
     reachable_functions,
 )
 from spvnb.binary.batch import Batch, per_batch
-from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, numbering, spans_of_length
+from spvnb.support.arrays import Indices, Mask, Rows, indices, lookup, marked, spans_of_length
 from spvnb.support.graphs import Adjacency, adjacency, dominator_tree
 
 MAX_GROWTH, FREE_INSTANCES = 32, 100_000
@@ -90,7 +90,7 @@ def _choose(batch: Batch) -> tuple[Mask, Roots]:
     size, finished = len(functions.rows), finishing_order(batch)
 
     def named(*numbers: Rows) -> Mask:
-        return numbering(size, np.concatenate(numbers))[:-1] >= 0
+        return marked(size, np.concatenate(numbers))
 
     is_entry, is_callback = named(entry_functions(batch)), named(callbacks(batch).callees)
     is_recursive = named(callees[lookup(finished, callees) >= finished[callers]])
