@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -14,6 +15,11 @@ from spvnb.support.pandas_compat import STR, lazy_copy
 from spvnb.support.parallel import map_threads
 
 Result = TypeVar("Result")
+
+
+def chained(parts: Sequence[list[Any]]) -> list[Any]:
+    """The `merge` of `Modules._reduce` for work that gives lists."""
+    return list(chain.from_iterable(parts))
 
 
 class Modules(Tables[Frame]):

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from spvnb.api import each_module, grouping, recorded, saving_corpora, shared
-from spvnb.api.base import Loaded
+from spvnb.api.base import Loaded, chained
 from spvnb.api.choosing import Selection, chosen_names
 from spvnb.api.grouping import Grouping
 from spvnb.api.module import Module
@@ -189,8 +189,8 @@ class Corpus(Loaded):
 
             - a column of `modules`, or `"fingerprint"`;
             - a Series or dict by name, or a label for each module in order;
-            - a function. It is given `modules`; if it makes no labels of those, each `Module`, or
-              else each name;
+            - a function that makes such labels from `modules`. For one that takes a `Module`, pass
+              `corpus.map(function)`;
             - a list of several of these, which gives tuples as keys.
 
         Returns
@@ -661,7 +661,7 @@ class Corpus(Loaded):
         """
         from spvnb.transform.fingerprint import fingerprints
 
-        digests = shared.chained(map_threads(fingerprints, self._batches, "Fingerprinting"))
+        digests = chained(map_threads(fingerprints, self._batches, "Fingerprinting"))
         names = pd.Index(self._contents.names, dtype=STR, name="module")
         return pd.Series(digests, names, dtype=STR, name="fingerprint")
 
@@ -971,5 +971,11 @@ def concat(parts: Iterable[Corpus | Module] | Mapping[str, Corpus | Module]) -> 
     before/glsl/pbr.frag.spv  before        9688
     """
     if not isinstance(parts, Mapping):
-        return Corpus(loaded.join([part._contents for part in parts]))
-    return Corpus(loaded.join([part._contents.below(key) for key, part in parts.items()]))
+        return Corpus(loaded.join(list(map(_contents_of, parts))))
+    return Corpus(loaded.join([_contents_of(part).below(key) for key, part in parts.items()]))
+
+
+def _contents_of(part: object) -> Contents:
+    if not isinstance(part, Loaded):
+        raise TypeError(f"concat joins modules and corpora, not a {type(part).__name__}; see load")
+    return part._contents

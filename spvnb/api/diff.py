@@ -12,6 +12,7 @@ from spvnb.diff.difference import Differences
 from spvnb.diff.interface import interface_frame
 from spvnb.io.sources import Source
 from spvnb.support import formats
+from spvnb.support.arguments import check_count
 from spvnb.support.errors import SpirvError
 from spvnb.support.files import StrPath
 from spvnb.support.pandas_compat import lazy_copy
@@ -237,9 +238,9 @@ def diff(
     >>> bool(spvnb.diff(module, module.remap(spvnb.Remap.MAP_ALL)))
     False
     """
-    for name, value in (("context", context), ("max_lines", 0 if max_lines is None else max_lines)):
-        if not pd.api.types.is_integer(value) or value < 0:
-            raise SpirvError(f"{name} must be a whole number from 0, not {value!r}")
+    check_count("context", context, 0)
+    if max_lines is not None:
+        check_count("max_lines", max_lines, 0)
     if isinstance(before, Corpus) or isinstance(after, Corpus):
         raise SpirvError("a diff is of two modules, not a Corpus; see spvnb.compare")
     first, second = (each if isinstance(each, Module) else read(each) for each in (before, after))

@@ -458,7 +458,7 @@ class Module(OneModule):
         specialize : dict, optional
             Values of specialization constants, by SpecId or name, in place of their defaults.
         subgroup_size : int, optional
-            A power of two from 4 to 128. By default it is 32, or what a kernel requires.
+            A power of two from 4 to 128. By default it is 32.
         seed : int, optional
             Makes what is not given random and tame (floats from 0.1 to 1, integers from 0 to 7),
             where it would be zero.

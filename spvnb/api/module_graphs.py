@@ -5,7 +5,7 @@ Views are imported by the methods that use them, so that a program starts sooner
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -20,9 +20,7 @@ from spvnb.support.arguments import check_limits
 from spvnb.support.errors import SpirvError
 
 if TYPE_CHECKING:
-    from spvnb.api.results.graph import Graph
-
-    Blocks = int | str | Iterable[int | str] | pd.DataFrame
+    from spvnb.api.results.graph import Blocks, Graph
 
 
 def cfg(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spvnb.api import each_module, recorded, saving_corpora, shared, subsets
-from spvnb.api.base import Loaded, Modules, Result
+from spvnb.api.base import Loaded, Modules, Result, chained
 from spvnb.api.choosing import Selection, chosen_names
 from spvnb.api.corpus import Corpus
 from spvnb.api.module import Module
@@ -205,7 +205,7 @@ class Scan(Modules["dd.DataFrame"]):
         >>> scan.map(lambda module: len(module.words)).nlargest(3).tolist()
         [2422, 1739, 1719]
         """
-        values = self._reduce(partial(_map_each, function), shared.chained)
+        values = self._reduce(partial(_map_each, function), chained)
         return each_module.by_name(values, self._names.tolist())
 
     def map_partitions(self, function: Callable[[Corpus], pd.DataFrame]) -> pd.DataFrame:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import chain
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -16,7 +15,7 @@ import pandas as pd
 from spvnb.analysis.lint.findings import RULES, SEVERITIES, checked_rules
 from spvnb.analysis.vulkan import support
 from spvnb.analysis.vulkan.profiles import Profile, offered_by
-from spvnb.api.base import Loaded, Modules, OneModule, Result
+from spvnb.api.base import Loaded, Modules, OneModule, Result, chained
 from spvnb.api.results.markov_chain import MarkovChain, chain_of
 from spvnb.api.results.plots import Plots
 from spvnb.api.results.statistics import By, Statistics, by_columns
@@ -259,11 +258,10 @@ def lint(
                      rule severity  line                      text
     0  uninitialized_read    error     9          sum += float(i);
     """
-    wanted = set(checked_rules(RULES if rules is None else rules)) - set(
-        checked_rules(ignore or ())
-    )
+    wanted = set(checked_rules(RULES if rules is None else rules))
+    wanted -= set(checked_rules(() if ignore is None else ignore))
     if severity not in SEVERITIES:
-        raise ValueError(f"severity must be one of {', '.join(SEVERITIES)}, not {severity!r}")
+        raise SpirvError(f"severity must be one of {', '.join(SEVERITIES)}, not {severity!r}")
     found: Any = self.findings
     is_wanted = found["rule"].isin(sorted(wanted))
     is_wanted &= found["severity"].isin(SEVERITIES[SEVERITIES.index(severity) :])
@@ -713,7 +711,3 @@ def variants(self: Modules[Any]) -> Variants:
     from spvnb.similarity.variants import count_traits, differences
 
     return Variants(differences(gather(self._reduce(count_traits, chained))))
-
-
-def chained(parts: Sequence[list[Any]]) -> list[Any]:
-    return list(chain.from_iterable(parts))

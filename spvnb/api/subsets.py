@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spvnb.api.base import Loaded, Modules
+from spvnb.api.base import Loaded, Modules, chained
 from spvnb.api.results.statistics import STATISTICS, Statistics
-from spvnb.api.shared import chained
 from spvnb.binary.batch import Batch
 from spvnb.io.loading.contents import Contents
 from spvnb.io.loading.summary import module_labels

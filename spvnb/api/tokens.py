@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property, partial
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from spvnb.api.base import Modules, chained
 from spvnb.api.module import Module
 from spvnb.binary.batch import Batch
 from spvnb.grammar import current_headers
@@ -26,9 +26,6 @@ from spvnb.transform.tokens.decoding import checked_tokens, decode
 from spvnb.transform.tokens.encoding import Integers, TokenArray, encode
 from spvnb.transform.tokens.vocabulary import token_set
 from spvnb.views.core.html import plural
-
-if TYPE_CHECKING:
-    from spvnb.api.base import Modules
 
 _Part = tuple[TokenArray, Integers, list[str], pd.DataFrame]
 _LINE_STARTS = (vocabulary.BEGIN, vocabulary.END, vocabulary.OPCODE, vocabulary.INSTRUCTION)
@@ -282,12 +279,12 @@ def read_tokens(path: StrPath) -> Tokens:
 def tokenize(modules: Modules[Any], relative: bool) -> Tokens:
     if not isinstance(relative, bool | np.bool_):
         raise SpirvError(f"relative must be True or False, not {relative!r}")
-    parts = modules._reduce(partial(_encode, bool(relative)), _joined)
+    parts = modules._reduce(partial(_encode, bool(relative)), chained)
     arrays, lengths, names, extras = zip(*parts, strict=True)
     tokenized = store.Tokenized(
         np.concatenate(arrays),
         np.cumsum(np.concatenate([[0], *lengths])),
-        list(chain.from_iterable(names)),
+        chained(names),
         pd.concat(extras, ignore_index=True),
         bool(relative),
     )
@@ -296,10 +293,6 @@ def tokenize(modules: Modules[Any], relative: bool) -> Tokens:
 
 def _encode(relative: bool, batch: Batch, extras: pd.DataFrame) -> list[_Part]:
     return [(*encode(batch, relative), batch.names, extras)]
-
-
-def _joined(lists: Sequence[list[_Part]]) -> list[_Part]:
-    return list(chain.from_iterable(lists))
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:

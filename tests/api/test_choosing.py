@@ -84,11 +84,8 @@ def test_a_selection_that_means_nothing_is_named(corpus, which, message):
     "by",
     [
         lambda modules: modules.index.str[-4:],
-        lambda module: module.name[-4:],
-        lambda name: name[-4:],
         pd.Series({D: "vert", C: "vert", B: "frag", A: "frag", "other": "comp"}),
         {D: "vert", C: "vert", B: "frag", A: "frag"},
-        {D: "vert", C: "vert", B: "frag", A: "frag"}.get,
         ["frag", "frag", "vert", "vert"],
         np.array(["frag", "frag", "vert", "vert"]),
     ],
@@ -109,15 +106,32 @@ def test_several_groupings_give_tuples(corpus):
 @pytest.mark.parametrize(
     ("by", "message"),
     [
-        (lambda modules: modules["typo"], "given the table modules, it raised KeyError"),
+        (lambda name: "frag" in name, "a bool is no label for each module"),
         ([1, 2], "2 values for 4 modules"),
         (pd.Series([1, 2], [A, A]), "several values for 'a.frag'"),
-        (lambda module: [module.name], "cannot group by these labels"),
+        (lambda modules: modules.index.str.split("/"), "cannot group by these labels"),
     ],
 )
 def test_a_grouping_that_means_nothing_is_named(corpus, by, message):
     with pytest.raises(spvnb.SpirvError, match=message):
         corpus.groupby(by)
+
+
+def test_a_function_of_a_module_is_shown_the_way(corpus):
+    with pytest.raises(AttributeError, match=r"pass map\(function\)"):
+        corpus.groupby(lambda module: module.name[-4:])
+    assert list(corpus.groupby(corpus.map(lambda module: module.name[-4:]))) == ["frag", "vert"]
+
+
+def test_statistics_are_grouped_by_names_of_columns(corpus):
+    assert corpus.stats.opcodes(by=pd.Index(["folder", "bound"])).columns[1] == "bound"
+    with pytest.raises(TypeError, match=r"not as a Series; assign\(\) makes"):
+        corpus.stats.opcodes(by=corpus.modules.folder)
+
+
+def test_only_what_is_loaded_is_joined():
+    with pytest.raises(TypeError, match="joins modules and corpora, not a str"):
+        spvnb.concat(["shaders/"])
 
 
 def test_unique_by_fingerprint_sees_through_a_remap(examples):

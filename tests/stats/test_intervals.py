@@ -162,7 +162,7 @@ def test_clusters_are_given_as_groups_are(corpus):
 
     wanted = tables("family")
     assert not wanted[1].equals(tables(None)[1])
-    for cluster in (lambda modules: modules.family, family.get, ["family", family]):
+    for cluster in (lambda modules: modules.family, family.to_dict(), ["family", family]):
         for table, expected in zip(tables(cluster), wanted, strict=True):
             pd.testing.assert_frame_equal(table, expected)
     in_order = part.stats.opcodes(ci=0.9, cluster=list(family), weights=lambda it: it.uses)

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.texts import table_of
-from spvnb.grammar import Op
-from spvnb.grammar.opcodes import type_opcodes
+from spvnb.grammar.opcodes import POINTER_TYPES, VARIABLES, type_opcodes
 from spvnb.ir.constant_table import constant_texts_at
 from spvnb.ir.decoration_table import decorations_frame
 from spvnb.ir.index import module_index
@@ -19,7 +18,6 @@ from spvnb.views.core.saving import Savable
 from spvnb.views.graphs.engine.metrics import fit_line, plain
 
 _SHOWN_COLUMNS = 400
-_POINTER_TYPES = (Op.TypePointer, Op.TypeUntypedPointerKHR)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -98,9 +96,9 @@ def _decorations(batch: Batch) -> dict[int, list[str]]:
 
 def _storage_class(batch: Batch, position: int, type_id: int) -> str | None:
     index = module_index(batch)
-    if batch.opcodes[position] in (Op.Variable, Op.UntypedVariableKHR):
+    if batch.opcodes[position] in VARIABLES:
         value = index.at(position).words[3]
-    elif (of := index.definition(type_id)) and of.opcode in _POINTER_TYPES:
+    elif (of := index.definition(type_id)) and of.opcode in POINTER_TYPES:
         value = of.words[2]
     else:
         return None

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from spvnb.binary.batch import Batch
 from spvnb.ir.positions import Positions, named_positions
 from spvnb.support import formats
+from spvnb.support.arguments import check_count, check_limits
 from spvnb.support.errors import SpirvError
 from spvnb.support.files import StrPath
 from spvnb.text.disassembler.selection import Selection
@@ -29,8 +30,7 @@ class Excerpt(Savable, ABC):
     _TEXT_FORMATS: tuple[str, ...] = ("txt",)
 
     def __init__(self, batch: Batch, selection: Selection, count: int, limit: int | None) -> None:
-        if limit is not None and limit < 1:
-            raise SpirvError(f"limit must be at least 1, or None for no limit, not {limit}")
+        check_limits(limit=limit)
         self._batch, self._selection, self._count, self._limit = batch, selection, count, limit
 
     @property
@@ -117,8 +117,8 @@ class Excerpt(Savable, ABC):
                  %29 = OpFAdd %float %28 %27  ; <--
                        OpStore %sum %29
         """
-        if context is not None and context < 0:
-            raise SpirvError(f"context must be 0 or more, not {context}")
+        if context is not None:
+            check_count("context", context, 0)
         return self._with(self._selection.marking(self._named(positions), context))
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
@@ -130,7 +130,8 @@ class Excerpt(Savable, ABC):
             The file. Another suffix that promises a format, such as `.png`, gets the text and a
             warning.
         format : {"txt", "html", "svg", "png", "pdf"}, optional
-            Overrules the suffix. The last three write a picture of the text.
+            Overrules the suffix. The last three write a picture of the text. A listing takes
+            "spvasm" too, which is its text.
 
         Examples
         --------

@@ -211,7 +211,7 @@ def _examples(headers: str | None) -> "spvnb.Corpus":
 
 def _example_of(term: Term, headers: str | None) -> Example | None:
     from spvnb.ir.occurrences import rows_using
-    from spvnb.text.disassembler.tokens import instruction_tokens
+    from spvnb.views.graphs.code import plain_lines
 
     corpus, uses = _examples(headers), []
     for batch in corpus._batches:
@@ -224,5 +224,5 @@ def _example_of(term: Term, headers: str | None) -> Example | None:
     if not uses:
         return None
     *_, name, position = min(uses)
-    (tokens,) = instruction_tokens(corpus[name]._batch, [position])
-    return Example(module=corpus[name], position=position, text="".join(t for t, _ in tokens))
+    found = corpus[name]
+    return Example(module=found, position=position, text=plain_lines(found._batch, [position])[0])

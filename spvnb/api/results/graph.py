@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,9 @@ from spvnb.views.graphs.engine import GraphModel, dot, layout, svg
 if TYPE_CHECKING:
     import graphviz
     import networkx
+    import pandas as pd
+
+    Blocks = int | str | Iterable[int | str] | pd.DataFrame
 
 # Beyond these, layout would hold up a notebook for minutes.
 _MAX_SHOWN_NODES = 1000

@@ -31,14 +31,10 @@ from spvnb.views.graphs.code import with_text
 from spvnb.views.pages.run_card import MOST_OUTPUTS, RunSummary, run_html, run_text
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from spvnb.api.results.graph import Graph
+    from spvnb.api.results.graph import Blocks, Graph
     from spvnb.api.results.study_views import SourceView
     from spvnb.ir.positions import Positions
     from spvnb.widgets.stepper import Stepper
-
-    Blocks = int | str | Iterable[int | str] | pd.DataFrame
 
 
 class Outputs(Mapping[ResourceKey, Any]):

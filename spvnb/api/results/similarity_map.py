@@ -10,9 +10,9 @@ from spvnb.api.base import Modules
 from spvnb.api.results.plots import group_places
 from spvnb.api.results.statistics import by_columns
 from spvnb.binary.series import concat_frames
+from spvnb.io.loading.selecting import no_such_module
 from spvnb.io.loading.summary import module_labels
 from spvnb.similarity.projection import Projection
-from spvnb.support.errors import NotFoundError, did_you_mean
 from spvnb.support.pandas_compat import lazy_copy
 from spvnb.views.core.saving import Plotted
 from spvnb.views.plots.look import Look
@@ -93,8 +93,7 @@ class SimilarityMap(Plotted):
         marked, names = [mark] if isinstance(mark, str) else list(mark), self.points.index
         for name in marked:
             if name not in names:
-                hint = did_you_mean(str(name), names[:20_000])
-                raise NotFoundError(f"no module is named {name!r}{hint}")
+                raise no_such_module(name, names, ())
         values = None if by is None else self._column(by)
         places = group_places(self._modules, by_columns(by))
         return map_plot(self._projection, values, marked, ax, places, **look)

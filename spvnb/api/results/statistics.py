@@ -1,6 +1,6 @@
 """`corpus.stats`: the statistics, each a plain DataFrame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Unpack
 
@@ -21,7 +21,11 @@ By = str | Sequence[str] | None
 
 
 def by_columns(by: By) -> list[str]:
-    return [by] if isinstance(by, str) else list(dict.fromkeys(by or ()))
+    given: object = () if by is None else [by] if isinstance(by, str) else by
+    if isinstance(given, pd.Series) or not isinstance(given, Iterable):
+        cause = f"columns are given by name, not as a {type(by).__name__}"
+        raise TypeError(f"{cause}; assign() makes a column of your own labels")
+    return list(dict.fromkeys(given))
 
 
 def tabulate(modules: Modules[Any], statistic: Statistic, by: By = None) -> pd.DataFrame:

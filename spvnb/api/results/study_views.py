@@ -10,12 +10,13 @@ from spvnb.binary.batch import Batch
 from spvnb.grammar.terms import OPCODE, Term
 from spvnb.ir import logical_layout
 from spvnb.ir.source_map import source_map_frame
-from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.support.arguments import check_limits
+from spvnb.support.errors import NotFoundError, did_you_mean
 from spvnb.text.disassembler.anatomy import parts_frame, parts_of
 from spvnb.text.disassembler.lines import Options
 from spvnb.text.disassembler.selection import Selection
-from spvnb.text.disassembler.tokens import instruction_tokens
 from spvnb.views.core.saving import Savable
+from spvnb.views.graphs.code import plain_lines
 from spvnb.views.pages.explanation import instruction_html, instruction_text
 from spvnb.views.pages.module_layout import layout_html, layout_text
 from spvnb.views.pages.source_view import (
@@ -59,7 +60,7 @@ class InstructionExplanation(Savable):
     @property
     def text(self) -> str:
         """Its line of the listing."""
-        return "".join(text for text, _ in instruction_tokens(self._batch, [self._position])[0])
+        return plain_lines(self._batch, [self._position])[0]
 
     @property
     def words(self) -> NDArray[np.uint32]:
@@ -157,8 +158,7 @@ class SourceView(Savable):
     def __init__(
         self, batch: Batch, function: str | int | None, limit: int | None, color: str | None
     ) -> None:
-        if limit is not None and limit < 1:
-            raise SpirvError(f"limit must be at least 1, or None for no limit, not {limit}")
+        check_limits(limit=limit)
         self._batch, self._limit, self._is_whole = batch, limit, function is None
         self._found = mapped_source(batch, function)
         self._heat = None if color is None else line_heat(batch, self._found, color)

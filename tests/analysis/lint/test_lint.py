@@ -173,7 +173,7 @@ def test_findings_are_chosen_by_rule_and_severity(both_forms):
     assert plain.lint(severity="error")["rule"].tolist() == ["uninitialized_read"]
     with pytest.raises(spvnb.SpirvError, match=r"no rule .unused_resources.*unused_resource"):
         plain.lint("unused_resources")
-    with pytest.raises(ValueError, match="severity must be one of note, warning, error"):
+    with pytest.raises(spvnb.SpirvError, match="severity must be one of note, warning, error"):
         plain.lint(severity="fatal")
 
 
