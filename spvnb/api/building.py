@@ -15,8 +15,7 @@ from spvnb.text.assembler.assembling import assemble_file, assembly_bytes
 from spvnb.text.compilers.job import Job
 from spvnb.text.compilers.running import run_compiler
 from spvnb.text.shader_source import shader_source
-from spvnb.transform.embedding import with_plain_names, with_sources
-from spvnb.transform.working_folder import without_folder
+from spvnb.transform.embedding import with_sources, without_folder
 
 if TYPE_CHECKING:
     from spvnb.api.results.listing import Listing
@@ -160,5 +159,5 @@ def compile_job(job: Job, compiler: str | None) -> tuple[Module, str]:
     for note in outcome.warnings:
         warn(str(note))
     batch = decode_one(job.name, outcome.binary, current_headers())
-    batch = with_sources(with_plain_names(without_folder(batch, scratch), scratch), outcome.sources)
+    batch = with_sources(without_folder(batch, scratch), outcome.sources)
     return Module(Contents.of(batch)), outcome.compiler

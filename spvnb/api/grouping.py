@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -88,7 +87,7 @@ def _key(modules: Modules[Any], by: Any, rows: Rows | slice) -> pd.Series[Any]:
 
 
 def _column(name: str, batch: Batch, extras: pd.DataFrame) -> pd.DataFrame:
-    batch = replace(batch, cache=dict(batch.cache))  # The columns built for this are not kept.
+    batch = batch.lent()
     if name == "fingerprint" and name not in extras:
         from spvnb.transform.fingerprint import fingerprints
 

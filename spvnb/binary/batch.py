@@ -6,7 +6,7 @@ because numba would compile every kernel a second time for read-only ones.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, wraps
 from typing import Any, TypeVar
 
@@ -119,6 +119,10 @@ class Batch:
             self.operand_starts[rows.start : rows.stop + 1] - operands.start,
             self.roles[operands],
         )
+
+    def lent(self) -> "Batch":
+        """With the columns that it has, but not keeping new ones, which far outweigh its words."""
+        return replace(self, cache=dict(self.cache))
 
     def module_words(self, index: int) -> Words:
         return self.words[self.word_starts[index] : self.word_starts[index + 1]]

@@ -40,6 +40,7 @@ from spvnb.support.kernels import Index, kernel, subkernel
 
 MAGIC = 0x07230203
 HEADER_WORDS = 5
+MAX_WORD_COUNT = 0xFFFF
 STACK_DEPTH = 256
 
 (

@@ -47,6 +47,15 @@ def key_columns(batch: Batch, rows: Rows) -> dict[str, Any]:
     return keys | {"module": keys["module"].categorical()}
 
 
+def labels_at(labels: pd.DataFrame, rows: Rows) -> dict[str, Any]:
+    """The columns of these rows. A categorical one keeps only the categories that are present."""
+    columns = {str(name): values.array.take(rows) for name, values in labels.items()}
+    return {
+        name: column.remove_unused_categories() if isinstance(column, pd.Categorical) else column
+        for name, column in columns.items()
+    }
+
+
 def concat_frames(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """One table from those of several batches; categorical columns stay categorical."""
     frames = [frame for frame in frames if len(frame)] or frames[:1]

@@ -15,11 +15,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spvnb.binary.distinct import distinct
-from spvnb.binary.series import name_column
+from spvnb.binary.series import labels_at, name_column
 from spvnb.compare.module_counts import ALIASES, METRICS, Counts
 from spvnb.compare.module_figures import COSTS, OWN, Figures, own_metric
 from spvnb.compare.pairing_keys import Pairs
 from spvnb.grammar import Grammar
+from spvnb.support.arguments import check_count
 from spvnb.support.arrays import Indices, spans
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
 from spvnb.support.pandas_compat import STR
@@ -228,14 +229,10 @@ def _summary(
     if clash := columns.keys() & set(labels.columns):
         raise SpirvError(f"cannot group by {min(clash)!r}: the table has a column of that name")
     owners = cells.pairs[firsts]
-    grouping = {str(name): _present(labels[name].array.take(owners)) for name in labels.columns}
+    grouping = labels_at(labels, owners)
     sizes = [-(helped + hurt), -np.abs(change)] if by_change else []
     order = np.lexsort([cells.codes[firsts], *sizes, groups[owners]])
     return pd.DataFrame({name: each.take(order) for name, each in (grouping | columns).items()})
-
-
-def _present(column: Any) -> Any:
-    return column.remove_unused_categories() if isinstance(column, pd.Categorical) else column
 
 
 def distance(distinctive: pd.DataFrame) -> float:
@@ -247,8 +244,7 @@ def distance(distinctive: pd.DataFrame) -> float:
 
 def extremes(changes: pd.DataFrame, top: int, in_proportion: bool, sign: int) -> pd.DataFrame:
     """The rows of `Tally.changes` that rose most or, with a `sign` of -1, fell most."""
-    if top < 0:
-        raise SpirvError(f"top must not be negative, but is {top}")
+    check_count("top", top, 0)
     order = ["relative_change", "change"][:: 1 if in_proportion else -1]
     table = changes[sign * changes["change"] > 0].sort_values(order, ascending=sign < 0)
     return table.head(top).reset_index(drop=True)

@@ -1,7 +1,6 @@
 """What is counted in each module for a comparison, kept sparse: only counts that are not zero."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -39,8 +38,7 @@ class Counts(NamedTuple):
 
 
 def count_batch(batch: Batch, *, debug: bool, extended: bool) -> Counts:
-    # Control flow is several times the size of the counts, so it is not left in the batch's cache.
-    batch = replace(batch, cache=dict(batch.cache))
+    batch = batch.lent()
     statistic = Opcodes(debug=debug, extended=extended)
     keys, _, describe, _ = statistic.occurrences(batch)
     codes, firsts = distinct(keys)

@@ -1,7 +1,6 @@
 """The metrics that a module may lack: its estimated costs, and the user's own columns."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -60,8 +59,7 @@ class Figures:
 
 
 def _module_costs(batch: Batch) -> pd.DataFrame:
-    # The value graph is far larger than these figures, so it is not left in the batch's cache.
-    entries = table_of(costs_frame(replace(batch, cache=dict(batch.cache))))
+    entries = table_of(costs_frame(batch.lent()))
     figures, modules = entries[list(COSTS)].astype(float), entries["module"].astype(object)
     grouped = figures.groupby(modules)
     # Entry points run one at a time, so their registers do not add up.

@@ -38,7 +38,8 @@ class Inputs:
         self.images: dict[Slot, Any] = {}
         self.samplers: dict[Slot, Sampler] = {}
         self._lengths: dict[object, int] = {}
-        self._types, self._variables, counts = types, variables, dict[int, str]()
+        self._types, self._variables = types, variables
+        counts: dict[int, str] = {}
         for key, value in given.items():
             variable, member = variables.find(key)
             is_outside = variable.scope == "device" or variable.argument is not None

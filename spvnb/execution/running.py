@@ -3,7 +3,6 @@
 A run is deterministic, so what is too large to keep, such as a trace, is had by running again.
 """
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -49,12 +48,12 @@ class Execution:
 
     def replay(self, observer: Observer, invocation: int | None = None) -> None:
         """Runs again for an observer: everything, or as much as one invocation depends on."""
-        memory, lanes = Memory(self.setting), range(self.launch.lanes)
+        memory = Memory(self.setting)
         if invocation is None:
-            waves = list(self._waves(lanes))
+            waves = self._waves()
         elif self.record.wrote_to_device:
             lane = self.launch.lane_of(invocation)
-            waves = [each for each in self._waves(lanes) if each.start <= lane]
+            waves = [each for each in self._waves() if each.start <= lane]
         else:
             waves = [self._group_of(self.launch.lane_of(invocation))]
         for wave in waves:
@@ -118,7 +117,7 @@ class Execution:
         return texture.array()
 
     def _collect(self, variables: list[Variable], memory: Memory, record: Record) -> None:
-        waves = list(self._waves(range(self.launch.lanes)))
+        waves = self._waves()
         try:
             for lanes in with_progress(waves, "Running", "waves") if waves[1:] else waves:
                 self._run(lanes, memory, record)
@@ -134,10 +133,8 @@ class Execution:
         assert allocation
         array, count = memory.read(allocation), launch.count
         if variable.scope == "workgroup":
-            count, owners = (
-                count // launch.together,
-                np.array(lanes[:: launch.together]) // launch.together,
-            )
+            count //= launch.together
+            owners = np.array(lanes[:: launch.together]) // launch.together
         else:
             owners = launch.invocations(np.arange(lanes.start, lanes.stop))
         if variable not in self._kept:
@@ -145,8 +142,9 @@ class Execution:
             self._kept[variable] = np.zeros((count, *array.shape[1:]), array.dtype)
         self._kept[variable][owners[owners >= 0]] = array[owners >= 0]
 
-    def _waves(self, lanes: range) -> Iterator[range]:
-        return (lanes[start : start + self._wave_lanes] for start in lanes[:: self._wave_lanes])
+    def _waves(self) -> list[range]:
+        lanes = range(self.launch.lanes)
+        return [lanes[start : start + self._wave_lanes] for start in lanes[:: self._wave_lanes]]
 
     def _group_of(self, lane: int) -> range:
         start = lane - lane % self.launch.together

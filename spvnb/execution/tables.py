@@ -14,6 +14,7 @@ from spvnb.execution.printf import formatted
 from spvnb.execution.running import Execution
 from spvnb.execution.tracing import TraceStep
 from spvnb.ir.source import locations
+from spvnb.support.arrays import Rows
 from spvnb.support.pandas_compat import STR
 
 
@@ -32,8 +33,9 @@ def _about(batch: Batch, positions: Sequence[int], **columns: Any) -> pd.DataFra
     return pd.DataFrame(key_columns(batch, np.array(positions, np.intp)) | columns)
 
 
-def _lines(batch: Batch, positions: Sequence[int]) -> Any:
-    lines = locations(batch).lines[list(positions)]
+def line_column(batch: Batch, positions: Sequence[int] | Rows) -> pd.arrays.IntegerArray:
+    """The line of the source that each instruction comes from, or null."""
+    lines = locations(batch).lines[np.asarray(positions, np.intp)]
     return integer_column(np.where(lines > 0, lines, -1))
 
 
@@ -66,7 +68,7 @@ def problems_table(execution: Execution) -> pd.DataFrame:
         invocation=np.array([each.invocation for each in found.values()], np.int64),
         count=np.array([each.count for each in found.values()], np.int64),
         message=pd.array([each.message for each in found.values()], STR),
-        line=_lines(batch, positions),
+        line=line_column(batch, positions),
     )
 
 
@@ -96,6 +98,6 @@ def trace_table(batch: Batch, steps: Sequence[TraceStep]) -> pd.DataFrame:
         result_id=id_column(batch.scopes.result_id[positions]),
         value=pd.Series([step.value for step in steps], dtype=object),
         active=np.array([step.active for step in steps], np.int32),
-        line=_lines(batch, positions),
+        line=line_column(batch, positions),
     )
     return table.rename_axis("step")

@@ -223,9 +223,8 @@ def _path(whole: Type, part: Type, offset: int) -> str:
             whole = whole.members[place].type
         elif whole.element and whole.stride:
             is_interleaved = whole.form == "matrix" and whole.row_major
-            index = (
-                offset % (whole.matrix_stride or 1) if is_interleaved else offset
-            ) // whole.stride
+            in_row = offset % (whole.matrix_stride or 1) if is_interleaved else offset
+            index = in_row // whole.stride
             path, offset, whole = f"{path}[{index}]", offset - index * whole.stride, whole.element
         else:
             return f"{path} + {offset}" if offset else path

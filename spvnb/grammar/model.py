@@ -33,6 +33,14 @@ class Spec:
     """The first core version that has it; None if only an extension does."""
     last_version: str | None = None
 
+    @property
+    def version_word(self) -> int:
+        """`version` as a header holds it. If there is none, it is above every header's."""
+        if self.version is None:
+            return 1 << 32
+        major, minor = map(int, self.version.split("."))
+        return major << 16 | minor << 8
+
 
 class Vocabulary:
     """Specs by number, and by name or alias."""

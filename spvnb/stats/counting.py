@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import Keys, distinct
-from spvnb.binary.series import concat_frames, name_column, text_column
+from spvnb.binary.series import concat_frames, labels_at, name_column, text_column
 from spvnb.grammar import Grammar, grammar_at
 from spvnb.grammar.model import UNKNOWN
 from spvnb.stats.information import GROUPED_BY
@@ -97,7 +97,10 @@ class SequenceStatistic(CodeStatistic):
         """A thing for each of `rows`: the sequence that it begins. None crosses one of `starts`."""
 
     def occurrences(self, batch: Batch) -> Occurrences:
-        return self.along(batch, EVERY_ROW, batch.instruction_starts)
+        rows, starts = self.rows(batch), batch.instruction_starts
+        if not isinstance(rows, slice):
+            starts = indices(np.searchsorted(rows, starts))
+        return self.along(batch, rows, starts)
 
 
 def named(name: str, column: pa.ChunkedArray, grammar: Grammar) -> Any:
@@ -296,7 +299,7 @@ def finish(statistic: Statistic, counts: Counts, estimate: Estimate | None = Non
         table = table.append_column(name, column)
     number, modules = (np.require(table[name], np.int64, "W") for name in ("count", "modules"))
     group = table[GROUP].to_numpy() if counts.labels is not None else np.zeros(len(table), np.intp)
-    labels = {} if counts.labels is None else _label_columns(counts.labels, group)
+    labels = {} if counts.labels is None else labels_at(counts.labels, group)
     shown = statistic.present(table, grammar_at(counts.headers))
     if statistic.by_class:
         labels["opclass"] = _classes(shown["opcode"], grammar_at(counts.headers))
@@ -344,11 +347,3 @@ def _take(order: Rows, values: Any) -> Any:
     if not isinstance(values, np.ndarray):
         return values.take(order)
     return values.take(order, out=pooled_empty(len(order), values.dtype), mode="clip")
-
-
-def _label_columns(labels: pd.DataFrame, group: NDArray[np.int64]) -> dict[str, Any]:
-    columns = {str(name): values.array.take(group) for name, values in labels.items()}
-    return {
-        name: column.remove_unused_categories() if isinstance(column, pd.Categorical) else column
-        for name, column in columns.items()
-    }

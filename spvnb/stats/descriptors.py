@@ -12,7 +12,7 @@ from spvnb.binary.literals import TEXT, typed_numbers
 from spvnb.binary.series import opcode_column
 from spvnb.grammar import Op
 from spvnb.grammar.machine import HAS_TYPE
-from spvnb.grammar.opcodes import type_opcodes
+from spvnb.grammar.opcodes import EXTENDED, type_opcodes
 from spvnb.ir.names import ext_instructions
 from spvnb.ir.type_names import spell_types
 from spvnb.stats.counting import Occurrences, Statistic
@@ -43,13 +43,12 @@ class IdDescriptors(Statistic):
         """The opcode, any extended instruction, the type, and a constant's value."""
         types = spell_types(batch, self._known_types)
         opcodes = batch.opcodes.take(rows)
-        is_type = np.zeros(1 << 16, np.bool_)
-        is_type[list(type_opcodes(batch.grammar))] = True
+        is_type = batch.has_opcode(rows, *type_opcodes(batch.grammar))
         type_rows = batch.definition_at(rows, 0)  # the result type, or else the result itself
-        typed = is_type.take(opcodes) | (batch.machine.flags.take(opcodes) & HAS_TYPE != 0)
+        typed = is_type | (batch.machine.flags.take(opcodes) & HAS_TYPE != 0)
         type_rows = np.where(typed, type_rows, -1)
-        is_constant = (opcodes == Op.Constant) | (opcodes == Op.SpecConstant)
-        is_extended = (opcodes == Op.ExtInst) | (opcodes == Op.ExtInstWithForwardRefsKHR)
+        is_constant = batch.has_opcode(rows, Op.Constant, Op.SpecConstant)
+        is_extended = batch.has_opcode(rows, *EXTENDED)
         # Most rows share their label with many others, so each is put together only once.
         keys = (
             np.where(type_rows < 0, 0, types.codes.take(type_rows) + 1).astype(np.int64) << 16

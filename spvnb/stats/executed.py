@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from spvnb.analysis.control import cfg
 from spvnb.binary.batch import Batch
 from spvnb.binary.distinct import SKIP
-from spvnb.binary.series import id_column, integer_column, key_columns, opcode_column
+from spvnb.binary.series import id_column, key_columns, opcode_column
 from spvnb.execution.paths import paths
 from spvnb.execution.running import Execution
-from spvnb.execution.tables import blocks_table, instruction_counts
-from spvnb.ir.source import locations
+from spvnb.execution.tables import blocks_table, instruction_counts, line_column
 from spvnb.stats.counting import CodeStatistic, SequenceStatistic, count, finish
 
 _KEPT_LENGTHS = 4
@@ -59,7 +58,7 @@ class Executed:
         # A parameter stands before its function's first block, and is a step of that block.
         owners = np.searchsorted(blocks.end_rows, positions)
         shares = blocks_table(self._execution)["active_share"].to_numpy()[owners]
-        lines, counts = locations(batch).lines[positions], self.counts[positions]
+        counts = self.counts[positions]
         return pd.DataFrame(
             {
                 **key_columns(batch, positions),
@@ -69,7 +68,7 @@ class Executed:
                 "count": counts,
                 "share": counts / counts.sum(),
                 "active_share": np.where(counts > 0, shares, np.nan),
-                "line": integer_column(np.where(lines > 0, lines, -1)),
+                "line": line_column(batch, positions),
             }
         )
 

@@ -73,10 +73,6 @@ class Ngrams(SequenceStatistic):
             counted &= batch.scopes.function != 0
         return np.flatnonzero(counted)
 
-    def occurrences(self, batch: Batch) -> Occurrences:
-        rows = self.rows(batch)
-        return self.along(batch, rows, np.searchsorted(rows, batch.instruction_starts))
-
     def along(self, batch: Batch, rows: Rows | slice, starts: Rows) -> Occurrences:
         length, names, codes = self.span, instruction_names(batch), instruction_codes(batch)[rows]
         keys, width = codes.astype(np.int64), len(names).bit_length()

@@ -18,8 +18,8 @@ from spvnb.ir.debug import is_debug
 from spvnb.ir.names import RowTexts, ext_instructions
 from spvnb.ir.type_names import result_types, type_names
 from spvnb.stats.counting import EVERY_ROW, CodeStatistic, Occurrences, SequenceStatistic
+from spvnb.support.arguments import check_count
 from spvnb.support.arrays import Indices, Rows, pooled_empty
-from spvnb.support.errors import SpirvError
 from spvnb.support.kernels import kernel
 
 
@@ -126,12 +126,6 @@ class _OpcodeSequence(SequenceStatistic):
     def rows(self, batch: Batch) -> Rows | slice:
         return EVERY_ROW if self.debug else np.flatnonzero(~is_debug(batch))
 
-    def occurrences(self, batch: Batch) -> Occurrences:
-        rows, starts = self.rows(batch), batch.instruction_starts
-        return self.along(
-            batch, rows, starts if isinstance(rows, slice) else np.searchsorted(rows, starts)
-        )
-
 
 @dataclass
 class Arities(_OpcodeSequence):
@@ -166,9 +160,8 @@ class Transitions(_OpcodeSequence):
     debug: bool = True
 
     def __post_init__(self) -> None:
-        for name, value in (("order", self.order), ("gap", self.gap)):
-            if not isinstance(value, int | np.integer) or value < 0:
-                raise SpirvError(f"{name} must be a whole number from 0, not {value!r}")
+        check_count("order", self.order, 0)
+        check_count("gap", self.gap, 0)
         earlier = [f"previous_opcode_{back}" for back in range(self.order - 1, 0, -1)]
         self.shares_within = (*earlier, "opcode") if self.order else ()
         self.keys = (*self.shares_within, "next_opcode")

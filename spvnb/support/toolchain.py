@@ -4,9 +4,11 @@ A program that is missing, cannot start or takes too long raises a `SpirvError` 
 """
 
 import shutil
+import signal
 import subprocess
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Self
 
 from spvnb.support.errors import NotInstalledError, SpirvError
@@ -44,6 +46,13 @@ def install_advice(program: str) -> str:
         f"; install {program} with `conda install -c conda-forge {conda}`, "
         f"`apt install {debian}` or `brew install {brew}`"
     )
+
+
+def ending(status: int) -> str:
+    """How a program with this exit status failed, such as "crashed (SIGSEGV)"."""
+    with suppress(ValueError):
+        return f"crashed ({signal.Signals(-status).name})"
+    return f"failed with status {status}"
 
 
 class Children:
@@ -116,5 +125,5 @@ def run(
         done = children.run(program, arguments, data, timeout=timeout, cwd=cwd)
     if check and done.returncode:
         message = (done.stderr or done.stdout).decode(errors="replace").strip()
-        raise SpirvError(f"{program} failed with status {done.returncode}: {message}".rstrip(": "))
+        raise SpirvError(f"{program} {ending(done.returncode)}: {message}".rstrip(": "))
     return done

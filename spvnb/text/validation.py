@@ -24,7 +24,7 @@ def validation_table(
 ) -> pd.DataFrame:
     toolchain.require(_PROGRAM)
     if target_env is not None:
-        version_word(target_env)
+        version_word(target_env)  # An unknown one is refused here, with a hint.
     arguments = [*(["--target-env", target_env] if target_env else []), *flags, "-"]
     modules = [(batch, index) for batch in batches for index in range(len(batch))]
     with toolchain.Children() as children:
@@ -53,5 +53,5 @@ def _judge(
         number, count = int(finding[1]), np.diff(batch.instruction_starts[index : index + 2])[0]
         return False, number - 1 if 0 < number <= count else None, said[finding.end() :]
     if done.returncode != 1 or batch.padding[index] % 4:
-        return False, None, f"{_PROGRAM} failed with status {done.returncode}: {said}".rstrip(": ")
+        return False, None, f"{_PROGRAM} {toolchain.ending(done.returncode)}: {said}".rstrip(": ")
     raise SpirvError(f"{_PROGRAM} does not take {' '.join(arguments[:-1])!r}: {said}".rstrip(": "))

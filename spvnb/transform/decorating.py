@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 
 from spvnb.analysis.reflect.objects import ResourceKey, reflect_module
+from spvnb.analysis.validity.enabling import declared_capabilities
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import string_words
@@ -154,22 +155,17 @@ def _parameters(
 def _declare_needs(rewrite: Rewrite, specs: list[Spec]) -> None:
     batch = rewrite.source
     index, capabilities = module_index(batch), batch.grammar.kinds["Capability"]
-    version = tuple(int(batch.words[1]).to_bytes(4, "big")[1:3])
+    version, enabled = int(batch.header_words[0, 1]), set(declared_capabilities(batch))
     extensions = {each.string(1) for each in index.all_of(Op.Extension)}
-    enabled = [each.words[1] for each in index.all_of(Op.Capability)]
-    for value in enabled:  # each brings those that it depends on
-        if known := capabilities.by_value.get(value):
-            implied = {capabilities.by_name[name].value for name in known.capabilities}
-            enabled += implied.difference(enabled)
     for spec in specs:
         choices = [capabilities.by_name[name] for name in spec.capabilities]
         # Shader and Kernel say what sort of module this is, which an edit must not change.
         addable = [each for each in choices if each.name not in ("Shader", "Kernel")]
-        if addable and not any(each.value in enabled for each in choices):
+        if addable and enabled.isdisjoint(spec.capabilities):
             add_to_section(rewrite, "capabilities", [encode(Op.Capability, addable[0].value)])
-            enabled.append(addable[0].value)
+            enabled |= {addable[0].name, *addable[0].aliases}
             specs.append(addable[0])
-        is_core = spec.version and tuple(map(int, spec.version.split("."))) <= version
+        is_core = spec.version_word <= version
         if not is_core and spec.extensions and extensions.isdisjoint(spec.extensions):
             name = spec.extensions[0]
             add_to_section(rewrite, "extensions", [encode(Op.Extension, *string_words(name))])

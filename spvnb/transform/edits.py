@@ -60,10 +60,8 @@ def find_target(batch: Batch, wanted: int | str, member: int | str | None) -> Ta
     rows = below_arrays(batch, rows)
     if not batch.has_opcode(rows, Op.TypeStruct)[0]:
         raise SpirvError(f"{wanted!r} is not a struct, so it has no members", source=batch.names[0])
-    struct_id, count = (
-        int(batch.scopes.result_id[rows[0]]),
-        int(every.lengths[every.numbers[rows[0]]]),
-    )
+    struct_id = int(batch.scopes.result_id[rows[0]])
+    count = int(every.lengths[every.numbers[rows[0]]])
     names = [index.member_names.get((struct_id, place), f"_m{place}") for place in range(count)]
     if member in names:
         return struct_id, names.index(str(member))

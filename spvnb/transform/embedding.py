@@ -1,4 +1,4 @@
-"""Puts the text of a shader into a module whose compiler recorded only its lines."""
+"""Mends what a compiler recorded of its source: its scratch folder goes, and texts come in."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,14 +12,16 @@ from spvnb.transform.rewrite import Rewrite, encode
 _PIECE = 65_000  # So many characters fit in one instruction, even with four bytes to each.
 
 
-def with_plain_names(batch: Batch, folder: str) -> Batch:
-    """The module with only the name of each file that it records as being in `folder`."""
+def without_folder(batch: Batch, folder: str) -> Batch:
+    """The module with "." for `folder`, and only the name of each file in it.
+
+    Non-semantic debug information records the working folder, and no flag prevents it.
+    """
     rewrite = Rewrite(batch)
     for each in module_index(batch).all_of(Op.String):
-        if (path := Path(each.string(2))).parent == Path(folder):
-            rewrite.replace(
-                each.position, [encode(Op.String, each.words[1], *string_words(path.name))]
-            )
+        if Path(folder) in (path := Path(each.string(2)), path.parent):
+            name = string_words(str(path.relative_to(folder)))
+            rewrite.replace(each.position, [encode(Op.String, each.words[1], *name)])
     return rewrite.batch() if rewrite.dropped.any() else batch
 
 

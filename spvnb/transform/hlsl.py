@@ -25,9 +25,7 @@ def strip_hlsl(batch: Batch) -> Rewrite:
     for opcode in np.unique(batch.opcodes[staying]).tolist():
         spec = batch.grammar.core.by_value[opcode]
         modules = batch.modules_at(staying[batch.opcodes[staying] == opcode])
-        if spec.version:
-            major, minor = map(int, spec.version.split("."))
-            modules = modules[batch.header_words[modules, 1] < major << 16 | minor << 8]
+        modules = modules[batch.header_words[modules, 1].astype(np.int64) < spec.version_word]
         spare &= ~(np.isin(names, spec.extensions) & np.isin(batch.modules_at(extensions), modules))
     rewrite.drop(extensions[spare])
     return rewrite

@@ -97,11 +97,10 @@ def _idle_steps(optimizer: Optimizer, steps: Sequence[Step], binary: bytes) -> s
     # There are fewer if a pass failed, and more if the module's own text looks like a heading.
     if done.returncode or len(listings) != steps[-1].passes + 1:
         return set()
+    # A listing does not show that a named id was renumbered.
     return {
         number
         for number, step in enumerate(steps[1:], 1)
         if listings[steps[number - 1].passes] == listings[step.passes]
-        and not step.name.endswith(
-            "-ids"
-        )  # A listing does not show that a named id was renumbered.
+        and not step.name.endswith("-ids")
     }

@@ -5,7 +5,6 @@ with a module is that module's outcome.
 """
 
 import re
-import signal
 import struct
 from collections.abc import Callable, Sequence
 from subprocess import CompletedProcess
@@ -95,10 +94,7 @@ class Optimizer(toolchain.Children):
 
 def failure(done: CompletedProcess[bytes]) -> str:
     """How a run ended, and what it said."""
-    status = done.returncode
-    how = "refused the module" if status == 1 else f"failed with status {status}"
-    if status < 0:
-        how = f"crashed ({signal.strsignal(-status)})"
+    how = "refused the module" if done.returncode == 1 else toolchain.ending(done.returncode)
     return f"{PROGRAM} {how}: {_said(done)}".rstrip(": ")
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spvnb.binary.batch import Batch
+from spvnb.binary.decoder import MAX_WORD_COUNT
 from spvnb.binary.decoding import decode_words
 from spvnb.binary.lanes import add
 from spvnb.grammar import Op
@@ -24,7 +25,6 @@ BOUND = 3
 """The word of the header that holds the bound."""
 MAX_BOUND = 0x3FFFFF
 """Section 2.17 of the specification, which `spirv-val` holds modules to."""
-MAX_WORD_COUNT = 0xFFFF
 
 
 def encode(opcode: int, *operands: int) -> list[int]:
@@ -61,9 +61,9 @@ class Rewrite:
         module = int(self.source.row_modules[row])
         self._inserts += [(module, int(self.source.offsets[row]), each) for each in instructions]
 
-    def append(self, instructions: Iterable[Sequence[int]], module: int = 0) -> None:
-        end = int(self.source.word_starts[module + 1])
-        self._inserts += [(module, end, each) for each in instructions]
+    def append(self, instructions: Iterable[Sequence[int]]) -> None:
+        """Put instructions at the end of the first module."""
+        self._inserts += [(0, int(self.source.word_starts[1]), each) for each in instructions]
 
     def replace(self, row: int, instructions: Iterable[Sequence[int]]) -> None:
         self.insert(row, instructions)
@@ -81,17 +81,14 @@ class Rewrite:
         uses, _ = batch.users_of(np.flatnonzero(wanted))
         self.set_operands(uses, wanted[batch.definitions[uses]])
 
-    def new_id(self, module: int = 0) -> int:
-        """An id that the module does not have yet. Its bound grows to hold it."""
-        batch = self.source
-        at = batch.word_starts[module] + BOUND
-        fresh = int(self._words[at])
-        if fresh == batch.words[at]:  # the header's claim is not trusted
-            results = batch.scopes.result_id[slice(*batch.instruction_starts[module : module + 2])]
-            fresh = max(fresh, int(results.max(initial=0)) + 1)
+    def new_id(self) -> int:
+        """An id that a batch of one module does not have yet. Its bound grows to hold it."""
+        batch, fresh = self.source, int(self._words[BOUND])
+        if fresh == batch.words[BOUND]:  # the header's claim is not trusted
+            fresh = max(fresh, int(batch.scopes.result_id.max(initial=0)) + 1)
         if fresh >= 0xFFFFFFFF:
-            raise SpirvError("no id is left below 2**32", source=batch.names[module], offset=BOUND)
-        self._own_words()[at] = fresh + 1
+            raise SpirvError("no id is left below 2**32", source=batch.names[0], offset=BOUND)
+        self._own_words()[BOUND] = fresh + 1
         return fresh
 
     def words(self) -> list[Words]:

@@ -65,7 +65,7 @@ def test_slang_is_started_to_see_that_it_works(monkeypatch, tmp_path):
     assert re.search(r"slangpy +Slang \d{4}\.[\d.]+, .*slang-compiler", doctor().stdout)
     (tmp_path / "library").write_text("damaged")
     monkeypatch.setattr("spvnb.text.compilers.slang.find_library", lambda: tmp_path / "library")
-    assert re.search("slangpy +broken; Slang stopped with status 1: OSError", doctor().stdout)
+    assert re.search("slangpy +broken; Slang failed with status 1: OSError", doctor().stdout)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a shell script")

@@ -175,7 +175,7 @@ def test_options_that_a_compiler_lacks_are_refused_in_words(build):
     [
         ("import os; os.kill(os.getpid(), 11)", 60, "Slang crashed (SIGSEGV)"),
         ("import time; time.sleep(60)", 0.2, "Slang did not finish within 0.2 s"),
-        ("raise SystemExit('no session')", 60, "Slang stopped with status 1: no session"),
+        ("raise SystemExit('no session')", 60, "Slang failed with status 1: no session"),
     ],
 )
 def test_a_crash_or_a_hang_is_one_error(script, seconds, cause, monkeypatch, tmp_path):

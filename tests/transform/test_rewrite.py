@@ -35,7 +35,7 @@ def test_changes_give_what_the_assembler_gives(build, tool):
 def test_each_module_of_a_batch_gets_its_own_changes(examples):
     batch = examples._batches[0]
     rewrite = Rewrite(batch)
-    rewrite.append([encode(Op.Nop)], module=0)
+    rewrite.append([encode(Op.Nop)])
     rewrite.replace(int(batch.instruction_starts[1]), [encode(Op.NoLine)])
     first, second, third, *_ = rewrite.words()
     assert first.tolist() == [*batch.module_words(0), 1 << 16]

@@ -66,7 +66,8 @@ def _zero(site: Site) -> Compute:
 
 
 def _construct(site: Site) -> Compute:
-    of, _ = site.type, site.value_type
+    of = site.type
+    site.types.value_type(of)  # This refuses a type that is too large, or not supported.
     if "Replicate" in site.name:
         count = of.length or len(of.members)
         return lambda _, part: composites.construct(of, [part] * count)

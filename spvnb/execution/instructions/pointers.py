@@ -136,9 +136,8 @@ def _storage_of(site: Site) -> Compute:
     def compute(_: Wave, pointer: Array) -> Array:
         numbers, codes = np.unique(pointer >> np.uint64(variables.offset_bits), return_inverse=True)
         found = map(variables.at, numbers.tolist())
-        return np.array([each[0].storage if each else Storage.CrossWorkgroup for each in found])[
-            codes
-        ]
+        storage = [each[0].storage if each else Storage.CrossWorkgroup for each in found]
+        return np.array(storage)[codes]
 
     return compute
 

@@ -1,7 +1,6 @@
 """The `modules` table: columns read from the bytes, beside those that the source or user gave."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import pandas as pd
 
@@ -19,7 +18,7 @@ OWN_PREFIX = "modules."
 
 
 def modules_table(contents: Contents) -> pd.DataFrame:
-    frame = concat_frames(map_threads(lambda batch: modules_frame(_lent(batch)), contents.batches))
+    frame = concat_frames(map_threads(lambda batch: modules_frame(batch.lent()), contents.batches))
     frame = pd.concat([frame, contents.extras.reset_index(drop=True)], axis=1)
     return frame.set_axis(pd.Index(contents.names, dtype=STR, name=NAME_COLUMN))
 
@@ -43,10 +42,5 @@ def module_labels(batch: Batch, extras: pd.DataFrame, columns: Sequence[str]) ->
 def labels_table(contents: Contents, columns: Sequence[str]) -> pd.DataFrame:
     """`module_labels` for every module, which is far cheaper than all of `modules`."""
     return concat_frames(
-        map_threads(lambda part: module_labels(_lent(part[0]), part[1], columns), contents.parts)
+        map_threads(lambda part: module_labels(part[0].lent(), part[1], columns), contents.parts)
     )
-
-
-def _lent(batch: Batch) -> Batch:
-    """With the columns that it has, but not keeping new ones, which are four times its bytes."""
-    return replace(batch, cache=dict(batch.cache))

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from functools import cache
 from typing import NamedTuple
 
+from spvnb.binary.decoder import MAX_WORD_COUNT
 from spvnb.binary.literals import decode_text, string_bytes
 from spvnb.binary.numbers import FLOAT, U32, float_format, int_format
 from spvnb.grammar import Op, grammar_at, machine_at
@@ -20,7 +21,6 @@ from spvnb.text.assembler.lexing import END, is_opcode
 from spvnb.text.assembler.literal_operands import literal_operand, near_match, string_operand
 from spvnb.text.assembler.number_parsing import integer_value, number_words, quoted, untyped_word
 
-MAX_WORD_COUNT = 0xFFFF
 _SPACES = "; put spaces around it"
 _ENCODED_WIDTHS = {each >> 16: each & 0xFFFF for each in FLOAT_LAYOUTS if each >> 16 != FLOAT}
 
@@ -195,9 +195,8 @@ class Encoder:
         vocabulary = self._grammar.sets[index]
         spec = vocabulary.by_name.get(token)
         if spec is None and not (vocabulary.name.startswith(NON_SEMANTIC) and token.isdigit()):
-            hint = near_match(token, vocabulary.by_name) or "; give its number" * (
-                not vocabulary.by_name
-            )
+            names = vocabulary.by_name
+            hint = near_match(token, names) if names else "; give its number"
             raise SpirvError(f"{vocabulary.name} has no instruction {quoted(token)}{hint}")
         number = spec.value if spec else number_words(token.lstrip("0") or "0", U32)[0]
         return number, self._jump(int(self._machine.set_jumps[index]), number)

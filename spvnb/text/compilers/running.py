@@ -79,7 +79,7 @@ def _candidates(job: Job, compiler: str | None) -> list[str]:
     if installed := list(filter(_is_installed, wanted)):
         return installed
     if wanted[0].startswith("slang"):
-        raise NotInstalledError(f"Slang is not installed; `{slang.INSTALL_COMMAND}` adds it")
+        raise NotInstalledError(slang.NOT_INSTALLED)
     if compiler:
         raise NotInstalledError(
             f"{compiler} was not found on PATH{toolchain.install_advice(compiler)}"

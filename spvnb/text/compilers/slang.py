@@ -7,11 +7,9 @@ mesh shaders. The library also holds a glslang, which reads all of GLSL but has 
 import codecs
 import json
 import re
-import signal
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,6 +20,7 @@ from spvnb.text.compilers.job import Job, Outcome, UnsupportedError
 from spvnb.text.compilers.programs import Complaint, with_complaints
 
 INSTALL_COMMAND = 'pip install "slangpy>=0.43.1"'
+NOT_INSTALLED = f"Slang is not installed; `{INSTALL_COMMAND}` adds it"
 _SECONDS = 60
 _STAGES = {
     "vert": "vertex",
@@ -131,11 +130,9 @@ def _compile(job: Job, folder: Path, arguments: list[str]) -> tuple[Outcome, lis
     command = ["-enable-machine-readable-diagnostics", "-target", "spirv", *arguments]
     command += [debug, "-O2" if job.optimize else "-O0", "-lang", job.language, job.file]
     if job.stage or job.entry_point != "main":
-        command += [
-            "-entry",
-            job.entry_point,
-            *(["-stage", _STAGES[job.stage]] if job.stage else []),
-        ]
+        command += ["-entry", job.entry_point]
+    if job.stage:
+        command += ["-stage", _STAGES[job.stage]]
     try:
         outcome, files = _call([*command, *job.flags], folder)
     except SpirvError as error:
@@ -149,7 +146,7 @@ def _compile(job: Job, folder: Path, arguments: list[str]) -> tuple[Outcome, lis
 def _call(arguments: list[str], folder: Path) -> tuple[Outcome, list[Path]]:
     """What Slang makes of slangc's arguments in this folder, and the files that it read."""
     if (library := find_library()) is None:
-        raise NotInstalledError(f"Slang is not installed; `{INSTALL_COMMAND}` adds it")
+        raise NotInstalledError(NOT_INSTALLED)
     command = ["-I", "-S", slang_process.__file__, str(library), str(folder), *arguments]
     try:
         done = toolchain.run(sys.executable, command, timeout=_SECONDS, check=False, cwd=folder)
@@ -158,18 +155,12 @@ def _call(arguments: list[str], folder: Path) -> tuple[Outcome, list[Path]]:
     module, report = folder / slang_process.MODULE, folder / slang_process.REPORT
     if done.returncode or not report.exists():
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise SpirvError(f"Slang {_ending(done.returncode)}: {said}".rstrip(": "))
+        raise SpirvError(f"Slang {toolchain.ending(done.returncode)}: {said}".rstrip(": "))
     answer = json.loads(report.read_bytes())
     binary = module.read_bytes() if module.exists() else b""
     output = answer["diagnostics"].replace(str(folder), ".")
     outcome = Outcome(f"Slang {answer['version']}", binary, 0, output)
     return outcome, [(folder / file).resolve() for file in answer["files"]]
-
-
-def _ending(status: int) -> str:
-    with suppress(ValueError):
-        return f"crashed ({signal.Signals(-status).name})"
-    return f"stopped with status {status}"
 
 
 def _messages(job: Job, output: str) -> Iterator[tuple[bool, SpirvError]]:
@@ -197,8 +188,6 @@ def _messages(job: Job, output: str) -> Iterator[tuple[bool, SpirvError]]:
         place = (head["file"], int(head["line"]), int(head["column"]))
         message = job.message(text, *(place if head["file"] != "command line" else (None, 0, 0)))
         # For the wrong stage Slang only warns, and then writes a module that is not valid.
-        messages[str(message)] = (
-            head["kind"] != "warning" or head["code"] == _OTHER_STAGE,
-            message,
-        )
+        is_error = head["kind"] != "warning" or head["code"] == _OTHER_STAGE
+        messages[str(message)] = is_error, message
     yield from messages.values()

@@ -9,7 +9,7 @@ import pandas as pd
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import id_column, key_columns
 from spvnb.grammar import Op, terms
-from spvnb.grammar.opcodes import spec_constant_opcodes, type_opcodes
+from spvnb.grammar.opcodes import MEMBER_DECORATIONS, spec_constant_opcodes, type_opcodes
 from spvnb.ir.constant_table import constant_texts_at
 from spvnb.ir.index import module_index
 from spvnb.ir.occurrences import KINDS_OF_CONSTANTS
@@ -26,7 +26,7 @@ _NOUNS = {
     Op.DecorationGroup: "decoration group",
 }
 _STRING_NOUNS = {Op.String: "string", Op.ExtInstImport: "instruction set"}
-_ABOUT_A_MEMBER = (Op.MemberDecorate, Op.MemberDecorateString)
+_FEW_USES = {0: "never used", 1: "used once", 2: "used twice"}
 _LONGEST_STRING = 60
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
@@ -55,13 +55,11 @@ def parts_of(batch: Batch, position: int) -> list[Part]:
         kind, definition = machine.role_kinds[role], int(batch.definitions[operand])
         if machine.is_result[role]:
             uses = int(use_counts(batch)[position])
-            tally = {0: "never used", 1: "used once", 2: "used twice"}.get(
-                uses, f"used {uses:,} times"
-            )
+            tally = _FEW_USES.get(uses, f"used {uses:,} times")
             meaning: str | None = f"new {_what_is(batch, position)}; {tally}"
         elif machine.is_id[role]:
             meaning = _id_meaning(batch, kind, definition)
-        elif batch.opcodes[position] in _ABOUT_A_MEMBER and len(parts) == 1:
+        elif batch.opcodes[position] in MEMBER_DECORATIONS and len(parts) == 1:
             member = module_index(batch).member_names.get((parts[0].id, words[0]))
             meaning = member and f"the member {_quoted(member)}"
         else:

@@ -6,18 +6,18 @@ import numpy as np
 
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
-from spvnb.grammar.opcodes import type_opcodes
+from spvnb.grammar.opcodes import class_opcodes, type_opcodes
 from spvnb.text.disassembler.spelling import listed_names, spell_columns
 from spvnb.text.disassembler.terminal import coloured
 
 
 def headings(batch: Batch, *, raw_ids: bool) -> dict[int, str]:
     """By the position that each stands above."""
+    grammar = batch.grammar
     groups = {
-        "Debug Information": _of_class(batch, "Debug"),
-        "Annotations": set(_of_class(batch, "Annotation")) - {Op.DecorationGroup},
-        "Types, variables and constants": set(type_opcodes(batch.grammar))
-        - {Op.TypeForwardPointer},
+        "Debug Information": set(class_opcodes(grammar, "Debug")),
+        "Annotations": set(class_opcodes(grammar, "Annotation")) - {Op.DecorationGroup},
+        "Types, variables and constants": set(type_opcodes(grammar)) - {Op.TypeForwardPointer},
     }
     found = {
         first: title
@@ -28,12 +28,6 @@ def headings(batch: Batch, *, raw_ids: bool) -> dict[int, str]:
         result = int(batch.scopes.result_id[row])
         found[row] = f"Function {result if raw_ids else listed_names(batch).of(result)}"
     return found
-
-
-def _of_class(batch: Batch, opclass: str) -> list[int]:
-    return [
-        opcode for opcode, spec in batch.grammar.core.by_value.items() if spec.opclass == opclass
-    ]
 
 
 def remarks(batch: Batch, *, raw_ids: bool, colour: bool) -> dict[int, list[str]]:

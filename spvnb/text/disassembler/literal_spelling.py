@@ -12,6 +12,7 @@ from spvnb.binary.distinct import distinct
 from spvnb.binary.numbers import F32
 from spvnb.grammar import Grammar, grammar_at
 from spvnb.grammar.machine import TYPED_NUMBER
+from spvnb.grammar.model import NON_SEMANTIC
 from spvnb.ir.number_spelling import spell_numbers
 from spvnb.support.arrays import Indices
 
@@ -75,4 +76,4 @@ def _extended_name(grammar: Grammar, extended_set: int, number: int, for_spirv_a
     vocabulary = grammar.sets[extended_set]
     if number in vocabulary.by_value and not (for_spirv_as and vocabulary.name in _UNNAMED_SETS):
         return vocabulary.by_value[number].name
-    return str(number) if vocabulary.name.startswith("NonSemantic.") else ""
+    return str(number) if vocabulary.name.startswith(NON_SEMANTIC) else ""

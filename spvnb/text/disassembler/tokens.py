@@ -3,9 +3,7 @@
 A kind is a key of `views.palette.TOKENS`, or "" for the spaces and `=` between the others.
 """
 
-import numpy as np
-
-from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.batch import Batch
 from spvnb.binary.literals import decode_text
 from spvnb.grammar.opcodes import type_opcodes
 from spvnb.text.disassembler.spelling import Positions, Spelling, spell
@@ -54,7 +52,7 @@ def token_kinds(batch: Batch, spelling: Spelling) -> list[str]:
         or _CATEGORIES.get(grammar_kinds[names[role]].category, "number")
         for role in set(roles.tolist())
     }
-    is_type = _declares_type(batch)[batch.definitions[spelling.operands]]
+    is_type = batch.has_opcode(batch.definitions[spelling.operands], *type_opcodes(batch.grammar))
     pairs = zip(roles.tolist(), is_type.tolist(), strict=True)
     return ["type" if typed else by_role[role] for role, typed in pairs]
 
@@ -62,10 +60,3 @@ def token_kinds(batch: Batch, spelling: Spelling) -> list[str]:
 def displayable(text: str) -> str:
     """Spelt text with the bytes that are not UTF-8 as backslash escapes, as tables show them."""
     return text if text.isascii() else decode_text(text.encode(errors="surrogateescape"))
-
-
-@per_batch
-def _declares_type(batch: Batch) -> np.typing.NDArray[np.bool_]:
-    marks = np.zeros(len(batch.opcodes) + 1, np.bool_)  # row -1 lands in the spare last entry
-    marks[batch.rows_of(*type_opcodes(batch.grammar))] = True
-    return marks

@@ -4,7 +4,6 @@ The batch's grammar only chooses between spellings of a word, such as `%3`, `3` 
 gives the word back, so what the grammar or the vocabulary lacks costs tokens and loses nothing.
 """
 
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -83,7 +82,7 @@ class Results(NamedTuple):
 
 def encode(batch: Batch, relative: bool) -> tuple[TokenArray, Integers]:
     """The tokens of all modules, one after another, and how many each has."""
-    batch = replace(batch, cache=dict(batch.cache))  # so that the corpus does not keep our columns
+    batch = batch.lent()
     columns = (getattr(batch, name) for name in Source._fields[:-1])
     source = Source._make([*columns, batch.operand_layout[1]])
     results = Results(np.empty(0, np.int32), np.empty(0, np.uint32), np.empty(0, np.int32))
