@@ -4,7 +4,9 @@ import random
 from collections import Counter
 
 import pytest
-from helpers.brute_force import ANY, GAP, spelt
+from helpers.brute_force import ANY, GAP, Listing, spelt
+
+import spvnb
 
 
 def random_term(chance, listing, line, names, depth):
@@ -130,9 +132,15 @@ def test_producers(sample, listings, declarations):
     assert table.set_index(["producer", "consumer"])["count"].to_dict() == expected
 
 
-def test_similarity(sample, listings):
+def stripped_names(module):
+    text = module.remap(spvnb.Remap.STRIP).disassemble(raw_ids=True, header=False)
+    listing = Listing(str(text))
+    return [listing.lines[at].name for at in listing.visible]
+
+
+def test_similarity(sample):
     def pairs(name):
-        names = [listings[name].lines[at].name for at in listings[name].visible]
+        names = stripped_names(sample[name])
         return Counter(zip([None, *names], names, strict=False))
 
     model = pairs("glsl/pbr.frag.spv")
@@ -143,7 +151,7 @@ def test_similarity(sample, listings):
         assert similarity == (model & pairs(name)).total() / (model | pairs(name)).total()
 
 
-def test_opcode_features(sample, listings):
+def test_opcode_features(sample):
     for name, row in sample.features("opcode").iterrows():
-        names = [f"opcode:{listings[name].lines[at].name}" for at in listings[name].visible]
+        names = [f"opcode:{each}" for each in stripped_names(sample[name])]
         assert row[row > 0].to_dict() == Counter(names)
