@@ -1,6 +1,6 @@
-"""What a module's memory model says of the environment that it runs in."""
+"""What a module's memory model and capabilities say of the environment that it runs in."""
 
-from spvnb.binary.batch import Batch
+from spvnb.binary.batch import Batch, per_batch
 from spvnb.grammar import Op, enumerant
 from spvnb.support.arrays import Mask, Rows, numbering
 
@@ -19,3 +19,15 @@ def in_kernel(batch: Batch, rows: Rows) -> Mask:
 
 def has_32_bit_pointers(batch: Batch, rows: Rows) -> Mask:
     return _declares(batch, rows, 1, enumerant("AddressingModel", "Physical32"))
+
+
+@per_batch
+def declared_capabilities(batch: Batch) -> set[str]:
+    """Of a module: with those that they declare implicitly, and under all their names."""
+    kind, found = batch.grammar.kinds["Capability"], set[str]()
+    waiting = list(map(kind.name_of, batch.word_at(batch.rows_of(Op.Capability), 1).tolist()))
+    while waiting:
+        if (spec := kind.by_name.get(waiting.pop())) and spec.name not in found:
+            found |= {spec.name, *spec.aliases}
+            waiting += spec.capabilities
+    return found

@@ -89,6 +89,8 @@ def huffman(table: pd.DataFrame, *, by: By = None) -> pd.DataFrame:
 
 
 def _grouping(table: pd.DataFrame, by: By) -> list[str]:
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"the table is a DataFrame with a count column, not {type(table).__name__}")
     columns = [by] if isinstance(by, str) else list(by or ())
     for column in ("count", *columns):
         if column not in table.columns:

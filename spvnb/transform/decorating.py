@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 
 from spvnb.analysis.reflect.objects import ResourceKey, reflect_module
-from spvnb.analysis.validity.enabling import declared_capabilities
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
 from spvnb.binary.literals import string_words
 from spvnb.grammar import Op, Spec, Vocabulary
 from spvnb.grammar.enumerants import Decoration
 from spvnb.grammar.opcodes import MEMBER_DECORATIONS, WHOLE_DECORATIONS
+from spvnb.ir.environment import declared_capabilities
 from spvnb.ir.folding import number_bits
 from spvnb.ir.id_lookup import find_id
 from spvnb.ir.index import Instruction, module_index

@@ -3,22 +3,11 @@
 from collections.abc import Iterator
 
 from spvnb.analysis.validity.violations import Violations
-from spvnb.binary.batch import Batch, per_batch
+from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
 from spvnb.grammar.model import NON_SEMANTIC, Spec
+from spvnb.ir.environment import declared_capabilities
 from spvnb.ir.index import module_index
-
-
-@per_batch
-def declared_capabilities(batch: Batch) -> set[str]:
-    """With those that they declare implicitly, and under all their names."""
-    kind, found = batch.grammar.kinds["Capability"], set[str]()
-    waiting = list(map(kind.name_of, batch.word_at(batch.rows_of(Op.Capability), 1).tolist()))
-    while waiting:
-        if (spec := kind.by_name.get(waiting.pop())) and spec.name not in found:
-            found |= {spec.name, *spec.aliases}
-            waiting += spec.capabilities
-    return found
 
 
 def _specs_used(batch: Batch) -> Iterator[tuple[int, Spec]]:

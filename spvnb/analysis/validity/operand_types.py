@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from spvnb.analysis.validity.enabling import declared_capabilities
 from spvnb.analysis.validity.violations import Violations
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op, enumerant
 from spvnb.grammar.enumerants import READ_ONLY_STORAGE, Storage
 from spvnb.grammar.opcodes import POINTER_TYPES, VECTOR_TYPES, constant_opcodes, type_opcodes
+from spvnb.ir.environment import declared_capabilities
 from spvnb.ir.index import Instruction, module_index
 
 _SCALARS = (Op.TypeBool, Op.TypeInt, Op.TypeFloat)

@@ -9,10 +9,10 @@ import numpy as np
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.constructs import constructs
 from spvnb.analysis.control.dominance import dominators, structural_dominators
-from spvnb.analysis.validity.enabling import declared_capabilities
 from spvnb.analysis.validity.violations import Violations
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
+from spvnb.ir.environment import declared_capabilities
 from spvnb.support.arrays import Mask
 
 

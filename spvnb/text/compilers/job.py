@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from spvnb.grammar.vulkan import NEWEST_SPIRV_MINOR
 from spvnb.support.errors import SpirvError, did_you_mean
 
 # A stage's file suffix, and its other names: SPIR-V's, glslc's and Direct3D's.
@@ -28,12 +29,8 @@ STAGE_SUFFIXES = list(_STAGES)
 _NEED_SPIRV_1_4 = STAGE_SUFFIXES[STAGE_SUFFIXES.index("task") :]
 # A target's client, and its version of SPIR-V.
 TARGETS = {
-    "vulkan1.0": ("vulkan1.0", "1.0"),
-    "vulkan1.1": ("vulkan1.1", "1.3"),
+    **{f"vulkan{v}": (f"vulkan{v}", f"1.{minor}") for v, minor in NEWEST_SPIRV_MINOR.items()},
     "vulkan1.1spv1.4": ("vulkan1.1", "1.4"),
-    "vulkan1.2": ("vulkan1.2", "1.5"),
-    "vulkan1.3": ("vulkan1.3", "1.6"),
-    "vulkan1.4": ("vulkan1.4", "1.6"),
     "opengl4.5": ("opengl", "1.0"),
     "spv1.0": ("vulkan1.0", "1.0"),
     **{f"spv1.{minor}": ("vulkan1.1", f"1.{minor}") for minor in (1, 2, 3, 4)},
