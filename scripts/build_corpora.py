@@ -9,7 +9,6 @@ no path of the machine stays in a binary. A module is written only once spirv-va
 import argparse
 import re
 import shutil
-import struct
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import spvnb
+from spvnb.transform.working_folder import without_folder
 
 CORPORA = Path(__file__).resolve().parents[1] / "corpora"
 VULKAN_FOR_SPIRV = {
@@ -55,20 +55,6 @@ def setting(source: Path, name: str, default: str = "") -> str:
     return found[1] if found else default
 
 
-def without_folder(binary: bytes, folder: Path) -> bytes:
-    """Turn the OpString in which -gVS records the working folder into "."; no flag does that."""
-    text = binary.find(bytes(folder) + b"\0")
-    if text < 0:
-        return binary
-    start = text - 8
-    opcode, words, result = struct.unpack_from("<HHI", binary, start)
-    return (
-        binary[:start]
-        + struct.pack("<HHI4s", opcode, 3, result, b".")
-        + binary[start + 4 * words :]
-    )
-
-
 def glslang(source: Path, *, flags: tuple[str, ...] = (), spirv: str = "1.0") -> bytes:
     version = setting(source, "spirv", spirv)
     target = ["--target-env", VULKAN_FOR_SPIRV[version], "--target-env", f"spirv{version}"]
@@ -76,7 +62,8 @@ def glslang(source: Path, *, flags: tuple[str, ...] = (), spirv: str = "1.0") ->
         # -gVS records the command line, so even the output's path must be relative.
         shutil.copy(source, scratch)
         run("glslang", *target, *flags, source.name, "-o", "module.spv", folder=Path(scratch))
-        return without_folder(Path(scratch, "module.spv").read_bytes(), Path(scratch).resolve())
+        module = spvnb.read(Path(scratch, "module.spv"))
+        return without_folder(module._batch, str(Path(scratch).resolve())).to_bytes(0)
 
 
 def clang(source: Path, *, level: str) -> bytes:

@@ -132,7 +132,7 @@ class _Magic:
             defines={macro: value if equals else None for macro, equals, value in defines},
             optimize=options.optimize,
             debug=options.debug,
-            flags=shlex.split(options.flags),
+            flags=options.flags,
         )
         return compile_job(job, options.compiler)
 
@@ -305,5 +305,5 @@ def _parser(language: str) -> _Parser:
     )
     add("--compiler", choices=compilers_of(language), help="by default the best that is installed")
     flag = "-fvk-use-scalar-layout" if language == "slang" else "--auto-map-bindings"
-    add("--flags", default="", help=f'passed on, as in --flags="{flag}"')
+    add("--flags", default="", type=shlex.split, help=f'passed on, as in --flags="{flag}"')
     return parser

@@ -158,7 +158,10 @@ def test_a_warning_has_the_cells_line(failure, need):
     assert error is None and seen[0].startswith("warning: line 3: ")
 
 
-@pytest.mark.parametrize("line", ["%%glsl", "%%glsl frag -o 1x", "%%spirv --show x", "%%spirv '"])
+@pytest.mark.parametrize(
+    "line",
+    ["%%glsl", "%%glsl frag -o 1x", "%%spirv --show x", "%%spirv '", '%%glsl frag --flags="\'"'],
+)
 def test_a_wrong_first_line_shows_the_usage(failure, line):
     _, seen = failure(f"{line}\n{GLSL}")
     assert seen[0].startswith("UsageError") and seen[1].startswith("usage: %%")
