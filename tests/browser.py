@@ -47,9 +47,12 @@ def lab_css(theme):
     """JupyterLab's own rules and theme variables, as nbconvert ships them."""
     folders = map(Path, jupyter_path("nbconvert", "templates", "lab", "static"))
     static = next(folder for folder in folders if folder.is_dir())
-    return "".join(
+    css = "".join(
         (static / name).read_text("utf-8") for name in ("index.css", f"theme-{theme}.css")
     )
+    # JupyterLab itself gives its rules for code one class more than nbconvert's copy does.
+    for_code = r"\.jp-RenderedHTMLCommon (:not\(pre\) > )?(pre|code)\b"
+    return re.sub(for_code, r".jp-ThemedContainer \g<0>", css)
 
 
 def lab_page(html, theme):

@@ -92,15 +92,16 @@ def test_ramp_darkens_steadily():
 
 def test_colours_follow_the_theme_and_names_stay_text(need):
     ui = html.macros()
-    card = html.wrap(ui.card(UNRULY, caller=lambda: ui.chips([UNRULY])))
+    card = html.wrap(ui.card(UNRULY, caller=lambda: ui.table([], [[UNRULY]], mono=[0])))
     with chromium(need("chromium")) as browser:
         for theme, colour in palette.THEME["text"]._asdict().items():
             for content in (card, html.page("title", [card])):
                 page = show(browser, content, theme)
-                title = page.locator(".sv-title strong")
-                assert title.inner_text() == page.locator(".sv-chip").inner_text() == UNRULY
-                shown = title.evaluate("element => getComputedStyle(element).color")
-                assert shown == f"rgb{tuple(bytes.fromhex(colour[1:]))}"
+                for text in (page.locator(".sv-title strong"), page.locator("code")):
+                    assert text.inner_text() == UNRULY
+                    style = text.evaluate("element => ({...getComputedStyle(element)})")
+                    assert style["color"] == f"rgb{tuple(bytes.fromhex(colour[1:]))}"
+                    assert style["backgroundColor"] == "rgba(0, 0, 0, 0)"
 
 
 def test_plots_keep_text_literal_and_leave_global_settings_alone():
