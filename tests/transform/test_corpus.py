@@ -166,7 +166,7 @@ def test_compression_leaves_out_what_cannot_be_remapped(teaching):
 def test_views_show_the_figures_and_escape_names(teaching):
     result = teaching.compression(codecs=["zlib-6"])
     assert [bar.get_width() for bar in result.plot().patches] == result.sizes["zlib-6"].tolist()
-    assert "zlib -6" in result._repr_html_()
+    assert "zlib-6" in result._repr_html_()
     record = spvnb.read({"<b>.spv": teaching[0].to_bytes()}).remap().remapping
     assert "&lt;b&gt;.spv" in record._repr_html_()
     assert "OpSource" in record._repr_html_()

@@ -192,6 +192,12 @@ def test_small_axes_lower_only_the_default_number_of_rows(examples):
     assert (len(rows(ax)), faults(ax)) == (20, [])
 
 
+def test_a_heatmap_of_few_rows_names_its_columns_in_full(examples):
+    ax = examples.plot.heatmap(by="generator", top=16)
+    assert "OpFunctionParameter" in [label.get_text() for label in ax.get_xticklabels()]
+    assert faults(ax) == []
+
+
 def test_a_share_says_of_what(examples):
     ax = examples.plot.bars("capabilities", by="generator", top=1)
     assert ax.get_xlabel() == "share of each group’s declared capabilities"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from typing import TYPE_CHECKING, Unpack
 
@@ -135,6 +134,4 @@ def _grid(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _codec_label(codec: str) -> str:
-    if codec == UNPACKED:
-        return "unpacked"
-    return grouping.short(re.sub(r"-(?=[0-9]+$)", " -", codec))
+    return "unpacked" if codec == UNPACKED else grouping.short(codec)

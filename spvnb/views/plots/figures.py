@@ -239,7 +239,9 @@ class Plot:
         ax, style, cell = self.ax, self.style, self._cell
         self._label_axes(xlabel, ylabel, grid)
         self._shorten(ax.yaxis, self._row_share * cell.width)
-        self._shorten(ax.xaxis, slanted * min(0.42 * cell.height, 0.4 * cell.width))
+        # A plot that chooses its own height has made room for the names.
+        below = math.inf if self._inches[1] is None else 0.42 * cell.height
+        self._shorten(ax.xaxis, slanted * min(below, 0.4 * cell.width))
         headings = Headings(ax, style, cell, self.is_narrow)
         if self._title is None or self._title is True:
             headings.draw(literal(title), literal(subtitle), self._legend)

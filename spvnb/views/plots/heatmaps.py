@@ -71,7 +71,9 @@ def _draw(plot: Plot, shares: pd.DataFrame, title: str, subtitle: str) -> Axes:
     row_labels = [grouping.short(str(label), 60) for label in shares.index]
     height, width = shares.shape
     margin = 0.075 * max(map(len, row_labels))
-    ax = plot.open(max(0.6 + margin + 0.28 * width, 6.5), 2.0 + 0.26 * height)
+    labels = [figures.literal(grouping.short(label, 28)) for label in shares.columns]
+    around = max(2.0, 0.8 + 0.058 * max(map(len, labels)))  # the headings and the slanted labels
+    ax = plot.open(max(0.6 + margin + 0.28 * width, 6.5), around + 0.26 * height)
     style, values = plot.style, shares.to_numpy()
     # The square root keeps small shares visible beside the few large ones.
     norm, ramp = PowerNorm(0.5, 0, values.max() or 1), style.colormap()
@@ -81,7 +83,6 @@ def _draw(plot: Plot, shares: pd.DataFrame, title: str, subtitle: str) -> Axes:
     ax.pcolormesh(*edges, cells, cmap=ramp, norm=norm, edgecolor=style.paper, linewidth=0.6)
     plot.rows(row_labels, share=0.42)
     ax.set_ylim(height - 0.5, -0.5)
-    labels = [figures.literal(grouping.short(label, 28)) for label in shares.columns]
     ax.set_xticks(range(width), labels, rotation=50, ha="right", rotation_mode="anchor")
     ax.minorticks_off()
     ax.spines[:].set_visible(False)
