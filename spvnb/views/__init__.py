@@ -1,4 +1,4 @@
 """HTML, SVG and plots of plain results: static, deterministic, bounded and escaped.
 
-`html` renders templates, `palette` holds the colours, `figures` styles plots, `graph` draws graphs.
+`pages` has cards and text, `graphs` drawings and `plots` figures. They share what is in `core`.
 """

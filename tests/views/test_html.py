@@ -87,7 +87,7 @@ def test_text_colours_meet_wcag_contrast(name):
 
 
 def test_ramp_darkens_steadily():
-    assert (np.diff([luminance(palette.ramp(step / 20)) for step in range(21)]) < 0).all()
+    assert (np.diff([luminance(colour) for colour in palette.RAMP]) < 0).all()
 
 
 def test_colours_follow_the_theme_and_names_stay_text(need):

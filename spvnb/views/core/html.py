@@ -127,9 +127,8 @@ def render(template: str, /, *sheets: str, **context: object) -> str:
 
     `sheets` name further styles. The result is `Markup`, so another template can take it as it is.
     """
-    name = template.removesuffix(".html.j2")
-    body = Markup(_environment().get_template(f"{name}.html.j2").render(context).strip())
-    return wrap(body, name, *sheets)
+    body = Markup(_environment().get_template(f"{template}.html.j2").render(context).strip())
+    return wrap(body, template, *sheets)
 
 
 def wrap(body: str, *sheets: str) -> str:

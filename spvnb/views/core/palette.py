@@ -1,7 +1,7 @@
 """Every colour, once, for CSS, SVG and matplotlib alike.
 
 `THEME` colours have a light and a dark value and are the CSS variables `--sv-NAME`. `SERIES`,
-`ramp` and `class_colour` are for marks (bars, cells, swatches) and serve on either background.
+`RAMP` and `class_colour` are for marks (bars, cells, swatches) and serve on either background.
 """
 
 from typing import NamedTuple
@@ -38,6 +38,9 @@ TOKENS = {
     "enumerant": "warn",
     "comment": "muted",
 }
+
+# The theme colour of each severity of lint, and of the mark on a finding's cause.
+FINDINGS = {"error": "bad", "warning": "warn", "note": "accent", "cause": "violet"}
 
 # Okabe and Ito's hues, which stay apart in the common kinds of colour blindness, softened.
 BLUE, ORANGE, GREEN, PINK = "#3479c0", "#e8a033", "#1f9e7f", "#cc79a7"
@@ -92,22 +95,10 @@ def class_colour(instruction_class: str) -> str:
     return CLASS_COLOURS.get(instruction_class, GREY)
 
 
-def series_colour(index: int) -> str:
-    """The colour of the index-th group; colours repeat after `len(SERIES)`."""
-    return SERIES[index % len(SERIES)]
-
-
 def mix(start: str, end: str, amount: float) -> str:
     """The "#rrggbb" colour that lies `amount` (0 to 1) of the way from `start` to `end`."""
     channels = zip(bytes.fromhex(start[1:]), bytes.fromhex(end[1:]), strict=True)
     return "#" + bytes(round(a + (b - a) * amount) for a, b in channels).hex()
-
-
-def ramp(amount: float) -> str:
-    """The sequential colour for `amount`, which is clipped to 0..1."""
-    place = min(max(amount, 0.0), 1.0) * (len(RAMP) - 1)
-    step = min(int(place), len(RAMP) - 2)
-    return mix(RAMP[step], RAMP[step + 1], place - step)
 
 
 def css_variables() -> str:

@@ -1,1 +1,1 @@
-"""A module's graphs as models for `spvnb.views.graph`. Each says what it left out."""
+"""A module's graphs as models for `engine` to draw. Each says what it left out."""

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
@@ -14,13 +13,13 @@ from spvnb.views.core import palette
 from spvnb.views.core.html import cut, format_share, frame_table, macros, plural, printable, render
 from spvnb.views.core.text_tables import table_lines
 from spvnb.views.core.wording import amount, signed, signed_share
+from spvnb.views.pages.changes import headline_figures, toned
 from spvnb.views.pages.verdicts import verdict_lines
 
 if TYPE_CHECKING:
     from spvnb.compare.verdicts import Verdict
 
 _MAX_GROUPS = 40
-_MAX_HEADLINE_FIGURES = 7
 _CHANGES = ("change", "relative_change", "affected_relative_change")
 _HEADINGS = {
     "before": "{0}",
@@ -138,7 +137,7 @@ def _sections(report: Report) -> list[_Section]:
         sections.append(
             _Section("Helped most", f"in {report.metric}", report.best, report.worst.empty)
         )
-    if not report.pairs:
+    else:
         for side, name in zip(("before", "after"), report.names, strict=True):
             rows = report.distinctive[report.distinctive["commoner_in"] == side]
             note, rows = _first(rows, 2 * top, "opcode")
@@ -196,13 +195,8 @@ def comparison_text(report: Report) -> str:
     return "\n\n".join(filter(None, [*parts, *_verdicts(report)])) + "\n"
 
 
-def _toned(show: Callable[[float], str], change: float) -> str:
-    tone = "muted" if change == 0 else "good" if change < 0 else "bad"
-    return Markup('<span class="sv-{}">{}</span>').format(tone, show(change))
-
-
 def _table_html(report: Report, table: pd.DataFrame) -> Markup:
-    formats = _FORMATS | {name: partial(_toned, _FORMATS[name]) for name in _CHANGES}
+    formats = _FORMATS | {name: partial(toned, _FORMATS[name]) for name in _CHANGES}
     formats["interval"] = lambda text: text.replace(" ", "\N{NO-BREAK SPACE}")
     if "opcode" in table and "change" in table:
         largest = max(int(table["change"].abs().max()), 1)
@@ -220,11 +214,7 @@ def _table_html(report: Report, table: pd.DataFrame) -> Markup:
 
 
 def comparison_html(report: Report) -> str:
-    totals = zip(report.totals["metric"], report.totals["relative_change"], strict=True)
-    figures = {
-        "size" if name == "size_bytes" else name: _toned(signed_share, change)
-        for name, change in islice(totals, _MAX_HEADLINE_FIGURES)
-    }
+    figures = headline_figures(report.totals)
     if not math.isnan(report.distance):
         figures["Jensen-Shannon distance"] = f"{report.distance:.3f}"
     examples = [*report.worst["module"], *report.best["module"]]

@@ -80,7 +80,7 @@ def causes_frame(batch: Batch, causes: Causes) -> pd.DataFrame:
 
 
 def causes_text(batch: Batch, causes: Causes) -> str:
-    lines = [_verdict(batch, causes)]
+    lines = [verdict_of(batch, causes)]
     for code, heading, level, reason, skipped in _rows(batch, causes):
         if skipped:
             lines.append(f"  ... {skipped:,} more steps; .table has them all")
@@ -98,14 +98,14 @@ def causes_html(batch: Batch, causes: Causes) -> str:
         "levels",
         name=cut(batch.names[0]),
         subtitle=f"position {causes.position}",
-        verdict=_verdict(batch, causes),
+        verdict=verdict_of(batch, causes),
         rows=_rows(batch, causes),
         varies=bool(causes.steps),
         note=_other_side(causes),
     )
 
 
-def _verdict(batch: Batch, causes: Causes) -> str:
+def verdict_of(batch: Batch, causes: Causes) -> str:
     level, position = causes.levels[causes.of], causes.position
     if max(causes.levels.values()) < 0:
         return f"Position {position} does not vary: it has no value, and is in no block."

@@ -23,7 +23,7 @@ from spvnb.text.disassembler.tokens import Token
 from spvnb.views.core.html import cut, plural, render
 from spvnb.views.core.levels import control_name, shown_levels
 from spvnb.views.pages.code_lines import code_lines
-from spvnb.views.pages.divergence import causes_of, causes_text
+from spvnb.views.pages.divergence import causes_of, verdict_of
 from spvnb.views.pages.source_excerpts import Place, place_of
 
 MOST_ROWS = 150
@@ -183,7 +183,7 @@ def _why(batch: Batch, position: int, of: str) -> dict[str, Any] | None:
         "title": of.capitalize(),
         "level": LEVELS[level],
         "label": control_name(level) if of == "control" else LEVELS[level],
-        "verdict": causes_text(batch, causes).partition("\n")[0],
+        "verdict": verdict_of(batch, causes),
         "steps": [
             (code, LEVELS[step.level], step.reason) for code, step in zip(codes, steps, strict=True)
         ],

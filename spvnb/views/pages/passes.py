@@ -9,10 +9,10 @@ from markupsafe import Markup
 from spvnb.compare.module_counts import METRICS
 from spvnb.views.core.html import cut, frame_table, macros, plural, printable, render
 from spvnb.views.core.text_tables import table_lines
-from spvnb.views.core.wording import amount, signed, signed_share
+from spvnb.views.core.wording import amount, signed
+from spvnb.views.pages.changes import headline_figures, toned
 
 _MAX_STEPS = 60
-_MAX_HEADLINE_FIGURES = 7
 _MAX_DIFFS, _DIFF_LINES = 16, 40
 _MAX_DIFFED_BYTES = 1 << 20
 """Of the modules before and after, over all the diffs of a card, which is then quick to show."""
@@ -58,13 +58,8 @@ def passes_text(report: Report) -> str:
     return "\n".join(lines)
 
 
-def _toned(change: float, text: str) -> Markup:
-    tone = "muted" if change == 0 else "good" if change < 0 else "bad"
-    return Markup('<span class="sv-{}">{}</span>').format(tone, text)
-
-
 def _change(row: dict[Any, Any] | None) -> str:
-    return _toned(row["change"], signed(row["change"])) if row and row["change"] else ""
+    return toned(signed, row["change"]) if row and row["change"] else ""
 
 
 def _span(row: dict[Any, Any], longest: float) -> Markup:
@@ -103,8 +98,7 @@ def _steps_table(report: Report, busy: pd.DataFrame, is_corpus: bool) -> Markup:
 def passes_html(report: Report, diff_html: Callable[[int, int], str] | None) -> str:
     """For a module, `diff_html` gives a step's diff in at most so many lines."""
     busy = report.table[report.table["changed"] > 0]
-    shown, overall = busy.head(_MAX_STEPS), report.overall.head(_MAX_HEADLINE_FIGURES)
-    diffs = []
+    shown, diffs = busy.head(_MAX_STEPS), []
     if diff_html:
         cheap = shown[2 * shown["size_bytes"].cumsum() <= _MAX_DIFFED_BYTES].head(_MAX_DIFFS)
         diffs = [
@@ -114,10 +108,7 @@ def passes_html(report: Report, diff_html: Callable[[int, int], str] | None) -> 
     return render(
         "passes",
         report=report,
-        figures={
-            "size" if name == "size_bytes" else name: _toned(change, signed_share(change))
-            for name, change in zip(overall["metric"], overall["relative_change"], strict=True)
-        },
+        figures=headline_figures(report.overall),
         steps=_steps_table(report, shown, not diff_html) if len(shown) else "",
         unseen=len(busy) - len(shown),
         is_module=bool(diff_html),

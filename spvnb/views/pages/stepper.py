@@ -73,7 +73,6 @@ def step_html(timeline: Timeline, step: int, graphs: WayGraphs) -> str:
         source=source,
         listing_lines=listing_lines,
         listing=_listing(timeline, step, {each.position for each in in_use}, listing_lines),
-        position=position,
         graph=graphs.draw(way),
         blocks=[_name(batch, label) for label in way[-2:]],
         opcode=batch.grammar.opcode_name(int(batch.opcodes[position])),

@@ -14,9 +14,9 @@
     )
     Graph(model)    # shows itself, and has .dot, .to_networkx() and .save()
 
-`model` explains every field. Graphviz places empty boxes, and we write the SVG. Layout takes about
-0.1 s for 100 nodes in nested clusters and up to 5 s for 300, so fold a graph to about 150 nodes
-and say so in its `note`.
+`graph_model` explains every field. Graphviz places empty boxes, and we write the SVG. Layout takes
+about 0.1 s for 100 nodes in nested clusters and up to 5 s for 300, so fold a graph to about 150
+nodes and say so in its `note`.
 """
 
 from spvnb.views.graphs.engine.graph_model import (

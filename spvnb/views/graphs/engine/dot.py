@@ -122,8 +122,6 @@ def _unseen_edges(model: GraphModel, names: Mapping[Hashable, str]) -> list[str]
 
 def _pull(edge: Edge) -> str:
     """Ordinary edges are kept straighter and shorter than annotations and back edges."""
-    if not edge.constraint:
-        return " constraint=false"
     if edge.style != "solid" or edge.back:
         return ""
     return " weight=5" if edge.label else " weight=4"  # the arms of a choice start side by side

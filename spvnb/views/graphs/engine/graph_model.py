@@ -65,7 +65,6 @@ class Edge:
     colour: str | None = None
     back: bool = False  # runs against the graph's direction, and has a double arrowhead
     weight: float | None = None  # 0 to 1: how wide the line is
-    constraint: bool = True  # whether the layout must put the target after the source
     tooltip: str = ""
     data: Mapping[str, object] = field(default_factory=dict)  # attributes in networkx
 
