@@ -1,7 +1,6 @@
 """A module's reflection as a card: a table for each kind of resource, and each block's bytes."""
 
 from collections.abc import Collection
-from itertools import islice
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -38,11 +37,14 @@ class Block(NamedTuple):
 def reflection_html(
     module: ReflectedModule, tables: text.Tables, marked: Collection[int] | None = None
 ) -> str:
-    """With the ids that are `marked`, even none, it is for the explorer: rows report their ids."""
-    parts = list(islice(text.by_entry(tables), MAX_ENTRY_POINTS))
+    """With the ids that are `marked`, even none, it is for the explorer: rows report their ids.
+
+    What is marked is shown wherever it stands, though the rest of a large module is cut.
+    """
+    wanted = _wanted_entries(module, marked or ())
     blocks_left, shown, blocks_left_out = MAX_BLOCKS, [], 0
-    for entry, (row, resources, members) in zip(module.entries, parts, strict=False):
-        sections = []
+    for place, (row, resources, members) in zip(wanted, text.by_entry(tables, wanted), strict=True):
+        entry, sections = module.entries[place], []
         for section in text.sections(resources):
             with_members = section.rows[section.rows["id"].isin(members["id"])]
             blocks = [
@@ -51,12 +53,9 @@ def reflection_html(
                     with_members.head(blocks_left).itertuples(), MAX_BLOCKS - blocks_left
                 )
             ]
-            blocks_left, blocks_left_out = (
-                blocks_left - len(blocks),
-                blocks_left_out + len(with_members) - len(blocks),
-            )
-            frame = _reporting(section.shown.frame, section.rows["id"], marked)
-            sections.append((section._replace(shown=section.shown._replace(frame=frame)), blocks))
+            blocks_left -= len(blocks)
+            blocks_left_out += len(with_members) - len(blocks)
+            sections.append((section, _listed(section, marked), blocks))
         facts = [] if row is None else text.entry_facts(row)
         shown.append((entry, facts, sections, list(text.further_tables(tables, row))))
     cuts = {
@@ -72,19 +71,34 @@ def reflection_html(
         constants=text.shown_constants(tables.spec_constants),
         legend=_LEGEND,
         max_rows=MAX_ROWS,
-        left_out=left_out and f"Not shown: {left_out}. The tables have them all.",
+        left_out=left_out and f"Not shown: {left_out}. The tables of reflect() have them all.",
     )
 
 
-def _reporting(frame: pd.DataFrame, ids: pd.Series, marked: Collection[int] | None) -> pd.DataFrame:
-    if marked is None:
-        return frame
-    cell = Markup('<span class="sv-reflection-name" data-report="id {}"{}>{}</span>')
-    names = [
-        cell.format(own, " data-marked" * (own in marked), printable(cut(name)))
-        for own, name in zip(ids.tolist(), frame["name"], strict=True)
-    ]
-    return frame.assign(name=pd.Series(names, frame.index, object))
+def _wanted_entries(module: ReflectedModule, marked: Collection[int]) -> list[int]:
+    """The places of the first few, and for each marked resource, of the first that has it."""
+    wanted, unseen = [], set(marked)
+    for place, entry in enumerate(module.entries):
+        own = unseen.intersection(each.id for each in entry.resources)
+        if own or place < MAX_ENTRY_POINTS:
+            wanted.append(place)
+            unseen -= own
+    return wanted
+
+
+def _listed(section: text.Section, marked: Collection[int] | None) -> text.Shown:
+    """Its first rows, and those that are marked."""
+    ids = section.rows["id"].tolist()
+    kept = [at for at, own in enumerate(ids) if at < MAX_ROWS or own in (marked or ())]
+    frame = section.shown.frame.iloc[kept]
+    if marked is not None:
+        cell = Markup('<span class="sv-reflection-name" data-report="id {}"{}>{}</span>')
+        names = [
+            cell.format(ids[at], " data-marked" * (ids[at] in marked), printable(cut(name)))
+            for at, name in zip(kept, frame["name"], strict=True)
+        ]
+        frame = frame.assign(name=pd.Series(names, frame.index, object))
+    return text.Shown(frame, [section.shown.unused[at] for at in kept])
 
 
 def _block(entry: Entry, row: Any, members: pd.DataFrame, *, is_open: bool) -> Block:

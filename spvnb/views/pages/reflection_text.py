@@ -191,10 +191,12 @@ def _own(rows: pd.DataFrame, entry: Any) -> pd.DataFrame:
     return rows[is_own]
 
 
-def by_entry(tables: Tables) -> Iterator[tuple[Any, pd.DataFrame, pd.DataFrame]]:
-    """Each row of `entry_points` with its resources and members; None if the module has none."""
-    resources, members = tables.resources, tables.members
-    for entry in tables.entry_points.itertuples() if len(tables.entry_points) else [None]:
+def by_entry(
+    tables: Tables, places: list[int] | slice = slice(None)
+) -> Iterator[tuple[Any, pd.DataFrame, pd.DataFrame]]:
+    """Those rows of `entry_points` with their resources and members; None if it has no rows."""
+    entries, resources, members = tables.entry_points, tables.resources, tables.members
+    for entry in entries.iloc[places].itertuples() if len(entries) else [None]:
         yield entry, _own(resources, entry), _own(members, entry)
 
 

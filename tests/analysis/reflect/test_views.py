@@ -3,6 +3,7 @@
 import re
 
 import spvnb
+from spvnb.views.pages.reflection import reflection_html
 
 HOSTILE = '<script>alert("x")</script>\x1b'
 
@@ -42,6 +43,25 @@ def test_a_huge_block_is_cut_and_says_so(glsl):
     assert len(html) < 30_000 and "bytes not shown" in html
     assert cells(reflection)[-1] == (1_600_000_000, 1_600_000_003, "written", "last")
     assert re.search(r'<tr class="sv-dim">.*idle.*unused', html)
+
+
+def test_a_marked_resource_is_shown_beyond_the_last_entry_point_and_row():
+    inputs = [f"%{100 + n}" for n in range(60)]
+    lines = [
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450",
+        *(f'OpEntryPoint Vertex %1 "idle{n}"' for n in range(10)),
+        f'OpEntryPoint Vertex %1 "last" {" ".join(inputs)}',
+        *(f"OpDecorate {each} Location {n}" for n, each in enumerate(inputs)),
+        "%2 = OpTypeVoid\n%3 = OpTypeFunction %2\n%4 = OpTypeFloat 32\n%5 = OpTypePointer Input %4",
+        *(f"{each} = OpVariable %5 Input" for each in inputs),
+        "%1 = OpFunction %2 None %3\n%6 = OpLabel\nOpReturn\nOpFunctionEnd",
+    ]
+    reflection = spvnb.assemble("\n".join(lines)).reflect()
+    assert "Not shown: 3 more entry points" in reflection._repr_html_()
+    last = int(reflection.resources.query("location == 59").id.item())
+    html = reflection_html(reflection._module, reflection, {last})
+    assert re.findall(r'"id (\d+)" data-marked', html) == [str(last)]
+    assert "Showing 49 of 60 rows" in html and "Not shown: 2 more entry points" in html
 
 
 def test_names_stay_text(examples):
