@@ -22,6 +22,7 @@ from spvnb.views.graphs.engine import text_picture
 from spvnb.views.pages import diff as view
 
 _REPR_LINES = 40
+_ADVICE = "See .changes, or .save('diff.html')."
 _LINE_KINDS = {"-": "number", "+": "string", "<": "result", ">": "result", "@": "comment"}
 """By a unified line's first character, the kind of token whose colour it has in a picture."""
 
@@ -167,13 +168,15 @@ class Diff(Savable):
     def _excerpt(self, limit: int | None) -> view.Excerpt:
         return view.excerpt(self._differences, self._context, limit, self._raw_ids)
 
-    def _html(self, limit: int | None) -> str:
+    def _html(self, limit: int | None, advice: str = _ADVICE) -> str:
         interface: pd.DataFrame | str
         try:
             interface = self._interface
         except SpirvError as error:
             interface = str(error)
-        return view.diff_html(self._differences, self._excerpt(limit), interface, self._debug)
+        return view.diff_html(
+            self._differences, self._excerpt(limit), interface, self._debug, advice
+        )
 
     def __str__(self) -> str:
         lines = view.unified_lines(self._differences, self._excerpt(None), whole=True)

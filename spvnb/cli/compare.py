@@ -164,9 +164,10 @@ def command(
         one_sided = _one_sided(result, limited)
         breaches = list(_breaches(result, len(one_sided), **limits))
         report = result._report(by, top, metric)
-        is_page = Path(output).suffix.lower() == ".html"
-        text = page("Comparison", [comparison_html(report)]) if is_page else comparison_text(report)
-        write_output(output, text)
+        if Path(output).suffix.lower() == ".html":
+            write_output(output, page("Comparison", [comparison_html(report, is_command=True)]))
+        else:
+            write_output(output, comparison_text(report))
     for breach in breaches:
         click.echo(f"Limit exceeded: {printable(breach)}", err=True)
     failures = [*result.before._errors, *result.after._errors]

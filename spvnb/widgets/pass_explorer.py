@@ -15,17 +15,17 @@ from spvnb.support.errors import SpirvError
 from spvnb.views.core import palette
 from spvnb.views.core.html import plural, render
 from spvnb.views.graphs.blocks import function_title
-from spvnb.views.pages.passes import Report
+from spvnb.views.pages.passes import Report, diff_advice
 from spvnb.widgets import controls
 from spvnb.widgets.html_pane import HtmlPane
-from spvnb.widgets.protocols import ModuleLike, Shown
+from spvnb.widgets.protocols import ModuleLike
 
 _VIEWS = ("diff", "graph")
-_MOST_FUNCTIONS = 1000
+_MOST_FUNCTIONS, _DIFF_LINES = 1000, 200
 _CHANGED_LINES = f'.sv-drawing [fill="{palette.THEME["mark"].light}"]'
 
 
-class _DiffLike(Shown, Protocol):
+class _DiffLike(Protocol):
     @property
     def before(self) -> ModuleLike: ...
 
@@ -37,6 +37,8 @@ class _DiffLike(Shown, Protocol):
 
     @property
     def ids(self) -> pd.DataFrame: ...
+
+    def _html(self, limit: int | None, advice: str) -> str: ...
 
 
 class PassExplorer(controls.Live):
@@ -181,10 +183,10 @@ class PassExplorer(controls.Live):
         controls.set_visible(self._functions, self._view == "graph")
         try:
             graphs = self._graphs() if self._view == "graph" else {}
-            diff = "" if graphs else Markup(self._diff._repr_html_())
+            diff = "" if graphs else Markup(self._diff._html(_DIFF_LINES, diff_advice(self._step)))
         except SpirvError as error:
             graphs, diff = {}, controls.part("message", text=str(error), tone="bad")
-        html = render("pass_step", "passes", "explorer", graphs=graphs, diff=diff)
+        html = render("pass_step", "passes", "explorer", step=self._step, graphs=graphs, diff=diff)
         # From step to step, a function's graphs stay where they are scrolled to.
         self._pane.show(html, f"graph {self._function}" if graphs else f"diff {self._step}")
 

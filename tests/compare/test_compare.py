@@ -267,3 +267,4 @@ def test_the_command_tells_an_exceeded_limit_from_an_error(
     result = CliRunner().invoke(main, ["compare", *arguments.split()], catch_exceptions=False)
     assert (result.exit_code, output in result.output) == (status, True), result.output
     assert (tmp_path / "report.html").exists() == ("html" in arguments)
+    assert all(".diff(" not in page.read_text("utf-8") for page in tmp_path.glob("*.html"))

@@ -40,6 +40,13 @@ def test_the_arrows_skip_steps_that_change_nothing_until_asked(fake, screen_of):
     assert repr(explorer).endswith("graph of step 2. drop-nops (11 → 10 instructions)>")
 
 
+def test_a_cut_diff_says_how_the_passes_show_the_rest(fake):
+    passes = spvnb.assemble(SHADER.replace("OpNop", "OpNop " * 300)).passes()
+    for view in (passes, passes.explore()):
+        assert "passes.diff(2, max_lines=None) shows" in view._repr_html_()
+    assert "Not shown" not in passes.diff(2, max_lines=None)._repr_html_()
+
+
 def test_a_module_with_no_function_that_no_pass_changes(fake, screen_of):
     explorer = spvnb.assemble("OpCapability Shader").passes().explore(view="graph")
     assert explorer.step == 0

@@ -420,9 +420,9 @@ class ModulePasses(_Passes):
         return passes_text(self._module_report())
 
     def _repr_html_(self) -> str:
-        from spvnb.views.pages.passes import passes_html
+        from spvnb.views.pages.passes import diff_advice, passes_html
 
         return passes_html(
             self._module_report(),
-            lambda step, lines: self.diff(step, context=1, max_lines=lines)._repr_html_(),
+            lambda step, lines: self.diff(step, context=1)._html(lines, diff_advice(step)),
         )

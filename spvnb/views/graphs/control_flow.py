@@ -184,6 +184,8 @@ def _plain(batch: Batch, function: int, options: Options, folding: Folding) -> G
     nodes: list[Node] = []
     for part in folding.boxes:
         node = _stack(batch, maker, part) if part.is_folded else maker.node(part.blocks[0])
+        if part.is_folded and options.is_command:  # Its tip names an argument that has no flag.
+            node = replace(node, tooltip="")
         if positions := shown.get(part.blocks[0]):
             code = aligned([lines[at] if at >= 0 else gap_line(-at) for at in positions])
             marked = [row for row, at in enumerate(positions) if at in options.emphasis.positions]
@@ -325,7 +327,7 @@ def _before_merges(
 
 
 def side_by_side(title: str, models: Sequence[GraphModel]) -> GraphModel:
-    """The graphs of several functions as one, each in a box of its own."""
+    """The graphs of several functions as one, each in a box of its own, for `spvnb cfg`."""
     nodes, clusters = [], []
     for number, model in enumerate(models):
         box = f"function {number}"
@@ -341,7 +343,7 @@ def side_by_side(title: str, models: Sequence[GraphModel]) -> GraphModel:
         clusters=clusters,
         order=[pair for model in models for pair in model.order],
         legend=list(dict.fromkeys(entry for model in models for entry in model.legend)),
-        note="Stacks stand for folded blocks." if folded else "",
+        note="Stacks stand for folded blocks. A higher --max-blocks opens more." * folded,
         max_columns=_MAX_COLUMNS,
         max_lines=sys.maxsize,
     )

@@ -63,8 +63,13 @@ class WayGraphs:
         # The boxes around constructs already say where they merge, and the pane is narrow.
         model = replace(
             model,
-            nodes=[node if node.folded else replace(node, badges=()) for node in model.nodes],
+            nodes=[_in_stepper(node) for node in model.nodes],
             edges=[edge for edge in model.edges if edge.data["kind"] not in ("merge", "continue")],
         )
         self._laid_out[function].append((model, lay_out(model)))
         return self._laid_out[function][-1]
+
+
+def _in_stepper(node: Node) -> Node:
+    """A stack's tip names an argument of `cfg`, which the stepper does not take."""
+    return replace(node, tooltip="") if node.folded else replace(node, badges=())

@@ -213,7 +213,8 @@ def _table_html(report: Report, table: pd.DataFrame) -> Markup:
     )
 
 
-def comparison_html(report: Report) -> str:
+def comparison_html(report: Report, *, is_command: bool = False) -> str:
+    """The command's page has no object behind it, so it names no method."""
     figures = headline_figures(report.totals)
     if not math.isnan(report.distance):
         figures["Jensen-Shannon distance"] = f"{report.distance:.3f}"
@@ -225,5 +226,5 @@ def comparison_html(report: Report) -> str:
         advice=_advice(report),
         sections=[(section, _table_html(report, section.table)) for section in _sections(report)],
         verdicts=_verdicts(report),
-        example=repr(cut(examples[0], 200)) if examples else "",
+        example=repr(cut(examples[0], 200)) if examples and not is_command else "",
     )

@@ -123,9 +123,13 @@ def summary(counts: dict[str, int]) -> str:
 
 
 def diff_html(
-    differences: Differences, shown: Excerpt, interface: pd.DataFrame | str, debug: bool
+    differences: Differences,
+    shown: Excerpt,
+    interface: pd.DataFrame | str,
+    debug: bool,
+    advice: str,
 ) -> str:
-    """`interface` is its table of changes, or the reason why there is none."""
+    """`interface` is its table of changes, or why there is none. `advice` follows a cut diff."""
     if isinstance(interface, pd.DataFrame):
         several = interface.entry_point.nunique() > 1 or interface.stage.nunique() > 1
         interface = interface if several else interface.drop(columns=["entry_point", "stage"])
@@ -139,6 +143,7 @@ def diff_html(
         shown=shown,
         interface=interface,
         debug=debug,
+        advice=advice,
         signs=_SIGNS,
         bounded=_bounded,
     )

@@ -46,6 +46,11 @@ class Report(NamedTuple):
         return {row["step"]: row for row in rows}
 
 
+def diff_advice(step: int) -> str:
+    """For a step's diff that is cut, in the card or the explorer of the passes."""
+    return f"passes.diff({step}, max_lines=None) shows them all."
+
+
 def passes_text(report: Report) -> str:
     busy = report.table[report.table["changed"] > 0]
     lines = [printable(f"{report.title}: {report.headline}")]
