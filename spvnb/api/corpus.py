@@ -189,8 +189,8 @@ class Corpus(Loaded):
 
             - a column of `modules`, or `"fingerprint"`;
             - a Series or dict by name, or a label for each module in order;
-            - a function that makes such labels from `modules`. For one that takes a `Module`, pass
-              `corpus.map(function)`;
+            - a function. It is given `modules`; if it makes no label for each module of that, each
+              `Module`, or else each name;
             - a list of several of these, which gives tuples as keys.
 
         Returns

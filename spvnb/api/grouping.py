@@ -18,7 +18,7 @@ from spvnb.support.arrays import Rows
 from spvnb.support.errors import SpirvError
 from spvnb.support.pandas_compat import STR
 
-Grouping = str | Sequence[Any] | Mapping[str, Any] | pd.Series | Callable[[pd.DataFrame], Any]
+Grouping = str | Sequence[Any] | Mapping[str, Any] | pd.Series | Callable[[Any], Any]
 _ALL = slice(None)
 
 
@@ -95,14 +95,30 @@ def _column(name: str, batch: Batch, extras: pd.DataFrame) -> pd.DataFrame:
     return module_labels(batch, extras, [name])
 
 
-def _applied(modules: Any, function: Callable[[pd.DataFrame], Any]) -> Any:
-    advice = "the function is given the table modules; to label each Module, pass map(function)"
-    table = modules.modules
-    try:
-        found = function(table)
-    except Exception as error:
-        error.add_note(advice)
-        raise
-    if not pd.api.types.is_list_like(found):
-        raise SpirvError(f"a {type(found).__name__} is no label for each module: {advice}")
-    return found
+def _applied(modules: Any, function: Callable[[Any], Any]) -> Any:
+    """`select` gives a function the table, `map` gives it modules, and pandas gives it names."""
+    names = modules._names
+    attempts: dict[str, Callable[[], Any]] = {
+        "the table modules": lambda: function(modules.modules),
+        "each Module": lambda: modules.map(function),
+        "each name": lambda: pd.Series(list(map(function, names)), names),
+    }
+    faults, nulls = [], None
+    for given, attempt in attempts.items():
+        try:
+            found = attempt()
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            faults.append(f"given {given}, it raised {error!r}")
+            continue
+        if not isinstance(found, pd.Series | pd.Index | np.ndarray | list | Mapping):
+            faults.append(f"given {given}, it gave a {type(found).__name__}")
+        elif len(found) < len(names):
+            # `lambda module: module.generator[:3]` takes the table too, and gives three rows.
+            faults.append(f"given {given}, it labelled {len(found):,} of {len(names):,} modules")
+        elif isinstance(found, pd.Series) and found.isna().all():
+            nulls = found  # The `get` of a dict by name gives None for each Module.
+        else:
+            return found
+    if nulls is not None:
+        return nulls
+    raise SpirvError(f"the function gives no label for each module: {'; '.join(faults)}")

@@ -22,7 +22,7 @@ from spvnb.similarity import covering
 from spvnb.similarity.features import GROUPS, Part, Tally, count_features
 from spvnb.similarity.holdings import gather, tally_rows
 from spvnb.support.arguments import check_count
-from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
+from spvnb.support.errors import NotFoundError, SpirvError, hint_at
 
 _NAMING_COLUMNS = {
     "constants": ["type", "text"],
@@ -70,7 +70,7 @@ def _tally(name: str, batch: Batch, extras: pd.DataFrame) -> Tally:
     if name in (*MODULE_COLUMNS, *extras.columns):
         return tally_rows(batch, module_labels(batch, extras, ["module", name]).dropna(), [name])
     choices = [*STATISTICS, *GROUPS, *MODULE_COLUMNS, *map(str, extras.columns)]
-    hint = did_you_mean(str(name), choices) or f"; there are {', '.join(choices)}"
+    hint = hint_at(name, choices)
     raise NotFoundError(f"there are no features called {name!r}{hint}")
 
 

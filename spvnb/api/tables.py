@@ -27,7 +27,7 @@ from spvnb.ir.decoration_table import decorations_frame
 from spvnb.ir.source import source_lines_table, sources_table
 from spvnb.ir.tables import detailed_instructions_frame
 from spvnb.ir.type_table import types_frame
-from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean, warn_of_refusals
+from spvnb.support.errors import NotFoundError, SpirvError, hint_at, warn_of_refusals
 from spvnb.support.parallel import map_threads
 
 Frame = TypeVar("Frame")
@@ -87,7 +87,7 @@ class Table(property):
 def table_named(name: str) -> Table:
     if name not in TABLES:
         names = table_names()
-        hint = did_you_mean(str(name), names) or f"; there are {', '.join(names)}"
+        hint = hint_at(name, names)
         raise NotFoundError(f"there is no table {name!r}{hint}")
     return TABLES[name]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from spvnb.cli.streams import output_option, source_of, write_output
-from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.errors import NotFoundError, hint_at
 from spvnb.support.files import replacing
 
 if TYPE_CHECKING:
@@ -88,9 +88,7 @@ def _chosen(
         wanted = [each.strip() for each in columns.split(",")] if columns else list(part.columns)
         for column in wanted:
             if column not in part:
-                hint = (
-                    did_you_mean(column, part.columns) or f"; there are {', '.join(part.columns)}"
-                )
+                hint = hint_at(column, part.columns)
                 raise NotFoundError(f"{name} has no column {column!r}{hint}")
         yield part[list(dict.fromkeys(wanted))].iloc[:rows]
         if (rows := rows - len(part)) <= 0:

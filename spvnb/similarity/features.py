@@ -20,7 +20,7 @@ from spvnb.grammar import Op
 from spvnb.ir.debug import debug_information
 from spvnb.stats.idioms import instruction_codes, instruction_names
 from spvnb.support.arrays import Indices, Mask, Rows
-from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.errors import NotFoundError, did_you_mean, hint_at
 from spvnb.support.pandas_compat import STR
 
 STRUCTURE = (
@@ -121,7 +121,7 @@ def checked_groups(groups: str | Sequence[str]) -> list[str]:
     chosen = [groups] if isinstance(groups, str) else list(dict.fromkeys(groups))
     for group in chosen:
         if group not in GROUPS:
-            hint = did_you_mean(str(group), GROUPS) or f"; there are {', '.join(GROUPS)}"
+            hint = hint_at(group, GROUPS)
             raise NotFoundError(f"there is no group of features {group!r}{hint}")
     return chosen
 

@@ -86,6 +86,12 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     return f"; did you mean {close[0]!r}?" if close else ""
 
 
+def hint_at(name: object, choices: Iterable[str]) -> str:
+    """As `did_you_mean`, but it lists the choices if none is close."""
+    listed = list(choices)
+    return did_you_mean(str(name), listed) or f"; there are {', '.join(listed)}"
+
+
 def reason(error: Exception) -> str:
     """A library's complaint, without the error number and path that an OSError adds."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__

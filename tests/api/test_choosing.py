@@ -84,8 +84,11 @@ def test_a_selection_that_means_nothing_is_named(corpus, which, message):
     "by",
     [
         lambda modules: modules.index.str[-4:],
+        lambda module: module.name[-4:],
+        lambda name: name[-4:],
         pd.Series({D: "vert", C: "vert", B: "frag", A: "frag", "other": "comp"}),
         {D: "vert", C: "vert", B: "frag", A: "frag"},
+        {D: "vert", C: "vert", B: "frag", A: "frag"}.get,
         ["frag", "frag", "vert", "vert"],
         np.array(["frag", "frag", "vert", "vert"]),
     ],
@@ -106,7 +109,7 @@ def test_several_groupings_give_tuples(corpus):
 @pytest.mark.parametrize(
     ("by", "message"),
     [
-        (lambda name: "frag" in name, "a bool is no label for each module"),
+        (lambda modules: modules["typo"], "given the table modules, it raised KeyError"),
         ([1, 2], "2 values for 4 modules"),
         (pd.Series([1, 2], [A, A]), "several values for 'a.frag'"),
         (lambda modules: modules.index.str.split("/"), "cannot group by these labels"),
@@ -117,10 +120,8 @@ def test_a_grouping_that_means_nothing_is_named(corpus, by, message):
         corpus.groupby(by)
 
 
-def test_a_function_of_a_module_is_shown_the_way(corpus):
-    with pytest.raises(AttributeError, match=r"pass map\(function\)"):
-        corpus.groupby(lambda module: module.name[-4:])
-    assert list(corpus.groupby(corpus.map(lambda module: module.name[-4:]))) == ["frag", "vert"]
+def test_a_function_that_would_take_the_table_too_is_given_modules(corpus):
+    assert list(corpus.groupby(lambda module: module.generator[:3])) == [corpus[0].generator[:3]]
 
 
 def test_statistics_are_grouped_by_names_of_columns(corpus):

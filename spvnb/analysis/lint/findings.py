@@ -11,7 +11,7 @@ from spvnb.ir.decorations import applied_decorations
 from spvnb.ir.names import names_at
 from spvnb.ir.types import below_arrays, pointee_types
 from spvnb.support.arrays import Rows
-from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.errors import NotFoundError, hint_at
 
 SEVERITIES = ("note", "warning", "error")
 NOTE, WARNING, ERROR = range(len(SEVERITIES))
@@ -41,7 +41,7 @@ def checked_rules(names: str | Iterable[str]) -> list[str]:
     chosen = [names] if isinstance(names, str) else list(names)
     for name in chosen:
         if name not in RULES:
-            hint = did_you_mean(str(name), RULES) or f"; there are {', '.join(RULES)}"
+            hint = hint_at(name, RULES)
             raise NotFoundError(f"there is no rule {name!r}{hint}")
     return chosen
 

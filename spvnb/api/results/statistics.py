@@ -14,7 +14,7 @@ from spvnb.io.loading.summary import module_labels
 from spvnb.stats import counting, descriptors, headers, idioms, instructions, operands
 from spvnb.stats.counting import Counts, Statistic
 from spvnb.stats.requirements import Requirements
-from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.errors import NotFoundError, hint_at
 from spvnb.views.core.saving import Savable
 
 By = str | Sequence[str] | None
@@ -730,7 +730,7 @@ class Statistics(Savable):
 
     def _named(self, name: str) -> Callable[..., pd.DataFrame]:
         if name not in STATISTICS:
-            hint = did_you_mean(name, self._offered) or f"; there are {', '.join(self._offered)}"
+            hint = hint_at(name, self._offered)
             raise NotFoundError(f"there is no statistic {name!r}{hint}")
         method: Callable[..., pd.DataFrame] = getattr(self, name)
         return method

@@ -8,7 +8,7 @@ from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.contents import Contents
 from spvnb.ir.tables import MODULE_COLUMNS, modules_frame
-from spvnb.support.errors import NotFoundError, did_you_mean
+from spvnb.support.errors import NotFoundError, hint_at
 from spvnb.support.pandas_compat import STR
 from spvnb.support.parallel import map_threads
 
@@ -31,7 +31,7 @@ def module_labels(batch: Batch, extras: pd.DataFrame, columns: Sequence[str]) ->
     choices = [NAME_COLUMN, *MODULE_COLUMNS, *map(str, extras.columns)]
     for column in columns:
         if column not in choices:
-            hint = did_you_mean(column, choices) or f"; there are {', '.join(choices)}"
+            hint = hint_at(column, choices)
             raise NotFoundError(f"modules has no column {column!r}{hint}")
     frame = modules_frame(batch, [column for column in columns if column in MODULE_COLUMNS])
     if NAME_COLUMN in columns:
