@@ -10,6 +10,7 @@ from browser import chromium, show
 from matplotlib.figure import Figure
 
 from spvnb.views.core import html, palette
+from spvnb.views.pages.report import Section, Table, report_page
 from spvnb.views.plots import figures
 
 UNRULY = '<script>alert("x")</script> & {{ 1 }}'
@@ -66,6 +67,11 @@ def test_page_holds_the_base_styles_once():
     assert page.count("--sv-accent:") == 1
     assert page.count('<div class="spvnb">') == 2
     assert "<script" not in page
+
+
+def test_the_report_spells_out_marks_that_would_reorder_a_name():
+    table = Table("Largest", "", pd.DataFrame({"module": ["a\u202e/<b>"]}))
+    assert "a\\u202e/<wbr>&lt;b&gt;" in report_page("", "", [Section("All", tables=[table])])
 
 
 def test_base_styles_stay_small():

@@ -104,7 +104,7 @@ def report_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
 
 def _breakable(name: str) -> Markup:
     """A long name wraps after a folder, if it can, and not within a word."""
-    return Markup("/<wbr>").join(name.split("/"))
+    return Markup("/<wbr>").join(html.printable(name).split("/"))
 
 
 def _table(table: Table) -> str:
