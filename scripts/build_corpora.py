@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import spvnb
-from spvnb.transform.working_folder import without_folder
+from spvnb.transform.embedding import without_folder
 
 CORPORA = Path(__file__).resolve().parents[1] / "corpora"
 VULKAN_FOR_SPIRV = {
