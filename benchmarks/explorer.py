@@ -35,6 +35,7 @@ STATEMENTS, START, ROUNDS, ALLOWED = 6_900, 30_000, 9, 1 / 3
 OPENING = "import spvnb\nexplorer = spvnb.read('big.spv').explore()\nexplorer"
 TIMER = """async (output, [act, isDone]) => {
     const part = name => output.querySelector(`[data-part=${name}]`);
+    const back = output.querySelector('.sv-explorer-position button');
     const line = at => part('lines').querySelector(`[data-position="${at}"]`);
     const link = text => [...part('lines').querySelectorAll('a')].find(a => a.text == text);
     const marked = () => part('lines').querySelector('[aria-current=true]')?.textContent ?? '';
@@ -55,13 +56,13 @@ TIMER = """async (output, [act, isDone]) => {
 ACTIONS = {
     "follow an id to a far definition": (
         "link('%float').click()",
-        "marked().includes('OpTypeFloat') && !part('back').disabled",
+        "marked().includes('OpTypeFloat') && !back.disabled",
     ),
     "find its 20,000 uses": (
         "part('uses').click()",
         "part('title').textContent.includes('uses') && part('found').querySelector('pre')",
     ),
-    "go back": ("part('back').click()", "part('back').disabled && !marked().includes('OpType')"),
+    "go back": ("back.click()", "back.disabled && !marked().includes('OpType')"),
     "search for text": (
         "(part('search').value = 'opfmul', part('search').dispatchEvent(new Event('input')))",
         "part('found').querySelector('mark')",

@@ -11,12 +11,13 @@ Closing a page shuts down its kernel. The fixture `browser` closes its pages aft
 
 import json
 import os
+import re
 import secrets
 import socket
 import subprocess
 import sys
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -42,7 +43,6 @@ OFFLINE = [
 ]
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "apputils-extension/themes": {"adaptive-theme": True},
     "notebook-extension/tracker": {"windowingMode": "none"},  # keeps every cell in the page
 }
 
@@ -50,10 +50,26 @@ SETTINGS = {
 @dataclass
 class Notebook:
     page: object
+    errors: list = field(default_factory=list)
+
+    def __post_init__(self):
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack or ""))
+
+    def faults(self):
+        """What the views' handlers and the widgets' scripts have thrown."""
+        return [stack for stack in self.errors if re.search(r"Element\.on\w+|blob:", stack)]
 
     def command(self, name, **arguments):
         run = "([name, args]) => { jupyterapp.commands.execute(name, args) }"
         self.page.evaluate(run, [name, arguments])
+
+    def set_theme(self, theme):
+        """It returns once the page has that theme, "light" or "dark"."""
+        body, name = self.page.locator("body"), f"JupyterLab {theme.capitalize()}"
+        if body.get_attribute("data-jp-theme-name") != name:
+            self.command("apputils:change-theme", theme=name)
+        expect(body).to_have_attribute("data-jp-theme-name", name)
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
     def cell(self, number):
         return self.page.locator(".jp-Notebook .jp-CodeCell").nth(number)
@@ -95,7 +111,7 @@ class Server:
         notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, self.root / name)
-        page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=theme)
+        page = browser.new_page(viewport={"width": width, "height": height})
         page.on("close", lambda _: self._shut_down(name))
         page.set_default_timeout(PATIENCE * 1000)
         page.add_init_script(UNHURRIED)
@@ -108,7 +124,9 @@ class Server:
             }"""
         )
         page.locator("#jupyterlab-splash").wait_for(state="detached")
-        return Notebook(page)
+        opened = Notebook(page)
+        opened.set_theme(theme)  # The server remembers the one that was set last.
+        return opened
 
     def ask(self, path, method="GET"):
         """The answer of the server's REST API."""

@@ -58,12 +58,9 @@ CONTENTS = {
 @pytest.fixture(scope="module")
 def lab(server, browser):
     notebook = server.open(browser, CELLS, height=1400)
-    faults = []
-    notebook.page.on("pageerror", faults.append)
     notebook.run_all()
     yield notebook
-    ours = re.compile(r"Element\.on\w+|blob:")  # the views' handlers, and the widgets' scripts
-    assert [fault.stack for fault in faults if ours.search(fault.stack or "")] == []
+    assert notebook.faults() == []
 
 
 @pytest.fixture
@@ -112,7 +109,7 @@ def test_a_filter_changes_the_modules_the_histogram_and_python(lab, explorer, ex
     explorer.get_by_label("Stage").select_option("GLCompute")
     expect(explorer.locator(".sv-explorer-title")).to_contain_text(f"{len(compute)} of")
     names = explorer.locator("[role=option]")
-    expect(names).to_have_text(list(compute.modules.index)[:13])
+    expect(names).to_have_text(list(compute.modules.index)[:24])  # Twelve are out of sight.
     cells = explorer.locator(".sv-explorer-bars tr").first.locator("td")
     expect(cells.first).to_have_text(commonest["opcode"])
     expect(cells.last).to_have_text(f"{commonest['count']:,}")
@@ -239,16 +236,13 @@ def test_every_tab_fits_a_narrow_window(lab, explorer, flawed, tmp_path, theme):
     module = f"spvnb.load({{'water.frag.spv': {water.to_bytes()}}})[0]"
     assign(lab, module=module, position=water.lint()["position"][0])
     size = page.viewport_size
-    page.emulate_media(color_scheme=theme)
+    lab.set_theme(theme)
     page.set_viewport_size(size | {"width": 900})
     lab.command("filebrowser:activate")
     try:
-        expect(page.locator("body")).to_have_attribute(
-            "data-jp-theme-light", str(theme == "light").lower()
-        )
-        page.locator("#jupyterlab-splash").wait_for(state="detached")
         expect(page.locator("#filebrowser")).to_be_visible()
         viewer = explorer.locator(".sv-explorer-viewer")
+        expect(viewer).to_have_css("color-scheme", theme)
         for name in CONTENTS:
             open_tab(explorer, name)
             viewer.screenshot(path=tmp_path / f"{name}.png")

@@ -39,18 +39,14 @@ ENDS_SHOW = """row => {
 }"""
 
 
-def opened(server, browser, theme):
-    notebook = server.open(browser, CELLS, width=900, theme=theme)
-    notebook.command("filebrowser:activate")
-    notebook.run_all()
-    return notebook
-
-
 @pytest.fixture(scope="module")
 def lab(need, server, browser):
     need("spirv-opt")
-    notebook = opened(server, browser, "light")
+    notebook = server.open(browser, CELLS, width=900)
+    notebook.command("filebrowser:activate")
+    notebook.run_all()
     yield notebook
+    assert notebook.faults() == []
     kernels = len(server.ask("kernels"))
     notebook.page.close()
     assert len(server.ask("kernels")) == kernels - 1
@@ -155,9 +151,8 @@ def test_a_bar_leads_the_markov_explorer_to_its_opcode(lab):
 
 
 @pytest.mark.parametrize("theme", THEMES)
-def test_all_is_readable_in_a_narrow_window(lab, explorer, server, browser, theme):
-    if theme == "dark":  # An older JupyterLab reads the system's theme only when it starts.
-        lab = opened(server, browser, theme)
+def test_all_is_readable_in_a_narrow_window(lab, explorer, theme):
+    lab.set_theme(theme)
     passes = lab.output(PASSES)
     lab.evaluate("setattr(passes, 'step', 'inline-entry-points-exhaustive')")
     passes.get_by_role("button", name="Diff").click()

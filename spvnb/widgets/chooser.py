@@ -23,6 +23,8 @@ class Chooser:
         self, on_filter: Callable[[dict[str, str | None]], None], on_choice: Callable[[int], None]
     ) -> None:
         self._inputs, self._on_filter = controls.Inputs(), on_filter
+        self._list = controls.styled(NameList("Modules", on_choice), "modules")
+        self._bars = controls.styled(HtmlPane(self._bar_clicked), "histogram")
         self._fields = {
             "name": ipywidgets.Text(description="Name", placeholder="contains…"),
             **{facet: ipywidgets.Dropdown(description=facet.capitalize()) for facet in FACETS},
@@ -31,15 +33,12 @@ class Chooser:
             self._inputs.watch(controls.styled(field, key), partial(self._changed, key))
         clear = partial(on_filter, dict.fromkeys(self._fields))
         self._clear = controls.button("Clear", "Remove every filter", clear)
-        self._list = controls.styled(NameList("Modules", on_choice), "modules")
         caption = ipywidgets.HTML(controls.part("caption", title="Modules"))
-        self._bars = controls.styled(HtmlPane(self._bar_clicked), "histogram")
-        self.widget = ipywidgets.VBox(
-            [
-                controls.row("filters", *self._fields.values(), self._clear),
-                controls.row("columns", ipywidgets.VBox([caption, self._list]), self._bars),
-            ]
+        self._rows = (
+            controls.row("filters", *self._fields.values(), self._clear),
+            controls.row("columns", ipywidgets.VBox([caption, self._list]), self._bars),
         )
+        self.widget = ipywidgets.VBox()
 
     def open(self, index: CorpusIndex) -> None:
         self.index = index
@@ -47,7 +46,8 @@ class Chooser:
         for facet in FACETS:
             names = [(controls.option_label(name), name) for name in index.facets[facet].choices]
             self._inputs.offer(self._fields[facet], [("any", ""), *names], "")
-        controls.set_visible(self.widget, len(index.names) > 1)
+        self.widget.children = self._rows if len(index.names) > 1 else ()
+        controls.set_visible(self.widget, bool(self.widget.children))
         self.filter({})
 
     def filter(self, changes: Mapping[str, str | None]) -> None:

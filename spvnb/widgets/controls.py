@@ -13,16 +13,31 @@ import traitlets
 from IPython.display import publish_display_data
 from markupsafe import Markup
 
+from spvnb.analysis.control import cfg
+from spvnb.binary.batch import Batch
 from spvnb.support.errors import NotFoundError, did_you_mean
 from spvnb.views.core.html import cut, printable, render, wrap
 from spvnb.views.core.saving import Savable
+from spvnb.views.graphs.blocks import function_title
 from spvnb.widgets.scripted import Scripted, script
-from spvnb.widgets.upload import Upload
+
+MOST_FUNCTIONS = 1000
 
 
 def part(name: str, **context: object) -> str:
     """The macro of this name in explorer_parts.html.j2."""
     return render("explorer_parts", part=name, context=context)
+
+
+def still(title: str, facts: str, view: str) -> str:
+    """The still picture of an explorer that has one view and no list of modules."""
+    return render("explorer", title=title, facts=facts, view=Markup(view))
+
+
+def say(box: Any, text: str, tone: str) -> None:
+    """Put a message in an HTML widget, which is hidden while there is none."""
+    box.value = part("message", text=cut(text, 1000), tone=tone) if text else ""
+    set_visible(box, bool(text))
 
 
 def styled(widget: Any, *classes: str) -> Any:
@@ -41,11 +56,6 @@ def button(label: str, tooltip: str, action: Callable[[], object]) -> Any:
     return made
 
 
-def upload(tooltip: str, action: Callable[[dict[str, bytes]], object]) -> Any:
-    """A button that gives `action` the chosen files by name."""
-    return Upload(tooltip, action)
-
-
 def set_visible(widget: Any, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 
@@ -54,6 +64,12 @@ def option_label(text: str) -> str:
     """On one line. A long name loses its middle, since either end may tell it from the others."""
     text = printable(text)
     return text if len(text) <= 120 else cut(text, 40) + text[-80:]
+
+
+def function_options(batch: Batch, chosen: int) -> list[tuple[str, int]]:
+    """The labels and numbers of as many functions as a menu can hold, and of the chosen one."""
+    numbers = {*range(min(len(cfg.functions(batch).ids), MOST_FUNCTIONS)), chosen}
+    return [(option_label(function_title(batch, number)), number) for number in sorted(numbers)]
 
 
 def check_choice(noun: str, value: str, choices: Iterable[str]) -> None:
@@ -103,7 +119,7 @@ def display(bundle: dict[str, Any]) -> None:
 
 
 class KeyGuard(Scripted):
-    """Keeps the keys that work an explorer's controls from the notebook around it.
+    """Keeps the keys that work an explorer's controls and panes from the notebook around it.
 
     Otherwise an arrow in a list would move to the next cell, and an X would cut this one.
     """

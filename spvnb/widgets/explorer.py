@@ -9,11 +9,12 @@ import numpy as np
 from markupsafe import Markup
 
 from spvnb.support.errors import SpirvError, SpirvWarning
-from spvnb.views.core.html import cut, plural, render
+from spvnb.views.core.html import plural, render
 from spvnb.widgets import controls
 from spvnb.widgets.chooser import BARS, Chooser
 from spvnb.widgets.corpus_index import CorpusIndex
 from spvnb.widgets.protocols import CorpusT, ModuleT, RunLike
+from spvnb.widgets.upload import Upload
 from spvnb.widgets.viewer import Viewer, Visit
 
 _UNCHANGED: Any = ...
@@ -49,6 +50,8 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
         self._home: _Home | None = None
         self._selected: CorpusT | None = None
         self._observers: list[Callable[[Any], object]] = []
+        tooltip = "Explore files from your computer: binaries, assembly, archives, C headers"
+        upload = Upload(tooltip, self._receive)
         self._chooser = Chooser(self._filter, self._pick)
         self._viewer = Viewer(self._notify)
         self._title = controls.styled(ipywidgets.HTML(), "title")
@@ -56,9 +59,7 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
         self._back = controls.button(
             "Back", "Leave the uploaded files, and find all as it was", self._leave_upload
         )
-        tooltip = "Explore files from your computer: binaries, assembly, archives, C headers"
-        self._upload = controls.upload(tooltip, self._receive)
-        heading = controls.row("heading", self._title, self._back, self._upload)
+        heading = controls.row("heading", self._title, self._back, upload)
         self._assemble(heading, self._message, self._chooser.widget, self._viewer.widget)
         self.corpus = corpus
 
@@ -284,8 +285,7 @@ class Explorer(controls.Live, Generic[CorpusT, ModuleT]):
         self._notify()
 
     def _say(self, text: str, tone: str = "") -> None:
-        self._message.value = controls.part("message", text=cut(text, 1000), tone=tone)
-        controls.set_visible(self._message, bool(text))
+        controls.say(self._message, text, tone)
 
     def _leave_upload(self) -> None:
         if (home := self._home) is None:  # A second click came before the button was hidden.

@@ -18,14 +18,6 @@ class HtmlPane(Scripted):
     """
 
     _esm = script("html_pane")
-    _css = (
-        ".sv-html-pane { min-width: 0; }"
-        ".sv-html-pane [data-report] { cursor: pointer; }"
-        ".sv-html-pane [data-grid] { cursor: crosshair; }"
-        ".sv-html-pane [data-report]:focus { outline: 0; }"
-        ".sv-html-pane [data-report]:focus-visible"
-        " { outline: 2px solid var(--sv-accent); outline-offset: -2px; }"
-    )
     value = traitlets.Unicode().tag(sync=True)
     subject = traitlets.Unicode().tag(sync=True)
     marks = traitlets.Unicode().tag(sync=True)

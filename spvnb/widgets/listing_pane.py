@@ -5,21 +5,20 @@ it is. Each of its messages carries the serial number of what it was showing, so
 arrives after a change of module is dropped.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 import traitlets
+from numpy.typing import NDArray
 
 from spvnb.binary.batch import Batch
 from spvnb.views.pages import listing_rows, listing_search
 from spvnb.views.pages.listing_margins import Margin
 from spvnb.views.pages.listing_search import NOTHING, Found
+from spvnb.widgets.pages import Pages
 from spvnb.widgets.scripted import Scripted, script
-
-PAGE = 64
-"""Lines. It is more than a pane shows at once."""
 
 
 class Scroll(NamedTuple):
@@ -47,11 +46,11 @@ class ListingPane(Scripted):
     """A listing with go to definition, uses and search.
 
     It calls `on_choose(position, came_from)` when the user chooses a line, where `came_from` is the
-    line that a jump left, or else None. The history is the caller's, who hears of Back through
+    line that a jump left, or else None. The history is the caller's, who hears of Alt+Left through
     `on_back()`. `views/pages/listing_margins.py` builds the margins.
     """
 
-    _esm = script("virtual_list", "listing_pages", "listing_marks", "listing_pane")
+    _esm = script("virtual_list", "pages", "listing_pages", "listing_marks", "listing_pane")
     _frame = traitlets.Unicode().tag(sync=True)
     _outline = traitlets.Dict().tag(sync=True)
     _lines = traitlets.Dict().tag(sync=True)
@@ -70,15 +69,10 @@ class ListingPane(Scripted):
         self.margin: Margin | None = None
         self.found = NOTHING
         self._scroll: Scroll | None = None
-        self._can_go_back, self._request = False, ""
+        self._request = ""
+        self._line_pages, self._found_pages = self._pages_of(range(0)), self._pages_of(range(0))
 
-    def show(
-        self,
-        batch: Batch | None,
-        position: int | None,
-        margin: Margin | None = None,
-        can_go_back: bool = False,
-    ) -> None:
+    def show(self, batch: Batch | None, position: int | None, margin: Margin | None = None) -> None:
         """A batch of one module, or None for none.
 
         The same batch keeps its scroll and search. The pane scrolls only when another line is
@@ -86,7 +80,6 @@ class ListingPane(Scripted):
         """
         is_new, has_new_margin = batch is not self.batch, margin is not self.margin
         self.batch, self.position, self.margin = batch, position, margin
-        self._can_go_back = can_go_back
         with self.hold_sync():
             if is_new:
                 outline = {} if batch is None else listing_rows.outline(batch)
@@ -94,7 +87,8 @@ class ListingPane(Scripted):
                 self._scroll, self._restored = None, {}
                 self._set_found(NOTHING)
             if is_new or has_new_margin:
-                self._lines = self._first_pages("lines", position or 0)
+                self._line_pages = self._pages_of(range(len(batch.opcodes) if batch else 0), margin)
+                self._lines = self._line_pages.opening(position or 0)
             self._send_choice()
 
     @property
@@ -106,14 +100,15 @@ class ListingPane(Scripted):
     def restore(self, state: ListingState) -> None:
         """Show again what was shown when `state` was taken. `show` may come before or after."""
         with self.hold_sync():
-            self.show(state.batch, state.position, state.margin, self._can_go_back)
+            self.show(state.batch, state.position, state.margin)
             self._set_found(state.found)
             self._scroll, self.numeric_ids = state.scroll, state.numeric_ids
             self._restored = {"serial": next(self._serials), "scroll": state.scroll}
 
-    def on_fetch(self, source: str, serial: int, pages: list[int]) -> None:
-        if serial == (self._lines if source == "lines" else self._results).get("serial"):
-            self.send({"serial": serial, "pages": self._pages(source, pages)})
+    def on_fetch(self, serial: int, pages: list[int]) -> None:
+        for each in (self._line_pages, self._found_pages):
+            if serial == each.serial:
+                self.send(each.answer(pages))
 
     def on_scroll(self, module: int, scroll: list[Any]) -> None:
         if self._showing(module):
@@ -128,8 +123,7 @@ class ListingPane(Scripted):
             self._send_choice()
 
     def on_back(self) -> None:
-        if self._can_go_back:
-            self._on_back()
+        self._on_back()
 
     def on_search(self, module: int, query: str) -> None:
         if batch := self._showing(module):
@@ -163,33 +157,22 @@ class ListingPane(Scripted):
             "position": position,
             "id": int(batch.scopes.result_id[position]) if batch and position is not None else 0,
             "match": int(matches[0]) if len(matches) else None,
-            "canGoBack": self._can_go_back,
             "request": self._request,
         }
 
     def _set_found(self, found: Found, typed: bool = False) -> None:
         """What was `typed` is not put back in the search box, where more may stand by now."""
-        self.found = found
+        self.found, self._found_pages = found, self._pages_of(found.positions)
         facts = {"title": found.title, "query": found.query, "id": found.id, "typed": typed}
         with self.hold_sync():
-            self._results = self._first_pages("found", 0) | facts | {"size": len(found.positions)}
+            self._results = self._found_pages.opening(0) | facts
             self._send_choice()
 
-    def _first_pages(self, source: str, index: int) -> dict[str, object]:
-        """Those around a line come unasked, so that they show even while the kernel is busy."""
-        pages = {max(index - PAGE // 2, 0) // PAGE, (index + PAGE // 2) // PAGE}
-        return {"serial": next(self._serials), "length": PAGE, "pages": self._pages(source, pages)}
+    def _pages_of(self, positions: range | NDArray[Any], margin: Margin | None = None) -> Pages:
+        batch = self.batch
 
-    def _pages(self, source: str, numbers: Iterable[int]) -> dict[str, str]:
-        if self.batch is None:
-            return {}
-        pages = {}
-        for number in numbers:
-            first, end = number * PAGE, (number + 1) * PAGE
-            if source == "found":
-                positions, margin = self.found.positions[first:end], None
-            else:
-                positions, margin = np.arange(first, min(end, len(self.batch.opcodes))), self.margin
-            if len(positions):
-                pages[str(number)] = listing_rows.rows_html(self.batch, positions, margin)
-        return pages
+        def html(rows: range) -> str:
+            shown = np.asarray(positions[rows.start : rows.stop])
+            return listing_rows.rows_html(batch, shown, margin) if batch else ""
+
+        return Pages(len(positions), html)

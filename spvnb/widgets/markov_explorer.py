@@ -9,7 +9,7 @@ import pandas as pd
 
 from spvnb.grammar import Grammar
 from spvnb.stats.instructions import Transitions
-from spvnb.views.core.html import plural, render
+from spvnb.views.core.html import plural
 from spvnb.widgets import controls
 from spvnb.widgets.html_pane import HtmlPane
 
@@ -43,13 +43,13 @@ class MarkovExplorer(controls.Live):
         self._tables: dict[int, pd.DataFrame] = {}
         self._opcode = opcodes[0] if opcodes else None
         self._gap = 0
+        self._bars = controls.styled(HtmlPane(self._bar_clicked), "neighbours")
         self._inputs = controls.Inputs()
         choices = ipywidgets.Dropdown(description="Opcode", options=sorted(opcodes))
         slider = ipywidgets.IntSlider(description="Gap", continuous_update=False)
         self._choices = self._inputs.watch(choices, partial(setattr, self, "opcode"))
         self._slider = self._inputs.watch(slider, partial(setattr, self, "gap"))
         self._title = controls.styled(ipywidgets.HTML(), "title")
-        self._bars = controls.styled(HtmlPane(self._bar_clicked), "neighbours")
         pair = controls.row("settings", choices, slider)
         self._assemble(controls.row("heading", self._title, pair), self._bars)
         self.gap = gap
@@ -129,15 +129,7 @@ class MarkovExplorer(controls.Live):
         return f"<spvnb.MarkovExplorer of {self.opcode}, gap {self.gap}: {', '.join(facts)}>"
 
     def _repr_html_(self) -> str:
-        return render(
-            "explorer",
-            title="Markov explorer",
-            facts=self._facts(),
-            filters={},
-            names=None,
-            position=None,
-            view=self._both_sides(),
-        )
+        return controls.still("Markov explorer", self._facts(), self._both_sides())
 
     def _neighbours(self, own: str, other: str) -> pd.DataFrame:
         if self._gap not in self._tables:

@@ -1,4 +1,4 @@
-"""`NameList`: a list of any length, of which the browser holds only the rows around its view."""
+"""`NameList`: a list of any length, of which the browser holds only the pages that it has shown."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,10 +7,8 @@ import traitlets
 from numpy.typing import NDArray
 
 from spvnb.views.core.html import printable
+from spvnb.widgets.pages import Pages
 from spvnb.widgets.scripted import Scripted, script
-
-WINDOW = 200
-"""How many rows the browser holds."""
 
 
 def _label(name: str) -> str:
@@ -22,48 +20,42 @@ def _label(name: str) -> str:
 class NameList(Scripted):
     """Lists some of a sequence of names, and gives `on_choice` the index of one that is chosen.
 
-    A *row* is a place in the list. Each new list is another *edition*, so that a choice which was
-    made in an earlier one can be told apart.
+    A *row* is a place in the list.
     """
 
-    _esm = script("name_list")
+    _esm = script("virtual_list", "pages", "name_list")
     title = traitlets.Unicode().tag(sync=True)
-    window = traitlets.Dict().tag(sync=True)
-    """The `edition`, its `count` of rows, and the `labels` from the row `first` on."""
+    rows = traitlets.Dict().tag(sync=True)
     chosen = traitlets.Int(None, allow_none=True).tag(sync=True)
     """A row. The browser moves its mark at once, and this follows."""
 
     def __init__(self, title: str, on_choice: Callable[[int], object]) -> None:
-        self._action, self._edition = on_choice, 0
+        self._action = on_choice
         self._names: Sequence[str] = ()
         self._listed: NDArray[np.intp] = np.empty(0, np.intp)
-        super().__init__(title=title, window=self._window_around(0))
+        self._pages = Pages(0, self._labels)
+        super().__init__(title=title, rows=self._pages.opening(0))
 
     def show(self, names: Sequence[str], listed: NDArray[np.intp], chosen: int | None) -> None:
         """List the names at these ascending indices, and mark the index `chosen` if it is one."""
-        rows = [] if chosen is None else np.flatnonzero(listed == chosen).tolist()
-        row = rows[0] if rows else None
-        if names is not self._names or not np.array_equal(listed, self._listed):
-            self._names, self._listed = names, listed
-            self._edition += 1
-        elif row == self.chosen:
-            return  # The user may have scrolled elsewhere, and those rows must stay.
+        found = [] if chosen is None else np.flatnonzero(listed == chosen).tolist()
         with self.hold_sync():
-            self.window, self.chosen = self._window_around(row or 0), row
+            self.chosen = found[0] if found else None
+            if names is not self._names or not np.array_equal(listed, self._listed):
+                self._names, self._listed = names, listed
+                self._pages = Pages(len(listed), self._labels)
+            self.rows = self._pages.opening(self.chosen or 0)
 
-    def on_scroll(self, row: int) -> None:
-        self.window = self._window_around(row)
+    def on_fetch(self, serial: int, pages: list[int]) -> None:
+        if serial == self._pages.serial:
+            self.send(self._pages.answer(pages))
 
-    def on_choose(self, edition: int, row: int) -> None:
+    def on_choose(self, serial: int, row: int) -> None:
         try:
-            if edition == self._edition and 0 <= row < len(self._listed):
+            if serial == self._pages.serial and 0 <= row < len(self._listed):
                 self._action(int(self._listed[row]))
         finally:
             self.send({"answered": True})
 
-    def _window_around(self, row: int) -> dict[str, object]:
-        count = len(self._listed)
-        # Its start moves in steps, so that choosing a neighbour seldom sends the labels again.
-        first = max(0, min(row - row % (WINDOW // 4) - WINDOW // 2, count - WINDOW))
-        labels = [_label(self._names[at]) for at in self._listed[first : first + WINDOW].tolist()]
-        return {"edition": self._edition, "count": count, "first": first, "labels": labels}
+    def _labels(self, rows: range) -> list[str]:
+        return [_label(self._names[at]) for at in self._listed[rows].tolist()]

@@ -1,6 +1,7 @@
 """`PassExplorer`: a module from pass to pass. Only the step in view is diffed or drawn."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -14,14 +15,17 @@ from spvnb.analysis.control.function_lookup import find_function
 from spvnb.support.errors import SpirvError
 from spvnb.views.core import palette
 from spvnb.views.core.html import plural, render
-from spvnb.views.graphs.blocks import function_title
+from spvnb.views.graphs.blocks import Emphasis
+from spvnb.views.graphs.control_flow import Options, drawn, folding_of
+from spvnb.views.graphs.engine import svg
+from spvnb.views.graphs.engine.layout import lay_out
 from spvnb.views.pages.passes import Report, diff_advice
 from spvnb.widgets import controls
 from spvnb.widgets.html_pane import HtmlPane
 from spvnb.widgets.protocols import ModuleLike
 
 _VIEWS = ("diff", "graph")
-_MOST_FUNCTIONS, _DIFF_LINES = 1000, 200
+_DIFF_LINES = 200
 _CHANGED_LINES = f'.sv-drawing [fill="{palette.THEME["mark"].light}"]'
 
 
@@ -68,6 +72,7 @@ class PassExplorer(controls.Live):
         self._busy: list[int] = report.table["step"][report.table["changed"] > 0].tolist()
         self._view, self._all_steps = view, False
         self._function: int | None = None
+        self._pane = controls.styled(HtmlPane(lambda _: None, _CHANGED_LINES), "pane")
         self._inputs = controls.Inputs()
 
         def control(widget: Any, name: str, attribute: str) -> Any:
@@ -83,7 +88,6 @@ class PassExplorer(controls.Live):
         )
         self._back = controls.button("←", "The step before", lambda: self._move(-1))
         self._on = controls.button("→", "The next step", lambda: self._move(1))
-        self._pane = controls.styled(HtmlPane(lambda _: None, _CHANGED_LINES), "pane")
         title = controls.part("title", title=report.title, facts=report.headline)
         self._assemble(
             controls.row("heading", controls.styled(ipywidgets.HTML(title), "title")),
@@ -135,15 +139,8 @@ class PassExplorer(controls.Live):
         return f"<spvnb.PassExplorer of {self._report.subject!r}: {self.view} of step {self._here}>"
 
     def _repr_html_(self) -> str:
-        return render(
-            "explorer",
-            title=self._report.title,
-            facts=f"{self._report.subject}; step {self._here}",
-            filters={},
-            names=None,
-            position=None,
-            view=Markup(self._pane.value),
-        )
+        facts = f"{self._report.subject}; step {self._here}"
+        return controls.still(self._report.title, facts, self._pane.value)
 
     @property
     def _here(self) -> str:
@@ -195,20 +192,29 @@ class PassExplorer(controls.Live):
         diff, batch = self._diff, self._diff.before._batch
         ids = cfg.functions(batch).ids.tolist()
         chosen = ids[ids.index(self._function) if self._function in ids else find_function(batch)]
-        numbers = sorted({*range(min(len(ids), _MOST_FUNCTIONS)), ids.index(chosen)})
-        options = [(controls.option_label(function_title(batch, n)), ids[n]) for n in numbers]
+        options = [
+            (text, ids[n]) for text, n in controls.function_options(batch, ids.index(chosen))
+        ]
         self._inputs.offer(self._functions, options, chosen)
         partners = diff.ids.dropna().set_index("before_id")["after_id"]
-        graphs = {"Before": _graph(diff.before, chosen, diff.changes["before_position"])}
+        graphs = {"Before": self._graph("before", chosen)}
         if chosen in partners:
-            graphs["After"] = _graph(diff.after, partners[chosen], diff.changes["after_position"])
+            graphs["After"] = self._graph("after", partners[chosen])
         else:
             graphs["After"] = controls.part("message", text="The function is gone.", tone="muted")
         return graphs
 
-
-def _graph(module: ModuleLike, function: int, changed: "pd.Series[Any]") -> str:
-    batch, positions = module._batch, changed.dropna().to_numpy(np.int64)
-    blocks = cfg.functions(batch).blocks_of(find_function(batch, function))
-    inside = np.isin(cfg.blocks(batch).at(positions), blocks)
-    return Markup(module.cfg(function, highlight_positions=positions[inside])._repr_html_())
+    def _graph(self, side: str, function: int) -> str:
+        batch = getattr(self._diff, side)._batch
+        changed = self._diff.changes[f"{side}_position"].dropna().to_numpy(np.int64)
+        number, blocks = find_function(batch, function), cfg.blocks(batch).at(changed)
+        inside = np.isin(blocks, cfg.functions(batch).blocks_of(number))
+        marks = Emphasis(frozenset(blocks[inside].tolist()), frozenset(changed[inside].tolist()))
+        options = Options(emphasis=marks)
+        folding = folding_of(batch, number, options)
+        advice = f"Parts are folded. passes.diff({self._step}).{side}.explore() opens any of them."
+        note = advice if folding.hidden or folding.has_gaps else ""
+        model = drawn(batch, number, options, replace(folding, note=note))
+        if not model.nodes:
+            return controls.part("message", text="The function has no body.", tone="muted")
+        return Markup(svg.fragment(model, lay_out(model)))

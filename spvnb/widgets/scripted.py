@@ -22,6 +22,10 @@ class Scripted(anywidget.AnyWidget):
 
     A message can arrive after the widget has moved on to another module, so a method must ignore
     arguments that no longer mean anything.
+
+    anywidget stops passing messages to a widget whose script has not loaded within two seconds.
+    Loading takes no time, but waits while the page draws other widgets. So make such a widget
+    before the controls around it, and not until it is needed.
     """
 
     def __init__(self, **traits: object) -> None:

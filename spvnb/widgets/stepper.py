@@ -5,13 +5,12 @@ from functools import partial
 from numbers import Integral
 
 import ipywidgets
-from markupsafe import Markup
 
 from spvnb.execution.running import Execution
 from spvnb.execution.stepping import Timeline
 from spvnb.support.errors import NotFoundError
 from spvnb.views.core import palette
-from spvnb.views.core.html import cut, plural, render
+from spvnb.views.core.html import cut, plural
 from spvnb.views.graphs.way import WayGraphs
 from spvnb.views.pages.stepper import describe_invocation, describe_step, step_html
 from spvnb.widgets import controls
@@ -41,6 +40,7 @@ class Stepper(controls.Live):
         on_step: Callable[[int], object] | None = None,
     ) -> None:
         self._on_invocation, self._on_step = on_invocation, on_step
+        self._pane = controls.styled(HtmlPane(self._clicked, _MARKS), "step")
         self._inputs = controls.Inputs()
         chooser = controls.styled(ipywidgets.BoundedIntText(description="Invocation"), "invocation")
         self._chooser = self._inputs.watch(chooser, partial(setattr, self, "invocation"))
@@ -59,7 +59,6 @@ class Stepper(controls.Live):
             controls.button("End", "The last step", lambda: self._go(self._timeline.last)),
         ]
         self._title, self._message = controls.styled(ipywidgets.HTML(), "title"), ipywidgets.HTML()
-        self._pane = controls.styled(HtmlPane(self._clicked, _MARKS), "step")
         self._assemble(
             controls.row("heading", self._title, chooser),
             controls.row("moves", *self._back, *self._on, slider),
@@ -139,14 +138,8 @@ class Stepper(controls.Live):
         return f"<spvnb.Stepper of {self._name!r}, {place}: {instruction}>"
 
     def _repr_html_(self) -> str:
-        return render(
-            "explorer",
-            title=cut(self._name),
-            facts=f"{self._facts()}; at step {self._step:,}",
-            filters={},
-            names=None,
-            position=None,
-            view=Markup(self._html),
+        return controls.still(
+            cut(self._name), f"{self._facts()}; at step {self._step:,}", self._html
         )
 
     def _facts(self) -> str:
@@ -154,8 +147,7 @@ class Stepper(controls.Live):
         return f"{describe_invocation(self._timeline)}: {steps}"
 
     def _say(self, text: str) -> None:
-        self._message.value = controls.part("message", text=text, tone="warn")
-        controls.set_visible(self._message, bool(text))
+        controls.say(self._message, text, "warn")
 
     def _follow(self, execution: Execution, invocation: int) -> None:
         """Show the first step, and do not call `on_step`."""

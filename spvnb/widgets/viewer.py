@@ -1,12 +1,15 @@
 """The lower half of the explorer: one module's views, which share a chosen instruction.
 
-Only the open view is rendered. One that raises `SpirvError` shows the message in its place.
+Only the open view is rendered, and a pane is made when its view first opens. A view that raises
+`SpirvError` shows the message in its place.
 A *jump* is a click that leads to another place, such as an id's definition; Back undoes it.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -17,7 +20,6 @@ from spvnb.analysis.control.function_lookup import find_function
 from spvnb.support.errors import SpirvError
 from spvnb.text.disassembler.tokens import instruction_tokens
 from spvnb.views.core.html import macros, render, wrap
-from spvnb.views.graphs.blocks import function_title
 from spvnb.views.pages import inspectors, listing_margins
 from spvnb.views.pages.listing import MOST_OPERANDS, short
 from spvnb.views.pages.reflection import reflection_html
@@ -34,7 +36,6 @@ VIEWS = (
     *("instruction", "lint", "cost", "uniformity", "step"),
 )
 STILL_LINES, WORD_ROWS = 600, 150
-MOST_OPTIONS = 1000
 _MARGINS = ("none", "lint", "cost", "uniformity", "run counts")
 _COLOURS = [("constructs", None), ("cost", "cost"), ("uniformity", "uniformity")]
 
@@ -69,6 +70,7 @@ class Viewer:
         self.visit: Visit | None = None
         self.view = VIEWS[0]
         self._inputs, self._on_change = controls.Inputs(), on_change
+        self._page = HtmlPane(self._clicked, "[data-marked], .sv-words-marked")
         watch = self._inputs.watch
         tabs = ipywidgets.ToggleButtons(options=[(view.capitalize(), view) for view in VIEWS])
         self._tabs = watch(controls.styled(tabs, "tabs"), self.open)
@@ -85,26 +87,34 @@ class Viewer:
             controls.button("→", "The next instruction", lambda: self._step(1)),
             controls.button("×", "Choose no instruction", lambda: self.choose(None)),
         ]
-        self._listing, self._graph = ListingPane(self.choose, self.back), GraphPane(self.choose)
         self._run = RunTab(self.choose)
-        self._page = HtmlPane(self._clicked, "[data-marked], .sv-words-marked")
         self._note = ipywidgets.HTML()
-        self._panes = {
-            "listing": ipywidgets.VBox([self._listing, controls.row("options", self._margins)]),
-            "graph": ipywidgets.VBox(
-                [controls.row("options", self._functions, self._colours), self._graph]
-            ),
-            "step": self._run.widget,
-            "page": controls.styled(self._page, "view"),
-        }
+        self._panes = {"step": self._run.widget, "page": controls.styled(self._page, "view")}
+        self._stack = ipywidgets.VBox([*self._panes.values(), self._note])
         self._open_pane = "page"
         rows = [
             controls.styled(ipywidgets.HTML(wrap(Markup(), "viewer")), "sheet"),
             controls.row("views", self._tabs),
             controls.row("position", self._back, self._line, self._slider, *self._steps),
-            controls.styled(ipywidgets.VBox([*self._panes.values(), self._note]), "pane"),
+            controls.styled(self._stack, "pane"),
         ]
         self.widget = controls.styled(ipywidgets.VBox(rows), "viewer")
+
+    @cached_property
+    def _listing(self) -> ListingPane:
+        pane = ListingPane(self.choose, self.back)
+        self._add_pane("listing", pane, controls.row("options", self._margins))
+        return pane
+
+    @cached_property
+    def _graph(self) -> GraphPane:
+        pane = GraphPane(self.choose)
+        self._add_pane("graph", controls.row("options", self._functions, self._colours), pane)
+        return pane
+
+    def _add_pane(self, view: str, *parts: Any) -> None:
+        self._panes[view] = ipywidgets.VBox(parts)
+        self._stack.children = (*self._panes.values(), self._note)
 
     @property
     def module(self) -> ModuleLike | None:
@@ -120,7 +130,7 @@ class Viewer:
 
     def suspend(self) -> Visit | None:
         """What `resume` takes."""
-        if self.visit:
+        if self.visit and "listing" in self._panes:
             self.visit.listing = self._listing.state
         return self.visit
 
@@ -211,7 +221,7 @@ class Viewer:
             self._slider.readout = visit.position is not None
         self._back.disabled, self._steps[-1].disabled = not visit.history, visit.position is None
         self._line.value = self.line()
-        self._open_pane = self.view if self.view in self._panes else "page"
+        self._open_pane = self.view if self.view in ("listing", "graph", "step") else "page"
         try:
             note = self._draw(visit)
         except SpirvError as error:
@@ -261,18 +271,17 @@ class Viewer:
             margin = _margin(self._margins.value, visit)
         except SpirvError as error:
             note = str(error)
-        self._listing.show(visit.module._batch, visit.position, margin, bool(visit.history))
+        self._listing.show(visit.module._batch, visit.position, margin)
         return note
 
     def _draw_graph(self, visit: Visit) -> str:
         batch = visit.module._batch
         count = len(cfg.functions(batch).ids)
         number = find_function(batch) if visit.function is None else visit.function
-        numbers = sorted({*range(min(count, MOST_OPTIONS)), number})
-        options = [(controls.option_label(function_title(batch, n)), n) for n in numbers]
+        options = controls.function_options(batch, number)
         self._inputs.offer(self._functions, options, number)
         self._graph.show(visit.module, number, visit.position, self._colours.value)
-        return f"The list has {len(numbers):,} of {count:,} functions." * (len(numbers) < count)
+        return f"The list has {len(options):,} of {count:,} functions." * (len(options) < count)
 
 
 def _margin(name: str, visit: Visit) -> listing_margins.Margin | None:

@@ -47,16 +47,16 @@ class Screen:
         self[key].on_click(report)
 
     def listed(self):
-        """The names of modules that the browser holds."""
-        return self["modules"].window["labels"]
+        """The names of modules, as the browser would fetch them."""
+        pages = self["modules"]._pages.answer(range(100))["pages"]
+        return [name for page in pages.values() for name in page]
 
     def chosen(self):
-        names = self["modules"]
-        return None if names.chosen is None else self.listed()[names.chosen - names.window["first"]]
+        row = self["modules"].chosen
+        return None if row is None else self.listed()[row]
 
     def choose(self, name):
-        window = self["modules"].window
-        self["modules"].on_choose(window["edition"], window["first"] + self.listed().index(name))
+        self["modules"].on_choose(self["modules"].rows["serial"], self.listed().index(name))
 
     def upload(self, files):
         """In one piece, whatever the kernel asks for."""

@@ -11,23 +11,22 @@ from hypothesis import strategies as st
 import spvnb
 from spvnb.widgets import upload
 from spvnb.widgets.name_list import NameList
+from spvnb.widgets.pages import PAGE
 
 NAMES = [f"{number}.spv" for number in range(100_000)]
 
 
-@given(st.integers(1, 20_000), st.floats(0, 1), st.booleans())
-def test_the_browser_holds_few_rows_and_among_them_all_in_sight(stride, share, is_scrolled):
+@given(st.integers(1, 20_000), st.floats(0, 1))
+def test_few_rows_come_unasked_and_among_them_all_around_the_choice(stride, share):
     listed = np.arange(0, len(NAMES), stride)
     row = int(share * (len(listed) - 1))
     names = NameList("Modules", print)
-    names.show(NAMES, listed, None if is_scrolled else int(listed[row]))
-    if is_scrolled:
-        names.on_scroll(row)
-        names.show(NAMES, listed, None)
-    held = dict(enumerate(names.window["labels"], names.window["first"]))
-    assert len(held) <= 200
-    assert names.chosen == (None if is_scrolled else row)
-    for near in range(max(row - 45, 0), min(row + 45, len(listed))):
+    names.show(NAMES, listed, int(listed[row]))
+    pages = names.rows["pages"].items()
+    held = {at: name for n, page in pages for at, name in enumerate(page, int(n) * PAGE)}
+    assert (names.chosen, names.rows["size"]) == (row, len(listed))
+    assert len(held) <= 2 * PAGE
+    for near in range(max(row - 30, 0), min(row + 30, len(listed))):
         assert held[near] == NAMES[listed[near]]
     names.close()
 
@@ -35,12 +34,12 @@ def test_the_browser_holds_few_rows_and_among_them_all_in_sight(stride, share, i
 def test_a_choice_from_an_earlier_list_is_ignored(screen_of):
     explorer = spvnb.load(dict.fromkeys(["a1", "a2", "b1", "b2"], binary(op("Nop")))).explore()
     names = screen_of(explorer)["modules"]
-    earlier = names.window["edition"]
+    earlier = names.rows["serial"]
     explorer.filter(name="b")
     names.on_choose(earlier, 1)
-    names.on_choose(names.window["edition"], 2)
+    names.on_choose(names.rows["serial"], 2)
     assert explorer.module.name == "b1"
-    names.on_choose(names.window["edition"], 1)
+    names.on_choose(names.rows["serial"], 1)
     assert explorer.module.name == "b2"
 
 

@@ -8,7 +8,8 @@ import pytest
 
 import spvnb
 from spvnb.views.pages import listing_margins as margins
-from spvnb.widgets.listing_pane import PAGE, ListingPane
+from spvnb.widgets.listing_pane import ListingPane
+from spvnb.widgets.pages import PAGE
 
 PBR = "glsl/pbr.frag.spv"
 
@@ -20,11 +21,8 @@ def plain(markup):
 class Browser:
     def __init__(self):
         self.calls, self.answers = [], []
-        self.pane = ListingPane(lambda *call: self.calls.append(call), self.back)
+        self.pane = ListingPane(lambda *call: self.calls.append(call), print)
         self.pane.send = self.answers.append
-
-    def back(self):
-        self.calls.append("back")
 
     def say(self, event, **details):
         message = {"event": event, "module": self.pane._outline["serial"]} | details
@@ -34,7 +32,7 @@ class Browser:
         """The HTML of every line, fetched as pages."""
         self.pane.show(module._batch, None, margin)
         pages = list(range(len(module.instructions) // PAGE + 2))
-        self.pane.on_fetch("lines", self.pane._lines["serial"], pages)
+        self.pane.on_fetch(self.pane._lines["serial"], pages)
         self.html = "".join(self.answers[-1]["pages"].values())
         return re.findall(r"<pre data-position.*?</pre>", self.html, flags=re.DOTALL)
 
@@ -124,8 +122,7 @@ def test_messages_about_an_earlier_module_are_dropped(user, examples):
     user.say("choose", module=module, position=0, came_from=None, request="a")
     user.say("choose", position=1, came_from=None, request="b")
     user.say("search", module=module, query="Op")
-    user.pane.on_fetch("lines", lines, [0])
-    user.pane.on_back()
+    user.pane.on_fetch(lines, [0])
     assert (user.calls, user.answers, user.pane.found.title) == ([], [], "")
     assert user.pane._choice["request"] == "b"
 

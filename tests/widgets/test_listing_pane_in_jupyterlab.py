@@ -28,11 +28,12 @@ OpFunctionEnd
 NAME, SEED, USE = 4, 11, 12 + FILLERS
 SETUP = f"""import spvnb
 from spvnb.views.pages.listing_margins import uniformity_margin
+from spvnb.widgets.controls import Live
 from spvnb.widgets.listing_pane import ListingPane
 data, history = spvnb.assemble({TEXT!r}).to_bytes(), []
 
 def show(position):
-    pane.show(pane.batch, position, can_go_back=bool(history))
+    pane.show(pane.batch, position)
 
 def chosen(position, came_from):
     history.extend([came_from] * (came_from is not None))
@@ -43,7 +44,9 @@ def start(position, data=data):
     pane.numeric_ids = False
     pane.show(spvnb.read(data)._batch, position)
 
-pane = ListingPane(chosen, lambda: show(history.pop()))"""
+pane = ListingPane(chosen, lambda: show(history.pop()))
+frame = Live()
+frame._assemble(pane)"""
 
 
 class Pane:
@@ -71,12 +74,10 @@ class Pane:
 
 @pytest.fixture(scope="module")
 def lab(server, browser):
-    notebook = server.open(browser, [SETUP, "pane", "'the cell below'"], width=900)
-    faults = []
-    notebook.page.on("pageerror", faults.append)
+    notebook = server.open(browser, [SETUP, "frame.widget", "'the cell below'"], width=900)
     notebook.run_all()
     yield notebook
-    assert [fault.stack for fault in faults if "blob:" in (fault.stack or "")] == []
+    assert notebook.faults() == []
 
 
 @pytest.fixture
@@ -89,17 +90,15 @@ def pane(lab):
 
 
 def test_an_id_leads_out_of_the_window_and_back(pane):
-    expect(pane.part("back")).to_be_disabled()
     expect(pane.line(SEED)).to_have_count(0)
     pane.line(USE + 1).get_by_text("%seed").click()
     pane.expect_chosen(SEED)
     pane.line(SEED).get_by_text("%float_1").click()
     pane.expect_chosen(8)
-    pane.part("back").click()
+    pane.press("Alt+ArrowLeft")
     pane.expect_chosen(SEED)
     pane.press("Alt+ArrowLeft")
     pane.expect_chosen(USE + 1)
-    expect(pane.part("back")).to_be_disabled()
 
 
 def test_uses_are_counted_and_can_be_clicked_through(pane):

@@ -1,5 +1,7 @@
 """The pass explorer, used through its controls."""
 
+import re
+
 import pytest
 from helpers import fake_optimizer
 
@@ -64,3 +66,15 @@ def test_the_graph_follows_a_function_until_it_is_removed(need, examples, screen
     assert "The function is gone" in screen.text("pane")
     screen["→"].click()
     assert screen["Function"].label == "main"
+
+
+def test_the_advice_under_a_cut_graph_works(fake, screen_of):
+    copies = "".join(f"%{100 + n} = OpUndef %int " for n in range(60))
+    text = SHADER.replace("OpNop", f"{copies} OpNop").replace(
+        "%type =", "%int = OpTypeInt 32 0 %type ="
+    )
+    passes = spvnb.assemble(text).passes()
+    shown = screen_of(passes.explore(view="graph")).text("pane")
+    assert "max_lines" not in shown
+    before, after = (eval(code, {"passes": passes}) for code in re.findall(r"passes\.\S+", shown))
+    assert (before.module, after.module) == (passes.module(1), passes.module(2))

@@ -91,6 +91,10 @@ class Folding:
     def hidden(self) -> int:
         return sum(len(part.blocks) for part in self.parts if part.is_folded)
 
+    @property
+    def has_gaps(self) -> bool:
+        return any(at < 0 for lines in self.listed.values() for at in lines)
+
 
 def connected(
     batch: Batch, outline: Outline, maker: BlockNodes, parts: list[Part], *, bundled: bool = True
@@ -102,7 +106,7 @@ def connected(
 
 
 def control_flow(batch: Batch, function: int, options: Options) -> GraphModel:
-    return drawn(batch, function, options, _folding(batch, function, options))
+    return drawn(batch, function, options, folding_of(batch, function, options))
 
 
 def drawn(batch: Batch, function: int, options: Options, folding: Folding) -> GraphModel:
@@ -122,7 +126,7 @@ def drawn(batch: Batch, function: int, options: Options, folding: Folding) -> Gr
     return coloured(batch, color, model, folding.boxes, folding.listed)
 
 
-def _folding(batch: Batch, function: int, options: Options) -> Folding:
+def folding_of(batch: Batch, function: int, options: Options) -> Folding:
     outline, maker = Outline(batch, function), BlockNodes(batch, function, options.emphasis)
     limit, wanted = options.max_blocks, options.unfold | options.emphasis.blocks
     most_edges = EDGES_PER_NODE * (limit or 0)
@@ -137,17 +141,17 @@ def _folding(batch: Batch, function: int, options: Options) -> Folding:
     listed = single if options.instructions is not False else []
     if options.instructions is None and folding.hidden:
         listed = [block for block in single if block in wanted]
-    shown = _excerpts(batch, listed, options)
+    folding = replace(folding, listed=_excerpts(batch, listed, options))
     notes = [_elsewhere(batch, function, options.is_command)] if len(outline.blocks) < 2 else []
     if folding.hidden:
         notes += [
             folded_note(folding),
             _unfolding_advice(batch, maker, folding, options.is_command),
         ]
-    if any(at < 0 for each in shown.values() for at in each):
+    if folding.has_gaps:
         option = "--max-blocks 0" if options.is_command else "max_lines=None"
         notes.append(f"Long blocks are cut short. {option} shows them whole.")
-    return replace(folding, listed=shown, note=" ".join(notes).strip())
+    return replace(folding, note=" ".join(notes).strip())
 
 
 def folded_note(folding: Folding) -> str:

@@ -67,7 +67,6 @@ class GraphView {
     else if (key === "Enter" || key === " ") this.act(target.dataset.name);
     else return;
     event.preventDefault();
-    event.stopPropagation();
   }
 
   answered(name) {
@@ -125,10 +124,11 @@ class GraphView {
 }
 
 export default () => {
-  // It outlives the element, which goes when the explorer opens another tab.
-  const kept = { x: 0, y: 0, scale: 1 };
+  // A host may drop the element and make it again. Each view starts as the one before was left.
+  let kept = { x: 0, y: 0, scale: 1 };
   return {
     render({ model, el }) {
+      kept = { ...kept };
       const view = new GraphView(model, el, kept);
       const update = () => view.update();
       const listeners = {

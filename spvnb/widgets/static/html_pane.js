@@ -123,14 +123,11 @@ function render({ model, el: pane }) {
     const isOurs = isPlain && target.matches("[data-report]") && Boolean(step || key === "Enter");
     if (!isOurs) return;
     event.preventDefault();
-    event.stopPropagation();
     if (!step) return report(target, event);
     const shown = [...targets(pane).values()].filter((each) => each.checkVisibility());
     shown[shown.indexOf(target) + step]?.focus();
   });
 
-  // Or JupyterLab would take the arrows and Enter as commands for the cell.
-  pane.dataset.lmSuppressShortcuts = "true";
   const sizes = new ResizeObserver(revealMarks);
   sizes.observe(pane);
   model.on("change:value", update);

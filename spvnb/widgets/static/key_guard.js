@@ -1,11 +1,11 @@
 // The browser's side of `KeyGuard` in controls.py.
 
-const CONTROLS = "select, input, [role=listbox], [role=slider]";
-
+// The notebook keeps what leaves, runs or saves a cell, unless a pane has used the key.
 function guard(event) {
-  const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
-  const isForNotebook = isShortcut || ["Enter", "Escape", "Tab"].includes(event.key);
-  if (!isForNotebook && event.target.matches(CONTROLS)) event.stopPropagation();
+  const { key, shiftKey, ctrlKey, metaKey, altKey } = event;
+  const isShortcut = ctrlKey || metaKey || altKey || (shiftKey && key === "Enter");
+  const isForNotebook = isShortcut || key === "Escape" || key === "Tab";
+  if (event.defaultPrevented || !isForNotebook) event.stopPropagation();
 }
 
 function render({ el }) {

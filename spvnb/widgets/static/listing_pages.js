@@ -1,7 +1,6 @@
-// The rows of a listing: where each stands, and the pages of them that Python has sent.
+// The rows of a listing: where each stands, and what a page of them holds.
 
-const KEPT_PAGES = 64;
-const PATIENCE_MS = 1000;
+const ROW = 18; // Pixels.
 
 // Rows are lines, with a heading before the first line of each section.
 class Outline {
@@ -32,51 +31,14 @@ class Outline {
   }
 }
 
-class Pages {
-  // `ask(numbers)` requests pages, whose HTML then comes to `add`.
-  constructor({ serial, length, pages = {} }, ask) {
-    Object.assign(this, { serial, length, ask, kept: new Map(), missing: new Set() });
-    this.add(pages);
-  }
-
-  add(pages) {
-    this.askedAt = -Infinity;
-    for (const [number, html] of Object.entries(pages)) {
-      if (this.kept.has(Number(number))) continue;
-      const parsed = Object.assign(document.createElement("template"), { innerHTML: html }).content;
-      const headings = [...parsed.querySelectorAll("header")];
-      this.legend = parsed.querySelector("footer");
-      this.kept.set(Number(number), {
-        lines: [...parsed.querySelectorAll("pre")],
-        headings: new Map(headings.map((heading) => [Number(heading.dataset.section), heading])),
-      });
-    }
-    for (const number of [...this.kept.keys()].slice(0, -KEPT_PAGES)) this.kept.delete(number);
-  }
-
-  // The page that holds the line of this index. One that is missing is noted for `fetch`.
-  holding(index) {
-    const number = Math.floor(index / this.length);
-    const page = this.kept.get(number);
-    if (page) {
-      this.kept.delete(number); // The page that was used longest ago is then the first.
-      this.kept.set(number, page);
-    } else this.missing.add(number);
-    return page;
-  }
-
-  line(index) {
-    return this.holding(index)?.lines[index % this.length];
-  }
-
-  // One request is under way at a time, so that dragging the scroll bar leaves no queue behind.
-  fetch() {
-    if (this.missing.size && performance.now() - this.askedAt > PATIENCE_MS) {
-      this.askedAt = performance.now();
-      this.ask([...this.missing]);
-    }
-    this.missing.clear();
-  }
+function parsePage(html) {
+  const page = Object.assign(document.createElement("template"), { innerHTML: html }).content;
+  const headings = [...page.querySelectorAll("header")];
+  return {
+    rows: [...page.querySelectorAll("pre")],
+    headings: new Map(headings.map((heading) => [Number(heading.dataset.section), heading])),
+    legend: page.querySelector("footer"),
+  };
 }
 
 // What stands in for a row until its page has come.

@@ -12,11 +12,10 @@ class ListingView {
     this.root = el.querySelector(".sv-pane");
     this.root.style.setProperty("--sv-row", `${ROW}px`);
     for (const part of el.querySelectorAll("[data-part]")) this.parts[part.dataset.part] = part;
-    this.lines = new VirtualList(this.parts.lines, (first, end) => this.lineRows(first, end), {
-      covered: 1,
-      onScroll: () => this.scrolled(),
-    });
-    this.found = new VirtualList(this.parts.found, (first, end) => this.foundRows(first, end));
+    const { lines, found } = this.parts;
+    const options = { covered: 1, onScroll: () => this.scrolled() };
+    this.lines = new VirtualList(lines, ROW, (first, end) => this.lineRows(first, end), options);
+    this.found = new VirtualList(found, ROW, (first, end) => this.foundRows(first, end));
     this.listen();
     this.update();
   }
@@ -34,12 +33,6 @@ class ListingView {
     return this.seen[trait] !== before;
   }
 
-  pagesOf(trait, source) {
-    const { serial } = this.model.get(trait);
-    const ask = (pages) => this.model.send({ event: "fetch", source, serial, pages });
-    return new Pages(this.model.get(trait), ask);
-  }
-
   update() {
     const { model, parts, memory } = this;
     const choice = model.get("_choice");
@@ -47,13 +40,13 @@ class ListingView {
     const sawChoice = !isNewModule && this.showsChoice();
     if (isNewModule) this.openModule(model.get("_outline"));
     if (this.isNew("_lines")) {
-      this.linePages = this.pagesOf("_lines", "lines");
-      parts.legend.replaceChildren(...(this.linePages.legend?.childNodes ?? []));
+      this.linePages = new Pages(model, model.get("_lines"), parsePage);
+      const [page] = this.linePages.kept.values();
+      parts.legend.replaceChildren(...(page?.legend?.childNodes ?? []));
     }
     if (this.isNew("_results")) this.openResults(model.get("_results"), isNewModule);
     parts.numbers.checked = model.get("numeric_ids");
     this.root.classList.toggle("sv-pane-numbered", parts.numbers.checked);
-    parts.back.disabled = !choice.canGoBack;
     parts.uses.disabled = !choice.id;
 
     // Answers to earlier keys would pull the mark back while an arrow key is held.
@@ -95,7 +88,8 @@ class ListingView {
 
   openResults(results, isNewModule) {
     const { parts } = this;
-    Object.assign(this, { results, foundPages: this.pagesOf("_results", "found"), match: null });
+    const foundPages = new Pages(this.model, results, parsePage);
+    Object.assign(this, { results, foundPages, match: null });
     if (!results.typed || isNewModule) parts.search.value = results.query ?? "";
     parts.results.hidden = !results.title;
     parts.title.textContent = results.title ?? "";
@@ -103,9 +97,8 @@ class ListingView {
     this.found.reset(results.size ?? 0);
   }
 
-  receive({ serial, pages }) {
-    [this.linePages, this.foundPages].find((each) => each.serial === serial)?.add(pages);
-    this.draw();
+  receive(message) {
+    if (this.linePages.receive(message) || this.foundPages.receive(message)) this.draw();
   }
 
   // Drawing
@@ -121,7 +114,7 @@ class ListingView {
     for (let row = first; row < end; row++) {
       const place = outline.at(row);
       if (place.isHeading) rows.push(heading(place) ?? blankRow());
-      else rows.push(this.dressed(pages.line(place.position) ?? blankRow(place.position)));
+      else rows.push(this.dressed(pages.row(place.position) ?? blankRow(place.position)));
     }
     if (!rows.length) return rows;
     const current = heading(outline.at(Math.floor(this.lines.top)));
@@ -134,7 +127,7 @@ class ListingView {
   foundRows(first, end) {
     const rows = [];
     for (let index = first; index < end; index++) {
-      rows.push(this.dressed(this.foundPages.line(index) ?? blankRow()));
+      rows.push(this.dressed(this.foundPages.row(index) ?? blankRow()));
     }
     this.foundPages.fetch();
     return rows;
@@ -262,9 +255,10 @@ class ListingView {
 
   listen() {
     const { model, parts, root } = this;
-    const thenFocus = (action) => () => (action(), parts.lines.focus({ preventScroll: true }));
-    parts.back.onclick = thenFocus(() => model.send({ event: "back" }));
-    parts.uses.onclick = thenFocus(() => this.usesOfChoice());
+    parts.uses.onclick = () => {
+      this.usesOfChoice();
+      parts.lines.focus({ preventScroll: true });
+    };
     parts.previous.onclick = () => this.step(false);
     parts.next.onclick = () => this.step(true);
     parts.close.onclick = () => this.closeResults();
@@ -290,7 +284,6 @@ class ListingView {
     };
     root.onkeydown = (event) => {
       const action = this.actionOf(event);
-      if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
       if (!action) return;
       event.preventDefault();
       action();
@@ -300,7 +293,7 @@ class ListingView {
   close() {
     clearTimeout(this.typing);
     clearTimeout(this.scrolling);
-    for (const list of [this.lines, this.found]) list.observer.disconnect();
+    for (const list of [this.lines, this.found]) list.close();
   }
 }
 

@@ -8,9 +8,10 @@ from lab import expect
 HOSTILE = "<img src=x onerror=x> $x^2$"
 CELLS = [
     f"""import sys
-sys.path.append({str(Path(__file__).parent)!r})
+sys.path.append({str(Path(__file__).parents[1])!r})
 import spvnb
 from helpers.shapes_of_code import chain, function
+from spvnb.widgets.controls import Live
 from spvnb.widgets.graph_pane import GraphPane
 
 matmul = spvnb.examples()["glsl-opt/matmul.comp.spv"]
@@ -19,31 +20,21 @@ names = 'OpName %1 "{HOSTILE}"\\nOpName %10 "{HOSTILE}"'
 hostile = spvnb.assemble(function(["%10 = OpLabel", "OpReturn"], names))
 chosen = []
 pane = GraphPane(chosen.append)
-pane""",
+frame = Live()
+frame._assemble(pane)
+frame.widget""",
     "print('\\n' * 200)",
 ]
 
 
-def narrow_notebook(server, browser, theme):
-    notebook = server.open(browser, CELLS, theme=theme, width=900, height=900)
-    faults = []
-    notebook.page.on("pageerror", faults.append)
+@pytest.fixture(scope="module")
+def lab(server, browser):
+    notebook = server.open(browser, CELLS, width=900, height=900)
     notebook.run_all()
     notebook.command("filebrowser:activate")
     expect(notebook.page.locator(".jp-FileBrowser")).to_be_visible()
     yield notebook
-    assert [fault.stack for fault in faults if "blob:" in (fault.stack or "")] == []
-
-
-@pytest.fixture(scope="module")
-def lab(server, browser):
-    yield from narrow_notebook(server, browser, "light")
-
-
-@pytest.fixture
-def dark_lab(server, browser):
-    """JupyterLab 4.2 takes its theme from the browser only as it starts."""
-    yield from narrow_notebook(server, browser, "dark")
+    assert notebook.faults() == []
 
 
 class Pane:
@@ -153,9 +144,10 @@ def test_keys_the_wheel_and_a_pinch(lab):
     assert lab.evaluate("chosen") == "[]"
 
 
-@pytest.mark.parametrize(("theme", "ink"), [("lab", "31, 39, 51"), ("dark_lab", "227, 231, 237")])
-def test_it_opens_readable_in_a_narrow_window(request, theme, ink):
-    pane = Pane(request.getfixturevalue(theme), "matmul")
+@pytest.mark.parametrize(("theme", "ink"), [("light", "31, 39, 51"), ("dark", "227, 231, 237")])
+def test_it_opens_readable_in_a_narrow_window(lab, theme, ink):
+    lab.set_theme(theme)
+    pane = Pane(lab, "matmul")
     line, frame = pane.all("line").first, pane.window.bounding_box()
     assert frame["x"] > 250
     assert frame["x"] + frame["width"] <= 900
