@@ -45,7 +45,7 @@ CONTENTS = {
     "Summary": ".sv-explorer-view .sv-figures",
     "Listing": "pre[aria-current=true]",
     "Words": ".sv-words-marked",
-    "Graph": ".sv-node",
+    "Graph": ".sv-graph .sv-node",
     "Reflection": ".sv-reflection-block",
     "Instruction": ".sv-parts",
     "Lint": ".sv-inspector-finding",
