@@ -22,6 +22,10 @@ from spvnb.views.pages.source_excerpts import (
 
 _LONGEST_MESSAGE = 600
 _ADVICE = "Raise limit=, or pass the rows that you want."
+_CLEAN = (
+    "Nothing looks wrong by the rules that ran. Lint finds valid code that is likely a mistake, "
+    "such as a barrier that only some invocations reach. It does not validate."
+)
 
 
 class ShownFinding(NamedTuple):
@@ -97,7 +101,7 @@ def findings_html(
         counts=counts_by_rule(findings).to_dict("records"),
         descriptions=RULES,
         shown=shown,
-        note=_cut_note(len(shown), len(findings), advice),
+        note=_note(len(shown), len(findings), advice),
     )
 
 
@@ -114,12 +118,14 @@ def findings_text(findings: pd.DataFrame, shown: Sequence[ShownFinding]) -> str:
                 + f"  <-- {line.mark}" * bool(line.mark)
                 for line in excerpt
             ]
-    if note := _cut_note(len(shown), len(findings), _ADVICE):
+    if note := _note(len(shown), len(findings), _ADVICE):
         lines += ["", note]
     return "\n".join(map(printable, lines))
 
 
-def _cut_note(shown: int, total: int, advice: str) -> str:
+def _note(shown: int, total: int, advice: str) -> str:
+    if not total:
+        return _CLEAN
     if shown == total:
         return ""
     return f"Showing {shown:,} of {total:,} findings. {advice}"

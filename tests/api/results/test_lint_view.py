@@ -57,8 +57,9 @@ def test_findings_are_chosen_as_for_lint_or_given_as_rows():
     assert len(module.show_lint(severity="warning", ignore="unwritten_output")) == 1
     assert "1 warning in 1 module" in repr(module.show_lint(module.lint().tail(1)))
     nothing = module.show_lint(severity="error")
-    assert repr(nothing) == "Lint: no findings"
-    assert "no findings" in nothing._repr_html_()
+    for shown in repr(nothing), nothing._repr_html_():
+        assert "no findings" in shown
+        assert "Nothing looks wrong by the rules that ran." in shown
 
 
 def test_names_stay_text():
