@@ -31,7 +31,8 @@ def specializations(self: Modules[Any]) -> pd.DataFrame:
     """One row per value that a stage of `pipelines` gives to a specialization constant.
 
     `spec_id` and `data` (the bytes, in hex) are as recorded. `name`, `type`, `default` and `value`
-    come from the module's constant of that id, and are null if there is none.
+    come from the module's constant of that id, and are null if there is none. The last two are
+    floats; `default_text` and `text` spell them exactly.
     """
     return self._frame("specializations", lambda: _table(self, specializations_frame))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from spvnb.binary import numbers
 from spvnb.binary.batch import Batch
 from spvnb.grammar import Op
+from spvnb.ir.constant_table import constant_texts_at
 from spvnb.ir.constants import scalar_values, spec_constants
 from spvnb.ir.folding import Scalar
 from spvnb.ir.names import names_at
@@ -23,6 +24,7 @@ class Constant(NamedTuple):
     name: str | None
     type: str | None
     default: float
+    default_text: str | None
     formats: tuple[int, ...]
     """Of each constant that has the id. glslang writes two for one that sizes a workgroup too."""
 
@@ -40,7 +42,7 @@ def constants_by_module(batch: Batch) -> dict[str, Constants]:
     rows, spec_ids = spec_constants(batch)
     types = batch.definition_at(rows, 0)
     found: dict[str, dict[int, Constant]] = {}
-    for module, spec_id, is_number, number_format, name, held, default in zip(
+    for module, spec_id, is_number, number_format, name, held, default, text in zip(
         batch.modules_at(rows).tolist(),
         spec_ids.tolist(),
         batch.has_opcode(rows, Op.SpecConstant).tolist(),
@@ -48,10 +50,11 @@ def constants_by_module(batch: Batch) -> dict[str, Constants]:
         names_at(batch, rows).to_pylist(),
         spell_types(batch, {}, types).at(types).to_pylist(),
         scalar_values(batch, rows).tolist(),
+        constant_texts_at(batch, rows).to_pylist(),
         strict=True,
     ):
         constants = found.setdefault(batch.names[module], {})
-        first = constants.get(spec_id, Constant(name, held, default, ()))
+        first = constants.get(spec_id, Constant(name, held, default, text, ()))
         formats = (*first.formats, number_format if is_number else _BOOL)
         constants[spec_id] = first._replace(name=first.name or name, formats=formats)
     return dict(found)

@@ -17,7 +17,7 @@ _KEYS = ["archive", "pipeline", "kind", "stage", "module", "entry_point", "speci
 _STAGE = schema("stage module entry_point specialization foz_hash library")
 _CONSTANT = schema(
     """stage module entry_point specialization
-    spec_id:int name type default:float value:float text data"""
+    spec_id:int name type default:float value:float default_text text data"""
 )
 
 
@@ -41,7 +41,11 @@ def specializations_frame(
         keys, found = _keys(stage, declared), []
         for spec_id, data in stage.specialization:
             constant = declared.get(spec_id)
-            facts = (*constant[:3], constant.value(data)) if constant else (None,) * 4
+            facts = (
+                (*constant[:3], constant.value(data), constant.default_text)
+                if constant
+                else (None,) * 5
+            )
             found.append((*keys, spec_id, *facts, value_text(constant, data), data.hex()))
         return found
 

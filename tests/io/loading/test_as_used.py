@@ -77,6 +77,7 @@ def test_every_type_is_read_and_set(also_validate):
     table, texts = corpus.specializations, [each[3] for each in TYPES.values()]
     assert table.type.tolist()[:-1] == list(TYPES)
     assert table.text.tolist() == [*texts, "0x0201"]
+    assert table.default_text.tolist()[:-1] == corpus.spec_constants.text.tolist()
     assert table.value.tolist()[:4] == [1, 200, -2, -7]
     assert math.isnan(table.value.iloc[-1])
     assert list(map(bytes.fromhex, table.data)) == [*given.values(), b"\1\2"]
