@@ -7,7 +7,7 @@ import click
 from spvnb.cli.streams import version_option, write_output
 
 
-@click.command("as")
+@click.command("as", short_help="Assemble text into a module.")
 @click.argument("file", type=click.File("rb"), default="-")
 @click.option(
     "-o",

@@ -9,7 +9,7 @@ from spvnb.cli.streams import output_option, read_module, version_option, write_
 _PICTURES = (".svg", ".html", ".png", ".pdf")
 
 
-@click.command("cfg")
+@click.command("cfg", short_help="Draw a module's control flow.")
 @click.argument("file", default="-")
 @output_option
 @click.option("-f", "--function", metavar="NAME", help="Draw only this function, by name or id.")

@@ -56,7 +56,7 @@ def _pattern(_: click.Context, __: click.Parameter, text: str | None) -> re.Patt
         raise click.BadParameter(str(error)) from error
 
 
-@click.command("compare")
+@click.command("compare", short_help="Compare two corpora: did a change help, and where?")
 @click.argument("before")
 @click.argument("after")
 @output_option

@@ -10,7 +10,7 @@ from spvnb.cli.streams import output_option, read_module, write_output
 _COLOURS = {"-": "red", "+": "green", "<": "magenta", ">": "magenta", "@": "cyan"}
 
 
-@click.command("diff")
+@click.command("diff", short_help="Show how two modules differ.")
 @click.argument("before")
 @click.argument("after")
 @output_option

@@ -8,7 +8,7 @@ import click
 from spvnb.cli.streams import output_option, read_module, version_option, write_output
 
 
-@click.command("dis")
+@click.command("dis", short_help="Disassemble a module.")
 @click.argument("file", default="-")
 @output_option
 @click.option("--raw-id", is_flag=True, help="Show ids as numbers, not as friendly names.")

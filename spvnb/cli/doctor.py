@@ -32,7 +32,7 @@ _PROGRAMS = {
 }
 
 
-@click.command("doctor")
+@click.command("doctor", short_help="Say what is installed, and what is missing.")
 @click.option("--warm", is_flag=True, help="Compile all kernels now, so that no first use waits.")
 def command(warm: bool) -> None:
     """Say what is installed, what is missing, and where kernels are cached."""

@@ -77,7 +77,11 @@ def _passes_option(name: str, text: str) -> Callable[[FC], FC]:
     )
 
 
-@click.command(cls=_RemapCommand, context_settings={"help_option_names": ["-h", "-?", "--help"]})
+@click.command(
+    cls=_RemapCommand,
+    short_help="Strip, shrink and renumber modules.",
+    context_settings={"help_option_names": ["-h", "-?", "--help"]},
+)
 @_passes_option("map", "Give like things like ids.")
 @_passes_option("dce", "Remove what is not used.")
 @_passes_option("opt", "Remove needless loads and stores; `all` is `loadstore`.")
@@ -92,7 +96,15 @@ def _passes_option(name: str, text: str) -> Callable[[FC], FC]:
 @click.option("--do-everything", is_flag=True, help="Strip, and `all` of map, dce and opt.")
 @click.option("--dense", is_flag=True, help="Number ids from 1 in order, in place of --map.")
 @click.option("-v", "--verbose", count=True, help="Tell each file's sizes; -vv each pass's too.")
-@click.option("-i", "--input", "inputs", multiple=True, required=True, metavar="FILE...")
+@click.option(
+    "-i",
+    "--input",
+    "inputs",
+    multiple=True,
+    required=True,
+    metavar="FILE...",
+    help="The modules to remap.",
+)
 @click.option(
     "-o",
     "--output",

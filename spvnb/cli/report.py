@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from spvnb.cli.messages import for_terminal
 from spvnb.cli.streams import source_of, write_output
 
 
@@ -37,3 +38,5 @@ def command(paths: tuple[str, ...], output: str, title: str | None, by: str) -> 
     names = [Path(path).resolve().name for path in paths]  # the page is shared, so no whole paths
     default = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
     write_output(output, report(corpus, title or default, by))
+    if output != "-":
+        click.echo(f"Wrote {for_terminal(output)}", err=True)
