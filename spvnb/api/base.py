@@ -69,6 +69,11 @@ class Loaded(Modules[pd.DataFrame]):
     """Modules in memory. They are immutable, so whatever is built from them can be kept."""
 
     def __init__(self, contents: Contents) -> None:
+        if not isinstance(contents, Contents):
+            raise TypeError(
+                f"a {type(self).__name__} is not made directly: spvnb.read gives a module, "
+                "spvnb.load a corpus, and spvnb.concat joins modules into a corpus"
+            )
         self._contents = contents
         self._kept: dict[Hashable, Any] = {}
 

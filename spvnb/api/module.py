@@ -318,7 +318,7 @@ class Module(OneModule):
         specialize : dict, optional
             Values of specialization constants, by SpecId or name, in place of their defaults.
         stage : str, optional
-            Cover only the entry points with this execution model, such as `"Fragment"`.
+            Cover only the entry points of this stage, such as `"Fragment"` or `"frag"`.
 
         Returns
         -------
@@ -384,7 +384,7 @@ class Module(OneModule):
         entry_point : str, optional
             The entry point's name. It may be left out if only one fits.
         stage : str, optional
-            The entry point's execution model, such as `"Fragment"`, to choose among several.
+            The entry point's stage, such as `"Fragment"` or `"frag"`, to choose among several.
         specialize : dict, optional
             Values of specialization constants, by SpecId or name, in place of their defaults.
         groups : int or sequence of int, default (1, 1, 1)
@@ -794,7 +794,7 @@ class Module(OneModule):
         entry_point : str, optional
             The entry point's name. It may be left out if only one fits.
         stage : str, optional
-            The entry point's execution model, such as `"Fragment"`, to choose among several.
+            The entry point's stage, such as `"Fragment"` or `"frag"`, to choose among several.
 
         Returns
         -------

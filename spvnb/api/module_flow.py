@@ -140,13 +140,14 @@ def does_nothing(self: OneModule, start: int | str, end: int | str) -> bool:
     return leads_to(self._batch, "idle", *_two_blocks(self, start, end))
 
 
-def later_writes(self: OneModule, position: int) -> pd.DataFrame:
+def later_writes(self: OneModule, position: int | str) -> pd.DataFrame:
     """List what may change the memory that a load read, until its function returns.
 
     Parameters
     ----------
-    position : int
-        The position of the load, or of any other instruction that `accesses` has as a read.
+    position : int or str
+        The position of the load, or of any other instruction that `accesses` has as a read. Text
+        names its result, as `"%12"` does.
 
     Returns
     -------
@@ -168,15 +169,15 @@ def later_writes(self: OneModule, position: int) -> pd.DataFrame:
     return later_writes(self._batch, position)
 
 
-def locate(self: OneModule, position: int) -> InstructionDescriptor:
+def locate(self: OneModule, position: int | str) -> InstructionDescriptor:
     """Give an instruction a name that stays valid while other code is edited.
 
     Positions shift with an edit. `find` turns the name back into a position.
 
     Parameters
     ----------
-    position : int
-        The instruction's position.
+    position : int or str
+        The instruction's position, or its result as text, such as `"%12"`.
 
     Returns
     -------

@@ -79,6 +79,10 @@ def disassemble(
     from spvnb.api.results.listing import listing_of
     from spvnb.text.disassembler.lines import Options
 
+    if isinstance(raw_ids, str):
+        raise TypeError(
+            f"raw_ids is True or False; for one function, use disassemble()[{raw_ids!r}]"
+        )
     options = Options(raw_ids, header, indent, offsets, nested, inline_constants, source)
     return listing_of(self._batch, options, debug, limit, uniformity)
 

@@ -1,6 +1,6 @@
 """From a source to modules in memory, with one warning for all that went wrong on the way."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,18 +11,22 @@ from spvnb.io.loading.contents import Contents, LoadError, failed_steps, join
 from spvnb.io.loading.loader import Chunk, load_binaries, load_chunks
 from spvnb.io.loading.pipeline_entries import recorded
 from spvnb.io.loading.pipelines import Pipelines
-from spvnb.io.sources import PipelineEntries, Source, binaries_in, plan
+from spvnb.io.sources import Failure, PipelineEntries, Source, binaries_in, plan
 from spvnb.io.store.reading import Store, chunks_of, steps_of
 from spvnb.support.errors import SpirvError, warn
 
 
 def load_module(source: Source) -> Contents:
     """The one module that the source holds. What is odd about it becomes warnings."""
-    contents, notices = _load(source, stop_at_errors=True, carve=False, progress=False)
-    if len(contents.names) != 1:
+    failures: list[Failure] = []
+    contents, notices = _load(source, failures.extend, carve=False, progress=False)
+    count = len(contents.names) + sum(not failure.is_partial for failure in failures)
+    if count <= 1:
+        _raise_first(failures)
+    if count != 1:
         place = str(source) if isinstance(source, str | Path) else None
-        advice = "use spvnb.load for a corpus" if contents.names else "; ".join(notices)
-        cause = f"holds {len(contents.names):,} modules, not one" + (advice and f"; {advice}")
+        advice = "use spvnb.load for a corpus" if count else "; ".join(notices)
+        cause = f"holds {count:,} modules, not one" + (advice and f"; {advice}")
         raise SpirvError(cause, source=place)
     oddities = (f"{contents.names[0]}: {note}" for note in module_warnings(contents.batches[0])[0])
     for message in [*notices, *oddities]:
@@ -33,7 +37,7 @@ def load_module(source: Source) -> Contents:
 def load_corpus(
     source: Source, stop_at_errors: bool = False, carve: bool = False, progress: bool | None = None
 ) -> Contents:
-    contents, notices = _load(source, stop_at_errors, carve, progress)
+    contents, notices = _load(source, _raise_first if stop_at_errors else None, carve, progress)
     notices += pipeline_notices(contents.pipelines, stop_at_errors)
     warn_of_load(len(contents.names), contents.errors, notices)
     return contents
@@ -64,13 +68,24 @@ def warn_of_load(loaded: int, errors: Sequence[LoadError], notices: Sequence[str
         tally = f"{len(errors):,} of {loaded + len(errors):,} modules could not be"
         parts.append(f"{tally} {failed_steps(errors)} (see .errors); the first is {first}")
     elif not loaded and not parts:
-        parts.append("no SPIR-V modules were found")
+        parts.append(
+            "no SPIR-V modules were found; in a folder or an archive, shader source and "
+            "C headers are passed over"
+        )
     if parts:
         warn("\n".join(parts))
 
 
+def _raise_first(failures: list[Failure]) -> None:
+    if failures:
+        raise min(failures, key=lambda failure: failure.name).error
+
+
 def _load(
-    source: Source, stop_at_errors: bool, carve: bool, progress: bool | None
+    source: Source,
+    on_failures: Callable[[list[Failure]], None] | None,
+    carve: bool,
+    progress: bool | None,
 ) -> tuple[Contents, list[str]]:
     parts, notices, pipelines = [], [], []
     for chunks, saved in _streams(source, carve, progress):
@@ -78,8 +93,8 @@ def _load(
         runs: list[PipelineEntries] = []
         with closing(chunks):
             for chunk in chunks:
-                if stop_at_errors and chunk.failures:
-                    raise min(chunk.failures, key=lambda failure: failure.name).error
+                if on_failures:
+                    on_failures(chunk.failures)
                 parts.append(chunk.contents)
                 notices += [notice.message for notice in chunk.notices]
                 names += chunk.batch.names

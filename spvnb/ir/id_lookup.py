@@ -58,6 +58,8 @@ def find_among(batch: Batch, rows: Rows, wanted: int | str, noun: str) -> int:
     else:
         cause = f"no {noun} has the id {bare}" if is_number else f"no {noun} is named {wanted!r}"
     hint = "" if is_number else did_you_mean(bare, known[:_MAX_SUGGESTIONS])
+    if isinstance(wanted, Integral) and len(found := np.flatnonzero(rows == wanted)):
+        hint = f"; if you mean position {wanted}, its id is {ids[found[0]]}"
     if noun != "id" and not hint:
         hint = f"; the module has {_listed(batch, rows) or 'none'}"
     raise NotFoundError(cause + hint, source=batch.names[0])

@@ -51,7 +51,10 @@ def find_instruction(batch: Batch, wanted: int | str) -> int:
             raise NotFoundError(f"it has no {wanted}", source=name)
         return int(rows[0])
     if isinstance(wanted, bool) or not isinstance(wanted, Integral | int):
-        raise TypeError(f"an instruction is given by its position or id, not by {wanted!r}")
+        raise TypeError(
+            "an instruction is given by one position, or by an id as text such as '%12', "
+            f"not by a value of type {type(wanted).__name__}"
+        )
     if not -count <= wanted < count:
         cause = f"there is no position {wanted}: it has {count:,} instructions"
         raise NotFoundError(cause, source=name)

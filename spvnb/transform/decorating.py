@@ -127,7 +127,8 @@ def _parameters(
         kinds = kinds[:-1] + kinds[-1:] * (len(values) - len(kinds) + 1)
     if len(values) != len(kinds):
         wanted = ", ".join(operand.name or operand.kind for operand in spec.operands) or "no value"
-        cause = f"{spec.name} takes {wanted}, but was given {len(values)}"
+        given = f"{len(values)} value{'s' * (len(values) != 1)}"
+        cause = f"the decoration {spec.name} takes {wanted}, but was given {given}"
         raise SpirvError(cause, source=batch.names[0])
     words, enumerants = [], []
     for kind, value in zip(kinds, values, strict=True):

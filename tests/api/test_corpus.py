@@ -48,6 +48,8 @@ def test_read_takes_one_module_only(tmp_path):
     assert spvnb.read(io.BytesIO(ONE)) == spvnb.read(ONE) != spvnb.read(TWO)
     with pytest.raises(spvnb.SpirvError, match="holds 2 modules, not one"):
         spvnb.read({"a": ONE, "b": TWO})
+    with pytest.raises(spvnb.SpirvError, match="holds 2 modules, not one"):
+        spvnb.read({"a": ONE, "damaged": b""})
 
 
 def test_modules_are_ordered_and_found_by_name(corpus):

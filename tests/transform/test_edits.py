@@ -177,7 +177,7 @@ def test_other_blocks_are_refused_with_the_reason(glsl, declaration, reason):
         (lambda m: m.set_name("Scene", "x", member="veiw"), "did you mean 'view'"),
         (lambda m: m.set_name("Scene", "x", member=8), "it has 8, numbered from 0"),
         (lambda m: m.set_decoration("uv", "Locaton", 1), "did you mean 'Location'"),
-        (lambda m: m.set_decoration("uv", "Location"), "Location takes Location, but was given 0"),
+        (lambda m: m.set_decoration("uv", "Location"), "takes Location, but was given 0 values"),
         (lambda m: m.set_decoration("uv", "Location", -1), "must be a whole number"),
         (lambda m: m.remove_decoration("uv", "Flat"), "has no Flat decoration"),
         (lambda m: m.rebind("draw", binding=1), "push_constant, which has no binding"),

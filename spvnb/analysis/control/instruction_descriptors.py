@@ -21,6 +21,7 @@ from spvnb.binary.batch import Batch, per_batch
 from spvnb.binary.literals import TEXT
 from spvnb.binary.series import id_column, key_columns, opcode_column
 from spvnb.grammar import current_headers, grammar_at
+from spvnb.ir.positions import find_instruction
 from spvnb.support import formats
 from spvnb.support.arrays import Indices, Rows, Words
 from spvnb.support.errors import NotFoundError, SpirvError, did_you_mean
@@ -239,16 +240,8 @@ def descriptors_frame(batch: Batch) -> pd.DataFrame:
     return pd.DataFrame(key_columns(batch, rows) | columns, copy=False)
 
 
-def checked_position(batch: Batch, position: int) -> int:
-    """A position that one module has, as an int."""
-    if not 0 <= operator.index(position) < len(batch.opcodes):
-        cause = f"there is no position {position}: the module has {len(batch.opcodes)} instructions"
-        raise NotFoundError(cause, source=batch.names[0])
-    return int(position)
-
-
-def locate(batch: Batch, position: int) -> InstructionDescriptor:
-    row, (base_ids, skips) = checked_position(batch, position), descriptors(batch)
+def locate(batch: Batch, position: int | str) -> InstructionDescriptor:
+    row, (base_ids, skips) = find_instruction(batch, position), descriptors(batch)
     name = batch.grammar.opcode_name(int(batch.opcodes[row]))
     if not base_ids[row]:
         cause = f"the {name} at position {row} is outside every block, so it has no descriptor"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from spvnb.analysis.control import cfg
 from spvnb.analysis.control.calls import call_graph, callbacks, calls
-from spvnb.analysis.control.instruction_descriptors import checked_position, descriptor_column
+from spvnb.analysis.control.instruction_descriptors import descriptor_column
 from spvnb.analysis.memory.accesses import accesses
 from spvnb.analysis.memory.aliasing import held_types, memory, storage_of
 from spvnb.analysis.memory.effects import instruction_effects, touches
@@ -24,6 +24,7 @@ from spvnb.grammar.effects import ATOMIC, EFFECT, READ, WRITE
 from spvnb.grammar.enumerants import DEVICE_STORAGE, READ_ONLY_STORAGE, Storage
 from spvnb.grammar.opcodes import VARIABLES, shader_calls
 from spvnb.ir.index import module_index
+from spvnb.ir.positions import find_instruction
 from spvnb.support.arrays import Indices, Mask, Rows, lookup
 from spvnb.support.graphs import reach
 
@@ -43,8 +44,8 @@ class _Places(NamedTuple):
     """Its storage class, with one for all device memory; -1 if nothing can write it."""
 
 
-def later_writes(batch: Batch, position: int) -> pd.DataFrame:
-    load, direct = checked_position(batch, position), accesses(batch)
+def later_writes(batch: Batch, position: int | str) -> pd.DataFrame:
+    load, direct = find_instruction(batch, position), accesses(batch)
     entries = direct.entries[(direct.rows == load) & (direct.modes & READ != 0)]
     if not len(entries):
         name = batch.grammar.opcode_name(int(batch.opcodes[load]))

@@ -17,6 +17,7 @@ from spvnb.ir.located import located_uses
 from spvnb.support.arrays import Indices, Mask, Rows, lookup, marked, numbering, spans
 from spvnb.support.errors import NotFoundError, SpirvError
 from spvnb.support.graphs import adjacency, reach_by_group
+from spvnb.text.compilers.job import stage_key
 
 
 class Entries(NamedTuple):
@@ -74,7 +75,9 @@ def choose_entries(batch: Batch, name: str | None, stage: str | None) -> Entries
     stages = [stage_name(batch, model) for model in entry_points(batch).models.tolist()]
     every = list(zip(entry_point_names(batch).to_pylist(), stages, strict=True))
     fits = [
-        name in (None, its_name) and stage in (None, its_stage) for its_name, its_stage in every
+        name in (None, its_name)
+        and (stage is None or stage_key(str(stage)) == stage_key(its_stage))
+        for its_name, its_stage in every
     ]
     if not any(fits):
         wanted = f"{stage or ''} entry point {'' if name is None else repr(name)}".strip()

@@ -26,7 +26,8 @@ def offered_by(profile: Profile, name: str | None = None) -> frozenset[str]:
     try:
         document = json.loads(Path(source).expanduser().read_bytes())
     except OSError as error:
-        raise SpirvError(f"cannot be read: {reason(error)}", source=source) from None
+        hint = "a profile is a JSON file, such as `vulkaninfo --json` writes"
+        raise SpirvError(f"cannot be read: {reason(error)}; {hint}", source=source) from None
     except json.JSONDecodeError as error:
         cause = f"is not JSON: {error.msg}"
         raise SpirvError(cause, source=source, line=error.lineno, column=error.colno) from None

@@ -729,6 +729,8 @@ class Statistics(Savable):
         return tabulate(self._modules, statistic, by)
 
     def _named(self, name: str) -> Callable[..., pd.DataFrame]:
+        if not isinstance(name, str):
+            raise TypeError("a statistic is given by its name, such as 'capabilities'")
         if name not in STATISTICS:
             hint = hint_at(name, self._offered)
             raise NotFoundError(f"there is no statistic {name!r}{hint}")

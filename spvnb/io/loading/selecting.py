@@ -37,6 +37,8 @@ def no_such_module(
             return NotFoundError(error.reason, source=name, offset=error.offset)
     ending = next((other for other in names if other.endswith(f"/{name}")), None)
     hint = f"; did you mean {ending!r}?" if ending else did_you_mean(str(name), names[:20_000])
+    if not hint and (longer := next((other for other in names if str(name) in other), None)):
+        hint = f"; did you mean {longer!r}?"
     return NotFoundError(f"no module is named {name!r}{hint}")
 
 

@@ -25,6 +25,7 @@ _STAGES = {
     "rmiss": "miss misskhr",
     "rcall": "callable callablekhr",
 }
+_SUFFIXES = {name: suffix for suffix, names in _STAGES.items() for name in (suffix, *names.split())}
 STAGE_SUFFIXES = list(_STAGES)
 _NEED_SPIRV_1_4 = STAGE_SUFFIXES[STAGE_SUFFIXES.index("task") :]
 # A target's client, and its version of SPIR-V.
@@ -117,13 +118,15 @@ class CompileError(SpirvError):
         return "\n".join(map(str, self.problems)) or super().__str__()
 
 
+def stage_key(stage: str) -> str:
+    """The same for all names of one stage: its suffix, if it has one."""
+    key = re.sub(r"_\d_\d$|[\s_.-]", "", stage.lower())
+    return _SUFFIXES.get(key, key)
+
+
 def stage_suffix(stage: str) -> str:
     """Such as "frag", for "frag", "Fragment", "pixel" or "ps_5_0"."""
-    suffixes = {
-        name: suffix for suffix, names in _STAGES.items() for name in (suffix, *names.split())
-    }
-    key = re.sub(r"_\d_\d$|[\s_.-]", "", stage.lower())
-    if key not in suffixes:
-        hint = did_you_mean(key, suffixes) or f"; choose from {', '.join(_STAGES)}"
+    if (key := stage_key(stage)) not in _STAGES:
+        hint = did_you_mean(key, _SUFFIXES) or f"; choose from {', '.join(_STAGES)}"
         raise SpirvError(f"there is no stage {stage!r}{hint}")
-    return suffixes[key]
+    return key

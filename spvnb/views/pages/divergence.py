@@ -18,6 +18,7 @@ from spvnb.analysis.values.levels import (
 from spvnb.analysis.values.uniformity import uniformity
 from spvnb.binary.batch import Batch
 from spvnb.binary.texts import Ordered, Texts, instruction_keys, table_of
+from spvnb.grammar import Op
 from spvnb.ir.source import batch_locations
 from spvnb.support.pandas_compat import STR
 from spvnb.views.core.html import cut, printable, render
@@ -114,6 +115,11 @@ def verdict_of(batch: Batch, causes: Causes) -> str:
         return f"Position {position} {lack}."
     if causes.levels["control"] == CONSTANT and not causes.steps:
         return f"Position {position} does not vary: it never runs."
+    if causes.of == "value" and batch.opcodes[position] == Op.Variable:
+        return (
+            f"The address of the variable at position {position} {_VERDICTS[level]}. "
+            "What it holds may vary: ask about an OpLoad of it, or about a value that is stored."
+        )
     noun = "condition" if uniformity(batch).condition[position] >= 0 else "value"
     subject = f"The {noun} at" if causes.of == "value" else "Control at"
     return f"{subject} position {position} {_VERDICTS[level]}."

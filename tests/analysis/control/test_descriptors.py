@@ -59,7 +59,7 @@ def test_what_cannot_be_located_or_found(build):
     module = build("OpReturn")
     with pytest.raises(spvnb.SpirvError, match="OpExtInstImport at position 0 is outside every"):
         module.locate(0)
-    for absent in (-1, 9999):
+    for absent in (-9999, 9999):
         with pytest.raises(spvnb.SpirvError, match=f"there is no position {absent}"):
             module.locate(absent)
     with pytest.raises(spvnb.SpirvError, match="did you mean 'OpStore'"):
