@@ -17,8 +17,9 @@ many = spvnb.load({{f"{FOLDER}/{{n:04}}.spv": {SMALL!r} for n in range(3000)}})"
     "explorer = many.explore()\nexplorer",
     "markov = examples.explore_markov('OpAccessChain')\nmarkov",
     "passes = examples['glsl/blur.frag.spv'].passes().explore()\npasses",
+    "explorer",
 ]
-EXPLORER, MARKOV, PASSES = range(1, 4)
+EXPLORER, MARKOV, PASSES, AGAIN = range(1, 5)
 
 # What reaches out of its explorer, and every title or label that is cut or takes over two lines.
 CRAMPED = """(root, selector) => [...root.querySelectorAll(selector)].filter(element => {
@@ -88,6 +89,12 @@ def test_a_far_row_is_scrolled_to_and_shows_both_ends_of_its_name(lab, explorer)
     expect_chosen(lab, explorer, 1505)
     assert row.locator("bdi").evaluate("end => end.offsetWidth") > row.bounding_box()["width"]
     assert row.evaluate(ENDS_SHOW)
+
+    other = lab.output(AGAIN).get_by_role("listbox", name="Modules")
+    expect(other.locator("[aria-selected=true]")).to_contain_text("1505.spv")
+    other.evaluate("list => list.scrollTop = list.scrollHeight")
+    expect(other.get_by_role("option").last).to_contain_text("2999.spv")
+    expect(row).to_be_visible()
 
 
 @pytest.mark.parametrize(

@@ -183,7 +183,7 @@ class PassExplorer(controls.Live):
             diff = "" if graphs else Markup(self._diff._html(_DIFF_LINES, diff_advice(self._step)))
         except SpirvError as error:
             graphs, diff = {}, controls.part("message", text=str(error), tone="bad")
-        html = render("pass_step", "passes", "explorer", step=self._step, graphs=graphs, diff=diff)
+        html = render("pass_step", "passes", "explorer", graphs=graphs, diff=diff)
         # From step to step, a function's graphs stay where they are scrolled to.
         self._pane.show(html, f"graph {self._function}" if graphs else f"diff {self._step}")
 

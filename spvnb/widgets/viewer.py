@@ -87,6 +87,7 @@ class Viewer:
             controls.button("→", "The next instruction", lambda: self._step(1)),
             controls.button("×", "Choose no instruction", lambda: self.choose(None)),
         ]
+        self._choice = controls.row("position", self._back, self._line, self._slider, *self._steps)
         self._run = RunTab(self.choose)
         self._note = ipywidgets.HTML()
         self._panes = {"step": self._run.widget, "page": controls.styled(self._page, "view")}
@@ -95,7 +96,7 @@ class Viewer:
         rows = [
             controls.styled(ipywidgets.HTML(wrap(Markup(), "viewer")), "sheet"),
             controls.row("views", self._tabs),
-            controls.row("position", self._back, self._line, self._slider, *self._steps),
+            self._choice,
             controls.styled(self._stack, "pane"),
         ]
         self.widget = controls.styled(ipywidgets.VBox(rows), "viewer")
@@ -221,16 +222,26 @@ class Viewer:
             self._slider.readout = visit.position is not None
         self._back.disabled, self._steps[-1].disabled = not visit.history, visit.position is None
         self._line.value = self.line()
+        controls.set_visible(self._choice, visit.size > 0)
         self._open_pane = self.view if self.view in ("listing", "graph", "step") else "page"
+        note = ""
         try:
             note = self._draw(visit)
         except SpirvError as error:
-            self._open_pane, note = "page", ""
-            self._page.show(controls.part("message", text=str(error), tone="bad"))
-        self._note.value = wrap(macros().note(note))
-        controls.set_visible(self._note, bool(note))
-        for name, pane in self._panes.items():
-            controls.set_visible(pane, name == self._open_pane)
+            self._show_failure(str(error))
+        except BaseException as error:
+            # After an interrupt, say, the last view must not stay under the name of this one.
+            self._show_failure(f"This view could not be drawn: {error!r}")
+            raise
+        finally:
+            self._note.value = wrap(macros().note(note))
+            controls.set_visible(self._note, bool(note))
+            for name, pane in self._panes.items():
+                controls.set_visible(pane, name == self._open_pane)
+
+    def _show_failure(self, text: str) -> None:
+        self._open_pane = "page"
+        self._page.show(controls.part("message", text=text, tone="bad"))
 
     def _draw(self, visit: Visit) -> str:
         """Fills the pane of the open view, and gives a note to go below it."""

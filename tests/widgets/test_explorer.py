@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 
+import ipywidgets
 import numpy as np
 import pytest
 from handmade import binary, in_function, op
@@ -318,9 +319,28 @@ def test_back_from_uploads_finds_all_as_it_was(examples, explorer, screen):
     assert explorer.position == 5
 
 
+def test_a_pane_is_made_when_its_tab_first_opens(examples, screen_of, monkeypatch):
+    made = []
+    monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", made.append)
+    explorer = examples.explore()
+    for view, count in (("summary", 0), ("graph", 1), ("listing", 2), ("graph", 2)):
+        explorer.view = view
+        assert sum(isinstance(each, ListingPane | GraphPane) for each in made) == count
+
+
 def test_a_view_that_fails_shows_why(screen_of):
     explorer = spvnb.load({"bare.spv": binary(op(Op.Nop))})[0].explore(view="graph")
     assert "bare.spv: the module has no functions" in screen_of(explorer).text("pane")
+
+
+def test_an_interrupted_view_does_not_leave_the_one_before(explorer, screen, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(spvnb.Module, "run", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        explorer.view = "step"
+    assert screen.text("pane") == "This view could not be drawn: KeyboardInterrupt()"
 
 
 @pytest.mark.parametrize(

@@ -91,8 +91,9 @@ def pane(lab):
 
 def test_an_id_leads_out_of_the_window_and_back(pane):
     expect(pane.line(SEED)).to_have_count(0)
-    pane.line(USE + 1).get_by_text("%seed").click()
+    pane.line(USE + 1).get_by_text("%seed").dblclick(delay=50)  # The second click does nothing.
     pane.expect_chosen(SEED)
+    assert pane.lab.page.evaluate("getSelection().isCollapsed")
     pane.line(SEED).get_by_text("%float_1").click()
     pane.expect_chosen(8)
     pane.press("Alt+ArrowLeft")
@@ -148,6 +149,11 @@ def test_keys_move_the_choice_and_do_not_reach_the_notebook(pane):
     pane.expect_chosen(0)
     expect(pane.lines).to_be_focused()
     expect(pane.lab.page.locator(".jp-Notebook .jp-CodeCell")).to_have_count(3)
+    pane.press("Escape")
+    expect(pane.part("results")).to_be_hidden()
+    pane.press("Escape")
+    pane.press("ArrowDown")
+    expect(pane.lab.cell(2)).to_have_class(re.compile("jp-mod-active"))
 
 
 def test_numeric_ids_stand_beside_names_alone(pane):

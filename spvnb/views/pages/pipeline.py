@@ -6,10 +6,10 @@ import pandas as pd
 
 from spvnb.support.pandas_compat import STR
 from spvnb.views.core.html import cut, macros, plural, render
+from spvnb.views.core.palette import FINDINGS
 from spvnb.views.core.text_tables import table_lines
 
 MAX_ROWS = 48
-_TONES = {"error": "bad", "warning": "warn", "note": "muted"}
 _STATUS_TONES = {"ok": "good", "no_input": "muted", "wider_output": "warn", "never_written": "warn"}
 _HEADINGS = {
     "descriptor_type": "descriptor type",
@@ -37,7 +37,7 @@ def _sections(tables: Mapping[str, pd.DataFrame]) -> list[tuple[str, pd.DataFram
 
 
 def _verdict(tables: Mapping[str, pd.DataFrame]) -> str:
-    counts = {name: int((tables["problems"]["severity"] == name).sum()) for name in _TONES}
+    counts = {name: int((tables["problems"]["severity"] == name).sum()) for name in FINDINGS}
     return ", ".join(plural(n, name) for name, n in counts.items() if n) or "no problems"
 
 
@@ -55,7 +55,7 @@ def pipeline_text(tables: Mapping[str, pd.DataFrame]) -> str:
 def pipeline_html(tables: Mapping[str, pd.DataFrame]) -> str:
     chip = macros().chip
     formats = {
-        "severity": lambda text: chip(text, _TONES[text]),
+        "severity": lambda text: chip(text, FINDINGS[text]),
         "status": lambda text: chip(text.replace("_", " "), _STATUS_TONES.get(text, "bad")),
         "stages": lambda text: text.replace("+", ", "),
         "used by": lambda text: text.replace("+", ", "),

@@ -23,8 +23,10 @@ class GraphView {
       zoom.textContent = `${Math.max(Math.round(100 * kept.scale), 1)}%`;
     });
     this.root.addEventListener("click", (event) => {
-      const endsDrag = frame.contains(event.target) && this.viewport.hasDragged;
-      if (!endsDrag) this.act(event.target.closest("[data-name]")?.dataset.name);
+      // The second half of a double click would land on whatever the first has unfolded.
+      const isStray = this.viewport.hasDragged || event.detail > 1;
+      if (isStray && frame.contains(event.target)) return;
+      this.act(event.target.closest("[data-name]")?.dataset.name);
     });
     this.root.addEventListener("keydown", (event) => this.key(event));
     sheet.addEventListener("keyup", ({ key, target }) => {

@@ -5,7 +5,9 @@ function guard(event) {
   const { key, shiftKey, ctrlKey, metaKey, altKey } = event;
   const isShortcut = ctrlKey || metaKey || altKey || (shiftKey && key === "Enter");
   const isForNotebook = isShortcut || key === "Escape" || key === "Tab";
+  const cell = event.currentTarget.closest("[tabindex]");
   if (event.defaultPrevented || !isForNotebook) event.stopPropagation();
+  else if (key === "Escape") cell?.focus({ preventScroll: true });
 }
 
 function render({ el }) {

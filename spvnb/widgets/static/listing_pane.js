@@ -214,11 +214,19 @@ class ListingView {
     return line && !isDrag ? Number(line.dataset.position) : null;
   }
 
+  // The second half of a double click would land on whatever the jump has put under the pointer.
+  repeatsJump(event) {
+    return event.detail > 1 && this.hasJumped;
+  }
+
   clickInListing(event) {
+    if (this.repeatsJump(event)) return;
     const position = this.clickedLine(event);
+    this.hasJumped = false;
     if (position === null) return;
     const { id, definition = position } = event.target.closest("a[data-id]")?.dataset ?? {};
     if (!event.shiftKey && Number(definition) !== position) {
+      this.hasJumped = true;
       return this.choose(Number(definition), position);
     }
     if (id) this.send("uses", { id: Number(id) });
@@ -239,7 +247,7 @@ class ListingView {
       return event.key === "ArrowLeft" && !isTyping && (() => this.model.send({ event: "back" }));
     }
     if (event.key === "Escape") {
-      return isTyping || this.results.title ? () => this.closeResults() : () => event.target.blur();
+      return (isTyping || this.results.title) && (() => this.closeResults());
     }
     if (event.key === "Enter" && (isTyping || event.target === parts.lines)) {
       const steps = isTyping || this.results.size;
@@ -266,7 +274,7 @@ class ListingView {
     parts.found.onclick = (event) => this.clickInResults(event);
     // Shift-click would otherwise select text, or in a notebook the cells up to this one.
     parts.lines.onmousedown = (event) => {
-      if (!event.shiftKey || !event.target.closest("a")) return;
+      if (!(event.shiftKey && event.target.closest("a")) && !this.repeatsJump(event)) return;
       event.preventDefault();
       getSelection().removeAllRanges();
       parts.lines.focus({ preventScroll: true });
