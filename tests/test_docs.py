@@ -14,6 +14,7 @@ from matplotlib import pyplot
     sorted({(page, example.program) for page in PAGES for example in examples_in(page)}),
     ids=lambda value: getattr(value, "name", value) or "bare",
 )
+@pytest.mark.filterwarnings("error::spvnb.SpirvWarning")
 def test_examples_run(page, program, need, tmp_path, monkeypatch):
     if program == "slangpy":
         need_slang()
