@@ -18,6 +18,7 @@ def module(examples):
         (lambda module: module.disassemble("main"), r"use disassemble\(\)\['main'\]"),
         (lambda module: module.explain(module.instructions.position), "one position.* Series$"),
         (lambda module: module.plot.bars(module.instructions), "given by its name"),
+        (lambda module: spvnb.concat([module]).join("times.csv"), "join takes a DataFrame"),
     ],
 )
 def test_an_argument_of_the_wrong_kind(module, call, message):
@@ -32,9 +33,18 @@ def test_a_plot_refuses_a_top_that_is_no_count(module, plot):
             getattr(module.plot, plot)(top=top)
 
 
+def test_a_chain_refuses_a_top_that_is_no_count(module):
+    for draw in (module.markov().graph, module.markov().plot):
+        with pytest.raises(spvnb.SpirvError, match="top must be"):
+            draw(top="5")
+
+
 def test_a_part_of_a_name_leads_to_the_module(examples):
     with pytest.raises(KeyError, match=r"did you mean '.*/pbr\.frag\.spv'"):
         examples["pbr"]
+    for name in ("glsl", "glsl/", "glsl/*"):
+        with pytest.raises(KeyError, match=r"use select\('glsl/\*'\)"):
+            examples[name]
 
 
 def test_a_position_in_place_of_an_id_is_told_the_id(module):

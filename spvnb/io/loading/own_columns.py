@@ -27,12 +27,16 @@ def joined_columns(
     contents: Contents, frame: "pd.DataFrame | pd.Series[Any]", on: str | None
 ) -> dict[str, Any]:
     """The frame's columns with a row for each module, matched by name or by the column `on`."""
-    table, key = pd.DataFrame(frame), on or NAME_COLUMN
+    try:
+        table, key = pd.DataFrame(frame), on or NAME_COLUMN
+    except ValueError as error:
+        raise TypeError("join takes a DataFrame or a Series, such as pd.read_csv gives") from error
     table = table.set_index(key) if key in table.columns else table
     if table.index.has_duplicates:
         repeated = table.index[table.index.duplicated()][0]
         raise SpirvError(f"cannot join: the frame has several rows for {repeated!r}")
     keys = labels_table(contents, [key])[key].astype(object)
     if len(table) and len(keys) and not keys.isin(table.index).any():
-        raise SpirvError(f"cannot join: no row matches a {key!r} such as {keys[0]!r}")
+        cause = f"cannot join: no row matches a {key!r} such as {keys[0]!r}"
+        raise SpirvError(f"{cause}; the frame needs that as a column, or as its index")
     return {str(name): rows.array for name, rows in table.reindex(keys).items()}

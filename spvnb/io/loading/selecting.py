@@ -35,11 +35,19 @@ def no_such_module(
     for error in errors:
         if error.module == name:
             return NotFoundError(error.reason, source=name, offset=error.offset)
-    ending = next((other for other in names if other.endswith(f"/{name}")), None)
-    hint = f"; did you mean {ending!r}?" if ending else did_you_mean(str(name), names[:20_000])
-    if not hint and (longer := next((other for other in names if str(name) in other), None)):
-        hint = f"; did you mean {longer!r}?"
-    return NotFoundError(f"no module is named {name!r}{hint}")
+    return NotFoundError(f"no module is named {name!r}{_hint(str(name), names)}")
+
+
+def _hint(name: str, names: "list[str] | pd.Index[str]") -> str:
+    folder = f"{name.removesuffix('/')}/"
+    if "*" in name:
+        return f"; for a glob, use select({name!r})"
+    if any(other.startswith(folder) for other in names):
+        return f"; for the modules in that folder, use select({folder + '*'!r})"
+    if ending := next((other for other in names if other.endswith(f"/{name}")), None):
+        return f"; did you mean {ending!r}?"
+    longer = next((other for other in names if name in other), None)
+    return did_you_mean(name, names[:20_000]) or (f"; did you mean {longer!r}?" if longer else "")
 
 
 def first_twins(contents: Contents) -> list[int]:
