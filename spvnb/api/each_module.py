@@ -17,6 +17,8 @@ from spvnb.support.progress import with_progress
 
 
 def apply(function: Callable[[Module], Any], modules: Iterable[Module]) -> list[Any]:
+    if not callable(function):
+        raise TypeError(f"map takes a function of a Module, not {function!r}")
     values = []
     for module in modules:
         try:

@@ -1,10 +1,12 @@
 """`spvnb cfg`: control-flow graphs as DOT, or as a picture."""
 
+import mimetypes
 from pathlib import Path
 
 import click
 
 from spvnb.cli.streams import output_option, read_module, version_option, write_output
+from spvnb.support.errors import warn
 
 _PICTURES = (".svg", ".html", ".png", ".pdf")
 
@@ -58,4 +60,6 @@ def command(
     if is_picture:
         graph.save(output)
     else:
+        if (mimetypes.guess_type(output)[0] or "").startswith("image/"):
+            warn(f"{output} will hold DOT; a picture's name ends in {', '.join(_PICTURES)}")
         write_output(output, graph.dot.source)

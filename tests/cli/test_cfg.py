@@ -35,6 +35,7 @@ def test_the_command_writes_files_and_reports_errors(examples, tmp_path, tool):
     assert b"square" in drawn
     assert b"OpFMul" not in drawn
     assert "did you mean 'square'" in run("-f", "squar").stderr
+    assert "will hold DOT" in run("-o", tmp_path / "all.jpg").stderr
 
 
 def test_the_command_draws_nothing_for_a_module_without_functions():

@@ -41,3 +41,4 @@ def copy_inputs(folder):
     """Put the files that the examples name into the folder in which they are to run."""
     (folder / "corpora").mkdir(exist_ok=True)
     shutil.copy(ROOT / "corpora/game.foz", folder / "corpora")
+    shutil.copytree(ROOT / "corpora/flawed", folder / "corpora/flawed", dirs_exist_ok=True)
