@@ -87,7 +87,8 @@ class VirtualList {
   draw() {
     if (!this.height) return;
     const first = Math.max(Math.floor(this.top) - SPARE_ROWS, 0);
-    const end = Math.min(Math.ceil(this.top + this.height / this.rowHeight) + SPARE_ROWS, this.size);
+    const bottom = Math.ceil(this.top + this.height / this.rowHeight);
+    const end = Math.min(bottom + SPARE_ROWS, this.size);
     // Rows that stay are not touched, so that a selection or a click that has begun survives.
     const wanted = new Set(this.rowsBetween(first, end));
     for (const row of [...this.rows.children]) if (!wanted.has(row)) row.remove();
