@@ -8,11 +8,18 @@ CORE = f"{_SPECS}SPIRV.html"
 LOGICAL_LAYOUT = f"{CORE}#LogicalLayout"
 
 # Any other kind's anchor is its words joined by underscores, such as Storage_Class.
+# scripts/check_anchors.py holds them against a copy of the specification.
 _KIND_ANCHORS = {
     "BuiltIn": "BuiltIn",
-    "FPEncoding": "Floating_Point_Encoding",
+    "ComponentType": "Cooperative_Vector_Matrix_Component_Type",
+    "CooperativeMatrixReduce": "Cooperative_Matrix_Reduce_Mode",
     "MemoryAccess": "Memory_Operands",
     "MemorySemantics": "Memory_Semantics_-id-",
+    "NamedMaximumNumberOfRegisters": "Named_Maximum_Number_of_Registers",
+    "OverflowModes": "Overflow_Mode",
+    "QuantizationModes": "Quantization_Mode",
+    "RayQueryCandidateIntersectionType": "Ray_Query_Candidate_Type",
+    "RayQueryCommittedIntersectionType": "Ray_Query_Committed_Type",
     "Scope": "Scope_-id-",
 }
 _SHADER_DEBUG = "NonSemantic.Shader.DebugInfo.100"
