@@ -22,6 +22,8 @@ _KIND_ANCHORS = {
     "RayQueryCommittedIntersectionType": "Ray_Query_Committed_Type",
     "Scope": "Scope_-id-",
 }
+_UNLISTED = re.compile("Op(Alias|Asm|(Constant)?FunctionPointer|ImageSparseSampleProj)")
+"""Opcodes of the grammar that have no entry in the specification."""
 _SHADER_DEBUG = "NonSemantic.Shader.DebugInfo.100"
 _SET_PAGES = {
     "GLSL.std.450": f"{_SPECS}GLSL.std.450.html",
@@ -47,7 +49,7 @@ def words_of(name: str) -> list[str]:
 
 
 def opcode_url(name: str) -> str:
-    return f"{CORE}#{name}"
+    return CORE if _UNLISTED.match(name) else f"{CORE}#{name}"
 
 
 def kind_url(kind: str) -> str:

@@ -150,10 +150,7 @@ def url_of(grammar: Grammar, term: Term) -> str:
     extensions = [name for name in extensions_of(grammar, term) if name not in links.UNPUBLISHED]
     if spec.version is None and extensions:
         return links.extension_url(min(extensions, key=_vendor_rank))
-    if kind != OPCODE:
-        return links.kind_url(kind)
-    # What is in no version, and in no published extension, has no entry to link to.
-    return links.opcode_url(spec.name) if spec.version else links.CORE
+    return links.opcode_url(spec.name) if kind == OPCODE else links.kind_url(kind)
 
 
 def _vendor_rank(extension: str) -> tuple[bool, bool]:
