@@ -1,6 +1,7 @@
 """What a newcomer tries first either works, or says what to do instead."""
 
 import pytest
+from matplotlib import pyplot
 
 import spvnb
 
@@ -31,6 +32,7 @@ def test_a_plot_refuses_a_top_that_is_no_count(module, plot):
     for top in ("5", -3):
         with pytest.raises(spvnb.SpirvError, match="top must be"):
             getattr(module.plot, plot)(top=top)
+    pyplot.close(getattr(module.plot, plot)(top=0).figure)  # A released program may pass 0.
 
 
 def test_a_chain_refuses_a_top_that_is_no_count(module):

@@ -243,7 +243,7 @@ class MarkovChain(Plotted):
         """
         from spvnb.views.plots.heatmaps import transition_heatmap
 
-        check_count("top", top, 1)
+        check_count("top", top, 0)
         return transition_heatmap(self.counts, self._chain.context, self.gap, top, ax, **look)
 
     def graph(self, *, top: int = 14, min_share: float = 0.1) -> "Graph":
@@ -270,7 +270,7 @@ class MarkovChain(Plotted):
         from spvnb.api.results.graph import Graph
         from spvnb.views.pages.chain import chain_drawing
 
-        check_count("top", top, 1)
+        check_count("top", top, 0)
         return Graph(chain_drawing(self.counts, self._chain.context, top, min_share))
 
     def __repr__(self) -> str:

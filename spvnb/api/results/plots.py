@@ -16,7 +16,7 @@ from spvnb.api.tables import table_named
 from spvnb.binary.batch import Batch
 from spvnb.binary.series import concat_frames
 from spvnb.io.loading.summary import module_labels
-from spvnb.support.arguments import check_count, check_limits
+from spvnb.support.arguments import check_count
 from spvnb.support.errors import NotFoundError, SpirvError
 from spvnb.views.core.saving import Savable
 from spvnb.views.plots.look import Look, UpTo, take_look
@@ -145,7 +145,7 @@ class Plots(Savable):
         """
         from spvnb.views.plots.bars import bar_plot
 
-        check_limits(top=top)
+        check_count("top", top or 0, 0)
         look = take_look(options)
         counted = self._counted(statistic, by, options)
         choices = ("count", "modules", "bytes")[: 2 + (statistic == "opcodes")]
@@ -188,7 +188,7 @@ class Plots(Savable):
         from spvnb.views.plots.counted import Counted
         from spvnb.views.plots.heatmaps import group_heatmap
 
-        check_count("top", top, 1)
+        check_count("top", top, 0)
         look = take_look(options)
         _refuse_intervals(options, "opcodes(by=..., ci=...)")
         table = self._stats.opcodes(by=by, **options)
@@ -355,7 +355,7 @@ class Plots(Savable):
         """
         from spvnb.views.plots.bars import bar_plot
 
-        check_limits(top=top)
+        check_count("top", top or 0, 0)
         look = take_look(options)
         counted = self._counted("constants", by, options)
         if type is not None and type not in (types := list(counted.table["type"].cat.categories)):
@@ -394,7 +394,7 @@ class Plots(Savable):
         """
         from spvnb.views.plots.heatmaps import transition_heatmap
 
-        check_count("top", top, 1)
+        check_count("top", top, 0)
         look = take_look(options)
         _refuse_intervals(options, "bars('transitions', ci=...)")
         if options.get("by"):
@@ -490,7 +490,7 @@ class Plots(Savable):
         """
         from spvnb.views.plots.cost_mix import cost_plot
 
-        check_count("top", top, 1)
+        check_count("top", top, 0)
         if measure not in (choices := (*SUMS, "max_live")):
             raise SpirvError(f"measure must be one of {', '.join(choices)}, not {measure!r}")
         table = self._reduce(partial(_labelled_costs, by_columns(by)))
