@@ -41,7 +41,8 @@ def install(extras):
     if not shutil.which("pip", path=VENV_PROGRAMS):
         venv.create(VENV, with_pip=with_pip, symlinks=not IS_WINDOWS)
     pip = [PYTHON, "-m", "pip"] if with_pip else [sys.executable, "-m", "pip", "--python", PYTHON]
-    editable = [*pip, "install", "--quiet", "--editable"]
+    # Most of the libraries' files are never imported, and Python compiles the others on first use.
+    editable = [*pip, "install", "--quiet", "--no-compile", "--editable"]
     if status := subprocess.call([*editable, f".[{extras}]"]):
         sys.exit(status)
     # Only pip knows whether there is a wheel for this Python and system.
