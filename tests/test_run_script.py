@@ -38,7 +38,7 @@ def run(tmp_path):
 
 def test_lab_installs_once_warms_kernels_and_serves_the_manual_too(run):
     calls = run("lab", calls=4)
-    assert "install --quiet --editable .[lab,dask]" in calls
+    assert "install --quiet --no-compile --editable .[lab,dask]" in calls
     assert "--editable .[slang] --only-binary=slangpy" in calls and "without Slang" not in calls
     calls = run("lab", "--no-browser", calls=2)
     assert "-m spvnb doctor --warm" in calls
