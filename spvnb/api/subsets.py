@@ -4,7 +4,6 @@ import hashlib
 import heapq
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -54,7 +53,7 @@ class _OneBatch(Loaded):
 def _features(
     wanted: list[str], batch: Batch, extras: pd.DataFrame
 ) -> list[tuple[Part, NDArray[np.int64]]]:
-    batch = replace(batch, cache={})  # so that the corpus does not hold on to our columns
+    batch = batch.bare()  # so that the corpus does not hold on to our columns
     tallies = {name: _tally(name, batch, extras) for name in wanted}
     return [(Part(batch.names, tallies), batch.sizes)]
 

@@ -124,6 +124,10 @@ class Batch:
         """With the columns that it has, but not keeping new ones, which far outweigh its words."""
         return replace(self, cache=dict(self.cache))
 
+    def bare(self) -> "Batch":
+        """With none of the columns built so far, and not keeping new ones in this batch."""
+        return replace(self, cache={})
+
     def module_words(self, index: int) -> Words:
         return self.words[self.word_starts[index] : self.word_starts[index + 1]]
 

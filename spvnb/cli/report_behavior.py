@@ -5,23 +5,25 @@ from functools import partial
 from spvnb.analysis.lint.findings import RULES
 from spvnb.api.corpus import Corpus
 from spvnb.views.core.html import format_number, plural
+from spvnb.views.core.palette import FINDINGS
 from spvnb.views.pages.findings import counts_by_rule, findings_html
 from spvnb.views.pages.report import Headline, Section, Table
 
-_FINDINGS = 14
+_QUOTED = 14
 _REQUIREMENT_ROWS = 100
-_TONES = {"error": "bad", "warning": "warn", "note": ""}
 
 
 def lint_section(corpus: Corpus) -> Section:
-    lint = corpus.show_lint(context=1, limit=_FINDINGS)
+    lint = corpus.show_lint(context=1, limit=_QUOTED)
     card = findings_html(lint.table, lint._shown, "The command spvnb lint lists them all.")
     headlines = []
     for row in counts_by_rule(lint.table).to_dict("records"):
         count, severity, about = row["findings"], row["severity"], RULES[row["rule"]]
         kind = f"{severity}{'s' * (count != 1)} in {plural(row['modules'], 'module')}"
         text = f"{kind}: {about[0].lower()}{about[1:]}"
-        headlines.append(Headline(f"{count:,}", text, tone=_TONES[severity]))
+        # A note's colour is that of the links beside it, so its figure stays plain.
+        tone = "" if severity == "note" else FINDINGS[severity]
+        headlines.append(Headline(f"{count:,}", text, tone=tone))
     clean = Headline("0", "likely mistakes were found by lint", tone="good")
     return Section("Likely mistakes", headlines or [clean], card=card)
 

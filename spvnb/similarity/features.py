@@ -5,7 +5,6 @@ the matrix is allocated once and is the same however the modules were cut.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +47,7 @@ class Part(NamedTuple):
 def is_counted(batch: Batch) -> Mask:
     """By row: would it stay if debug information were stripped?"""
     # On a copy, so that the corpus does not hold on to the columns that this takes.
-    return ~debug_information(replace(batch, cache={}))
+    return ~debug_information(batch.bare())
 
 
 def _tally(batch: Batch, rows: Rows, keys: Rows, label: Callable[[int], str]) -> Tally:

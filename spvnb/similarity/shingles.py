@@ -6,7 +6,6 @@ changes only the shingles of the instruction and of its direct users. Debug info
 and an entry point counts by its stage alone.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +29,7 @@ class Bags(NamedTuple):
 
 
 def bags_of(batch: Batch, _: pd.DataFrame) -> list[Bags]:
-    batch = replace(batch, cache={})  # so that the corpus does not hold on to our columns
+    batch = batch.bare()  # so that the corpus does not hold on to our columns
     count, entries = len(batch.opcodes), entry_points(batch)
     unchained = np.zeros(count, np.bool_)
     hashes = hash_rows(batch, hash_rows(batch, np.zeros(count, np.uint64), unchained), unchained)

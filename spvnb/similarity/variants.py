@@ -4,7 +4,6 @@ Features that are in exactly the same modules, or in exactly the others, come an
 branches of an `#if` do. They make one *option*.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +41,7 @@ class Differences(NamedTuple):
 
 def count_traits(batch: Batch, _: pd.DataFrame) -> list[Part]:
     """The features by which variants are told apart. Debug information gives only their names."""
-    batch = replace(batch, cache={})  # so that the corpus does not hold on to our columns
+    batch = batch.bare()  # so that the corpus does not hold on to our columns
     is_kept = ~debug_information(batch)
     code = np.flatnonzero(is_kept & (batch.scopes.function != 0))
     extensions, functions = batch.rows_of(Op.Extension), batch.rows_of(Op.Function)

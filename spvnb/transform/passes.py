@@ -4,7 +4,6 @@ A module's result never depends on the other modules of its batch.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -85,7 +84,7 @@ def run_passes(
     run = Run(batch)
     if not flags and not dense:
         return run
-    run.batch = replace(batch, cache={})  # so that the corpus does not hold on to our columns
+    run.batch = batch.bare()  # so that the corpus does not hold on to our columns
     run.refuse(unknown_opcodes(run.batch))
     if flags & Remap.STRIP:
         run.shrink(strip(run.batch, keep_names), Remap.STRIP)

@@ -20,7 +20,7 @@ from spvnb.views.pages.source_excerpts import (
     source_excerpt,
 )
 
-_LONGEST_MESSAGE = 600
+LONGEST_MESSAGE = 600
 _ADVICE = "Raise limit=, or pass the rows that you want."
 _CLEAN = (
     "Nothing looks wrong by the rules that ran. Lint finds valid code that is likely a mistake, "
@@ -80,7 +80,7 @@ def shown_finding(batch: Batch, finding: dict[Any, Any], context: int) -> ShownF
         excerpts.insert(0 if is_main else len(excerpts), excerpt)
     place = place_of(batch, position)
     where = [cut(batch.names[0]), f"position {position}", *([place.label] if place else [])]
-    message = cut(finding["message"], _LONGEST_MESSAGE)
+    message = cut(finding["message"], LONGEST_MESSAGE)
     return ShownFinding(finding["rule"], finding["severity"], message, " · ".join(where), excerpts)
 
 

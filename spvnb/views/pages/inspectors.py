@@ -24,11 +24,11 @@ from spvnb.views.core.html import cut, plural, render
 from spvnb.views.core.levels import control_name, shown_levels
 from spvnb.views.pages.code_lines import code_lines
 from spvnb.views.pages.divergence import causes_of, verdict_of
+from spvnb.views.pages.findings import LONGEST_MESSAGE
 from spvnb.views.pages.source_excerpts import Place, place_of
 
 MOST_ROWS = 150
 _MOST_CAUSES, _MOST_ENTRY_POINTS = 40, 8
-_LONGEST_MESSAGE = 600
 
 
 class Quoted(NamedTuple):
@@ -75,7 +75,7 @@ def lint_html(batch: Batch, position: int | None) -> str:
     own = [
         finding
         | {
-            "message": cut(finding["message"], _LONGEST_MESSAGE),
+            "message": cut(finding["message"], LONGEST_MESSAGE),
             "quotes": [
                 (role, *_quoted(batch, [at]), place_of(batch, at))
                 for role, at in (("Found at", finding["position"]), ("Cause", finding["cause"]))
